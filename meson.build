@@ -1,0 +1,45 @@
+project(
+  'terraind',
+  'c',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+
+# Samples must be the same to the last bit on every machine, so nothing may fuse a multiply and
+# an add. The other two flags change no result; they let sqrt and lrint be single instructions.
+add_project_arguments(
+  '-ffp-contract=off',
+  '-fno-math-errno',
+  '-fno-trapping-math',
+  '-D_GNU_SOURCE',
+  '-DTERRAIN_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  language: 'c',
+)
+
+has_avx2 = host_machine.cpu_family() == 'x86_64'
+if has_avx2
+  add_project_arguments('-DHAVE_AVX2', language: 'c')
+endif
+
+libm = cc.find_library('m')
+threads = dependency('threads')
+msgpack = dependency('msgpack-c', 'msgpack')
+cjson = dependency('libcjson')
+libuv = dependency('libuv')
+urcu = [dependency('liburcu-memb'), dependency('liburcu-cds')]
+inih = dependency('inih')
+libpng = dependency('libpng', include_type: 'system')
+xxhash = dependency('libxxhash')
+
+includes = include_directories('include', 'src')
+
+subdir('src')
+
+terraind = executable('terraind', 'src/server/main.c', dependencies: server_dep, install: true)

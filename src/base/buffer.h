@@ -1,0 +1,29 @@
+/* A growing run of bytes, owned by one thread at a time. All zeros is an empty buffer.
+ * A failed allocation sets `failed` and drops later appends, so writers check once at the end. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Buffer {
+    uint8_t *data;
+    size_t size;
+    size_t capacity;
+    bool failed;
+} Buffer;
+
+/* Makes room for `more` bytes after the present ones. */
+bool buffer_reserve(Buffer *buffer, size_t more);
+bool buffer_append(Buffer *buffer, const void *data, size_t size);
+
+/* Drops bytes from the front. */
+void buffer_consume(Buffer *buffer, size_t size);
+
+/* Leaves an empty buffer that can be used again. */
+void buffer_free(Buffer *buffer);
+
+/* A buffer also serves as a list of one type. */
+#define BUFFER_PUSH(buffer, item) buffer_append(buffer, &(item), sizeof(item))
+#define BUFFER_ITEMS(buffer, Type) ((Type *)(void *)(buffer)->data)
+#define BUFFER_COUNT(buffer, Type) ((buffer)->size / sizeof(Type))

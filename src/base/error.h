@@ -1,0 +1,43 @@
+/* Errors, as the protocol names them. The caller owns every Error; any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef enum ErrorCode {
+    ERROR_NONE,
+    ERROR_BAD_REQUEST,
+    ERROR_UNKNOWN_METHOD,
+    ERROR_UNAUTHORIZED,
+    ERROR_TOO_LARGE,
+    ERROR_BUSY,
+    ERROR_CANCELLED,
+    ERROR_EXPIRED,
+    ERROR_CONFLICT,
+    ERROR_IN_DOUBT,
+    ERROR_UNAVAILABLE,
+    ERROR_INTERNAL,
+    ERROR_CODE_COUNT
+} ErrorCode;
+
+typedef struct Error {
+    ErrorCode code;
+    char message[508];
+} Error;
+
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+void error_set(Error *error, ErrorCode code, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Puts context in front of the message. */
+void error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Sets the error and is false, so that a function can `return FAIL(...)`. */
+#define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
+
+static inline bool error_no_memory(Error *error)
+{
+    return FAIL(error, ERROR_BUSY, "out of memory");
+}
+
+const char *error_code_name(ErrorCode code);

@@ -1,0 +1,35 @@
+/* Which kernels to run. Every choice gives the same bytes. */
+#pragma once
+
+typedef enum Simd {
+    SIMD_OFF,
+    SIMD_AVX2
+} Simd;
+
+static inline Simd simd_detect(void)
+{
+#ifdef HAVE_AVX2
+    if (__builtin_cpu_supports("avx2"))
+        return SIMD_AVX2;
+#endif
+    return SIMD_OFF;
+}
+
+static inline const char *simd_name(Simd simd)
+{
+    return simd == SIMD_AVX2 ? "avx2" : "off";
+}
+
+/* The function or table `name_avx2` or `name_plain`. */
+#ifdef HAVE_AVX2
+#define SIMD_PICK(simd, name) ((simd) == SIMD_AVX2 ? name##_avx2 : name##_plain)
+#else
+#define SIMD_PICK(simd, name) ((void)(simd), name##_plain)
+#endif
+
+/* Names a function in a file that is compiled once for each instruction set. */
+#ifdef BUILDING_AVX2
+#define SIMD_NAME(name) name##_avx2
+#else
+#define SIMD_NAME(name) name##_plain
+#endif

@@ -1,0 +1,335 @@
+/* A liburcu hash table with S3-FIFO eviction.
+ *
+ * A new entry joins the trial queue, which is allowed a tenth of the budget, and leaves the cache
+ * at its end unless it was used again meanwhile. Only reuse earns a place in the main queue, so a
+ * one-off scan displaces nothing there. Ghosts remember what left lately, and let it straight in.
+ *
+ * Invariants:
+ * - The table holds one reference to each entry in it, and each such entry is in one queue.
+ * - The lock guards the queues, the ghosts, the claims and all writes to the table.
+ * - A value is freed with its last reference; its entry only after a grace period. */
+#include "cache/cache.h"
+
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <urcu/list.h>
+#include <urcu/urcu-memb.h>
+#include <xxhash.h>
+/* After the flavour, which it needs. */
+#include <urcu/rculfhash.h>
+
+#include "base/tsan.h"
+
+enum {
+    MAX_USES = 3,
+    BYTES_A_BUCKET = 1024, /* of the budget; empty chunks make for many small entries */
+    BUCKET_SIZE = sizeof(struct cds_lfht_node),
+    MALLOC_OVERHEAD = 24,
+};
+
+typedef struct Entry {
+    struct cds_lfht_node node;
+    CacheKey key;
+    atomic_uint references;
+    atomic_uchar uses;
+    CacheItem item;
+    Cache *cache;
+    size_t bytes;
+    uint64_t hash;
+    struct cds_list_head link;
+    struct rcu_head retirement;
+} Entry;
+
+typedef struct Queue {
+    struct cds_list_head entries; /* oldest first */
+    size_t bytes;
+} Queue;
+
+struct Cache {
+    struct cds_lfht *table;
+    uint64_t seed;
+    size_t budget;
+    size_t fixed_bytes;
+    atomic_size_t retired_bytes;
+
+    pthread_mutex_t lock;
+    Queue trial, main;
+    uint32_t *ghosts;
+    size_t ghost_count;
+    Claim *claims;
+    size_t items;
+    uint64_t evictions;
+};
+
+void cache_thread_begin(void)
+{
+    urcu_memb_register_thread();
+}
+
+void cache_thread_end(void)
+{
+    urcu_memb_unregister_thread();
+}
+
+Cache *cache_create(size_t budget)
+{
+    Cache *cache = calloc(1, sizeof *cache);
+    if (!cache)
+        return NULL;
+    size_t buckets = 64;
+    while (buckets * 2 <= budget / BYTES_A_BUCKET)
+        buckets *= 2;
+    cache->budget = budget;
+    cache->ghost_count = buckets / 8;
+    cache->fixed_bytes = buckets * BUCKET_SIZE + cache->ghost_count * sizeof *cache->ghosts;
+    cache->ghosts = calloc(cache->ghost_count, sizeof *cache->ghosts);
+    /* A secret seed, so that no client can pick keys that share a bucket. */
+    if (cache->ghosts && getentropy(&cache->seed, sizeof cache->seed) == 0)
+        cache->table = cds_lfht_new_flavor(buckets, buckets, buckets, 0, &urcu_memb_flavor, NULL);
+    if (!cache->table) {
+        free(cache->ghosts);
+        free(cache);
+        return NULL;
+    }
+    pthread_mutex_init(&cache->lock, NULL);
+    CDS_INIT_LIST_HEAD(&cache->trial.entries);
+    CDS_INIT_LIST_HEAD(&cache->main.entries);
+    return cache;
+}
+
+static Entry *entry_of(const CacheItem *item)
+{
+    return CONTAINER_OF(item, Entry, item);
+}
+
+static void entry_reclaim(struct rcu_head *retirement)
+{
+    Entry *entry = CONTAINER_OF(retirement, Entry, retirement);
+    tsan_acquire(entry);
+    Cache *cache = entry->cache;
+    tsan_acquire(&cache->table);
+    free(entry);
+    atomic_fetch_sub(&cache->retired_bytes, sizeof *entry);
+}
+
+void cache_hold(const CacheItem *item)
+{
+    atomic_fetch_add_explicit(&entry_of(item)->references, 1, memory_order_relaxed);
+}
+
+void cache_release(const CacheItem *item)
+{
+    if (!item || atomic_fetch_sub(&entry_of(item)->references, 1) > 1)
+        return;
+    Entry *entry = entry_of(item);
+    free(item->value);
+    atomic_fetch_add(&entry->cache->retired_bytes, sizeof *entry);
+    tsan_release(entry);
+    urcu_memb_call_rcu(&entry->retirement, entry_reclaim);
+}
+
+static uint64_t hash_of(const Cache *cache, const CacheKey *key)
+{
+    return XXH3_64bits_withSeed(key, sizeof *key, cache->seed);
+}
+
+static int entry_matches(struct cds_lfht_node *node, const void *key)
+{
+    Entry *entry = CONTAINER_OF(node, Entry, node);
+    tsan_acquire(entry);
+    return memcmp(&entry->key, key, sizeof entry->key) == 0;
+}
+
+static bool entry_hold_unless_dead(Entry *entry)
+{
+    unsigned references = atomic_load(&entry->references);
+    while (references > 0) {
+        if (atomic_compare_exchange_weak(&entry->references, &references, references + 1))
+            return true;
+    }
+    return false;
+}
+
+const CacheItem *cache_peek(Cache *cache, const CacheKey *key)
+{
+    struct cds_lfht_iter iterator;
+    uint64_t hash = hash_of(cache, key);
+    urcu_memb_read_lock();
+    cds_lfht_lookup(cache->table, hash, entry_matches, key, &iterator);
+    struct cds_lfht_node *node = cds_lfht_iter_get_node(&iterator);
+    Entry *entry = node ? CONTAINER_OF(node, Entry, node) : NULL;
+    bool held = entry && entry_hold_unless_dead(entry);
+    tsan_release(&cache->table);
+    urcu_memb_read_unlock();
+    return held ? &entry->item : NULL;
+}
+
+const CacheItem *cache_find(Cache *cache, const CacheKey *key)
+{
+    const CacheItem *item = cache_peek(cache, key);
+    if (item) {
+        /* A race may lose a count, which costs less than a locked add. */
+        unsigned char uses = atomic_load_explicit(&entry_of(item)->uses, memory_order_relaxed);
+        if (uses < MAX_USES)
+            atomic_store_explicit(&entry_of(item)->uses, uses + 1, memory_order_relaxed);
+    }
+    return item;
+}
+
+static void queue_push(Queue *queue, Entry *entry)
+{
+    cds_list_add_tail(&entry->link, &queue->entries);
+    queue->bytes += entry->bytes;
+}
+
+static Entry *queue_pop(Queue *queue)
+{
+    Entry *entry = CONTAINER_OF(queue->entries.next, Entry, link);
+    cds_list_del(&entry->link);
+    queue->bytes -= entry->bytes;
+    return entry;
+}
+
+static uint32_t *ghost_of(Cache *cache, const Entry *entry)
+{
+    return &cache->ghosts[entry->hash % cache->ghost_count];
+}
+
+static uint32_t fingerprint_of(const Entry *entry)
+{
+    return (uint32_t)(entry->hash >> 32) | 1;
+}
+
+static void remove_entry(Cache *cache, Entry *entry)
+{
+    urcu_memb_read_lock();
+    cds_lfht_del(cache->table, &entry->node);
+    urcu_memb_read_unlock();
+    cache->items--;
+    cache_release(&entry->item);
+}
+
+static size_t bytes_in_use(Cache *cache)
+{
+    return cache->fixed_bytes + cache->trial.bytes + cache->main.bytes +
+           atomic_load(&cache->retired_bytes);
+}
+
+static void evict_to_budget(Cache *cache)
+{
+    while (bytes_in_use(cache) > cache->budget && cache->items > 0) {
+        bool on_trial = cache->trial.bytes > cache->budget / 10 || cache->main.bytes == 0;
+        Entry *entry = queue_pop(on_trial ? &cache->trial : &cache->main);
+        unsigned char uses = atomic_load_explicit(&entry->uses, memory_order_relaxed);
+        if (uses > 0) {
+            atomic_store_explicit(&entry->uses, on_trial ? 0 : uses - 1, memory_order_relaxed);
+            queue_push(&cache->main, entry);
+            continue;
+        }
+        if (on_trial)
+            *ghost_of(cache, entry) = fingerprint_of(entry);
+        cache->evictions++;
+        remove_entry(cache, entry);
+    }
+}
+
+static void admit(Cache *cache, Entry *entry)
+{
+    tsan_release(entry);
+    urcu_memb_read_lock();
+    cds_lfht_add(cache->table, entry->hash, &entry->node);
+    urcu_memb_read_unlock();
+    cache->items++;
+    queue_push(*ghost_of(cache, entry) == fingerprint_of(entry) ? &cache->main : &cache->trial,
+               entry);
+    evict_to_budget(cache);
+}
+
+ClaimResult cache_claim(Cache *cache, Claim *claim, Waiter *waiter, const CacheItem **found)
+{
+    ClaimResult result = CLAIM_GRANTED;
+    pthread_mutex_lock(&cache->lock);
+    Claim *other = cache->claims;
+    while (other && memcmp(&other->key, &claim->key, sizeof claim->key) != 0)
+        other = other->next;
+    *found = other ? NULL : cache_peek(cache, &claim->key);
+    if (other) {
+        assert(waiter);
+        waiters_push(&other->waiters, waiter);
+        result = CLAIM_PARKED;
+    } else if (*found) {
+        result = CLAIM_FOUND;
+    } else {
+        claim->waiters = NULL;
+        claim->next = cache->claims;
+        cache->claims = claim;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return result;
+}
+
+static void settle(Cache *cache, Claim *claim, Entry *entry)
+{
+    pthread_mutex_lock(&cache->lock);
+    Claim **link = &cache->claims;
+    while (*link != claim)
+        link = &(*link)->next;
+    *link = claim->next;
+    if (entry)
+        admit(cache, entry);
+    pthread_mutex_unlock(&cache->lock);
+    waiters_wake(claim->waiters);
+}
+
+const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item, size_t bytes)
+{
+    Entry *entry = item.value ? malloc(sizeof *entry) : NULL;
+    if (!entry) {
+        free(item.value);
+        cache_abandon(cache, claim);
+        return NULL;
+    }
+    *entry = (Entry){
+        .key = claim->key,
+        .references = 2, /* the table's and the caller's */
+        .item = item,
+        .cache = cache,
+        .bytes = bytes + sizeof *entry + (size_t)2 * MALLOC_OVERHEAD,
+        .hash = hash_of(cache, &claim->key),
+    };
+    settle(cache, claim, entry);
+    return &entry->item;
+}
+
+void cache_abandon(Cache *cache, Claim *claim)
+{
+    settle(cache, claim, NULL);
+}
+
+CacheStats cache_stats(Cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    CacheStats stats = {cache->budget, bytes_in_use(cache), cache->items, cache->evictions};
+    pthread_mutex_unlock(&cache->lock);
+    return stats;
+}
+
+void cache_destroy(Cache *cache)
+{
+    if (!cache)
+        return;
+    while (cache->items > 0)
+        remove_entry(cache, queue_pop(cache->trial.bytes > 0 ? &cache->trial : &cache->main));
+    urcu_memb_barrier();
+    size_t unreclaimed = atomic_load(&cache->retired_bytes);
+    assert(unreclaimed == 0);
+    (void)unreclaimed;
+    cds_lfht_destroy(cache->table, NULL);
+    pthread_mutex_destroy(&cache->lock);
+    free(cache->ghosts);
+    free(cache);
+}

@@ -1,0 +1,283 @@
+#include "config/ini.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <ini.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+    MAX_LINE = 64 * 1024,
+    MAX_FILE = 16 * 1024 * 1024,
+    MAX_SECTION_NAME = 48, /* inih cuts longer ones short */
+};
+
+/* inih reports neither line numbers nor sections without keys. So its lines come from here, and
+ * after each heading comes one that is made up. */
+#define HEADING_MARK "\x01"
+
+typedef struct Lines {
+    Ini *ini;
+    FILE *file;
+    int number;
+    size_t bytes;
+    bool after_heading;
+} Lines;
+
+static void fail_at(Ini *ini, int line, const char *format, va_list args)
+{
+    if (!ini_ok(ini))
+        return;
+    vsnprintf(ini->error->message, sizeof ini->error->message, format, args);
+    ini->error->code = ERROR_BAD_REQUEST;
+    if (line > 0)
+        error_prefix(ini->error, "%s:%d: ", ini->path, line);
+    else if (ini->path)
+        error_prefix(ini->error, "%s: ", ini->path);
+}
+
+static PRINTF_LIKE(3, 4) void ini_fail(Ini *ini, int line, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    fail_at(ini, line, format, args);
+    va_end(args);
+}
+
+static bool read_line(Lines *lines, char *line, int capacity)
+{
+    int size = 0;
+    int c = 0;
+    while (c != '\n' && size < capacity - 1 && (c = getc(lines->file)) != EOF)
+        line[size++] = (char)c;
+    line[size] = '\0';
+    lines->number++;
+    lines->bytes += (size_t)size;
+    if (ferror(lines->file))
+        ini_fail(lines->ini, 0, "%s", strerror(errno));
+    if (strlen(line) < (size_t)size)
+        ini_fail(lines->ini, lines->number, "this is not plain text; save the file as UTF-8");
+    if (strcspn(line, "\r") + strspn(line + strcspn(line, "\r"), "\r\n") < (size_t)size)
+        ini_fail(lines->ini, lines->number, "lines end in CR alone; save them with LF or CRLF");
+    if (size == capacity - 1 || lines->bytes > MAX_FILE) {
+        ini_fail(lines->ini, lines->number, "past the limit of %d bytes a line or %d a file",
+                 MAX_LINE, MAX_FILE);
+    }
+    return size > 0 && ini_ok(lines->ini);
+}
+
+static char *next_line(char *line, int capacity, void *stream)
+{
+    Lines *lines = stream;
+    if (lines->after_heading) {
+        lines->after_heading = false;
+        snprintf(line, (size_t)capacity, HEADING_MARK "=");
+        return line;
+    }
+    if (!read_line(lines, line, capacity))
+        return NULL;
+    lines->after_heading = line[strspn(line, "\xef\xbb\xbf \t")] == '[';
+    return line;
+}
+
+static char *lower_copy(const char *text)
+{
+    text += strspn(text, " \t");
+    size_t size = strlen(text);
+    while (size > 0 && isblank((unsigned char)text[size - 1]))
+        size--;
+    char *copy = strndup(text, size);
+    for (char *c = copy; c && *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return copy;
+}
+
+static char *unquoted_copy(const char *text)
+{
+    size_t size = strlen(text);
+    bool quoted = size >= 2 && (text[0] == '"' || text[0] == '\'') && text[size - 1] == text[0];
+    return quoted ? strndup(text + 1, size - 2) : strdup(text);
+}
+
+static int on_entry(void *user, const char *section, const char *key, const char *value)
+{
+    Lines *lines = user;
+    Ini *ini = lines->ini;
+    bool is_heading = strcmp(key, HEADING_MARK) == 0;
+    if (!is_heading && ini->entries.size == 0)
+        ini_fail(ini, lines->number, "%s comes before any [section]", text_quote_string(key).text);
+    if (strlen(section) > MAX_SECTION_NAME)
+        ini_fail(ini, lines->number, "a section's name has %d bytes at most", MAX_SECTION_NAME);
+
+    IniEntry entry = {is_heading ? NULL : lower_copy(key),
+                      is_heading ? lower_copy(section) : unquoted_copy(value), lines->number};
+    if (!entry.value || (!is_heading && !entry.key) || !BUFFER_PUSH(&ini->entries, entry)) {
+        free(entry.key);
+        free(entry.value);
+        error_no_memory(ini->error);
+    }
+    return ini_ok(ini);
+}
+
+void ini_read(Ini *ini, const char *path, Error *error)
+{
+    *ini = (Ini){.path = path, .error = error};
+    error->code = ERROR_NONE;
+    if (!path)
+        return;
+    Lines lines = {.ini = ini, .file = fopen(path, "rbe")};
+    if (!lines.file) {
+        ini_fail(ini, 0, "%s", strerror(errno));
+        return;
+    }
+    static char comment_marks[] = ";#";
+    ini_allow_multiline = false;
+    ini_inline_comment_prefixes = comment_marks;
+    ini_stop_on_first_error = true;
+    ini_max_line = MAX_LINE + 3;
+    if (ini_parse_stream(next_line, &lines, on_entry, &lines) != 0)
+        ini_fail(ini, lines.number, "expected [section] or key = value");
+    fclose(lines.file);
+}
+
+static IniEntry *entries_begin(const Ini *ini)
+{
+    return BUFFER_ITEMS(&ini->entries, IniEntry);
+}
+
+static size_t entry_count(const Ini *ini)
+{
+    return BUFFER_COUNT(&ini->entries, IniEntry);
+}
+
+void ini_free(Ini *ini)
+{
+    for (size_t i = 0; i < entry_count(ini); i++) {
+        free(entries_begin(ini)[i].key);
+        free(entries_begin(ini)[i].value);
+    }
+    buffer_free(&ini->entries);
+}
+
+static bool section_matches(const char *pattern, const char *name)
+{
+    const char *dot = strchr(pattern, '.');
+    if (!dot)
+        return strcmp(pattern, name) == 0;
+    size_t prefix = (size_t)(dot - pattern) + 1;
+    return strncmp(pattern, name, prefix) == 0 && name[prefix];
+}
+
+static int compare_headings(const void *a, const void *b)
+{
+    const IniEntry *first = a;
+    const IniEntry *second = b;
+    int order = strcmp(first->value, second->value);
+    return order ? order : first->line - second->line;
+}
+
+static void refuse_repeats(Ini *ini, IniEntry *headings, size_t count)
+{
+    if (count > 1)
+        qsort(headings, count, sizeof *headings, compare_headings);
+    for (size_t i = 1; i < count; i++) {
+        if (strcmp(headings[i - 1].value, headings[i].value) == 0) {
+            ini_fail(ini, headings[i].line, "[%s] is repeated; it began on line %d",
+                     headings[i].value, headings[i - 1].line);
+        }
+    }
+}
+
+void ini_allow_sections(Ini *ini, const char *const *names)
+{
+    Buffer headings = {0};
+    for (size_t i = 0; i < entry_count(ini) && ini_ok(ini); i++) {
+        const IniEntry *entry = &entries_begin(ini)[i];
+        if (entry->key)
+            continue;
+        const char *const *name = names;
+        while (*name && !section_matches(*name, entry->value))
+            name++;
+        if (!*name) {
+            ini_fail(ini, entry->line, "unknown section %s; the nearest is [%s]",
+                     text_quote_string(entry->value).text,
+                     text_nearest(names, entry->value, strlen(entry->value)));
+        }
+        if (!BUFFER_PUSH(&headings, *entry))
+            error_no_memory(ini->error);
+    }
+    refuse_repeats(ini, BUFFER_ITEMS(&headings, IniEntry), BUFFER_COUNT(&headings, IniEntry));
+    buffer_free(&headings);
+}
+
+static const IniEntry *find_entry(Section section, const char *key)
+{
+    for (size_t i = 1; key && i <= section.key_count; i++) {
+        if (strcmp(section.heading[i].key, key) == 0)
+            return &section.heading[i];
+    }
+    return NULL;
+}
+
+static void check_keys(Section section, const char *const *keys)
+{
+    for (size_t i = 1; i <= section.key_count && ini_ok(section.ini); i++) {
+        const IniEntry *entry = &section.heading[i];
+        const IniEntry *first = find_entry(section, entry->key);
+        size_t size = strlen(entry->key);
+        if (text_find(keys, entry->key, size) < 0) {
+            ini_fail(section.ini, entry->line, "unknown key %s in [%s]; the nearest is %s",
+                     text_quote_string(entry->key).text, section.heading->value,
+                     text_nearest(keys, entry->key, size));
+        } else if (first != entry) {
+            ini_fail(section.ini, entry->line, "%s is repeated; it was set on line %d", entry->key,
+                     first->line);
+        } else if (!entry->value[0]) {
+            ini_fail(section.ini, entry->line, "%s has no value", entry->key);
+        }
+    }
+}
+
+bool ini_next_section(Section *section, const char *prefix, const char *const *keys)
+{
+    Ini *ini = section->ini;
+    const IniEntry *entries = entries_begin(ini);
+    size_t at = section->heading ? (size_t)(section->heading - entries) + 1 : 0;
+    for (; at < entry_count(ini) && ini_ok(ini); at++) {
+        if (entries[at].key || strncmp(entries[at].value, prefix, strlen(prefix)) != 0)
+            continue;
+        *section = (Section){ini, &entries[at], 0};
+        while (++at < entry_count(ini) && entries[at].key)
+            section->key_count++;
+        check_keys(*section, keys);
+        return ini_ok(ini);
+    }
+    return false;
+}
+
+Section ini_section(Ini *ini, const char *name, const char *const *keys)
+{
+    /* No allowed name is the start of another. */
+    Section section = {.ini = ini};
+    ini_next_section(&section, name, keys);
+    return section;
+}
+
+void section_fail(Section section, const char *key, const char *format, ...)
+{
+    const IniEntry *entry = find_entry(section, key);
+    entry = entry ? entry : section.heading;
+    va_list args;
+    va_start(args, format);
+    fail_at(section.ini, entry ? entry->line : 0, format, args);
+    va_end(args);
+}
+
+const char *section_text(Section section, const char *key)
+{
+    const IniEntry *entry = ini_ok(section.ini) ? find_entry(section, key) : NULL;
+    return entry ? entry->value : NULL;
+}

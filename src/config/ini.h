@@ -1,0 +1,65 @@
+/* An INI file, read whole, with typed access and errors that give the file and line.
+ *
+ * As with Args, the first failure is kept and later calls do nothing, and a missing key leaves its
+ * output as it was. Used by one thread, at start. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vec3.h"
+
+typedef struct IniEntry {
+    char *key; /* in lower case; NULL for a section's heading */
+    char *value;
+    int line;
+} IniEntry;
+
+typedef struct Ini {
+    const char *path; /* borrowed; NULL for no file */
+    Buffer entries;   /* of IniEntry, in file order */
+    Error *error;     /* borrowed */
+} Ini;
+
+/* A heading and the keys under it. A section that the file lacks has no heading and no keys. */
+typedef struct Section {
+    Ini *ini;
+    const IniEntry *heading; /* its value is the name, in lower case */
+    size_t key_count;
+} Section;
+
+/* A NULL path reads as an empty file. Call ini_free() whether or not this fails. */
+void ini_read(Ini *ini, const char *path, Error *error);
+void ini_free(Ini *ini);
+
+static inline bool ini_ok(const Ini *ini)
+{
+    return ini->error->code == ERROR_NONE;
+}
+
+/* Refuses a section that is repeated or not listed. "shape.NAME" allows any NAME. */
+void ini_allow_sections(Ini *ini, const char *const *names);
+
+/* Refuses a key of the section that is repeated or not listed. Lists end with NULL. */
+Section ini_section(Ini *ini, const char *name, const char *const *keys);
+
+/* Steps to the next section whose name starts with `prefix`. Start with `(Section){ini}`. */
+bool ini_next_section(Section *section, const char *prefix, const char *const *keys);
+
+/* Fails at the key's line, or without that key, at the heading's. */
+void section_fail(Section section, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* The value as written, or NULL. It lasts as long as the Ini. */
+const char *section_text(Section section, const char *key);
+
+/* Each returns whether it set its output. */
+bool section_number(Section section, const char *key, Range allowed, double *number);
+bool section_integer(Section section, const char *key, int64_t min, int64_t max, int64_t *integer);
+bool section_choice(Section section, const char *key, const char *const *names, int *choice);
+bool section_flag(Section section, const char *key, bool *flag);
+bool section_bytes(Section section, const char *key, size_t min, size_t *bytes);
+
+/* Returns how many numbers it read, `min` to `max`, or 0. */
+int section_numbers(Section section, const char *key, double *numbers, int min, int max);
+
+/* A path that starts at the file's folder, which the caller frees; or NULL. */
+char *section_path(Section section, const char *key);

@@ -1,0 +1,88 @@
+/* Several floats worked on at once: eight in an AVX2 build, elsewhere four of whatever the
+ * compiler has. Every operation is exactly rounded in each lane, so the width changes no result. */
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef BUILDING_AVX2
+#include <immintrin.h>
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+#define MAX_LANES 8
+
+typedef float Lanes __attribute__((vector_size(4 * LANES)));
+typedef int32_t IntLanes __attribute__((vector_size(4 * LANES))); /* also what comparisons give */
+typedef uint32_t BitLanes __attribute__((vector_size(4 * LANES)));
+
+static inline Lanes lanes_of(float value)
+{
+    return value - (Lanes){0};
+}
+
+static inline Lanes lanes_load(const void *from)
+{
+    Lanes lanes;
+    memcpy(&lanes, from, sizeof lanes);
+    return lanes;
+}
+
+static inline void lanes_store(float *to, Lanes lanes)
+{
+    memcpy(to, &lanes, sizeof lanes);
+}
+
+static inline IntLanes ints_select(IntLanes condition, IntLanes yes, IntLanes no)
+{
+    return (condition & yes) | (~condition & no);
+}
+
+static inline Lanes lanes_select(IntLanes condition, Lanes yes, Lanes no)
+{
+#ifdef BUILDING_AVX2
+    return _mm256_blendv_ps(no, yes, (Lanes)condition);
+#else
+    return (Lanes)ints_select(condition, (IntLanes)yes, (IntLanes)no);
+#endif
+}
+
+static inline Lanes lanes_min(Lanes a, Lanes b)
+{
+#ifdef BUILDING_AVX2
+    return _mm256_min_ps(a, b);
+#else
+    return lanes_select(a < b, a, b);
+#endif
+}
+
+static inline Lanes lanes_max(Lanes a, Lanes b)
+{
+#ifdef BUILDING_AVX2
+    return _mm256_max_ps(a, b);
+#else
+    return lanes_select(a > b, a, b);
+#endif
+}
+
+static inline Lanes lanes_sqrt(Lanes lanes)
+{
+#ifdef BUILDING_AVX2
+    return _mm256_sqrt_ps(lanes);
+#else
+    return (Lanes){sqrtf(lanes[0]), sqrtf(lanes[1]), sqrtf(lanes[2]), sqrtf(lanes[3])};
+#endif
+}
+
+static inline Lanes lanes_clamp(Lanes lanes, float low, float high)
+{
+    return lanes_min(lanes_max(lanes, lanes_of(low)), lanes_of(high));
+}
+
+static inline Lanes lanes_lerp(Lanes a, Lanes b, Lanes t)
+{
+    return a + (b - a) * t;
+}

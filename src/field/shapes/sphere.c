@@ -1,0 +1,20 @@
+#include "field/shape.h"
+
+static bool sphere_finish(Shape *shape, Error *error)
+{
+    (void)error;
+    shape->bounds = box_grow((Box){shape->center, shape->center}, shape->radius);
+    return true;
+}
+
+static double sphere_distance(const Shape *shape, Vec3 offset)
+{
+    return vec3_length(offset) - shape->radius;
+}
+
+const ShapeKind sphere_kind = {
+    .name = "sphere",
+    .required = 1U << SHAPE_CENTER | 1U << SHAPE_RADIUS,
+    .finish = sphere_finish,
+    .distance = sphere_distance,
+};

@@ -1,0 +1,35 @@
+/* The ground before shapes and edits: a height for each column, perhaps carved in 3D.
+ * Lengths are level-0 cells. A source is immutable, so any thread may use it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/simd.h"
+#include "field/samples.h"
+
+typedef struct Source Source;
+
+struct Source {
+    /* Heights are floats measured from this y, which keeps them precise far up or down. */
+    int32_t base;
+
+    /* Holds every value in the box. Costs no more for a large box than for a small one. */
+    Range (*bounds)(const Source *source, Box box);
+
+    /* Sets `height` and `cover` for each column, and returns bounds on the grid's values. */
+    Range (*survey)(const Source *source, Samples *samples);
+
+    /* Sets `ground` and `natural` after a survey. NULL where the value is just y − height. */
+    void (*carve)(const Source *source, Samples *samples);
+
+    void (*destroy)(Source *source);
+};
+
+/* Bounds on y − height. */
+static inline Range range_above(Box box, Range height)
+{
+    return (Range){box.min.y - height.max, box.max.y - height.min};
+}
+
+/* These return NULL when out of memory. */
+Source *plane_create(double height);
+Source *empty_create(void);

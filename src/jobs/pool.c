@@ -1,0 +1,203 @@
+/* Invariants, all under the lock:
+ * - A lane is in `turns` exactly when it has jobs.
+ * - A submitted job is in its lane, on a worker, parked, or in `ended`. */
+#include "jobs/pool.h"
+
+#include <assert.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cache/cache.h"
+
+#define TIME_SLICE (500 * MICROSECOND)
+
+typedef struct Worker {
+    Pool *pool;
+    Workshop *workshop;
+    pthread_t thread;
+} Worker;
+
+struct Pool {
+    PoolSettings settings;
+    size_t backlog; /* the owner's */
+
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    struct cds_list_head turns;
+    struct cds_list_head ended;
+    bool stopping;
+
+    int worker_count;
+    Worker workers[];
+};
+
+void lane_init(Lane *lane)
+{
+    CDS_INIT_LIST_HEAD(&lane->jobs);
+}
+
+static void enqueue(Pool *pool, Job *job)
+{
+    if (cds_list_empty(&job->lane->jobs))
+        cds_list_add_tail(&job->lane->link, &pool->turns);
+    cds_list_add_tail(&job->link, &job->lane->jobs);
+    job->parked = job->woken = false;
+}
+
+static Job *dequeue(Pool *pool)
+{
+    Lane *lane = CONTAINER_OF(pool->turns.next, Lane, link);
+    Job *job = CONTAINER_OF(lane->jobs.next, Job, link);
+    cds_list_del(&job->link);
+    cds_list_del(&lane->link);
+    if (!cds_list_empty(&lane->jobs))
+        cds_list_add_tail(&lane->link, &pool->turns);
+    return job;
+}
+
+static void wake_job(Waiter *waiter)
+{
+    Job *job = CONTAINER_OF(waiter, Job, waiter);
+    Pool *pool = job->pool;
+    pthread_mutex_lock(&pool->lock);
+    job->woken = true; /* if it is still on its worker, that one requeues it */
+    if (job->parked) {
+        enqueue(pool, job);
+        pthread_cond_signal(&pool->has_work);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* Returns whether the owner must be told. */
+static bool put_back(Pool *pool, Job *job, Outcome outcome)
+{
+    if (outcome == OUTCOME_PARKED && !job->woken) {
+        job->parked = true;
+        return false;
+    }
+    if (outcome == OUTCOME_PARKED || outcome == OUTCOME_YIELDED) {
+        enqueue(pool, job);
+        return false;
+    }
+    bool first = cds_list_empty(&pool->ended);
+    job->outcome = outcome;
+    cds_list_add_tail(&job->link, &pool->ended);
+    return first;
+}
+
+static void *work(void *argument)
+{
+    Worker *worker = argument;
+    Pool *pool = worker->pool;
+    cache_thread_begin();
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopping) {
+        if (cds_list_empty(&pool->turns)) {
+            pthread_cond_wait(&pool->has_work, &pool->lock);
+            continue;
+        }
+        Job *job = dequeue(pool);
+        pthread_mutex_unlock(&pool->lock);
+        Outcome outcome = atomic_load(&job->cancelled)
+                              ? OUTCOME_FAILED
+                              : job->run(job, worker->workshop, clock_now() + TIME_SLICE);
+        pthread_mutex_lock(&pool->lock);
+        if (put_back(pool, job, outcome)) {
+            pthread_mutex_unlock(&pool->lock);
+            pool->settings.notify(pool->settings.context);
+            pthread_mutex_lock(&pool->lock);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    cache_thread_end();
+    return NULL;
+}
+
+static bool start_worker(Pool *pool, Error *error)
+{
+    Worker *worker = &pool->workers[pool->worker_count];
+    worker->pool = pool;
+    worker->workshop = workshop_create(pool->settings.simd);
+    if (!worker->workshop)
+        return error_no_memory(error);
+    int status = pthread_create(&worker->thread, NULL, work, worker);
+    if (status != 0) {
+        workshop_destroy(worker->workshop);
+        return FAIL(error, ERROR_INTERNAL, "cannot start a worker: %s", strerror(status));
+    }
+    pool->worker_count++;
+    return true;
+}
+
+Pool *pool_create(const PoolSettings *settings, Error *error)
+{
+    Pool *pool = calloc(1, sizeof *pool + (size_t)settings->workers * sizeof(Worker));
+    if (!pool) {
+        error_no_memory(error);
+        return NULL;
+    }
+    pool->settings = *settings;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->has_work, NULL);
+    CDS_INIT_LIST_HEAD(&pool->turns);
+    CDS_INIT_LIST_HEAD(&pool->ended);
+    while (pool->worker_count < settings->workers) {
+        if (!start_worker(pool, error)) {
+            pool_destroy(pool);
+            return NULL;
+        }
+    }
+    return pool;
+}
+
+void pool_destroy(Pool *pool)
+{
+    if (!pool)
+        return;
+    assert(pool->backlog == 0);
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->lock);
+    for (int i = 0; i < pool->worker_count; i++) {
+        pthread_join(pool->workers[i].thread, NULL);
+        workshop_destroy(pool->workers[i].workshop);
+    }
+    pthread_cond_destroy(&pool->has_work);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+void pool_submit(Pool *pool, Lane *lane, Job *job)
+{
+    job->pool = pool;
+    job->lane = lane;
+    job->waiter.wake = wake_job;
+    pool->backlog++;
+    pthread_mutex_lock(&pool->lock);
+    enqueue(pool, job);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_signal(&pool->has_work);
+}
+
+void pool_collect(Pool *pool, void (*receive)(Job *job))
+{
+    CDS_LIST_HEAD(ended);
+    pthread_mutex_lock(&pool->lock);
+    cds_list_splice(&pool->ended, &ended);
+    CDS_INIT_LIST_HEAD(&pool->ended);
+    pthread_mutex_unlock(&pool->lock);
+
+    Job *job;
+    Job *next;
+    cds_list_for_each_entry_safe (job, next, &ended, link) {
+        pool->backlog--;
+        receive(job);
+    }
+}
+
+size_t pool_backlog(const Pool *pool)
+{
+    return pool->backlog;
+}

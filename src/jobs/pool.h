@@ -1,0 +1,61 @@
+/* The worker threads.
+ *
+ * Each client has a lane, and lanes take turns of one time slice, so one client's backlog does not
+ * delay another's. A worker never waits for another job: a job that must wait is parked.
+ * One thread, the owner, submits jobs and collects them. */
+#pragma once
+
+#include <stdatomic.h>
+#include <urcu/list.h>
+
+#include "base/error.h"
+#include "base/waiter.h"
+#include "world/blocks.h"
+
+typedef struct Pool Pool;
+
+/* Must outlast its jobs. Its fields belong to the pool. */
+typedef struct Lane {
+    struct cds_list_head jobs;
+    struct cds_list_head link;
+} Lane;
+
+typedef struct Job Job;
+
+struct Job {
+    /* Runs on a worker, and should yield once clock_now() passes the deadline. */
+    Outcome (*run)(Job *job, Workshop *workshop, int64_t deadline);
+
+    Waiter waiter;         /* for `run` to enlist */
+    Outcome outcome;       /* once collected; OUTCOME_FAILED if it was cancelled in time */
+    atomic_bool cancelled; /* the owner may set it at any time */
+
+    /* The pool's own. */
+    Pool *pool;
+    Lane *lane;
+    struct cds_list_head link;
+    bool parked, woken;
+};
+
+typedef struct PoolSettings {
+    int workers;
+    Simd simd;
+    void (*notify)(void *context); /* on a worker: there are jobs to collect */
+    void *context;
+} PoolSettings;
+
+Pool *pool_create(const PoolSettings *settings, Error *error);
+
+/* Requires that every job has been collected. Accepts NULL. */
+void pool_destroy(Pool *pool);
+
+void lane_init(Lane *lane);
+
+/* The job belongs to the pool until it is collected. */
+void pool_submit(Pool *pool, Lane *lane, Job *job);
+
+/* Hands over each job that has ended, in the order they ended. */
+void pool_collect(Pool *pool, void (*receive)(Job *job));
+
+/* Jobs submitted and not yet collected. */
+size_t pool_backlog(const Pool *pool);

@@ -1,0 +1,38 @@
+/* The triangles of a cell, for each way its corners can be solid. Derived at first use, then
+ * read by any thread. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    REGULAR_CASES = 256,
+    REGULAR_EDGES = 12,
+    TRANSITION_CASES = 512,
+    TRANSITION_EDGES = 16,
+    CASE_MAX_INDICES = 39,
+};
+
+/* An edge of a cell, from a corner to the next along an axis. */
+typedef struct CellEdge {
+    uint8_t at[3];
+    uint8_t axis;
+} CellEdge;
+
+typedef struct Case {
+    uint8_t count;
+    uint8_t edges[CASE_MAX_INDICES]; /* three a triangle, counter-clockwise from the air */
+} Case;
+
+/* A regular cell's corner (x, y, z) is bit x + 2z + 4y of its case.
+ *
+ * A transition cell has right-handed axes u, v and w, with w pointing into the coarse chunk. At
+ * w = 0 lie 3×3 fine corners; (u, v) is bit u + 3v of the case. At w = 1 lie four coarse corners,
+ * which repeat the fine ones at u, v = 0 or 2, and whose edges are two steps long. */
+typedef struct CaseTables {
+    CellEdge regular_edges[REGULAR_EDGES];
+    Case regular[REGULAR_CASES];
+    CellEdge transition_edges[TRANSITION_EDGES];
+    Case transition[TRANSITION_CASES];
+} CaseTables;
+
+const CaseTables *case_tables(void);

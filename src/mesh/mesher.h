@@ -1,0 +1,53 @@
+/* Samples to triangles, by Lengyel's Transvoxel algorithm.
+ *
+ * A mesher is scratch memory that belongs to one thread. Meshing has three steps, so that the
+ * caller can correct the signs and the crossings in between: find what is solid; find the
+ * crossings and the triangles between them; copy those out as a Mesh. */
+#pragma once
+
+#include "base/mesh.h"
+#include "field/field.h"
+#include "mesh/cases.h"
+#include "mesh/kernels.h"
+
+enum {
+    MAX_CELLS = CHUNK_CELLS * CHUNK_CELLS * CHUNK_CELLS,
+    MAX_VERTICES = 3 * CHUNK_CELLS * CHUNK_POINTS * CHUNK_POINTS,
+    MAX_CELL_INDICES = 15,
+};
+
+/* A regular case, with each edge as an offset from its cell's place in `vertex_at`. */
+typedef struct CellCase {
+    uint16_t slots[MAX_CELL_INDICES];
+    uint16_t count;
+} CellCase;
+
+typedef struct Mesher {
+    Simd simd;
+    SignRows signs;
+    Crossings crossings;
+
+    uint32_t cell_count; /* cells with triangles */
+    uint32_t index_count;
+    CellIndex *cells;
+    uint32_t *indices;
+
+    CellCase cases[REGULAR_CASES];
+    uint32_t vertex_at[CHUNK_POINTS][CHUNK_POINTS][2][4]; /* [z][x][y % 2][axis] */
+} Mesher;
+
+/* NULL when out of memory. */
+Mesher *mesher_create(Simd simd);
+void mesher_destroy(Mesher *mesher);
+
+/* Sets `signs` from a chunk's grid with its apron. */
+void mesher_find_signs(Mesher *mesher, const Samples *samples);
+
+/* From `signs`: lists the crossed edges in `crossings`, and the triangles of every cell. */
+void mesher_triangulate(Mesher *mesher);
+
+/* Completes `crossings` for the edges listed there. */
+void mesher_place_crossings(Mesher *mesher, const Field *field, const Samples *samples);
+
+/* The primary mesh, which the caller owns. NULL when out of memory. */
+Mesh *mesher_primary(const Mesher *mesher);

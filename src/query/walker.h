@@ -1,0 +1,81 @@
+/* Visits the cells of a grid in the order that a line passes through them (Amanatides and Woo).
+ *
+ *     for (walker_init(&walker, &line, shift); !walker_done(&walker); walker_next(&walker, &line))
+ *
+ * Cells are 2^shift lattice cells wide, and one walker can descend into another's cell. The order
+ * is exact at every scale: see line.h. A walker is a plain value, and may be kept and resumed. */
+#pragma once
+
+#include "query/line.h"
+
+enum {
+    AT_ORIGIN = -1
+};
+
+typedef struct Walker {
+    int32_t cell[3];
+    double t_enter;
+    double t_exit; /* may lie past the line's end */
+
+    int shift;
+    int entry_axis; /* or AT_ORIGIN */
+    int exit_axis;
+    int32_t parent_mask; /* a coordinate's bits within the parent's cell; 0 with no parent */
+    bool done;
+    double t_next[3];
+} Walker;
+
+/* The plane through which the line leaves (`side` 1) or enters (0) the cell, along an axis. */
+static inline int64_t walker_plane(const Walker *walker, const Line *line, int axis, int side)
+{
+    int64_t cell = walker->cell[axis] + ((line->direction.at[axis] > 0) == side);
+    return cell * ((int64_t)1 << walker->shift);
+}
+
+static inline void walker_aim(Walker *walker, const Line *line, int axis)
+{
+    double distance = (double)walker_plane(walker, line, axis, 1) - line->origin.at[axis];
+    walker->t_next[axis] = line->direction.at[axis] ? distance * line->inverse.at[axis] : INFINITY;
+}
+
+/* Settles a near tie between exits. */
+int walker_exact_exit(const Walker *walker, const Line *line);
+
+static inline void walker_find_exit(Walker *walker, const Line *line)
+{
+    const double *t = walker->t_next;
+    double low = MIN(t[0], t[1]);
+    double high = MAX(t[0], t[1]);
+    walker->t_exit = MIN(low, t[2]);
+    walker->exit_axis = t[2] < low ? 2 : t[1] < t[0];
+    if (MIN(high, MAX(low, t[2])) <= walker->t_exit * (1 + 0x1p-48))
+        walker->exit_axis = walker_exact_exit(walker, line);
+}
+
+/* Starts at the line's origin. */
+void walker_init(Walker *walker, const Line *line, int shift);
+
+/* Walks the parent's current cell, at a finer scale. */
+void walker_descend(Walker *walker, const Walker *parent, const Line *line, int shift);
+
+static inline bool walker_done(const Walker *walker)
+{
+    return walker->done;
+}
+
+static inline void walker_next(Walker *walker, const Line *line)
+{
+    int axis = walker->exit_axis;
+    int32_t from = walker->cell[axis];
+    int32_t to = from + (line->direction.at[axis] > 0 ? 1 : -1);
+    bool leaves_parent = walker->parent_mask && (from ^ to) & ~walker->parent_mask;
+    if (leaves_parent || walker->t_exit > line->length) {
+        walker->done = true;
+        return;
+    }
+    walker->cell[axis] = to;
+    walker->entry_axis = axis;
+    walker->t_enter = walker->t_exit;
+    walker_aim(walker, line, axis);
+    walker_find_exit(walker, line);
+}

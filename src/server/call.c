@@ -1,0 +1,78 @@
+#include "server/call.h"
+
+#include "base/text.h"
+
+typedef struct Method {
+    const char *name;
+    bool (*serve)(Call *call);
+} Method;
+
+static const Method methods[] = {
+    {"chunk", method_chunk}, {"ray", method_ray},       {"rays", method_rays},
+    {"hello", method_hello}, {"cancel", method_cancel}, {"stats", method_stats},
+};
+
+static const Method *find_method(Text name, Error *error)
+{
+    const char *names[COUNT_OF(methods) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(methods); i++) {
+        if (text_is(name, methods[i].name))
+            return &methods[i];
+        names[i] = methods[i].name;
+    }
+    error_set(error, ERROR_UNKNOWN_METHOD, "unknown method %s; the nearest is %s",
+              text_quote(name.bytes, name.size).text, text_nearest(names, name.bytes, name.size));
+    return NULL;
+}
+
+static bool serve(Call *call, const Message *request)
+{
+    const Method *method = find_method(request->method, &call->error);
+    if (!method)
+        return false;
+    List parameters = {0};
+    if ((request->body->type != MSGPACK_OBJECT_NIL && !value_list(request->body, &parameters)) ||
+        parameters.count > 1) {
+        return FAIL(&call->error, ERROR_BAD_REQUEST,
+                    "the parameters must be a list that holds one map of arguments");
+    }
+    call->args = parameters.count > 0 ? parameters.items : NULL;
+    return method->serve(call);
+}
+
+bool call_dispatch(Connection *connection, const uint8_t *message, size_t size)
+{
+    Server *server = connection->server;
+    Message request;
+    bool valid = rpc_read(message, size, &server->zone, &request) && request.type != MESSAGE_REPLY;
+    if (valid && request.type == MESSAGE_REQUEST) {
+        Call call = {.server = server, .connection = connection, .id = request.id};
+        server->counters.requests++;
+        if (!serve(&call, &request)) {
+            server->counters.errors++;
+            rpc_write_error(&connection->output, call.id, &call.error);
+        }
+    }
+    msgpack_zone_clear(&server->zone);
+    return valid;
+}
+
+Buffer *call_reply(Call *call)
+{
+    rpc_begin_reply(&call->connection->output, call->id);
+    return &call->connection->output;
+}
+
+bool method_cancel(Call *call)
+{
+    static const char *const keys[] = {"id", NULL};
+    Args args = args_open(call->args, keys, 1, &call->error);
+    int64_t id;
+    if (!args_integer(args, "id", 0, UINT32_MAX, &id))
+        return false;
+    bool cancelled = tasks_cancel(call->connection, (uint32_t)id);
+    Buffer *out = call_reply(call);
+    pack_map(out, 1);
+    put_bool(out, "cancelled", cancelled);
+    return true;
+}

@@ -1,0 +1,264 @@
+/* All of a connection's progress is made in take_turn(). It is read only when it has no whole
+ * request left, and takes requests only while its replies keep up, so its memory is bounded. */
+#include "server/connection.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "server/call.h"
+#include "server/limits.h"
+
+#define TURN_TIME (500 * MICROSECOND)
+
+enum {
+    KEEPALIVE_SECONDS = 60
+};
+
+typedef enum Pause {
+    PAUSE_STARVED,   /* it needs more bytes */
+    PAUSE_BEHIND,    /* its replies or tasks have piled up */
+    PAUSE_TURN_OVER, /* others come first */
+} Pause;
+
+static void take_turn(Connection *connection);
+
+static uv_stream_t *stream_of(Connection *connection)
+{
+    return (uv_stream_t *)&connection->socket;
+}
+
+static void free_if_finished(Connection *connection)
+{
+    if (!connection->socket_closed || connection->task_count > 0)
+        return;
+    Server *server = connection->server;
+    cds_list_del(&connection->link);
+    cds_list_del(&connection->turn_link);
+    buffer_free(&connection->input);
+    buffer_free(&connection->output);
+    free(connection);
+    server->connection_count--;
+    server_check_stopped(server);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    Connection *connection = handle->data;
+    connection->socket_closed = true;
+    free_if_finished(connection);
+}
+
+void connection_close(Connection *connection)
+{
+    if (connection->closing)
+        return;
+    connection->closing = true;
+    tasks_abandon(connection);
+    uv_close((uv_handle_t *)&connection->socket, on_closed);
+}
+
+static void disconnect(Connection *connection, const char *reason)
+{
+    struct sockaddr_storage peer = {0};
+    uv_tcp_getpeername(&connection->socket, (struct sockaddr *)&peer, &(int){sizeof peer});
+    log_write(LOG_WARNING, "closing %s: %s", endpoint_of(&peer).text, reason);
+    connection_close(connection);
+}
+
+static void on_written(uv_write_t *write, int status)
+{
+    Connection *connection = write->handle->data;
+    buffer_free(&connection->sending);
+    if (status < 0)
+        connection_close(connection);
+    else
+        connection_wake(connection);
+}
+
+static void send_output(Connection *connection)
+{
+    Buffer *output = &connection->output;
+    if (output->failed) {
+        disconnect(connection, "out of memory");
+        return;
+    }
+    if (output->size == 0 || connection->sending.size > 0)
+        return;
+    connection->server->counters.bytes_out += output->size;
+    uv_buf_t bytes = {.base = (char *)output->data, .len = output->size};
+    int sent = uv_try_write(stream_of(connection), &bytes, 1);
+    if (sent > 0 && (size_t)sent == bytes.len) {
+        buffer_free(output);
+        return;
+    }
+    bytes.base += MAX(sent, 0);
+    bytes.len -= (size_t)MAX(sent, 0);
+    if ((sent < 0 && sent != UV_EAGAIN) ||
+        uv_write(&connection->write, stream_of(connection), &bytes, 1, on_written) != 0) {
+        connection_close(connection);
+        return;
+    }
+    connection->sending = *output;
+    *output = (Buffer){0};
+}
+
+static bool is_behind(const Connection *connection)
+{
+    return connection->output.size + connection->sending.size >= MAX_UNSENT_BYTES ||
+           connection->task_count >= MAX_IN_FLIGHT || connection->task_bytes >= MAX_IN_FLIGHT_BYTES;
+}
+
+static void refuse_bytes(Connection *connection, FrameStatus status)
+{
+    connection->server->counters.protocol_errors++;
+    send_output(connection);
+    disconnect(connection, status == FRAME_TOO_LARGE ? "a message passed the limits"
+                                                     : "its bytes are not MessagePack-RPC");
+}
+
+static Pause take_requests(Connection *connection)
+{
+    const FrameLimits limits = {MAX_MESSAGE_BYTES, MAX_MESSAGE_ELEMENTS};
+    const int64_t deadline = clock_now() + TURN_TIME;
+    Buffer *input = &connection->input;
+    Pause pause = PAUSE_STARVED;
+    size_t taken = 0;
+    while (taken < input->size && !connection->closing) {
+        if (is_behind(connection) || (taken > 0 && clock_now() > deadline)) {
+            pause = is_behind(connection) ? PAUSE_BEHIND : PAUSE_TURN_OVER;
+            break;
+        }
+        size_t length = 0;
+        const uint8_t *message = input->data + taken;
+        FrameStatus status =
+            frame_scan(&connection->scanner, message, input->size - taken, limits, &length);
+        if (status == FRAME_PARTIAL)
+            break;
+        if (status != FRAME_WHOLE || !call_dispatch(connection, message, length))
+            refuse_bytes(connection, status);
+        taken += length;
+    }
+    buffer_consume(input, taken);
+    if (input->size == 0)
+        buffer_free(input);
+    return pause;
+}
+
+static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    (void)suggested;
+    Server *server = handle->loop->data;
+    *buffer = (uv_buf_t){.base = server->read_buffer, .len = sizeof server->read_buffer};
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
+{
+    Connection *connection = stream->data;
+    connection->server->counters.bytes_in += (size_t)MAX(size, 0);
+    if (size == UV_EOF)
+        connection->input_ended = true;
+    else if (size < 0)
+        connection_close(connection);
+    else if (!buffer_append(&connection->input, buffer->base, (size_t)size))
+        disconnect(connection, "out of memory");
+    take_turn(connection);
+}
+
+static void set_reading(Connection *connection, bool reading)
+{
+    if (reading && !connection->reading)
+        uv_read_start(stream_of(connection), on_allocate, on_read);
+    else if (!reading && connection->reading)
+        uv_read_stop(stream_of(connection));
+    connection->reading = reading;
+}
+
+static void take_turn(Connection *connection)
+{
+    if (connection->closing) {
+        free_if_finished(connection);
+        return;
+    }
+    Pause pause = take_requests(connection);
+    if (!connection->closing)
+        send_output(connection);
+    if (connection->closing)
+        return;
+
+    set_reading(connection, pause == PAUSE_STARVED && !connection->input_ended);
+    bool owes_nothing = connection->task_count == 0 && connection->sending.size == 0;
+    if (pause != PAUSE_STARVED && !is_behind(connection))
+        connection_wake(connection);
+    else if (pause == PAUSE_STARVED && connection->input_ended && owes_nothing)
+        connection_close(connection);
+}
+
+void connections_take_turns(Server *server)
+{
+    /* Those that wake meanwhile wait for the next round, after the sockets have been polled. */
+    CDS_LIST_HEAD(round);
+    cds_list_splice(&server->waiting, &round);
+    CDS_INIT_LIST_HEAD(&server->waiting);
+    uv_idle_stop(&server->turn);
+    while (!cds_list_empty(&round)) {
+        Connection *connection = CONTAINER_OF(round.next, Connection, turn_link);
+        cds_list_del_init(&connection->turn_link);
+        take_turn(connection);
+    }
+}
+
+static void on_idle(uv_idle_t *handle)
+{
+    connections_take_turns(handle->loop->data);
+}
+
+void connection_wake(Connection *connection)
+{
+    if (!cds_list_empty(&connection->turn_link))
+        return;
+    cds_list_add_tail(&connection->turn_link, &connection->server->waiting);
+    uv_idle_start(&connection->server->turn, on_idle);
+}
+
+void connection_wind_down(Connection *connection)
+{
+    connection->input_ended = true;
+    buffer_free(&connection->input);
+    connection_wake(connection);
+}
+
+void connections_each(Server *server, void (*visit)(Connection *connection))
+{
+    Connection *connection;
+    cds_list_for_each_entry (connection, &server->connections, link)
+        visit(connection);
+}
+
+void connection_accept(Server *server)
+{
+    Connection *connection = calloc(1, sizeof *connection);
+    if (!connection) {
+        log_write(LOG_ERROR, "cannot accept a connection: out of memory");
+        return;
+    }
+    connection->server = server;
+    uv_tcp_init(&server->loop, &connection->socket);
+    connection->socket.data = connection;
+    lane_init(&connection->lane);
+    CDS_INIT_LIST_HEAD(&connection->tasks);
+    CDS_INIT_LIST_HEAD(&connection->turn_link);
+    cds_list_add_tail(&connection->link, &server->connections);
+    server->connection_count++;
+
+    if (uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) != 0) {
+        connection_close(connection);
+    } else if (server->connection_count > server->connection_limit) {
+        server->counters.connections_refused++;
+        disconnect(connection, "too many connections");
+    } else {
+        server->counters.connections++;
+        uv_tcp_nodelay(&connection->socket, 1);
+        uv_tcp_keepalive(&connection->socket, 1, KEEPALIVE_SECONDS);
+        set_reading(connection, true);
+    }
+}

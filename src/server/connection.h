@@ -1,0 +1,46 @@
+/* One client's socket, buffers and requests. Loop thread only.
+ * A connection frees itself once it is closed and its last task has come back. */
+#pragma once
+
+#include "base/buffer.h"
+#include "server/server.h"
+#include "wire/frame.h"
+
+typedef struct Connection {
+    Server *server;
+    uv_tcp_t socket;
+    struct cds_list_head link;      /* in the server's connections */
+    struct cds_list_head turn_link; /* in its `waiting`, or empty */
+
+    Buffer input;
+    FrameScanner scanner;
+    Buffer output;  /* whole messages; append one, then call connection_wake() */
+    Buffer sending; /* with libuv until its callback */
+    uv_write_t write;
+
+    Lane lane;
+    struct cds_list_head tasks;
+    size_t task_count;
+    size_t task_bytes;
+
+    bool reading;
+    bool input_ended;
+    bool closing;
+    bool socket_closed;
+} Connection;
+
+/* Takes a connection from the server's listener. */
+void connection_accept(Server *server);
+
+/* Asks for a turn, in which it sends its output and goes on with its input. */
+void connection_wake(Connection *connection);
+void connections_take_turns(Server *server);
+
+/* Takes no more requests, and closes once it has sent the replies that it owes. */
+void connection_wind_down(Connection *connection);
+
+/* Drops whatever is unsent, and cancels its tasks. */
+void connection_close(Connection *connection);
+
+/* `visit` may close the connection. */
+void connections_each(Server *server, void (*visit)(Connection *connection));

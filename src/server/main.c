@@ -1,0 +1,76 @@
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "server/server.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const char usage[] =
+    "Usage: terraind [--config FILE] [--listen HOST:PORT] [--data DIR] [--workers N]\n"
+    "\n"
+    "Serves level-of-detail terrain over MessagePack-RPC. Flags override the file.\n"
+    "\n"
+    "  --config FILE       the world and the server's settings; default: a noise world\n"
+    "  --listen HOST:PORT  default: 127.0.0.1:7373; port 0 picks a free one\n"
+    "  --data DIR          where the world's data is kept\n"
+    "  --workers N         default: the number of cores\n"
+    "  --help, --version\n";
+
+/* Exits where there is nothing to run. */
+static Flags read_flags(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'},
+        {"listen", required_argument, NULL, 'l'},
+        {"data", required_argument, NULL, 'd'},
+        {"workers", required_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {0},
+    };
+    Flags flags = {0};
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        switch (option) {
+        case 'c':
+            flags.config = optarg;
+            break;
+        case 'l':
+            flags.listen = optarg;
+            break;
+        case 'd':
+            flags.data = optarg;
+            break;
+        case 'w':
+            flags.workers = optarg;
+            break;
+        case 'h':
+        case 'v':
+            fputs(option == 'h' ? usage : "terraind " TERRAIN_VERSION "\n", stdout);
+            exit(EXIT_SUCCESS);
+        default:
+            fputs("Try terraind --help.\n", stderr);
+            exit(EXIT_USAGE);
+        }
+    }
+    if (optind < argc) {
+        fprintf(stderr, "terraind: unexpected argument %s; name a file with --config\n",
+                text_quote_string(argv[optind]).text);
+        exit(EXIT_USAGE);
+    }
+    return flags;
+}
+
+int main(int argc, char **argv)
+{
+    Flags flags = read_flags(argc, argv);
+    Config config;
+    Error error;
+    bool ok = config_load(&config, &flags, &error) && server_run(&config, &error);
+    if (!ok)
+        log_write(LOG_ERROR, "%s", error.message);
+    config_free(&config);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

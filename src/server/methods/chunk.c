@@ -1,0 +1,86 @@
+#include "wire/chunk.h"
+
+#include <string.h>
+
+#include "server/call.h"
+
+enum {
+    MAX_ETAG = 256
+};
+
+typedef struct ChunkTask {
+    Task task;
+    ChunkKey key;
+    unsigned mask;
+    Etag known; /* empty if the client has none that could match */
+    const CacheItem *item;
+    bool missed;
+} ChunkTask;
+
+static Outcome chunk_run(Task *task, const Reader *reader, int64_t deadline)
+{
+    (void)deadline;
+    ChunkTask *chunk = (ChunkTask *)task;
+    chunk->missed = reader->workshop != NULL;
+    return chunks_get(reader, chunk->key, chunk->mask, &chunk->item, &task->error);
+}
+
+static void chunk_write(Task *task, Buffer *out)
+{
+    const ChunkTask *chunk = (ChunkTask *)task;
+    Counters *counters = &task->connection->server->counters;
+    ++*(chunk->missed ? &counters->chunk_misses : &counters->chunk_hits);
+    ChunkReply reply = {.key = chunk->key,
+                        .mask = chunk->mask,
+                        .mesh = chunk->item->value,
+                        .etag = etag_of(chunk->item->digest)};
+    reply.unchanged = strcmp(reply.etag.text, chunk->known.text) == 0;
+    pack_chunk(out, &reply);
+}
+
+static void chunk_release(Task *task)
+{
+    cache_release(((ChunkTask *)task)->item);
+}
+
+static ChunkKey read_key(Args args)
+{
+    static const char *const axes[] = {"x", "y", "z"};
+    int64_t lod = 0;
+    args_integer(args, "lod", 0, MAX_LOD, &lod);
+    ChunkKey key = {.lod = (int32_t)lod};
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t at = 0;
+        args_integer(args, axes[axis], -key_limit(key.lod), key_limit(key.lod) - 1, &at);
+        key.at[axis] = (int32_t)at;
+    }
+    return key;
+}
+
+bool method_chunk(Call *call)
+{
+    static const TaskKind kind = {chunk_run, chunk_write, chunk_release};
+    static const char *const keys[] = {"lod", "x", "y", "z", "mask", "format", "etag", NULL};
+    static const char *const formats[] = {"packed", NULL};
+
+    Args args = args_open(call->args, keys, 4, &call->error);
+    ChunkKey key = read_key(args);
+    int64_t mask = 0;
+    int format = 0;
+    Text etag = {0};
+    args_integer(args, "mask", 0, ALL_FACES, &mask);
+    args_choice(args, "format", formats, &format);
+    args_text(args, "etag", MAX_ETAG, &etag);
+    if (key.lod == 0 && mask != 0)
+        args_fail(args, "mask must be 0 at lod 0, which has no finer neighbours");
+
+    ChunkTask *chunk = args_ok(args) ? task_create(call, &kind, sizeof *chunk) : NULL;
+    if (!chunk)
+        return false;
+    chunk->key = key;
+    chunk->mask = (unsigned)mask;
+    if (etag.size == sizeof chunk->known.text - 1)
+        memcpy(chunk->known.text, etag.bytes, etag.size);
+    task_start(&chunk->task, 0);
+    return true;
+}

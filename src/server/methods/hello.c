@@ -1,0 +1,60 @@
+#include "query/ray.h"
+#include "server/call.h"
+#include "server/limits.h"
+
+static void put_materials(Buffer *out, const Materials *materials)
+{
+    size_t count = 0;
+    for (int id = 0; id < MATERIAL_COUNT; id++)
+        count += material_exists(materials, id);
+    put_map(out, "materials", count);
+    for (int id = 0; id < MATERIAL_COUNT; id++) {
+        if (!material_exists(materials, id))
+            continue;
+        put_map(out, materials->by_id[id].name, 2);
+        put_int(out, "id", id);
+        put_array(out, "color", 3);
+        for (int channel = 0; channel < 3; channel++)
+            pack_uint(out, materials->by_id[id].color[channel]);
+    }
+}
+
+static void put_limits(Buffer *out, const Server *server)
+{
+    const Count limits[] = {
+        {"message_bytes", MAX_MESSAGE_BYTES},
+        {"message_elements", MAX_MESSAGE_ELEMENTS},
+        {"message_depth", FRAME_MAX_DEPTH},
+        {"reply_bytes", MAX_REPLY_BYTES},
+        {"connections", server->connection_limit},
+        {"in_flight", MAX_IN_FLIGHT},
+        {"unsent_bytes", MAX_UNSENT_BYTES},
+        {"rays", MAX_RAYS},
+        {"ray_chunks", (uint64_t)ray_chunk_limit(server->config->world.field.cell_size)},
+    };
+    pack_string(out, "limits");
+    pack_counts(out, limits, COUNT_OF(limits));
+}
+
+bool method_hello(Call *call)
+{
+    static const char *const keys[] = {NULL};
+    if (!args_ok(args_open(call->args, keys, 0, &call->error)))
+        return false;
+
+    const Server *server = call->server;
+    const WorldConfig *world = &server->config->world;
+    Buffer *out = call_reply(call);
+    pack_map(out, 10);
+    put_uint(out, "protocol", PROTOCOL_VERSION);
+    put_string(out, "version", TERRAIN_VERSION);
+    put_string(out, "role", "read");
+    put_uint(out, "revision", 0);
+    put_string(out, "epoch", server->epoch);
+    put_double(out, "cell_size", world->field.cell_size);
+    put_uint(out, "max_lod", MAX_LOD);
+    put_double(out, "transition_width", (double)server->chunks.transition_width / CELL_UNITS);
+    put_materials(out, &world->materials);
+    put_limits(out, server);
+    return true;
+}

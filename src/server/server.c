@@ -1,0 +1,200 @@
+#include "server/server.h"
+
+#include <netdb.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+
+#include "base/log.h"
+#include "server/call.h"
+#include "server/limits.h"
+
+enum {
+    SPARE_DESCRIPTORS = 48
+};
+
+Endpoint endpoint_of(const struct sockaddr_storage *address)
+{
+    char host[INET6_ADDRSTRLEN] = "?";
+    char port[6] = "?";
+    getnameinfo((const struct sockaddr *)address, sizeof *address, host, sizeof host, port,
+                sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    Endpoint endpoint;
+    snprintf(endpoint.text, sizeof endpoint.text,
+             address->ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+    return endpoint;
+}
+
+static void on_connection(uv_stream_t *listener, int status)
+{
+    if (status < 0)
+        log_write(LOG_WARNING, "cannot accept a connection: %s", uv_strerror(status));
+    else
+        connection_accept(listener->loop->data);
+}
+
+/* Prefers IPv4, which is where most clients look for a name such as localhost. */
+static int bind_address(Server *server, const struct addrinfo *found)
+{
+    const struct addrinfo *chosen = found;
+    while (chosen && chosen->ai_family != AF_INET)
+        chosen = chosen->ai_next;
+    int status = uv_tcp_bind(&server->listener, (chosen ? chosen : found)->ai_addr, 0);
+    return status ? status : uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
+}
+
+static bool start_listening(Server *server, Error *error)
+{
+    const Address *address = &server->config->server.listen;
+    struct addrinfo *found;
+    int status = getaddrinfo(address->host, address->port,
+                             &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    const char *cause = status ? gai_strerror(status) : NULL;
+    if (status == 0) {
+        status = bind_address(server, found);
+        cause = status ? uv_strerror(status) : NULL;
+        freeaddrinfo(found);
+    }
+    return !cause || FAIL(error, ERROR_UNAVAILABLE, "cannot listen on %s:%s: %s", address->host,
+                          address->port, cause);
+}
+
+static void announce(const Server *server)
+{
+    const ServerConfig *config = &server->config->server;
+    log_write(LOG_INFO, "terraind %s: %d workers, a cache of %zu MiB, simd %s", TERRAIN_VERSION,
+              config->workers, config->cache_bytes / MIB, simd_name(config->simd));
+    struct sockaddr_storage bound = {0};
+    uv_tcp_getsockname(&server->listener, (struct sockaddr *)&bound, &(int){sizeof bound});
+    printf("listening on %s\n", endpoint_of(&bound).text);
+    fflush(stdout);
+}
+
+/* libuv drops connections silently once descriptors run out, so the limit stays below that. */
+static size_t connection_limit(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    struct rlimit raised = {MIN(files.rlim_max, MAX_CONNECTIONS + SPARE_DESCRIPTORS),
+                            files.rlim_max};
+    if (setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        files = raised;
+    return MIN(MAX(files.rlim_cur, SPARE_DESCRIPTORS + 1) - SPARE_DESCRIPTORS, MAX_CONNECTIONS);
+}
+
+static void notify_loop(void *server)
+{
+    uv_async_send(&((Server *)server)->jobs_ended);
+}
+
+static void on_jobs_ended(uv_async_t *handle)
+{
+    Server *server = handle->loop->data;
+    pool_collect(server->pool, task_receive);
+    connections_take_turns(server);
+}
+
+void server_check_stopped(Server *server)
+{
+    if (server->stopping && server->connection_count == 0)
+        uv_stop(&server->loop);
+}
+
+static void on_grace_over(uv_timer_t *timer)
+{
+    connections_each(timer->loop->data, connection_close);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    Server *server = handle->loop->data;
+    if (server->stopping)
+        return;
+    log_write(LOG_INFO, "stopping on %s", number == SIGTERM ? "SIGTERM" : "SIGINT");
+    server->stopping = true;
+    uv_close((uv_handle_t *)&server->listener, NULL);
+    uv_timer_start(&server->grace, on_grace_over, STOP_GRACE_MS, 0);
+    connections_each(server, connection_wind_down);
+    server_check_stopped(server);
+}
+
+static bool start_handles(Server *server, Error *error)
+{
+    static const int signals[] = {SIGTERM, SIGINT};
+    uv_loop_t *loop = &server->loop;
+    uv_idle_init(loop, &server->turn);
+    uv_timer_init(loop, &server->grace);
+    int status = uv_tcp_init(loop, &server->listener);
+    status = status ? status : uv_async_init(loop, &server->jobs_ended, on_jobs_ended);
+    for (size_t i = 0; i < COUNT_OF(signals) && status == 0; i++) {
+        status = uv_signal_init(loop, &server->signals[i]);
+        status = status ? status : uv_signal_start(&server->signals[i], on_signal, signals[i]);
+    }
+    return !status || FAIL(error, ERROR_INTERNAL, "cannot start the loop: %s", uv_strerror(status));
+}
+
+static bool start_services(Server *server, Error *error)
+{
+    const Config *config = server->config;
+    uint8_t random[16];
+    if (getentropy(random, sizeof random) != 0)
+        return FAIL(error, ERROR_INTERNAL, "no random numbers: %s", strerror(errno));
+    for (size_t i = 0; i < sizeof random; i++)
+        snprintf(server->epoch + 2 * i, 3, "%02x", random[i]);
+
+    server->chunks.transition_width = (int)lround(config->world.transition_width * CELL_UNITS);
+    server->chunks.cache = cache_create(config->server.cache_bytes);
+    if (!server->chunks.cache || !msgpack_zone_init(&server->zone, MSGPACK_ZONE_CHUNK_SIZE))
+        return error_no_memory(error);
+    PoolSettings pool = {config->server.workers, config->server.simd, notify_loop, server};
+    server->pool = pool_create(&pool, error);
+    return server->pool != NULL;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void shut_down(Server *server)
+{
+    pool_destroy(server->pool);
+    uv_walk(&server->loop, close_handle, NULL);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server->loop);
+    cache_destroy(server->chunks.cache);
+    if (server->zone.chunk_list.head)
+        msgpack_zone_destroy(&server->zone);
+}
+
+bool server_run(const Config *config, Error *error)
+{
+    Server *server = calloc(1, sizeof *server);
+    if (!server || uv_loop_init(&server->loop) != 0) {
+        free(server);
+        return FAIL(error, ERROR_INTERNAL, "cannot start the loop");
+    }
+    server->loop.data = server;
+    server->config = config;
+    server->started_at = clock_now();
+    server->connection_limit = connection_limit();
+    CDS_INIT_LIST_HEAD(&server->connections);
+    CDS_INIT_LIST_HEAD(&server->waiting);
+    signal(SIGPIPE, SIG_IGN);
+
+    cache_thread_begin();
+    bool ok = start_handles(server, error) && start_listening(server, error) &&
+              start_services(server, error);
+    if (ok) {
+        announce(server);
+        uv_run(&server->loop, UV_RUN_DEFAULT);
+    }
+    shut_down(server);
+    cache_thread_end();
+    free(server);
+    return ok;
+}

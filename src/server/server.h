@@ -1,0 +1,62 @@
+/* The daemon's state. It belongs to the loop thread, except where a field says otherwise.
+ * That thread owns the sockets, and never samples, meshes or touches the disk. */
+#pragma once
+
+#include <uv.h>
+
+#include "cache/chunks.h"
+#include "config/config.h"
+#include "jobs/pool.h"
+#include "wire/value.h"
+
+typedef struct Counters {
+    uint64_t connections;
+    uint64_t connections_refused;
+    uint64_t protocol_errors;
+    uint64_t requests;
+    uint64_t errors;
+    uint64_t cancelled;
+    uint64_t chunk_hits;
+    uint64_t chunk_misses;
+    uint64_t rays;
+    uint64_t bytes_in;
+    uint64_t bytes_out;
+} Counters;
+
+typedef struct Server {
+    const Config *config; /* any thread */
+    Chunks chunks;        /* any thread */
+    Pool *pool;
+    char epoch[33];
+
+    uv_loop_t loop;
+    uv_tcp_t listener;
+    uv_signal_t signals[2];
+    uv_async_t jobs_ended;
+    uv_idle_t turn; /* active while `waiting` has connections */
+    uv_timer_t grace;
+    bool stopping;
+
+    struct cds_list_head connections;
+    struct cds_list_head waiting; /* for another turn */
+    size_t connection_count;
+    size_t connection_limit;
+
+    Counters counters;
+    int64_t started_at;
+    msgpack_zone zone; /* holds the message in hand */
+    char read_buffer[64 * KIB];
+} Server;
+
+/* Serves until SIGTERM or SIGINT. False if it could not start. */
+bool server_run(const Config *config, Error *error);
+
+/* Ends the loop if the daemon is stopping and nothing is left to finish. */
+void server_check_stopped(Server *server);
+
+/* "HOST:PORT" */
+typedef struct Endpoint {
+    char text[INET6_ADDRSTRLEN + 8];
+} Endpoint;
+
+Endpoint endpoint_of(const struct sockaddr_storage *address);
