@@ -43,3 +43,27 @@ includes = include_directories('include', 'src')
 subdir('src')
 
 terraind = executable('terraind', 'src/server/main.c', dependencies: server_dep, install: true)
+
+libterrain = both_libraries(
+  'terrain',
+  client_sources,
+  include_directories: includes,
+  link_whole: common,
+  dependencies: [libm, msgpack],
+  gnu_symbol_visibility: 'hidden',
+  soversion: '0',
+  install: true,
+)
+terrain_dep = declare_dependency(
+  link_with: libterrain.get_static_lib(),
+  include_directories: includes,
+  dependencies: [libm, msgpack],
+)
+install_subdir('include/terrain', install_dir: get_option('includedir'))
+
+terrainctl = executable(
+  'terrainctl',
+  cli_sources,
+  dependencies: [terrain_dep, core_dep, cjson],
+  install: true,
+)

@@ -65,6 +65,7 @@ core = static_library(
   'query/ray.c',
   'query/triangles.c',
   'query/walker.c',
+  'view/region.c',
   'jobs/pool.c',
   'config/config.c',
   'config/ini.c',
@@ -88,3 +89,22 @@ server = static_library(
   dependencies: [core_dep, libuv],
 )
 server_dep = declare_dependency(link_with: server, dependencies: [core_dep, libuv])
+
+client_sources = files(
+  'client/chunk.c',
+  'client/client.c',
+  'client/info.c',
+  'client/ray.c',
+  'client/reply.c',
+  'client/socket.c',
+)
+cli_sources = files(
+  'cli/chunk.c',
+  'cli/export.c',
+  'cli/info.c',
+  'cli/main.c',
+  'cli/obj.c',
+  'cli/output.c',
+  'cli/parameters.c',
+  'cli/ray.c',
+)

@@ -102,21 +102,22 @@ static int scan_numbers(const char *text, double *numbers, int max)
 
 /* "1,2,3" is plainly three numbers. "1,5" is two only where one would not do, and "1,5 2" mixes
  * its separators as a writer of decimal commas would. */
-static bool could_be_decimal_comma(const char *text, int count, int min, int max)
+static bool could_be_decimal_comma(const char *text, int count, int min)
 {
-    int tight_commas = 0;
-    for (const char *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ','))
-        tight_commas += comma > text && strchr(DIGITS, comma[-1]) && isdigit((uint8_t)comma[1]);
-    if (tight_commas == 0)
-        return false;
-    return tight_commas < count - 1 || (count == 2 && (min == 1 || max == 1));
+    int commas = 0;
+    bool between_digits = false;
+    for (const char *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ',')) {
+        commas++;
+        between_digits |= isdigit((uint8_t)comma[-1]) && isdigit((uint8_t)comma[1]);
+    }
+    return between_digits && (commas < count - 1 || (count == 2 && min == 1));
 }
 
 int text_numbers(const char *text, double *numbers, int min, int max, Error *error)
 {
     int count = scan_numbers(text, numbers, max);
     Quoted quoted = text_quote_string(text);
-    if (count > 0 && could_be_decimal_comma(text, count, min, max)) {
+    if (count > 0 && could_be_decimal_comma(text, count, min)) {
         error_set(error, ERROR_BAD_REQUEST,
                   "%s could hold a decimal comma; write a point in a number%s", quoted.text,
                   max > 1 ? " and a space between numbers" : "");

@@ -1,0 +1,104 @@
+/* Connections, errors, and what a daemon says about itself. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define TERRAIN_API extern "C" __attribute__((visibility("default")))
+#else
+#define TERRAIN_API __attribute__((visibility("default")))
+#endif
+
+typedef struct TerrainClient TerrainClient;
+
+/* Names a request that was sent without waiting. Never 0. */
+typedef uint32_t TerrainRequest;
+
+/* Metres. Right-handed, y up. */
+typedef struct TerrainVec3 {
+    double x, y, z;
+} TerrainVec3;
+
+typedef enum TerrainCode {
+    TERRAIN_OK,
+
+    /* From the daemon. The connection stays usable. */
+    TERRAIN_BAD_REQUEST,
+    TERRAIN_UNKNOWN_METHOD,
+    TERRAIN_UNAUTHORIZED,
+    TERRAIN_TOO_LARGE,
+    TERRAIN_BUSY,
+    TERRAIN_CANCELLED,
+    TERRAIN_EXPIRED,
+    TERRAIN_CONFLICT,
+    TERRAIN_IN_DOUBT,
+    TERRAIN_UNAVAILABLE,
+    TERRAIN_INTERNAL,
+
+    /* A code that is newer than this library. The message starts with its name. */
+    TERRAIN_OTHER = 100,
+    /* A blocking call gave up. The connection stays usable. */
+    TERRAIN_TIMED_OUT,
+    /* The connection failed, and every later call fails too. Close the client. */
+    TERRAIN_DISCONNECTED,
+} TerrainCode;
+
+/* Wherever a call takes a TerrainError, it may be NULL. */
+typedef struct TerrainError {
+    TerrainCode code;
+    char message[508];
+} TerrainError;
+
+/* "bad_request" and so on. */
+TERRAIN_API const char *terrain_code_name(TerrainCode code);
+
+typedef struct TerrainOptions {
+    const char *address; /* HOST:PORT; default 127.0.0.1:7373 */
+    int timeout_ms;      /* for connecting and for each blocking call; default 30 s; -1 for none */
+} TerrainOptions;
+
+/* Connects and says hello, and blocks for both. `options` may be NULL. NULL on failure. */
+TERRAIN_API TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *error);
+
+/* Drops the replies that were not collected. Accepts NULL. */
+TERRAIN_API void terrain_close(TerrainClient *client);
+
+/* Frees any result, with all that it points to. Accepts NULL. */
+TERRAIN_API void terrain_free(void *result);
+
+typedef struct TerrainCount {
+    const char *name;
+    uint64_t value;
+} TerrainCount;
+
+typedef struct TerrainCounts {
+    size_t count;
+    const TerrainCount *items;
+} TerrainCounts;
+
+typedef struct TerrainMaterial {
+    const char *name; /* NULL for an id that is not in use */
+    uint8_t color[3];
+} TerrainMaterial;
+
+typedef struct TerrainInfo {
+    int protocol;
+    const char *version;
+    const char *role;
+    uint64_t revision;
+    const char *epoch;
+    double cell_size;
+    int max_lod;
+    double transition_width;
+    TerrainMaterial materials[256]; /* by id */
+    TerrainCounts limits;
+} TerrainInfo;
+
+/* What the daemon said when the client connected. It belongs to the client. */
+TERRAIN_API const TerrainInfo *terrain_info(const TerrainClient *client);
+
+/* The daemon's counters. NULL on failure. */
+TERRAIN_API TerrainCounts *terrain_stats(TerrainClient *client, TerrainError *error);
+TERRAIN_API TerrainRequest terrain_send_stats(TerrainClient *client);

@@ -1,0 +1,49 @@
+/* Driving a client from your own loop. Once a frame:
+ *
+ *     TerrainEvent event;
+ *     while (terrain_poll(client, 0, &event)) {
+ *         ...
+ *         terrain_free(event.result);
+ *     }
+ *
+ * A terrain_send_ call only queues its request; terrain_poll() and the blocking calls send it.
+ * Each request ends in exactly one event, in any order, unless TERRAIN_EVENT_CLOSED comes first. */
+#pragma once
+
+#include "chunk.h"
+#include "ray.h"
+
+typedef enum TerrainEventType {
+    TERRAIN_EVENT_ERROR,  /* the request failed */
+    TERRAIN_EVENT_CLOSED, /* the connection failed; it is the last event */
+    TERRAIN_EVENT_CHUNK,
+    TERRAIN_EVENT_RAY,
+    TERRAIN_EVENT_RAYS,
+    TERRAIN_EVENT_STATS,
+} TerrainEventType;
+
+typedef struct TerrainEvent {
+    TerrainEventType type;
+    TerrainRequest request; /* 0 if the event answers none */
+    TerrainError error;
+    union {
+        void *result; /* yours to free; NULL if the type has none */
+        TerrainChunk *chunk;
+        TerrainRayResult *ray;
+        TerrainRayBatch *rays;
+        TerrainCounts *stats;
+    };
+} TerrainEvent;
+
+/* Sends and receives, and returns true with the next event. It waits up to `timeout_ms` for one:
+ * 0 never blocks, and -1 waits as long as it takes. After TERRAIN_EVENT_CLOSED it is always false.
+ */
+TERRAIN_API bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event);
+
+/* For a loop that sleeps in poll() or the like. Once terrain_poll() has returned false, call it
+ * again when this socket is readable, or is writable while terrain_wants_write(). */
+TERRAIN_API int terrain_socket(const TerrainClient *client);
+TERRAIN_API bool terrain_wants_write(const TerrainClient *client);
+
+/* The request ends with TERRAIN_CANCELLED, unless it has ended already. */
+TERRAIN_API void terrain_cancel(TerrainClient *client, TerrainRequest request);

@@ -1,0 +1,82 @@
+/* What terrainctl's commands share. One thread.
+ *
+ * Parameters are read by name: "--lod" for an option, "LOD" for a positional one. The first failure
+ * is kept and later calls do nothing; a parameter that was not given leaves its output as it was.
+ */
+#pragma once
+
+#include <cJSON.h>
+#include <terrain/terrain.h>
+
+#include "base/error.h"
+#include "base/vec3.h"
+
+enum {
+    MAX_PARAMETERS = 16
+};
+
+typedef struct Parameter {
+    const char *name;
+    const char *value; /* what an option's value looks like; NULL for a switch or a positional */
+    const char *help;
+} Parameter;
+
+typedef struct Cli Cli;
+
+typedef struct Command {
+    const char *name;
+    const char *summary;
+    /* Returns what to print, which the caller frees; or NULL, with or without a failure. */
+    cJSON *(*run)(Cli *cli);
+    Parameter parameters[MAX_PARAMETERS]; /* the positional ones first */
+} Command;
+
+typedef struct Given {
+    const Parameter *parameter;
+    const char *text;
+} Given;
+
+struct Cli {
+    const Command *command;
+    Given given[2 * MAX_PARAMETERS];
+    int given_count;
+    TerrainClient *client;
+    TerrainError error;
+    bool misused; /* the failure is in the command line */
+};
+
+extern const Command info_command, stats_command, chunk_command, ray_command, export_command;
+
+/* Finds the command among `commands`, which ends with NULL, and sorts out its parameters. */
+void cli_parse(Cli *cli, const Command *const *commands, int argc, char **argv);
+void cli_print_help(const Cli *cli, const Command *const *commands);
+
+static inline bool cli_ok(const Cli *cli)
+{
+    return cli->error.code == TERRAIN_OK;
+}
+
+void cli_fail(Cli *cli, TerrainCode code, const char *format, ...) PRINTF_LIKE(3, 4);
+
+#define CLI_MISUSED(cli, ...)                                                                      \
+    ((cli)->misused |= cli_ok(cli), cli_fail(cli, TERRAIN_BAD_REQUEST, __VA_ARGS__))
+
+/* NULL if it was not given; "" for a switch that was. */
+const char *cli_text(const Cli *cli, const char *name);
+
+void cli_integer(Cli *cli, const char *name, int32_t min, int32_t max, int32_t *integer);
+void cli_number(Cli *cli, const char *name, double *number);
+void cli_vector(Cli *cli, const char *name, TerrainVec3 *vector);
+void cli_choice(Cli *cli, const char *name, const char *const *choices, int *choice);
+
+/* Sets `client`. False if that fails, or anything failed before. */
+bool cli_connect(Cli *cli);
+
+/* As one line of JSON under --json, and otherwise for people. */
+void cli_print(const Cli *cli, const cJSON *result);
+
+void json_add_vector(cJSON *object, const char *key, TerrainVec3 vector);
+void json_add_counts(cJSON *object, TerrainCounts counts);
+
+/* A bar on standard error, if that is a terminal. It is erased when `done` reaches `total`. */
+void progress_show(const char *label, size_t done, size_t total);

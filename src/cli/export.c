@@ -1,0 +1,179 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/cli.h"
+#include "cli/obj.h"
+#include "view/region.h"
+
+enum {
+    MAX_CHUNKS = 1000000,
+    WINDOW = 64, /* requests in flight */
+    PATIENCE_MS = 60000,
+};
+
+typedef struct Export {
+    Cli *cli;
+    const MaskedKey *chunks;
+    size_t count, sent, written;
+    TerrainRequest requests[WINDOW];
+    TerrainChunk *arrived[WINDOW];
+    ObjWriter obj;
+    size_t triangles;
+    size_t levels[MAX_LOD + 1]; /* chunks with triangles */
+} Export;
+
+static void request_more(Export *job)
+{
+    for (; job->sent < job->count && job->sent - job->written < WINDOW; job->sent++) {
+        MaskedKey next = job->chunks[job->sent];
+        TerrainChunkQuery query = {
+            .key = {next.key.lod, next.key.at[0], next.key.at[1], next.key.at[2]},
+            .mask = next.mask};
+        job->requests[job->sent % WINDOW] = terrain_send_chunk(job->cli->client, &query);
+    }
+}
+
+static void receive_one(Export *job)
+{
+    TerrainEvent event;
+    if (!terrain_poll(job->cli->client, PATIENCE_MS, &event)) {
+        cli_fail(job->cli, TERRAIN_TIMED_OUT, "the daemon stopped answering");
+        return;
+    }
+    if (event.error.code != TERRAIN_OK)
+        job->cli->error = event.error;
+    for (int slot = 0; slot < WINDOW && event.type == TERRAIN_EVENT_CHUNK; slot++) {
+        if (job->requests[slot] == event.request && !job->arrived[slot]) {
+            job->arrived[slot] = event.chunk;
+            return;
+        }
+    }
+    terrain_free(event.result);
+}
+
+/* In the order asked, so that the same world gives the same file. */
+static void write_all(Export *job)
+{
+    while (job->written < job->count && cli_ok(job->cli) && !ferror(job->obj.file)) {
+        request_more(job);
+        TerrainChunk **chunk = &job->arrived[job->written % WINDOW];
+        if (!*chunk) {
+            receive_one(job);
+            continue;
+        }
+        if (!obj_add(&job->obj, *chunk))
+            cli_fail(job->cli, TERRAIN_OTHER, "out of memory");
+        job->triangles += (*chunk)->triangle_count;
+        job->levels[job->chunks[job->written].key.lod] += (*chunk)->triangle_count > 0;
+        terrain_free(*chunk);
+        *chunk = NULL;
+        progress_show("chunks", ++job->written, job->count);
+    }
+    progress_show("chunks", job->count, job->count);
+    for (int slot = 0; slot < WINDOW; slot++)
+        terrain_free(job->arrived[slot]);
+    obj_free(&job->obj);
+}
+
+/* Under another name first, so that a failure leaves an older file as it was. */
+static void write_file(Export *job, const char *path)
+{
+    Cli *cli = job->cli;
+    char *partial = text_format("%s.%ld.partial", path, (long)getpid());
+    FILE *file = partial ? fopen(partial, "wxe") : NULL;
+    bool written = file != NULL;
+    if (file) {
+        job->obj = (ObjWriter){.file = file, .info = terrain_info(cli->client)};
+        write_all(job);
+        written = !ferror(file);
+        written &= fclose(file) == 0;
+    }
+    if (written && job->triangles == 0)
+        cli_fail(cli, TERRAIN_OTHER,
+                 "the region holds no surface; move --center or raise --radius");
+    if (!written || (cli_ok(cli) && rename(partial, path) != 0))
+        cli_fail(cli, TERRAIN_OTHER, "cannot write %s: %s", path, strerror(errno));
+    if (file && !cli_ok(cli))
+        unlink(partial);
+    free(partial);
+}
+
+static cJSON *describe(const Export *job, const char *path)
+{
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddStringToObject(result, "file", path);
+    cJSON_AddNumberToObject(result, "vertices", (double)job->obj.vertex_count);
+    cJSON_AddNumberToObject(result, "triangles", (double)job->triangles);
+    cJSON *levels = cJSON_AddObjectToObject(result, "chunks_by_level");
+    for (int lod = 0; lod <= MAX_LOD; lod++) {
+        char name[16];
+        snprintf(name, sizeof name, "%d", lod);
+        if (job->levels[lod] > 0)
+            cJSON_AddNumberToObject(levels, name, (double)job->levels[lod]);
+    }
+    return result;
+}
+
+static bool read_region(Cli *cli, Region *region)
+{
+    TerrainVec3 center = {0};
+    double radius = 512;
+    double near = 64;
+    cli_vector(cli, "--center", &center);
+    cli_number(cli, "--radius", &radius);
+    cli_integer(cli, "--lod", 0, MAX_LOD, &region->finest_lod);
+    near *= 1 << region->finest_lod;
+    cli_number(cli, "--near", &near);
+    if (radius <= 0 || near <= 0)
+        CLI_MISUSED(cli, "%s must be above 0", radius <= 0 ? "--radius" : "--near");
+    if (!cli_connect(cli))
+        return false;
+    double cell_size = terrain_info(cli->client)->cell_size;
+    region->center = vec3_divide(vec3(center.x, center.y, center.z), cell_size);
+    region->radius = radius / cell_size;
+    region->near = near / cell_size;
+    return true;
+}
+
+static cJSON *run_export(Cli *cli)
+{
+    const char *path = cli_text(cli, "FILE");
+    const char *extension = strrchr(path, '.');
+    if (!extension || strcasecmp(extension, ".obj") != 0)
+        CLI_MISUSED(cli, "FILE must end in .obj");
+    Region region = {0};
+    if (!read_region(cli, &region))
+        return NULL;
+
+    Buffer chunks = {0};
+    Error cause;
+    Export job = {.cli = cli};
+    if (region_lay_out(&region, MAX_CHUNKS, &chunks, &cause)) {
+        job.chunks = BUFFER_ITEMS(&chunks, MaskedKey);
+        job.count = BUFFER_COUNT(&chunks, MaskedKey);
+        write_file(&job, path);
+    } else {
+        cli_fail(cli, TERRAIN_TOO_LARGE, "%s; lower --near or --radius, or raise --lod",
+                 cause.message);
+    }
+    buffer_free(&chunks);
+    return describe(&job, path);
+}
+
+const Command export_command = {
+    "export",
+    "Write a region, fine at its centre and coarser farther out, as one mesh",
+    run_export,
+    {
+        {"FILE", NULL, "ends in .obj"},
+        {"--center", "X,Y,Z", "default 0,0,0"},
+        {"--radius", "METRES", "how far it reaches along each axis, at least; default 512"},
+        {"--lod", "N", "the finest level; default 0"},
+        {"--near", "METRES",
+         "how far that level reaches; default 64 at level 0, doubling by level"},
+    },
+};

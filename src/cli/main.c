@@ -1,0 +1,68 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const Command *const commands[] = {
+    &info_command, &chunk_command, &ray_command, &export_command, &stats_command, NULL,
+};
+
+bool cli_connect(Cli *cli)
+{
+    const char *address = cli_text(cli, "--server");
+    TerrainOptions options = {.address = address ? address : getenv("TERRAIN_SERVER")};
+    if (cli_ok(cli))
+        cli->client = terrain_connect(&options, &cli->error);
+    return cli_ok(cli);
+}
+
+static void report_failure(const Cli *cli)
+{
+    if (cli_text(cli, "--json")) {
+        cJSON *result = cJSON_CreateObject();
+        const char *const parts[] = {terrain_code_name(cli->error.code), cli->error.message};
+        cJSON_AddItemToObject(result, "error", cJSON_CreateStringArray(parts, 2));
+        cli_print(cli, result);
+        cJSON_Delete(result);
+    }
+    fprintf(stderr, "terrainctl: %s\n", cli->error.message);
+    if (cli->misused) {
+        fprintf(stderr, "Try terrainctl %s%s--help.\n", cli->command ? cli->command->name : "",
+                cli->command ? " " : "");
+    }
+}
+
+static void run(Cli *cli)
+{
+    if (cli_text(cli, "--version")) {
+        puts("terrainctl " TERRAIN_VERSION);
+    } else if (cli_text(cli, "--help")) {
+        cli_print_help(cli, commands);
+    } else {
+        cJSON *result = cli->command->run(cli);
+        if (result && cli_ok(cli))
+            cli_print(cli, result);
+        cJSON_Delete(result);
+    }
+    if (fflush(stdout) != 0)
+        cli_fail(cli, TERRAIN_OTHER, "cannot write the output: %s", strerror(errno));
+}
+
+int main(int argc, char **argv)
+{
+    Cli cli = {0};
+    cli_parse(&cli, commands, argc, argv);
+    if (cli_ok(&cli))
+        run(&cli);
+    terrain_close(cli.client);
+    if (cli_ok(&cli))
+        return EXIT_SUCCESS;
+    report_failure(&cli);
+    return cli.misused ? EXIT_USAGE : EXIT_FAILURE;
+}

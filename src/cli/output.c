@@ -1,0 +1,107 @@
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+
+enum {
+    BAR_WIDTH = 30
+};
+
+void json_add_vector(cJSON *object, const char *key, TerrainVec3 vector)
+{
+    cJSON_AddItemToObject(object, key,
+                          cJSON_CreateDoubleArray((double[]){vector.x, vector.y, vector.z}, 3));
+}
+
+void json_add_counts(cJSON *object, TerrainCounts counts)
+{
+    for (size_t i = 0; i < counts.count; i++)
+        cJSON_AddNumberToObject(object, counts.items[i].name, (double)counts.items[i].value);
+}
+
+/* Text from a daemon must not drive the terminal. */
+static void print_text(const char *text)
+{
+    for (; *text; text++)
+        putchar(iscntrl((unsigned char)*text) ? '?' : *text);
+}
+
+static void print_number(double number)
+{
+    char text[512];
+    int size = snprintf(text, sizeof text, "%.4f", number);
+    while (text[size - 1] == '0')
+        size--;
+    text[size - (text[size - 1] == '.')] = '\0';
+    fputs(strcmp(text, "-0") == 0 ? "0" : text, stdout);
+}
+
+static void print_inline(const cJSON *value)
+{
+    if (cJSON_IsString(value))
+        print_text(value->valuestring);
+    else if (cJSON_IsNumber(value))
+        print_number(value->valuedouble);
+    else if (cJSON_IsBool(value))
+        fputs(cJSON_IsTrue(value) ? "yes" : "no", stdout);
+    else if (!value->child)
+        fputs("none", stdout);
+    for (const cJSON *item = value->child; item; item = item->next) {
+        if (item->string) {
+            print_text(item->string);
+            putchar(' ');
+        }
+        print_inline(item);
+        if (item->next)
+            fputs(item->child || item->string ? ", " : " ", stdout);
+    }
+}
+
+static void print_object(const cJSON *object, int depth)
+{
+    int width = 0;
+    for (const cJSON *item = object->child; item; item = item->next)
+        width = MAX(width, (int)strlen(item->string));
+    for (const cJSON *item = object->child; item; item = item->next) {
+        printf("%*s", 2 * depth, "");
+        print_text(item->string);
+        if (depth == 0 && cJSON_IsObject(item) && item->child) {
+            putchar('\n');
+            print_object(item, depth + 1);
+            continue;
+        }
+        printf("%*s", width + 2 - (int)strlen(item->string), "");
+        print_inline(item);
+        putchar('\n');
+    }
+}
+
+void cli_print(const Cli *cli, const cJSON *result)
+{
+    if (cli_text(cli, "--json")) {
+        char *text = cJSON_PrintUnformatted(result);
+        puts(text ? text : "null");
+        cJSON_free(text);
+    } else {
+        print_object(result, 0);
+    }
+}
+
+void progress_show(const char *label, size_t done, size_t total)
+{
+    static int64_t last_shown;
+    if (done < total && clock_now() - last_shown < 50 * MILLISECOND)
+        return;
+    last_shown = clock_now();
+    if (!isatty(STDERR_FILENO))
+        return;
+    if (done >= total) {
+        fputs("\r\033[K", stderr);
+        return;
+    }
+    char bar[BAR_WIDTH + 1] = "";
+    memset(bar, '#', done * BAR_WIDTH / total);
+    fprintf(stderr, "\r%s [%-*s] %zu of %zu", label, BAR_WIDTH, bar, done, total);
+}

@@ -1,0 +1,53 @@
+/* `hello` and `stats`. */
+#include "client/client.h"
+
+static void read_materials(Reply *reply, const Value *map, TerrainMaterial *materials)
+{
+    reply->malformed |= !map || map->type != MSGPACK_OBJECT_MAP;
+    for (size_t i = 0; !reply->malformed && i < map->via.map.size; i++) {
+        const msgpack_object_kv *pair = &map->via.map.ptr[i];
+        TerrainMaterial *material =
+            &materials[read_integer(reply, value_get(&pair->val, "id"), 0, 255)];
+        material->name = read_string(reply, &pair->key);
+        List color = read_list(reply, value_get(&pair->val, "color"));
+        for (size_t channel = 0; channel < MIN(color.count, 3); channel++)
+            material->color[channel] = (uint8_t)read_integer(reply, &color.items[channel], 0, 255);
+    }
+}
+
+void decode_info(Reply *reply, const Value *value, void *result)
+{
+    TerrainInfo *info = result;
+    info->protocol = (int)read_integer(reply, value_get(value, "protocol"), 1, INT32_MAX);
+    info->version = read_string(reply, value_get(value, "version"));
+    info->role = read_string(reply, value_get(value, "role"));
+    info->revision = read_count(reply, value_get(value, "revision"));
+    info->epoch = read_string(reply, value_get(value, "epoch"));
+    info->cell_size = read_number(reply, value_get(value, "cell_size"));
+    info->max_lod = (int)read_integer(reply, value_get(value, "max_lod"), 0, 30);
+    info->transition_width = read_number(reply, value_get(value, "transition_width"));
+    read_materials(reply, value_get(value, "materials"), info->materials);
+    info->limits = read_counts(reply, value_get(value, "limits"));
+}
+
+const TerrainInfo *terrain_info(const TerrainClient *client)
+{
+    return client->info;
+}
+
+void decode_stats(Reply *reply, const Value *value, void *result)
+{
+    *(TerrainCounts *)result = read_counts(reply, value);
+}
+
+TerrainCounts *terrain_stats(TerrainClient *client, TerrainError *error)
+{
+    pack_map(request_begin(client, VERB_STATS, TO_CALLER), 0);
+    return request_wait(client, error);
+}
+
+TerrainRequest terrain_send_stats(TerrainClient *client)
+{
+    pack_map(request_begin(client, VERB_STATS, TO_POLL), 0);
+    return request_send(client);
+}

@@ -1,0 +1,121 @@
+#include "client/client.h"
+
+/* Leaves room in the map for `more_pairs`. */
+static Buffer *begin_with_options(TerrainClient *client, Verb verb, Delivery delivery,
+                                  const TerrainRayOptions *given, size_t more_pairs)
+{
+    static const char *const modes[] = {"first", "any", "spans"};
+    TerrainRayOptions options = given ? *given : (TerrainRayOptions){0};
+    Buffer *out = request_begin(client, verb, delivery);
+    pack_map(out, 3 + more_pairs);
+    put_string(out, "mode", (size_t)options.mode < COUNT_OF(modes) ? modes[options.mode] : "");
+    put_double(out, "t_min", options.t_min);
+    put_int(out, "lod", options.lod);
+    return out;
+}
+
+static void write_ray(TerrainClient *client, const TerrainRay *ray,
+                      const TerrainRayOptions *options, Delivery delivery)
+{
+    Buffer *out = begin_with_options(client, VERB_RAY, delivery, options, 3);
+    put_vec3(out, "origin", from_public(ray->origin));
+    put_vec3(out, "direction", from_public(ray->direction));
+    put_double(out, "t_max", ray->t_max);
+}
+
+static void write_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
+                       const TerrainRayOptions *options, Delivery delivery)
+{
+    Buffer *out = begin_with_options(client, VERB_RAYS, delivery, options, 1);
+    put_array(out, "rays", count);
+    for (size_t i = 0; i < count; i++) {
+        TerrainVec3 o = rays[i].origin;
+        TerrainVec3 d = rays[i].direction;
+        pack_doubles(out, (double[]){o.x, o.y, o.z, d.x, d.y, d.z, rays[i].t_max}, 7);
+    }
+}
+
+TerrainRayResult *terrain_ray(TerrainClient *client, const TerrainRay *ray,
+                              const TerrainRayOptions *options, TerrainError *error)
+{
+    write_ray(client, ray, options, TO_CALLER);
+    return request_wait(client, error);
+}
+
+TerrainRequest terrain_send_ray(TerrainClient *client, const TerrainRay *ray,
+                                const TerrainRayOptions *options)
+{
+    write_ray(client, ray, options, TO_POLL);
+    return request_send(client);
+}
+
+TerrainRayBatch *terrain_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
+                              const TerrainRayOptions *options, TerrainError *error)
+{
+    write_rays(client, rays, count, options, TO_CALLER);
+    return request_wait(client, error);
+}
+
+TerrainRequest terrain_send_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
+                                 const TerrainRayOptions *options)
+{
+    write_rays(client, rays, count, options, TO_POLL);
+    return request_send(client);
+}
+
+static const TerrainHit *read_hit(Reply *reply, const Value *value)
+{
+    TerrainHit *hit = value ? reply_allocate(reply, 1, sizeof *hit) : NULL;
+    if (!hit)
+        return NULL;
+    hit->t = read_number(reply, value_get(value, "t"));
+    hit->position = read_vector(reply, value_get(value, "position"));
+    hit->normal = read_vector(reply, value_get(value, "normal"));
+    hit->material = read_string(reply, value_get(value, "material"));
+    hit->entering = read_flag(reply, value_get(value, "entering"));
+    return hit;
+}
+
+static void read_spans(Reply *reply, const Value *value, TerrainRayResult *result)
+{
+    List list = read_list(reply, value);
+    TerrainSpan *spans = reply_allocate(reply, list.count, sizeof *spans);
+    for (size_t i = 0; spans && i < list.count; i++) {
+        double ends[2] = {0};
+        reply->malformed |= !value_numbers(&list.items[i], ends, 2);
+        spans[i] = (TerrainSpan){ends[0], ends[1]};
+    }
+    result->spans = spans;
+    result->span_count = list.count;
+}
+
+static void read_result(Reply *reply, const Value *value, TerrainRayResult *result)
+{
+    const Value *spans = value_get(value, "spans");
+    const Value *error = value_get(value, "error");
+    result->inside = read_flag(reply, value_get(value, "inside"));
+    result->hit = read_hit(reply, value_get(value, "hit"));
+    result->blocked = read_flag(reply, value_get(value, "blocked"));
+    result->error = error ? read_error(reply, error) : NULL;
+    if (spans)
+        read_spans(reply, spans, result);
+}
+
+void decode_ray(Reply *reply, const Value *value, void *result)
+{
+    TerrainRayResult *ray = result;
+    ray->revision = read_count(reply, value_get(value, "revision"));
+    read_result(reply, value, ray);
+}
+
+void decode_rays(Reply *reply, const Value *value, void *result)
+{
+    uint64_t revision = read_count(reply, value_get(value, "revision"));
+    List list = read_list(reply, value_get(value, "results"));
+    TerrainRayResult *results = reply_allocate(reply, list.count, sizeof *results);
+    for (size_t i = 0; results && i < list.count; i++) {
+        results[i].revision = revision;
+        read_result(reply, &list.items[i], &results[i]);
+    }
+    *(TerrainRayBatch *)result = (TerrainRayBatch){revision, list.count, results};
+}
