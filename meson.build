@@ -67,3 +67,8 @@ terrainctl = executable(
   dependencies: [terrain_dep, core_dep, cjson],
   install: true,
 )
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

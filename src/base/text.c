@@ -46,6 +46,8 @@ int text_find(const char *const *names, const char *name, size_t size)
 /* Levenshtein's distance, over the first bytes of `typed`. */
 static int edit_distance(const char *name, const char *typed, size_t size)
 {
+    if (size > 2 && strlen(name) >= size && strncasecmp(name, typed, size) == 0)
+        return 0; /* it was only cut short */
     int row[33];
     size = MIN(size, COUNT_OF(row) - 1);
     for (size_t i = 0; i <= size; i++)

@@ -29,7 +29,7 @@ typedef struct ServerConfig {
 typedef struct WorldConfig {
     Field field; /* owned */
     Materials materials;
-    double transition_width; /* in cells */
+    int transition_width; /* in position units */
 } WorldConfig;
 
 typedef struct Config {

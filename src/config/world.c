@@ -183,10 +183,11 @@ void config_read_world(WorldConfig *world, Ini *ini, Simd simd)
     Field *field = &world->field;
     int kind = SOURCE_NOISE;
     field->cell_size = 1;
-    world->transition_width = 0.25;
+    double width = 0.25;
     section_choice(section, "source", source_names, &kind);
     section_number(section, "cell_size", (Range){0.001, 1000}, &field->cell_size);
-    section_number(section, "transition_width", (Range){0, 0.5}, &world->transition_width);
+    section_number(section, "transition_width", (Range){0, 0.5}, &width);
+    world->transition_width = (int)lround(width * CELL_UNITS);
 
     materials_init(&world->materials);
     read_shapes(ini, &world->materials, field);

@@ -144,7 +144,7 @@ static bool start_services(Server *server, Error *error)
     for (size_t i = 0; i < sizeof random; i++)
         snprintf(server->epoch + 2 * i, 3, "%02x", random[i]);
 
-    server->chunks.transition_width = (int)lround(config->world.transition_width * CELL_UNITS);
+    server->chunks.transition_width = config->world.transition_width;
     server->chunks.cache = cache_create(config->server.cache_bytes);
     if (!server->chunks.cache || !msgpack_zone_init(&server->zone, MSGPACK_ZONE_CHUNK_SIZE))
         return error_no_memory(error);

@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# What the scripts share. Source it from one of them.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(
+    build-essential meson ninja-build pkg-config
+    libuv1-dev libmsgpack-dev liburcu-dev libinih-dev libpng-dev libxxhash-dev libcjson-dev
+)
+# shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
+test_packages=(libcmocka-dev python3-pytest python3-msgpack python3-numpy)
+
+# Installs those of the given Debian packages that are missing. Elsewhere it lists them.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This needs your system's equivalents of these Debian packages: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if ! dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed'; then
+            missing+=("$package")
+        fi
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "As root, first run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -q >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -q -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure FOLDER [MESON OPTION...]: the folder is relative to the checkout.
+configure() {
+    local folder=$root/$1
+    shift
+    need_packages "${build_packages[@]}"
+    if [[ -f $folder/build.ninja ]]; then
+        (($# == 0)) || meson configure "$folder" "$@" >&2
+    else
+        meson setup "$folder" "$root" "$@" >&2
+    fi
+}

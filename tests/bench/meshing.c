@@ -1,0 +1,90 @@
+/* Times one thread on blocks of the default world. meshing.py runs it beside VTK.
+ *
+ *     bench_meshing LOD FILE
+ *
+ * Writes each block's 33³ samples to FILE, and prints the mean times as JSON. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "config/config.h"
+#include "world/blocks.h"
+
+enum {
+    COLUMNS = 12, /* of chunks, along x and z */
+    COLUMN_PITCH = 3,
+    LAYERS = 10,
+    PASSES = 5,
+};
+
+typedef struct Totals {
+    int64_t sampling, meshing;
+    size_t blocks, triangles;
+} Totals;
+
+static void write_samples(const Samples *samples, FILE *file)
+{
+    for (int y = APRON; y < APRON + CHUNK_POINTS; y++) {
+        for (int z = APRON; z < APRON + CHUNK_POINTS; z++)
+            fwrite(samples->value + samples_index(samples, APRON, y, z), 4, CHUNK_POINTS, file);
+    }
+}
+
+/* The steps of block_primary(), with a clock between them. Blocks with no surface are left out. */
+static void time_block(Workshop *workshop, const Field *field, ChunkKey key, Totals *totals,
+                       FILE *file)
+{
+    int64_t began = clock_now();
+    if (field_classify(field, key_box(key)) != FILL_MIXED ||
+        field_survey(field, grid_grow(grid_of_chunk(key), APRON), workshop->samples) != FILL_MIXED)
+        return;
+    field_fill(field, workshop->samples);
+    int64_t sampled = clock_now();
+    mesher_find_signs(workshop->mesher, workshop->samples);
+    mesher_triangulate(workshop->mesher);
+    mesher_place_crossings(workshop->mesher, field, workshop->samples);
+    Mesh *mesh = mesher_primary(workshop->mesher);
+    int64_t meshed = clock_now();
+    if (!mesh)
+        abort();
+    if (mesh->triangle_count > 0) {
+        totals->sampling += sampled - began;
+        totals->meshing += meshed - sampled;
+        totals->triangles += mesh->triangle_count;
+        totals->blocks++;
+        if (file)
+            write_samples(workshop->samples, file);
+    }
+    free(mesh);
+}
+
+int main(int argc, char **argv)
+{
+    Config config;
+    Error error;
+    FILE *file = argc == 3 ? fopen(argv[2], "wb") : NULL;
+    if (!file || !config_load(&config, &(Flags){.data = "unused"}, &error))
+        abort();
+    int lod = (int)strtol(argv[1], NULL, 10);
+    Workshop *workshop = workshop_create(config.server.simd);
+
+    /* The first pass writes the file, and is not counted. */
+    Totals totals = {0};
+    for (int pass = 0; pass <= PASSES; pass++) {
+        for (int i = 0; i < COLUMNS * COLUMNS * LAYERS; i++) {
+            int column = i / LAYERS;
+            ChunkKey key = {lod,
+                            {(column % COLUMNS - COLUMNS / 2) * COLUMN_PITCH,
+                             i % LAYERS - LAYERS / 2,
+                             (column / COLUMNS - COLUMNS / 2) * COLUMN_PITCH}};
+            time_block(workshop, &config.world.field, key, pass ? &totals : &(Totals){0},
+                       pass ? NULL : file);
+        }
+    }
+    double blocks = (double)totals.blocks;
+    printf("{\"triangles\": %f, \"sampling\": %f, \"meshing\": %f}\n",
+           (double)totals.triangles / blocks, (double)totals.sampling / blocks / MICROSECOND,
+           (double)totals.meshing / blocks / MICROSECOND);
+    workshop_destroy(workshop);
+    config_free(&config);
+    return fclose(file) != 0;
+}

@@ -1,0 +1,57 @@
+"""Our mesher beside VTK's Flying Edges, each on one thread and on the same blocks."""
+
+import json
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkSMPTools
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
+
+ROUNDS = 7
+SIDE = 33
+
+
+def time_vtk(samples: Path) -> dict[str, float]:
+    """Mean microseconds a block. As with ours, the block is in the processor's cache."""
+    blocks = np.fromfile(samples, "f4").reshape(-1, SIDE**3)
+    mesher = vtkFlyingEdges3D()
+    mesher.SetValue(0, 0)
+    mesher.ComputeNormalsOn()
+    mesher.ComputeScalarsOff()
+    seconds, triangles = 0.0, 0
+    for block in blocks:
+        image = vtkImageData()
+        image.SetDimensions(SIDE, SIDE, SIDE)
+        image.GetPointData().SetScalars(numpy_to_vtk(block))
+        mesher.SetInputData(image)
+        mesher.Update()
+        mesher.Modified()
+        began = time.perf_counter()
+        mesher.Update()
+        seconds += time.perf_counter() - began
+        triangles += mesher.GetOutput().GetNumberOfCells()
+    count = len(blocks)
+    return {"blocks": count, "vtk": seconds * 1e6 / count, "vtk_triangles": triangles / count}
+
+
+def run(build: Path, scratch: Path) -> None:
+    vtkSMPTools.Initialize(1)
+    samples = scratch / "samples"
+    print("| Level | Blocks | Triangles (VTK's) | VTK µs | Meshing µs | Sampling µs ", end="")
+    print("| Meshing ÷ VTK | Both ÷ VTK |\n" + "|---" * 8 + "|")
+    for lod in (0, 3, 6):
+        rounds = []
+        for _ in range(ROUNDS):
+            ours = subprocess.check_output([build / "tests/bench/bench_meshing", str(lod), samples])
+            rounds.append(json.loads(ours) | time_vtk(samples))
+        m = {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
+        print(
+            f"| {lod} | {m['blocks']} | {m['triangles']:.0f} ({m['vtk_triangles']:.0f}) "
+            f"| {m['vtk']:.0f} | {m['meshing']:.0f} | {m['sampling']:.0f} "
+            f"| {m['meshing'] / m['vtk']:.2f} | {(m['meshing'] + m['sampling']) / m['vtk']:.2f} |"
+        )

@@ -1,0 +1,3 @@
+foreach name : ['meshing']
+  executable('bench_' + name, name + '.c', dependencies: [core_dep, terrain_dep])
+endforeach

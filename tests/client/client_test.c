@@ -1,0 +1,156 @@
+#include <poll.h>
+#include <signal.h>
+
+#include "support/daemon.h"
+
+#define PLANE "[world]\nsource = plane\ncell_size = 2\n[plane]\nheight = 1\n"
+
+static const TerrainRay probe = {{3, 10, 3}, {0, -1, 0}, 100};
+static const TerrainRay endless_graze = {{0, 1.5, 0}, {1, 0, 0}, 1e7};
+
+TEST(blocking_calls_give_typed_results)
+{
+    Daemon daemon = daemon_start("blocking", PLANE);
+    TerrainClient *client = daemon_connect(&daemon);
+    const TerrainInfo *info = terrain_info(client);
+    assert_true(info->protocol == 1 && info->cell_size == 2 && info->max_lod == 12);
+    assert_string_equal(info->materials[2].name, "grass");
+    assert_null(info->materials[5].name);
+
+    TerrainError error;
+    TerrainChunkQuery query = {.key = {1, -1, 0, 2}};
+    TerrainChunk *chunk = terrain_chunk(client, &query, &error);
+    REQUIRE(chunk && chunk->triangle_count == 2048 && error.code == TERRAIN_OK);
+    TerrainVec3 first = terrain_chunk_position(chunk, 0);
+    assert_true(first.x == -128 && first.y == 1 && first.z == 256);
+    assert_near(terrain_chunk_normal(chunk, 0).y, 1, 0);
+    query.etag = chunk->etag;
+    TerrainChunk *again = terrain_chunk(client, &query, NULL);
+    REQUIRE(again && again->unchanged && !again->positions);
+
+    query.mask = 64;
+    assert_null(terrain_chunk(client, &query, &error));
+    assert_int_equal(error.code, TERRAIN_BAD_REQUEST);
+    assert_contains(error.message, "mask");
+
+    TerrainRayResult *ray = terrain_ray(client, &probe, NULL, NULL);
+    TerrainRayBatch *batch = terrain_rays(client, (TerrainRay[]){probe, endless_graze}, 2,
+                                          &(TerrainRayOptions){.mode = TERRAIN_RAY_SPANS}, NULL);
+    terrain_close(client);
+
+    /* Results outlive their client. */
+    REQUIRE(ray && ray->hit && ray->hit->t == 9 && ray->hit->entering);
+    assert_string_equal(ray->hit->material, "grass");
+    REQUIRE(batch && batch->count == 2 && batch->results[0].span_count == 1);
+    assert_near(batch->results[0].spans[0].t_out, 100, 0);
+    REQUIRE(batch->results[1].error && batch->results[1].error->code == TERRAIN_TOO_LARGE);
+    void *results[] = {chunk, again, ray, batch};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        terrain_free(results[i]);
+    daemon_stop(&daemon);
+}
+
+TEST(a_game_loop_can_drive_thousands_of_requests_without_blocking)
+{
+    enum {
+        COUNT = 3000
+    };
+    Daemon daemon = daemon_start("loop", PLANE);
+    TerrainClient *client = daemon_connect(&daemon);
+    static TerrainRequest requests[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        requests[i] = terrain_send_chunk(client, &(TerrainChunkQuery){.key = {0, i, -(i % 8), 0}});
+    TerrainCounts *stats = terrain_stats(client, NULL);
+    REQUIRE(stats && stats->count > 5);
+    terrain_free(stats);
+
+    for (int left = COUNT; left > 0;) {
+        TerrainEvent event;
+        for (; terrain_poll(client, 0, &event); left--) {
+            REQUIRE(event.type == TERRAIN_EVENT_CHUNK);
+            assert_int_equal(event.request, requests[event.chunk->key.x]);
+            requests[event.chunk->key.x] = 0;
+            terrain_free(event.result);
+        }
+        struct pollfd fd = {terrain_socket(client),
+                            POLLIN | (terrain_wants_write(client) ? POLLOUT : 0), 0};
+        REQUIRE(left == 0 || poll(&fd, 1, 30000) == 1);
+    }
+    terrain_close(client);
+    daemon_stop(&daemon);
+}
+
+static TerrainCode next_code(TerrainClient *client, TerrainEventType type)
+{
+    TerrainEvent event;
+    REQUIRE(terrain_poll(client, 30000, &event));
+    assert_int_equal(event.type, type);
+    terrain_free(event.result);
+    return event.error.code;
+}
+
+TEST(a_request_can_be_cancelled_or_refused_and_the_client_goes_on)
+{
+    enum {
+        TOO_MANY = 140000
+    };
+    Daemon daemon = daemon_start("cancel", PLANE);
+    TerrainClient *client = daemon_connect(&daemon);
+    terrain_cancel(client, terrain_send_ray(client, &endless_graze, NULL));
+    assert_int_equal(next_code(client, TERRAIN_EVENT_ERROR), TERRAIN_CANCELLED);
+
+    static TerrainRay rays[TOO_MANY];
+    terrain_send_rays(client, rays, TOO_MANY, NULL);
+    assert_int_equal(next_code(client, TERRAIN_EVENT_ERROR), TERRAIN_TOO_LARGE);
+    terrain_send_ray(client, &probe, NULL);
+    assert_int_equal(next_code(client, TERRAIN_EVENT_RAY), TERRAIN_OK);
+    terrain_close(client);
+    daemon_stop(&daemon);
+}
+
+TEST(a_late_reply_is_not_taken_for_the_next_one)
+{
+    Daemon daemon = daemon_start("late", PLANE);
+    TerrainError error;
+    TerrainClient *client =
+        terrain_connect(&(TerrainOptions){.address = daemon.address, .timeout_ms = 1000}, &error);
+    REQUIRE(client && kill(daemon.pid, SIGSTOP) == 0);
+    assert_null(terrain_ray(client, &(TerrainRay){{0, 50, 0}, {0, -1, 0}, 100}, NULL, &error));
+    assert_int_equal(error.code, TERRAIN_TIMED_OUT);
+    REQUIRE(kill(daemon.pid, SIGCONT) == 0);
+    TerrainRayResult *ray = terrain_ray(client, &probe, NULL, &error);
+    REQUIRE(ray && ray->hit->t == 9);
+    assert_false(terrain_poll(client, 0, &(TerrainEvent){0}));
+    terrain_free(ray);
+    terrain_close(client);
+    daemon_stop(&daemon);
+}
+
+TEST(a_lost_daemon_is_reported)
+{
+    Daemon daemon = daemon_start("lost", PLANE);
+    TerrainClient *client = daemon_connect(&daemon);
+    daemon_kill(&daemon);
+    terrain_send_stats(client);
+    assert_int_equal(next_code(client, TERRAIN_EVENT_CLOSED), TERRAIN_DISCONNECTED);
+    assert_false(terrain_poll(client, -1, &(TerrainEvent){0}));
+    TerrainError error;
+    assert_null(terrain_stats(client, &error));
+    assert_int_equal(error.code, TERRAIN_DISCONNECTED);
+    terrain_close(client);
+
+    assert_null(terrain_connect(&(TerrainOptions){.address = daemon.address}, &error));
+    assert_contains(error.message, daemon.address);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blocking_calls_give_typed_results),
+        cmocka_unit_test(a_game_loop_can_drive_thousands_of_requests_without_blocking),
+        cmocka_unit_test(a_request_can_be_cancelled_or_refused_and_the_client_goes_on),
+        cmocka_unit_test(a_late_reply_is_not_taken_for_the_next_one),
+        cmocka_unit_test(a_lost_daemon_is_reported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

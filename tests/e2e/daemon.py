@@ -1,0 +1,131 @@
+"""Real daemons on loopback, and a client made of nothing but msgpack."""
+
+import collections
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import msgpack
+
+ROOT = Path(__file__).resolve().parents[2]
+TERRAIND = os.environ.get("TERRAIND", ROOT / "build/terraind")
+TERRAINCTL = os.environ.get("TERRAINCTL", ROOT / "build/terrainctl")
+SANITIZE = os.environ.get("SANITIZE", "none")
+PATIENCE_S = 60
+PLANE = "[world]\nsource = plane\n[plane]\nheight = 0.5\n"
+
+
+class Refused(Exception):
+    def __init__(self, code, message):
+        super().__init__(code, message)
+        self.code, self.message = code, message
+
+
+class Client:
+    def __init__(self, port):
+        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_S)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.unpacker = msgpack.Unpacker()
+        self.replies = {}
+        self.notifications = collections.deque()
+        self.last_id = 0
+
+    def request(self, method, **args):
+        self.last_id += 1
+        return msgpack.packb([0, self.last_id, method, [args]])
+
+    def send(self, method, **args):
+        self.socket.sendall(self.request(method, **args))
+        return self.last_id
+
+    def receive(self):
+        data = self.socket.recv(1 << 20)
+        if not data:
+            raise ConnectionError("closed")
+        self.unpacker.feed(data)
+        for message in self.unpacker:
+            if message[0] == 1:
+                assert message[1] not in self.replies, "answered twice"
+                self.replies[message[1]] = message[2:]
+            else:
+                self.notifications.append((message[1], message[2][0]))
+
+    def result(self, request_id):
+        while request_id not in self.replies:
+            self.receive()
+        error, result = self.replies.pop(request_id)
+        if error:
+            raise Refused(*error)
+        return result
+
+    def call(self, method, **args):
+        return self.result(self.send(method, **args))
+
+    def refusal(self, method, **args):
+        try:
+            result = self.call(method, **args)
+        except Refused as refused:
+            return refused
+        raise AssertionError(f"accepted: {result}")
+
+    def chunk(self, lod, x, y, z, **args):
+        return self.call("chunk", lod=lod, x=x, y=y, z=z, **args)
+
+    def is_closed(self):
+        """Waits for the daemon to close the connection."""
+        try:
+            while True:
+                self.receive()
+        except ConnectionError:
+            return True
+
+
+class DidNotStart(Exception):
+    pass
+
+
+class Daemon:
+    def __init__(self, folder, config, *flags, **popen):
+        """`config` is the file's text, or its Path."""
+        self.config = config if isinstance(config, Path) else folder / "world.ini"
+        if self.config != config:
+            self.config.write_text(config)
+        self.data, self.log = folder / "world.data", folder / "log"
+        command = [TERRAIND, "--config", self.config, "--data", self.data]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*command, "--listen", "127.0.0.1:0", *flags],
+                stdout=subprocess.PIPE,
+                stderr=log,
+                **popen,
+            )
+        with self.process.stdout as output:
+            line = output.readline().decode()
+        if not line.startswith("listening on "):
+            assert self.process.wait() == 1, self.log.read_text()
+            raise DidNotStart(self.log.read_text().splitlines()[-1])
+        self.port = int(line.rsplit(":", 1)[1])
+
+    def client(self):
+        return Client(self.port)
+
+    def ctl_command(self, *args):
+        return [TERRAINCTL, *map(str, args), "--server", f"127.0.0.1:{self.port}"]
+
+    def ctl(self, *args, status=0):
+        done = subprocess.run(self.ctl_command(*args), capture_output=True, text=True)
+        assert done.returncode == status, done.stderr
+        return done
+
+    def peak_mib(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(PATIENCE_S) == 0, self.log.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

@@ -1,0 +1,64 @@
+support = static_library(
+  'support',
+  'support/daemon.c',
+  'support/soup.c',
+  'support/test.c',
+  'support/world.c',
+  dependencies: [core_dep, cmocka],
+)
+support_dep = declare_dependency(
+  link_with: support,
+  include_directories: '.',
+  dependencies: [terrain_dep, core_dep, cmocka],
+)
+
+test_env = {
+  'TERRAIND': terraind.full_path(),
+  'TERRAINCTL': terrainctl.full_path(),
+  'SANITIZE': get_option('b_sanitize'),
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',
+  'PYTHONDONTWRITEBYTECODE': '1',
+}
+
+# Those in the `threads` suite are worth running under ThreadSanitizer.
+unit_tests = {
+  'base/text': [],
+  'wire/frame': [],
+  'field/field': [],
+  'field/heightmap': [],
+  'mesh/cases': [],
+  'mesh/seams': [],
+  'cache/cache': ['threads'],
+  'query/ray': [],
+  'query/walker': [],
+  'view/region': [],
+  'jobs/pool': ['threads'],
+  'config/config': [],
+  'client/client': ['threads'],
+}
+foreach name, suites : unit_tests
+  program = executable(name.underscorify(), name + '_test.c', dependencies: support_dep)
+  test(name, program, suite: ['unit'] + suites, env: test_env, depends: terraind, timeout: 240)
+endforeach
+
+# Debian's modules belong to its own Python, which need not be the first on the PATH.
+python = find_program('/usr/bin/python3', 'python3', required: false, disabler: true)
+end_to_end_tests = {
+  'protocol': [],
+  'limits': ['threads'],
+  'programs': [],
+}
+foreach name, suites : end_to_end_tests
+  test(
+    'e2e/' + name,
+    python,
+    args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e' / name + '_test.py')],
+    suite: ['e2e'] + suites,
+    env: test_env,
+    depends: [terraind, terrainctl, libterrain.get_shared_lib()],
+    timeout: 240,
+  )
+endforeach
+
+subdir('bench')

@@ -1,0 +1,51 @@
+#include "support/daemon.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+Daemon daemon_start(const char *name, const char *config)
+{
+    const char *program = getenv("TERRAIND");
+    char file[128];
+    int output[2];
+    REQUIRE(program && pipe(output) == 0);
+    snprintf(file, sizeof file, "%s.ini", name);
+    Path path = scratch_write(file, config, strlen(config));
+
+    Daemon daemon = {.data = scratch_path(name), .pid = fork()};
+    if (daemon.pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        dup2(output[1], STDOUT_FILENO);
+        execl(program, program, "--config", path.text, "--data", daemon.data.text, "--listen",
+              "127.0.0.1:0", NULL);
+        _exit(127);
+    }
+    close(output[1]);
+    FILE *lines = fdopen(output[0], "r");
+    REQUIRE(lines && fscanf(lines, "listening on %63s", daemon.address) == 1);
+    fclose(lines);
+    return daemon;
+}
+
+TerrainClient *daemon_connect(const Daemon *daemon)
+{
+    TerrainError error;
+    TerrainClient *client = terrain_connect(&(TerrainOptions){.address = daemon->address}, &error);
+    EXPECT(client, "%s", error.message);
+    return client;
+}
+
+void daemon_stop(Daemon *daemon)
+{
+    int status;
+    REQUIRE(kill(daemon->pid, SIGTERM) == 0 && waitpid(daemon->pid, &status, 0) == daemon->pid);
+    assert_int_equal(status, 0);
+}
+
+void daemon_kill(Daemon *daemon)
+{
+    REQUIRE(kill(daemon->pid, SIGKILL) == 0 && waitpid(daemon->pid, NULL, 0) == daemon->pid);
+}

@@ -1,0 +1,211 @@
+#include "support/soup.h"
+
+#include <xxhash.h>
+
+void soup_add(Soup *soup, ChunkKey key, const Mesh *mesh)
+{
+    for (size_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        Facet facet;
+        for (size_t i = 0; i < 3; i++) {
+            size_t vertex = mesh_index(mesh, 3 * triangle + i);
+            REQUIRE(vertex < mesh->vertex_count);
+            for (size_t axis = 0; axis < 3; axis++) {
+                int64_t local = mesh->positions[3 * vertex + axis];
+                facet.corners[i].at[axis] =
+                    ((int64_t)key.at[axis] * CHUNK_UNITS + local) * (1 << key.lod);
+            }
+        }
+        REQUIRE(BUFFER_PUSH(&soup->facets, facet));
+    }
+}
+
+size_t soup_count(const Soup *soup)
+{
+    return BUFFER_COUNT(&soup->facets, Facet);
+}
+
+void soup_free(Soup *soup)
+{
+    buffer_free(&soup->facets);
+}
+
+static bool lies_in_wall(const Point ends[2], const Box *walls)
+{
+    for (int axis = 0; walls && axis < 3; axis++) {
+        double at = (double)ends[0].at[axis] / CELL_UNITS;
+        if (ends[0].at[axis] == ends[1].at[axis] &&
+            (at == walls->min.at[axis] || at == walls->max.at[axis]))
+            return true;
+    }
+    return false;
+}
+
+size_t soup_open_edges(const Soup *soup, const Box *walls)
+{
+    /* An edge is known by a 64-bit hash of its ends. */
+    typedef struct Tally {
+        uint64_t edge;
+        int64_t surplus;
+    } Tally;
+    size_t slots = 4 * soup_count(soup) + 1;
+    Tally *tallies = calloc(slots, sizeof *tallies);
+    REQUIRE(tallies);
+    for (size_t i = 0; i < 3 * soup_count(soup); i++) {
+        const Point *corners = BUFFER_ITEMS(&soup->facets, Facet)[i / 3].corners;
+        const Point *from = &corners[i % 3];
+        const Point *to = &corners[(i + 1) % 3];
+        bool forward = memcmp(from, to, sizeof *from) < 0;
+        const Point ends[2] = {forward ? *from : *to, forward ? *to : *from};
+        if (lies_in_wall(ends, walls))
+            continue;
+        uint64_t edge = XXH3_64bits(ends, sizeof ends);
+        size_t slot = edge % slots;
+        while (tallies[slot].edge && tallies[slot].edge != edge)
+            slot = (slot + 1) % slots;
+        tallies[slot].edge = edge;
+        tallies[slot].surplus += forward ? 1 : -1;
+    }
+    size_t open = 0;
+    for (size_t slot = 0; slot < slots; slot++)
+        open += (size_t)llabs(tallies[slot].surplus);
+    free(tallies);
+    return open;
+}
+
+void assert_sealed(const Soup *soup, const Box *walls)
+{
+    REQUIRE(soup_count(soup) > 0);
+    for (size_t i = 0; i < 3 * soup_count(soup); i++) {
+        const Point *corners = BUFFER_ITEMS(&soup->facets, Facet)[i / 3].corners;
+        EXPECT(memcmp(&corners[i % 3], &corners[(i + 1) % 3], sizeof(Point)) != 0,
+               "triangle %zu has two corners at one position", i / 3);
+    }
+    assert_int_equal(soup_open_edges(soup, walls), 0);
+}
+
+static Vec3 cells_from(Point point, Vec3 origin)
+{
+    Vec3 units = vec3((double)point.at[0], (double)point.at[1], (double)point.at[2]);
+    return vec3_sub(vec3_divide(units, CELL_UNITS), origin);
+}
+
+double soup_volume(const Soup *soup)
+{
+    const Facet *facets = BUFFER_ITEMS(&soup->facets, Facet);
+    Vec3 origin = cells_from(facets->corners[0], vec3_splat(0));
+    double volume = 0;
+    for (size_t i = 0; i < soup_count(soup); i++) {
+        const Point *corners = facets[i].corners;
+        volume +=
+            vec3_dot(cells_from(corners[0], origin),
+                     vec3_cross(cells_from(corners[1], origin), cells_from(corners[2], origin)));
+    }
+    return volume / 6;
+}
+
+size_t soup_crossings(const Soup *soup, Vec3 origin, Vec3 direction, Range t, double *crossings,
+                      size_t capacity)
+{
+    direction = vec3_normalize(direction);
+    size_t count = 0;
+    for (size_t i = 0; i < soup_count(soup); i++) {
+        const Point *corners = BUFFER_ITEMS(&soup->facets, Facet)[i].corners;
+        Vec3 a = cells_from(corners[0], origin);
+        Vec3 ab = vec3_sub(cells_from(corners[1], origin), a);
+        Vec3 ac = vec3_sub(cells_from(corners[2], origin), a);
+        double facing = vec3_dot(vec3_cross(ab, ac), direction);
+        double u = -vec3_dot(vec3_cross(a, ac), direction) / facing;
+        double v = vec3_dot(vec3_cross(a, ab), direction) / facing;
+        double at = vec3_dot(vec3_cross(ab, ac), a) / facing;
+        if (!(u >= 0 && v >= 0 && u + v <= 1 && at >= t.min && at <= t.max))
+            continue;
+        REQUIRE(count < capacity);
+        size_t place = count++;
+        for (; place > 0 && crossings[place - 1] > at; place--)
+            crossings[place] = crossings[place - 1];
+        crossings[place] = at;
+    }
+    return count;
+}
+
+static ChunkKey *find_key(const Buffer *keys, ChunkKey key)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(keys, ChunkKey); i++) {
+        if (memcmp(&BUFFER_ITEMS(keys, ChunkKey)[i], &key, sizeof key) == 0)
+            return &BUFFER_ITEMS(keys, ChunkKey)[i];
+    }
+    return NULL;
+}
+
+Layout layout_around(ChunkKey key)
+{
+    Layout layout = {.box = key_box(key)};
+    for (int octant = 0; octant < 8; octant++) {
+        ChunkKey root = key;
+        for (int axis = 0; axis < 3; axis++)
+            root.at[axis] -= octant >> axis & 1;
+        layout.box.min = key_box(root).min;
+        REQUIRE(BUFFER_PUSH(&layout.leaves, root));
+    }
+    return layout;
+}
+
+void layout_split(Layout *layout, ChunkKey key)
+{
+    for (int face = 0; face < FACE_COUNT; face++) {
+        ChunkKey next = key_neighbour(key, face);
+        ChunkKey coarser = {key.lod + 1, {next.at[0] >> 1, next.at[1] >> 1, next.at[2] >> 1}};
+        if (find_key(&layout->leaves, coarser))
+            layout_split(layout, coarser);
+    }
+    ChunkKey *leaf = find_key(&layout->leaves, key);
+    REQUIRE(leaf && key.lod > 0);
+    *leaf = key_child(key, 0);
+    for (int octant = 1; octant < 8; octant++) {
+        ChunkKey child = key_child(key, octant);
+        REQUIRE(BUFFER_PUSH(&layout->leaves, child));
+    }
+    REQUIRE(BUFFER_PUSH(&layout->split, key));
+}
+
+void layout_split_randomly(Layout *layout, TestWorld *world, Random *random, int splits)
+{
+    for (int tries = 0; splits > 0 && tries < 1000; tries++) {
+        size_t pick = random_next(random) % BUFFER_COUNT(&layout->leaves, ChunkKey);
+        ChunkKey key = BUFFER_ITEMS(&layout->leaves, ChunkKey)[pick];
+        if (key.lod > 0 && test_mesh(world, key, 0)->triangle_count > 0) {
+            layout_split(layout, key);
+            splits--;
+        }
+    }
+}
+
+unsigned layout_mask(const Layout *layout, ChunkKey key)
+{
+    unsigned mask = 0;
+    for (int face = 0; face < FACE_COUNT; face++)
+        mask |= (unsigned)(find_key(&layout->split, key_neighbour(key, face)) != NULL) << face;
+    return mask;
+}
+
+void soup_add_layout(Soup *soup, const Layout *layout, TestWorld *world)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&layout->leaves, ChunkKey); i++) {
+        ChunkKey key = BUFFER_ITEMS(&layout->leaves, ChunkKey)[i];
+        soup_add(soup, key, test_mesh(world, key, layout_mask(layout, key)));
+    }
+}
+
+void assert_layout_sealed(const Layout *layout, TestWorld *world)
+{
+    Soup soup = {0};
+    soup_add_layout(&soup, layout, world);
+    assert_sealed(&soup, &layout->box);
+    soup_free(&soup);
+}
+
+void layout_free(Layout *layout)
+{
+    buffer_free(&layout->leaves);
+    buffer_free(&layout->split);
+}

@@ -1,0 +1,148 @@
+#include "support/world.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "base/material.h"
+
+static int open_worlds;
+
+TestWorld *test_world(const char *format, ...)
+{
+    char text[8192];
+    va_list args;
+    va_start(args, format);
+    int size = vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    Path path = scratch_write("world.ini", text, (size_t)size);
+
+    Error error;
+    TestWorld *world = calloc(1, sizeof *world);
+    REQUIRE(world);
+    EXPECT(config_load(&world->config, &(Flags){.config = path.text}, &error), "%s", error.message);
+    if (open_worlds++ == 0)
+        cache_thread_begin();
+    world->chunks.cache = cache_create(world->config.server.cache_bytes);
+    world->chunks.transition_width = world->config.world.transition_width;
+    world->reader = (Reader){.chunks = &world->chunks,
+                             .field = &world->config.world.field,
+                             .workshop = workshop_create(world->config.server.simd)};
+    REQUIRE(world->chunks.cache && world->reader.workshop);
+    return world;
+}
+
+void test_world_free(TestWorld *world)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&world->held, CacheItem *); i++)
+        cache_release(BUFFER_ITEMS(&world->held, CacheItem *)[i]);
+    buffer_free(&world->held);
+    workshop_destroy(world->reader.workshop);
+    cache_destroy(world->chunks.cache);
+    config_free(&world->config);
+    free(world);
+    if (--open_worlds == 0)
+        cache_thread_end();
+}
+
+typedef struct FunctionSource {
+    Source source;
+    ValueAt *value_at;
+    const void *context;
+} FunctionSource;
+
+static Range unknown_bounds(const Source *source, Box box)
+{
+    (void)source, (void)box;
+    return (Range){-1e9, 1e9};
+}
+
+static Range survey_nothing(const Source *source, Samples *samples)
+{
+    memset(samples->cover, MATERIAL_ROCK, sizeof samples->cover);
+    return unknown_bounds(source, (Box){0});
+}
+
+static void carve_by_function(const Source *source, Samples *samples)
+{
+    const FunctionSource *function = (const FunctionSource *)source;
+    const Grid *grid = &samples->grid;
+    for (int y = 0; y < grid->size[1]; y++) {
+        for (int z = 0; z < grid->size[2]; z++) {
+            for (int x = 0; x < grid->size[0]; x++) {
+                const int32_t point[3] = {grid_coordinate(grid, 0, x), grid_coordinate(grid, 1, y),
+                                          grid_coordinate(grid, 2, z)};
+                samples->ground[samples_index(samples, x, y, z)] =
+                    function->value_at(point, function->context);
+            }
+        }
+    }
+}
+
+TestWorld *test_world_of(ValueAt *value_at, const void *context)
+{
+    TestWorld *world = test_world(EMPTY_WORLD);
+    Source **source = &world->config.world.field.source;
+    FunctionSource *function = malloc(sizeof *function);
+    REQUIRE(function);
+    *function =
+        (FunctionSource){{0, unknown_bounds, survey_nothing, carve_by_function, (*source)->destroy},
+                         value_at,
+                         context};
+    (*source)->destroy(*source);
+    *source = &function->source;
+    return world;
+}
+
+float static_noise(const int32_t point[3], const void *context)
+{
+    /* Few distinct values, zero among them, so that vertices often line up exactly. */
+    uint64_t hash = XXH3_64bits_withSeed(point, sizeof(int32_t[3]), *(const uint64_t *)context);
+    return (float)((int)(hash % 6) - 3);
+}
+
+const CacheItem *test_item(TestWorld *world, ChunkKey key, unsigned mask)
+{
+    Error error;
+    const CacheItem *item;
+    EXPECT(chunks_get(&world->reader, key, mask, &item, &error) == OUTCOME_DONE, "%s",
+           error.message);
+    REQUIRE(buffer_append(&world->held, &item, sizeof(CacheItem *)));
+    return item;
+}
+
+const Mesh *test_mesh(TestWorld *world, ChunkKey key, unsigned mask)
+{
+    return test_item(world, key, mask)->value;
+}
+
+Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMode mode, int lod)
+{
+    Trace trace = {0};
+    ChunkMemo memo = {0};
+    Error error = {0};
+    trace_begin(&trace, (Ray){origin, vec3_normalize(direction), t}, mode, lod,
+                world->config.world.field.cell_size);
+    while (trace_run(&trace, &world->reader, &memo, 0, &error) == OUTCOME_YIELDED)
+        memo_release(&memo);
+    memo_release(&memo);
+
+    const RayResult *result = &trace.result;
+    Traced traced = {error.code,
+                     result->inside,
+                     result->has_hit,
+                     result->hit,
+                     BUFFER_COUNT(&result->spans, Range),
+                     {{0, 0}}};
+    if (traced.span_count > 0)
+        memcpy(traced.spans, result->spans.data, MIN(result->spans.size, sizeof traced.spans));
+    trace_free(&trace);
+    return traced;
+}
+
+double test_ground(TestWorld *world, double x, double z)
+{
+    Traced traced =
+        test_trace(world, vec3(x, 1e4, z), vec3(0, -1, 0), (Range){0, 2e4}, RAY_FIRST, 0);
+    EXPECT(traced.has_hit, "no ground at %g, %g", x, z);
+    return traced.hit.position.y;
+}
