@@ -43,22 +43,26 @@ static inline void lay_cover(Lanes altitude, Cover *out)
 
 static void survey_strip(const Noise *noise, Samples *samples, Strip strip)
 {
-    const float *layers[FLAT_COUNT] = {0};
-    for (int i = 0; i < noise->flat_count; i++)
-        layers[i] = run_layer(&samples->noise->runs[i], strip, 0);
+    OctaveRun *runs = samples->noise->runs;
+    const float *regions = run_layer(&runs[FLAT_REGION], strip, 0);
+    const float *ridges = run_layer(&runs[FLAT_RIDGE], strip, 0);
+    const float *layers[FLAT_COUNT];
+    const int count = noise->flat_count;
+    for (int i = FLAT_HILLS; i < count; i++)
+        layers[i] = run_layer(&runs[i], strip, 0);
 
     int at = strip.first_row * samples->stride[2];
     for (int column = 0; column < STRIP_WIDTH; column += LANES, at += LANES) {
         Lanes hills = {0};
         Lanes finest = {0};
         float gain = 1;
-        for (int i = FLAT_HILLS; i < noise->flat_count; i++) {
+        for (int i = FLAT_HILLS; i < count; i++) {
             finest = lanes_load(layers[i] + column);
             hills += finest * gain;
             gain *= HILL_GAIN;
         }
-        Lanes region = lanes_load(layers[FLAT_REGION] + column);
-        Lanes crest = land_crest(lanes_load(layers[FLAT_RIDGE] + column));
+        Lanes region = lanes_load(regions + column);
+        Lanes crest = land_crest(lanes_load(ridges + column));
         Lanes ruggedness = land_ruggedness(region);
         Lanes height = land_height(region, ruggedness, crest, hills);
         lanes_store(samples->height + at, height * noise->amplitude);

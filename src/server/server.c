@@ -38,10 +38,9 @@ static void on_connection(uv_stream_t *listener, int status)
 /* Prefers IPv4, which is where most clients look for a name such as localhost. */
 static int bind_address(Server *server, const struct addrinfo *found)
 {
-    const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET)
-        chosen = chosen->ai_next;
-    int status = uv_tcp_bind(&server->listener, (chosen ? chosen : found)->ai_addr, 0);
+    while (found->ai_family != AF_INET && found->ai_next)
+        found = found->ai_next;
+    int status = uv_tcp_bind(&server->listener, found->ai_addr, 0);
     return status ? status : uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
 }
 
