@@ -37,6 +37,10 @@ urcu = [dependency('liburcu-memb'), dependency('liburcu-cds')]
 inih = dependency('inih')
 libpng = dependency('libpng', include_type: 'system')
 xxhash = dependency('libxxhash')
+sqlite = dependency('sqlite3')
+zstd = dependency('libzstd')
+sodium = dependency('libsodium')
+unistring = cc.find_library('unistring')
 
 includes = include_directories('include', 'src')
 

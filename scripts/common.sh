@@ -6,9 +6,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
     build-essential meson ninja-build pkg-config
     libuv1-dev libmsgpack-dev liburcu-dev libinih-dev libpng-dev libxxhash-dev libcjson-dev
+    libsqlite3-dev libzstd-dev libsodium-dev libunistring-dev
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
-test_packages=(libcmocka-dev python3-pytest python3-msgpack python3-numpy)
+test_packages=(libcmocka-dev python3-pytest python3-msgpack python3-numpy iproute2)
 
 # Installs those of the given Debian packages that are missing. Elsewhere it lists them.
 need_packages() {

@@ -2,7 +2,9 @@
 common = static_library(
   'common',
   'base/buffer.c',
+  'base/endpoint.c',
   'base/error.c',
+  'base/file.c',
   'base/log.c',
   'base/material.c',
   'base/mesh.c',
@@ -36,7 +38,7 @@ if has_avx2
 endif
 
 # Everything that needs no socket.
-core_deps = [common_dep, threads, urcu, inih, libpng, xxhash]
+core_deps = [common_dep, threads, urcu, inih, libpng, xxhash, sqlite, zstd]
 core = static_library(
   'core',
   'field/field.c',
@@ -58,17 +60,39 @@ core = static_library(
   'mesh/kernels.c',
   'mesh/mesher.c',
   'mesh/stitcher.c',
+  'store/adopt.c',
+  'store/backup.c',
+  'store/definition.c',
+  'store/folder.c',
+  'store/open.c',
+  'store/rows.c',
+  'world/atlas.c',
   'world/blocks.c',
+  'world/brick.c',
+  'world/brush.c',
+  'world/coarsen.c',
+  'world/draft.c',
+  'world/overlay.c',
+  'world/snapshot.c',
+  'world/stroke.c',
+  'cache/bricks.c',
   'cache/cache.c',
   'cache/chunks.c',
+  'cache/timeline.c',
   'query/line.c',
   'query/ray.c',
   'query/triangles.c',
   'query/walker.c',
   'view/region.c',
+  'jobs/batch.c',
+  'jobs/editor.c',
+  'jobs/pager.c',
   'jobs/pool.c',
+  'jobs/world.c',
   'config/config.c',
   'config/ini.c',
+  'config/solids.c',
+  'config/token.c',
   'config/values.c',
   'config/world.c',
   link_with: kernels,
@@ -76,32 +100,47 @@ core = static_library(
 )
 core_dep = declare_dependency(link_with: core, dependencies: core_deps)
 
+server_deps = [core_dep, libuv, sodium, unistring]
 server = static_library(
   'server',
   'server/call.c',
   'server/connection.c',
+  'server/methods/backup.c',
   'server/methods/chunk.c',
+  'server/methods/edit.c',
   'server/methods/hello.c',
+  'server/methods/log.c',
   'server/methods/ray.c',
   'server/methods/stats.c',
   'server/server.c',
+  'server/shapes.c',
   'server/task.c',
-  dependencies: [core_dep, libuv],
+  'server/tokens.c',
+  'server/watch.c',
+  dependencies: server_deps,
 )
-server_dep = declare_dependency(link_with: server, dependencies: [core_dep, libuv])
+server_dep = declare_dependency(link_with: server, dependencies: server_deps)
 
 client_sources = files(
   'client/chunk.c',
   'client/client.c',
+  'client/edit.c',
   'client/info.c',
+  'client/log.c',
   'client/ray.c',
   'client/reply.c',
+  'client/shape.c',
   'client/socket.c',
 )
 cli_sources = files(
+  'cli/backup.c',
   'cli/chunk.c',
+  'cli/connect.c',
+  'cli/edit.c',
   'cli/export.c',
+  'cli/file.c',
   'cli/info.c',
+  'cli/log.c',
   'cli/main.c',
   'cli/obj.c',
   'cli/output.c',

@@ -1,6 +1,7 @@
 support = static_library(
   'support',
   'support/daemon.c',
+  'support/edits.c',
   'support/soup.c',
   'support/test.c',
   'support/world.c',
@@ -29,6 +30,10 @@ unit_tests = {
   'field/heightmap': [],
   'mesh/cases': [],
   'mesh/seams': [],
+  'store/faults': [],
+  'world/atlas': [],
+  'world/brick': [],
+  'world/edits': [],
   'cache/cache': ['threads'],
   'query/ray': [],
   'query/walker': [],
@@ -38,7 +43,8 @@ unit_tests = {
   'client/client': ['threads'],
 }
 foreach name, suites : unit_tests
-  program = executable(name.underscorify(), name + '_test.c', dependencies: support_dep)
+  sources = [name + '_test.c'] + (name == 'store/faults' ? ['support/disk.c'] : [])
+  program = executable(name.underscorify(), sources, dependencies: support_dep)
   test(name, program, suite: ['unit'] + suites, env: test_env, depends: terraind, timeout: 240)
 endforeach
 
@@ -48,6 +54,9 @@ end_to_end_tests = {
   'protocol': [],
   'limits': ['threads'],
   'programs': [],
+  'access': [],
+  'edits': ['threads'],
+  'storage': [],
 }
 foreach name, suites : end_to_end_tests
   test(

@@ -21,6 +21,7 @@ typedef struct TerrainChunkQuery {
     TerrainChunkKey key;
     unsigned mask;
     const char *etag; /* of a copy that you hold; if it still matches, no mesh is sent */
+    TerrainMoment moment;
 } TerrainChunkQuery;
 
 typedef struct TerrainChunk {

@@ -21,6 +21,18 @@ typedef struct TerrainVec3 {
     double x, y, z;
 } TerrainVec3;
 
+typedef enum TerrainMomentKind {
+    TERRAIN_LATEST,
+    TERRAIN_AT_LEAST, /* wait for the revision, and read that or a later one */
+    TERRAIN_EXACTLY,  /* read that one; TERRAIN_EXPIRED if it is no longer kept */
+} TerrainMomentKind;
+
+/* The revision that a read answers from. */
+typedef struct TerrainMoment {
+    TerrainMomentKind kind;
+    uint64_t revision;
+} TerrainMoment;
+
 typedef enum TerrainCode {
     TERRAIN_OK,
 
@@ -56,6 +68,7 @@ TERRAIN_API const char *terrain_code_name(TerrainCode code);
 
 typedef struct TerrainOptions {
     const char *address; /* HOST:PORT; default 127.0.0.1:7373 */
+    const char *token;   /* without one, the client has the daemon's anonymous role */
     int timeout_ms;      /* for connecting and for each blocking call; default 30 s; -1 for none */
 } TerrainOptions;
 

@@ -11,15 +11,21 @@
 #pragma once
 
 #include "chunk.h"
+#include "log.h"
 #include "ray.h"
 
 typedef enum TerrainEventType {
     TERRAIN_EVENT_ERROR,  /* the request failed */
     TERRAIN_EVENT_CLOSED, /* the connection failed; it is the last event */
+    TERRAIN_EVENT_DONE,   /* the request succeeded, and has no result */
     TERRAIN_EVENT_CHUNK,
     TERRAIN_EVENT_RAY,
     TERRAIN_EVENT_RAYS,
     TERRAIN_EVENT_STATS,
+    TERRAIN_EVENT_EDIT,
+    TERRAIN_EVENT_CHANGED, /* from a watch */
+    TERRAIN_EVENT_LOG,
+    TERRAIN_EVENT_BACKUP,
 } TerrainEventType;
 
 typedef struct TerrainEvent {
@@ -32,6 +38,10 @@ typedef struct TerrainEvent {
         TerrainRayResult *ray;
         TerrainRayBatch *rays;
         TerrainCounts *stats;
+        TerrainEditResult *edit;
+        TerrainChange *change;
+        TerrainLogPage *log;
+        TerrainBackupPiece *backup;
     };
 } TerrainEvent;
 

@@ -19,6 +19,7 @@ typedef struct TerrainRayOptions {
     TerrainRayMode mode;
     double t_min;
     int lod; /* the level whose triangles the ray meets */
+    TerrainMoment moment;
 } TerrainRayOptions;
 
 typedef struct TerrainHit {

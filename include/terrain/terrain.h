@@ -11,5 +11,7 @@
 
 #include "chunk.h"
 #include "client.h"
+#include "edit.h"
 #include "events.h"
+#include "log.h"
 #include "ray.h"

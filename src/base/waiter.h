@@ -5,12 +5,21 @@
  * returned. The caller keeps the Waiter alive until then, and afterwards makes the same call. */
 #pragma once
 
+#include "base/buffer.h"
+#include "base/error.h"
+
 typedef enum Outcome {
     OUTCOME_DONE,
     OUTCOME_FAILED,  /* the Error says why */
     OUTCOME_YIELDED, /* its time is up, or it needs a worker: call again */
     OUTCOME_PARKED,
 } Outcome;
+
+/* For work that is done, unless its result ran out of memory. */
+static inline Outcome outcome_of_buffer(const Buffer *result, Error *error)
+{
+    return !result->failed || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+}
 
 typedef struct Waiter {
     void (*wake)(struct Waiter *waiter);

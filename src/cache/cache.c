@@ -285,24 +285,47 @@ static void settle(Cache *cache, Claim *claim, Entry *entry)
     waiters_wake(claim->waiters);
 }
 
-const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item, size_t bytes)
+/* Held by the table and by the caller. On failure it frees the value. */
+static Entry *entry_create(Cache *cache, CacheKey key, CacheItem item, size_t bytes)
 {
     Entry *entry = item.value ? malloc(sizeof *entry) : NULL;
     if (!entry) {
         free(item.value);
-        cache_abandon(cache, claim);
         return NULL;
     }
     *entry = (Entry){
-        .key = claim->key,
-        .references = 2, /* the table's and the caller's */
+        .key = key,
+        .references = 2,
         .item = item,
         .cache = cache,
         .bytes = bytes + sizeof *entry + (size_t)2 * MALLOC_OVERHEAD,
-        .hash = hash_of(cache, &claim->key),
+        .hash = hash_of(cache, &key),
     };
+    return entry;
+}
+
+const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item, size_t bytes)
+{
+    Entry *entry = entry_create(cache, claim->key, item, bytes);
     settle(cache, claim, entry);
-    return &entry->item;
+    return entry ? &entry->item : NULL;
+}
+
+const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item, size_t bytes)
+{
+    Entry *entry = entry_create(cache, key, item, bytes);
+    if (!entry)
+        return NULL;
+    pthread_mutex_lock(&cache->lock);
+    const CacheItem *found = cache_peek(cache, &key);
+    if (!found)
+        admit(cache, entry);
+    pthread_mutex_unlock(&cache->lock);
+    if (!found)
+        return &entry->item;
+    free(item.value);
+    free(entry);
+    return found;
 }
 
 void cache_abandon(Cache *cache, Claim *claim)

@@ -11,6 +11,11 @@
 
 typedef struct Cache Cache;
 
+typedef enum CacheKind {
+    CACHED_MESH,
+    CACHED_BRICK,
+} CacheKind;
+
 /* Compared as bytes, so it has no padding. */
 typedef struct CacheKey {
     ChunkKey place;
@@ -66,5 +71,9 @@ ClaimResult cache_claim(Cache *cache, Claim *claim, Waiter *waiter, const CacheI
  * and returns NULL; so does a NULL value. */
 const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item, size_t bytes);
 void cache_abandon(Cache *cache, Claim *claim);
+
+/* As cache_fulfil(), for a value that needs no claim. If the key is there, that item is returned.
+ */
+const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item, size_t bytes);
 
 CacheStats cache_stats(Cache *cache);

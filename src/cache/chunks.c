@@ -2,11 +2,6 @@
 
 #include <xxhash.h>
 
-static CacheKey mesh_key(ChunkKey key, unsigned mask)
-{
-    return (CacheKey){.place = key, .variant = mask};
-}
-
 static uint64_t mesh_digest(ChunkKey key, unsigned mask, const Mesh *mesh)
 {
     const int32_t head[] = {key.lod,   key.at[0],     key.at[1],
@@ -16,40 +11,87 @@ static uint64_t mesh_digest(ChunkKey key, unsigned mask, const Mesh *mesh)
     return XXH3_64bits_withSeed(mesh->indices, size, XXH3_64bits(head, sizeof head));
 }
 
+Outcome reader_await_bricks(const Reader *reader, bool required, Error *error)
+{
+    BrickSet *set = reader->bricks;
+    if (!required)
+        error_no_memory(&set->error);
+    if (set->error.code != ERROR_NONE) {
+        *error = set->error;
+        return OUTCOME_FAILED;
+    }
+    if (set->missing == 0)
+        return OUTCOME_DONE;
+    set->waiter = reader->waiter;
+    reader->chunks->page_in(reader->chunks->pager, set);
+    return OUTCOME_PARKED;
+}
+
+Ground reader_ground(const Reader *reader)
+{
+    const Buffer *bricks = &reader->bricks->bricks;
+    return (Ground){reader->snapshot->field, BUFFER_ITEMS(bricks, PlacedBrick),
+                    BUFFER_COUNT(bricks, PlacedBrick)};
+}
+
+static Outcome gather_bricks(const Reader *reader, ChunkKey key, unsigned mask, bool for_primary,
+                             Error *error)
+{
+    Cache *cache = reader->chunks->cache;
+    bool ok = !for_primary || brickset_require(reader->bricks, cache, reader->snapshot,
+                                               grid_grow(grid_of_chunk(key), APRON));
+    for (int face = 0; ok && face < FACE_COUNT; face++) {
+        ok = !(mask >> face & 1) || brickset_require(reader->bricks, cache, reader->snapshot,
+                                                     grid_grow(grid_of_face(key, face), APRON));
+    }
+    return reader_await_bricks(reader, ok, error);
+}
+
 /* `primary` is NULL to make the primary itself. */
-static Outcome make(const Reader *reader, ChunkKey key, unsigned mask, const Mesh *primary,
+static Outcome make(const Reader *reader, CacheKey wanted, const Mesh *primary,
                     const CacheItem **item, Error *error)
 {
     Chunks *chunks = reader->chunks;
-    Claim claim = {.key = mesh_key(key, mask)};
+    Claim claim = {.key = wanted};
     ClaimResult result = cache_claim(chunks->cache, &claim, reader->waiter, item);
     if (result != CLAIM_GRANTED)
         return result == CLAIM_FOUND ? OUTCOME_DONE : OUTCOME_PARKED;
 
-    Mesh *mesh = primary ? block_secondary(reader->workshop, reader->field, key, primary, mask,
-                                           chunks->transition_width)
-                         : block_primary(reader->workshop, reader->field, key);
+    ChunkKey key = wanted.place;
+    Mesh *mesh = primary ? block_secondary(reader->workshop, reader_ground(reader), key, primary,
+                                           wanted.variant, chunks->transition_width)
+                         : block_primary(reader->workshop, reader_ground(reader), key);
     atomic_fetch_add(primary ? &chunks->secondaries_made : &chunks->primaries_made, 1);
-    CacheItem made = {mesh, mesh ? mesh_digest(key, mask, mesh) : 0};
+    CacheItem made = {mesh, mesh ? mesh_digest(key, wanted.variant, mesh) : 0};
     *item = cache_fulfil(chunks->cache, &claim, made, mesh ? mesh->bytes : 0);
     return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+/* The bricks come first, so that no claim is held while the job is parked. */
+static Outcome make_missing(const Reader *reader, CacheKey wanted, const CacheItem **item,
+                            Error *error)
+{
+    CacheKey unmasked = wanted;
+    unmasked.variant = 0;
+    const CacheItem *primary = wanted.variant ? cache_peek(reader->chunks->cache, &unmasked) : NULL;
+    Outcome outcome = gather_bricks(reader, wanted.place, wanted.variant, !primary, error);
+    if (outcome == OUTCOME_DONE && !primary)
+        outcome = make(reader, unmasked, NULL, wanted.variant ? &primary : item, error);
+    if (outcome == OUTCOME_DONE && primary)
+        outcome = make(reader, wanted, primary->value, item, error);
+    cache_release(primary);
+    return outcome;
 }
 
 Outcome chunks_get(const Reader *reader, ChunkKey key, unsigned mask, const CacheItem **item,
                    Error *error)
 {
-    CacheKey wanted = mesh_key(key, mask);
+    CacheKey wanted = {key, snapshot_stamp(reader->snapshot, key), CACHED_MESH, mask};
     *item = cache_find(reader->chunks->cache, &wanted);
-    if (*item)
-        return OUTCOME_DONE;
-    if (!reader->workshop)
+    if (!*item && !reader->workshop)
         return OUTCOME_YIELDED;
-
-    const CacheItem *primary;
-    Outcome outcome = make(reader, key, 0, NULL, mask ? &primary : item, error);
-    if (outcome != OUTCOME_DONE || mask == 0)
-        return outcome;
-    outcome = make(reader, key, mask, primary->value, item, error);
-    cache_release(primary);
+    Outcome outcome = *item ? OUTCOME_DONE : make_missing(reader, wanted, item, error);
+    if (outcome != OUTCOME_PARKED)
+        brickset_clear(reader->bricks);
     return outcome;
 }

@@ -43,7 +43,7 @@ static cJSON *describe(const TerrainChunk *chunk)
 
 static cJSON *run_chunk(Cli *cli)
 {
-    TerrainChunkQuery query = {0};
+    TerrainChunkQuery query = {.moment = cli_moment(cli)};
     int32_t mask = 0;
     cli_integer(cli, "LOD", 0, MAX_LOD, &query.key.lod);
     int32_t limit = key_limit(query.key.lod);
@@ -53,7 +53,8 @@ static cJSON *run_chunk(Cli *cli)
     cli_integer(cli, "--mask", 0, ALL_FACES, &mask);
     query.mask = (unsigned)mask;
 
-    TerrainChunk *chunk = cli_connect(cli) ? terrain_chunk(cli->client, &query, &cli->error) : NULL;
+    TerrainChunk *chunk =
+        cli_connect(cli, ROLE_VIEW) ? terrain_chunk(cli->client, &query, &cli->error) : NULL;
     if (!chunk)
         return NULL;
     cJSON *result = describe(chunk);
@@ -64,15 +65,17 @@ static cJSON *run_chunk(Cli *cli)
 }
 
 const Command chunk_command = {
-    "chunk",
-    "Fetch one chunk",
-    run_chunk,
-    {
-        {"LOD", NULL, "the level: 0, the finest, to 12"},
-        {"X", NULL, "the chunk's place, counted in chunks of that level"},
-        {"Y", NULL, "up"},
-        {"Z", NULL, ""},
-        {"--mask", "N", "faces with a finer neighbour: -x 1, +x 2, -y 4, +y 8, -z 16, +z 32"},
-        {"--mesh", NULL, "also print its vertices, in metres, and its triangles"},
-    },
+    .name = "chunk",
+    .summary = "Fetch one chunk",
+    .run = run_chunk,
+    .parameters =
+        {
+            {"LOD", NULL, "the level: 0, the finest, to 12"},
+            {"X", NULL, "the chunk's place, counted in chunks of that level"},
+            {"Y", NULL, "up"},
+            {"Z", NULL, ""},
+            {"--mask", "N", "faces with a finer neighbour: -x 1, +x 2, -y 4, +y 8, -z 16, +z 32"},
+            {"--mesh", NULL, "also print its vertices, in metres, and its triangles"},
+            {"--at", "REVISION", "read a recent revision; default: the latest"},
+        },
 };

@@ -8,8 +8,7 @@
 #include <cJSON.h>
 #include <terrain/terrain.h>
 
-#include "base/error.h"
-#include "base/vec3.h"
+#include "config/config.h"
 
 enum {
     MAX_PARAMETERS = 16
@@ -29,6 +28,7 @@ typedef struct Command {
     /* Returns what to print, which the caller frees; or NULL, with or without a failure. */
     cJSON *(*run)(Cli *cli);
     Parameter parameters[MAX_PARAMETERS]; /* the positional ones first */
+    int variant;                          /* for commands that share a `run` */
 } Command;
 
 typedef struct Given {
@@ -42,10 +42,13 @@ struct Cli {
     int given_count;
     TerrainClient *client;
     TerrainError error;
-    bool misused; /* the failure is in the command line */
+    bool is_patient; /* set before connecting: wait for replies however long they take */
+    bool misused;    /* the failure is in the command line */
 };
 
-extern const Command info_command, stats_command, chunk_command, ray_command, export_command;
+extern const Command info_command, stats_command, chunk_command, ray_command, export_command,
+    dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
+    log_command, backup_command;
 
 /* Finds the command among `commands`, which ends with NULL, and sorts out its parameters. */
 void cli_parse(Cli *cli, const Command *const *commands, int argc, char **argv);
@@ -66,15 +69,29 @@ const char *cli_text(const Cli *cli, const char *name);
 
 void cli_integer(Cli *cli, const char *name, int32_t min, int32_t max, int32_t *integer);
 void cli_number(Cli *cli, const char *name, double *number);
+void cli_numbers(Cli *cli, const char *name, double *numbers, int count);
 void cli_vector(Cli *cli, const char *name, TerrainVec3 *vector);
 void cli_choice(Cli *cli, const char *name, const char *const *choices, int *choice);
 
-/* Sets `client`. False if that fails, or anything failed before. */
-bool cli_connect(Cli *cli);
+/* Returns whether it was given. */
+bool cli_revision(Cli *cli, const char *name, uint64_t *revision);
+
+/* From --at. */
+TerrainMoment cli_moment(Cli *cli);
+
+/* Sets `client`, with the token of that role if one is to be had. False if that fails, or anything
+ * failed before. */
+bool cli_connect(Cli *cli, Role role);
 
 /* As one line of JSON under --json, and otherwise for people. */
 void cli_print(const Cli *cli, const cJSON *result);
 
+/* One of many results, on one line in either form. Frees it. */
+void cli_print_line(Cli *cli, cJSON *line);
+
+void cli_flush(Cli *cli);
+
+cJSON *json_of_edit(const TerrainEditResult *result);
 void json_add_vector(cJSON *object, const char *key, TerrainVec3 vector);
 void json_add_counts(cJSON *object, TerrainCounts counts);
 

@@ -1,11 +1,8 @@
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-#include "base/text.h"
-#include "cli/cli.h"
+#include "cli/file.h"
 #include "cli/obj.h"
 #include "view/region.h"
 
@@ -32,7 +29,8 @@ static void request_more(Export *job)
         MaskedKey next = job->chunks[job->sent];
         TerrainChunkQuery query = {
             .key = {next.key.lod, next.key.at[0], next.key.at[1], next.key.at[2]},
-            .mask = next.mask};
+            .mask = next.mask,
+            .moment = {TERRAIN_EXACTLY, terrain_info(job->cli->client)->revision}};
         job->requests[job->sent % WINDOW] = terrain_send_chunk(job->cli->client, &query);
     }
 }
@@ -79,27 +77,18 @@ static void write_all(Export *job)
     obj_free(&job->obj);
 }
 
-/* Under another name first, so that a failure leaves an older file as it was. */
 static void write_file(Export *job, const char *path)
 {
     Cli *cli = job->cli;
-    char *partial = text_format("%s.%ld.partial", path, (long)getpid());
-    FILE *file = partial ? fopen(partial, "wxe") : NULL;
-    bool written = file != NULL;
-    if (file) {
-        job->obj = (ObjWriter){.file = file, .info = terrain_info(cli->client)};
+    OutputFile file;
+    if (output_open(cli, &file, path, DEFFILEMODE)) {
+        job->obj = (ObjWriter){.file = file.stream, .info = terrain_info(cli->client)};
         write_all(job);
-        written = !ferror(file);
-        written &= fclose(file) == 0;
     }
-    if (written && job->triangles == 0)
+    if (job->written == job->count && job->triangles == 0)
         cli_fail(cli, TERRAIN_OTHER,
                  "the region holds no surface; move --center or raise --radius");
-    if (!written || (cli_ok(cli) && rename(partial, path) != 0))
-        cli_fail(cli, TERRAIN_OTHER, "cannot write %s: %s", path, strerror(errno));
-    if (file && !cli_ok(cli))
-        unlink(partial);
-    free(partial);
+    output_close(cli, &file);
 }
 
 static cJSON *describe(const Export *job, const char *path)
@@ -130,7 +119,7 @@ static bool read_region(Cli *cli, Region *region)
     cli_number(cli, "--near", &near);
     if (radius <= 0 || near <= 0)
         CLI_MISUSED(cli, "%s must be above 0", radius <= 0 ? "--radius" : "--near");
-    if (!cli_connect(cli))
+    if (!cli_connect(cli, ROLE_VIEW))
         return false;
     double cell_size = terrain_info(cli->client)->cell_size;
     region->center = vec3_divide(vec3(center.x, center.y, center.z), cell_size);
@@ -165,15 +154,16 @@ static cJSON *run_export(Cli *cli)
 }
 
 const Command export_command = {
-    "export",
-    "Write a region, fine at its centre and coarser farther out, as one mesh",
-    run_export,
-    {
-        {"FILE", NULL, "ends in .obj"},
-        {"--center", "X,Y,Z", "default 0,0,0"},
-        {"--radius", "METRES", "how far it reaches along each axis, at least; default 512"},
-        {"--lod", "N", "the finest level; default 0"},
-        {"--near", "METRES",
-         "how far that level reaches; default 64 at level 0, doubling by level"},
-    },
+    .name = "export",
+    .summary = "Write a region, fine at its centre and coarser farther out, as one mesh",
+    .run = run_export,
+    .parameters =
+        {
+            {"FILE", NULL, "ends in .obj"},
+            {"--center", "X,Y,Z", "default 0,0,0"},
+            {"--radius", "METRES", "how far it reaches along each axis, at least; default 512"},
+            {"--lod", "N", "the finest level; default 0"},
+            {"--near", "METRES",
+             "how far that level reaches; default 64 at level 0, doubling by level"},
+        },
 };

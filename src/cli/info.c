@@ -16,7 +16,7 @@ static void add_materials(cJSON *object, const TerrainInfo *info)
 
 static cJSON *run_info(Cli *cli)
 {
-    if (!cli_connect(cli))
+    if (!cli_connect(cli, ROLE_READ))
         return NULL;
     const TerrainInfo *info = terrain_info(cli->client);
     cJSON *result = cJSON_CreateObject();
@@ -35,7 +35,8 @@ static cJSON *run_info(Cli *cli)
 
 static cJSON *run_stats(Cli *cli)
 {
-    TerrainCounts *stats = cli_connect(cli) ? terrain_stats(cli->client, &cli->error) : NULL;
+    TerrainCounts *stats =
+        cli_connect(cli, ROLE_READ) ? terrain_stats(cli->client, &cli->error) : NULL;
     if (!stats)
         return NULL;
     cJSON *result = cJSON_CreateObject();

@@ -1,7 +1,5 @@
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/cli.h"
 
@@ -10,17 +8,11 @@ enum {
 };
 
 static const Command *const commands[] = {
-    &info_command, &chunk_command, &ray_command, &export_command, &stats_command, NULL,
+    &info_command,    &chunk_command, &ray_command,   &export_command,
+    &dig_command,     &build_command, &paint_command, &smooth_command,
+    &flatten_command, &watch_command, &log_command,   &backup_command,
+    &stats_command,   NULL,
 };
-
-bool cli_connect(Cli *cli)
-{
-    const char *address = cli_text(cli, "--server");
-    TerrainOptions options = {.address = address ? address : getenv("TERRAIN_SERVER")};
-    if (cli_ok(cli))
-        cli->client = terrain_connect(&options, &cli->error);
-    return cli_ok(cli);
-}
 
 static void report_failure(const Cli *cli)
 {
@@ -50,8 +42,7 @@ static void run(Cli *cli)
             cli_print(cli, result);
         cJSON_Delete(result);
     }
-    if (fflush(stdout) != 0)
-        cli_fail(cli, TERRAIN_OTHER, "cannot write the output: %s", strerror(errno));
+    cli_flush(cli);
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -87,6 +88,27 @@ void cli_print(const Cli *cli, const cJSON *result)
     } else {
         print_object(result, 0);
     }
+}
+
+void cli_print_line(Cli *cli, cJSON *line)
+{
+    if (cli_text(cli, "--json")) {
+        cli_print(cli, line);
+    } else {
+        for (const cJSON *item = line ? line->child : NULL; item; item = item->next) {
+            printf("%s: ", item->string);
+            print_inline(item);
+            fputs(item->next ? "  " : "\n", stdout);
+        }
+    }
+    cJSON_Delete(line);
+    cli_flush(cli);
+}
+
+void cli_flush(Cli *cli)
+{
+    if (fflush(stdout) != 0)
+        cli_fail(cli, TERRAIN_OTHER, "cannot write the output: %s", strerror(errno));
 }
 
 void progress_show(const char *label, size_t done, size_t total)

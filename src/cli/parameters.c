@@ -12,6 +12,9 @@ enum {
 
 static const Parameter common[MAX_PARAMETERS] = {
     {"--server", "HOST:PORT", "the daemon; default: $TERRAIN_SERVER, or 127.0.0.1:7373"},
+    {"--config", "FILE", "a world on this machine: use its address and its tokens"},
+    {"--data", "DIR", "use the tokens in this data folder"},
+    {"--token-file", "FILE", "default: $TERRAIN_TOKEN; for edits, then the default world's"},
     {"--json", NULL, "print JSON, for scripts"},
     {"--help", NULL, "show this help"},
     {"--version", NULL, "show the version"},
@@ -168,7 +171,7 @@ void cli_integer(Cli *cli, const char *name, int32_t min, int32_t max, int32_t *
     *integer = (int32_t)read;
 }
 
-static void read_numbers(Cli *cli, const char *name, double *numbers, int count)
+void cli_numbers(Cli *cli, const char *name, double *numbers, int count)
 {
     const char *text = cli_text(cli, name);
     Error cause;
@@ -178,13 +181,13 @@ static void read_numbers(Cli *cli, const char *name, double *numbers, int count)
 
 void cli_number(Cli *cli, const char *name, double *number)
 {
-    read_numbers(cli, name, number, 1);
+    cli_numbers(cli, name, number, 1);
 }
 
 void cli_vector(Cli *cli, const char *name, TerrainVec3 *vector)
 {
     double numbers[3] = {vector->x, vector->y, vector->z};
-    read_numbers(cli, name, numbers, 3);
+    cli_numbers(cli, name, numbers, 3);
     *vector = (TerrainVec3){numbers[0], numbers[1], numbers[2]};
 }
 
@@ -196,4 +199,22 @@ void cli_choice(Cli *cli, const char *name, const char *const *choices, int *cho
         CLI_MISUSED(cli, "%s must be %s", name, text_choices(choices).text);
     else
         *choice = found;
+}
+
+bool cli_revision(Cli *cli, const char *name, uint64_t *revision)
+{
+    const char *text = cli_text(cli, name);
+    int64_t read = 0;
+    Error cause;
+    if (text && !text_integer(text, 0, INT64_MAX, &read, &cause))
+        CLI_MISUSED(cli, "%s: %s", name, cause.message);
+    *revision = (uint64_t)read;
+    return text != NULL;
+}
+
+TerrainMoment cli_moment(Cli *cli)
+{
+    TerrainMoment moment;
+    moment.kind = cli_revision(cli, "--at", &moment.revision) ? TERRAIN_EXACTLY : TERRAIN_LATEST;
+    return moment;
 }

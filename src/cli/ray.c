@@ -38,7 +38,7 @@ static cJSON *run_ray(Cli *cli)
 {
     static const char *const modes[] = {"first", "any", "spans", NULL};
     TerrainRay ray = {.t_max = 10000};
-    TerrainRayOptions options = {0};
+    TerrainRayOptions options = {.moment = cli_moment(cli)};
     int mode = TERRAIN_RAY_FIRST;
     cli_vector(cli, "ORIGIN", &ray.origin);
     cli_vector(cli, "DIRECTION", &ray.direction);
@@ -49,22 +49,24 @@ static cJSON *run_ray(Cli *cli)
     options.mode = (TerrainRayMode)mode;
 
     TerrainRayResult *traced =
-        cli_connect(cli) ? terrain_ray(cli->client, &ray, &options, &cli->error) : NULL;
+        cli_connect(cli, ROLE_READ) ? terrain_ray(cli->client, &ray, &options, &cli->error) : NULL;
     cJSON *result = traced ? describe(traced, options.mode) : NULL;
     terrain_free(traced);
     return result;
 }
 
 const Command ray_command = {
-    "ray",
-    "Cast a ray at the terrain",
-    run_ray,
-    {
-        {"ORIGIN", NULL, "x,y,z in metres"},
-        {"DIRECTION", NULL, "x,y,z; down is 0,-1,0"},
-        {"--t-max", "METRES", "where the ray ends; default 10000"},
-        {"--t-min", "METRES", "where it starts; default 0"},
-        {"--mode", "MODE", "first (the default), any or spans"},
-        {"--lod", "N", "the level whose triangles it meets; default 0"},
-    },
+    .name = "ray",
+    .summary = "Cast a ray at the terrain",
+    .run = run_ray,
+    .parameters =
+        {
+            {"ORIGIN", NULL, "x,y,z in metres"},
+            {"DIRECTION", NULL, "x,y,z; down is 0,-1,0"},
+            {"--t-max", "METRES", "where the ray ends; default 10000"},
+            {"--t-min", "METRES", "where it starts; default 0"},
+            {"--mode", "MODE", "first (the default), any or spans"},
+            {"--lod", "N", "the level whose triangles it meets; default 0"},
+            {"--at", "REVISION", "read a recent revision; default: the latest"},
+        },
 };

@@ -6,12 +6,13 @@
 static void write_query(TerrainClient *client, const TerrainChunkQuery *query, Delivery delivery)
 {
     Buffer *out = request_begin(client, VERB_CHUNK, delivery);
-    pack_map(out, 5 + (query->etag != NULL));
+    pack_map(out, 6 + (query->etag != NULL));
     put_int(out, "lod", query->key.lod);
     put_int(out, "x", query->key.x);
     put_int(out, "y", query->key.y);
     put_int(out, "z", query->key.z);
     put_uint(out, "mask", query->mask);
+    put_moment(out, query->moment);
     if (query->etag)
         put_string(out, "etag", query->etag);
 }

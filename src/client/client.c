@@ -29,12 +29,21 @@ typedef struct VerbInfo {
 } VerbInfo;
 
 static const VerbInfo verbs[VERB_COUNT] = {
-    [VERB_HELLO] = {"hello", 0, sizeof(TerrainInfo), decode_info},
+    [VERB_HELLO] = {"hello", TERRAIN_EVENT_DONE, sizeof(TerrainInfo), decode_info},
     [VERB_CHUNK] = {"chunk", TERRAIN_EVENT_CHUNK, sizeof(TerrainChunk), decode_chunk},
     [VERB_RAY] = {"ray", TERRAIN_EVENT_RAY, sizeof(TerrainRayResult), decode_ray},
     [VERB_RAYS] = {"rays", TERRAIN_EVENT_RAYS, sizeof(TerrainRayBatch), decode_rays},
     [VERB_STATS] = {"stats", TERRAIN_EVENT_STATS, sizeof(TerrainCounts), decode_stats},
-    [VERB_CANCEL] = {"cancel", 0, 0, NULL},
+    [VERB_CANCEL] = {"cancel", TERRAIN_EVENT_DONE, 0, NULL},
+    [VERB_EDIT] = {"edit", TERRAIN_EVENT_EDIT, sizeof(TerrainEditResult), decode_edit},
+    [VERB_WATCH] = {"watch", TERRAIN_EVENT_DONE, 0, NULL},
+    [VERB_UNWATCH] = {"unwatch", TERRAIN_EVENT_DONE, 0, NULL},
+    [VERB_LOG] = {"log", TERRAIN_EVENT_LOG, sizeof(TerrainLogPage), decode_log},
+    [VERB_BACKUP] = {"backup", TERRAIN_EVENT_BACKUP, sizeof(TerrainBackupPiece), decode_backup},
+};
+
+static const VerbInfo notifications[] = {
+    {"changed", TERRAIN_EVENT_CHANGED, sizeof(TerrainChange), decode_change},
 };
 
 void fail_with(TerrainError *error, TerrainCode code, const char *format, ...)
@@ -92,22 +101,38 @@ static Reply *reply_for(TerrainClient *client, uint32_t id, size_t result_size)
     return reply;
 }
 
+static void take_result(TerrainClient *client, const Message *message, const VerbInfo *verb,
+                        const Value *body)
+{
+    Reply *reply = reply_for(client, message->id, verb->result_size);
+    if (!reply)
+        return;
+    reply->type = message->error ? TERRAIN_EVENT_ERROR : verb->event;
+    if (message->error)
+        reply->error = read_error(reply, message->error);
+    else if (verb->decode)
+        verb->decode(reply, body, reply->result);
+    deliver(client, reply);
+}
+
 static void take_reply(TerrainClient *client, const Message *message)
 {
     uint32_t verb = message->id % (1 << VERB_BITS);
-    if (verb >= VERB_COUNT || (verb != VERB_HELLO && !client->info)) {
+    if (verb >= VERB_COUNT || (verb != VERB_HELLO && !client->info))
         disconnect(client, "a reply answers no request");
+    else
+        take_result(client, message, &verbs[verb], message->body);
+}
+
+static void take_notification(TerrainClient *client, const Message *message)
+{
+    List parameters;
+    if (!client->info || !value_list(message->body, &parameters) || parameters.count == 0)
         return;
+    for (size_t i = 0; i < COUNT_OF(notifications); i++) {
+        if (text_is(message->method, notifications[i].method))
+            take_result(client, message, &notifications[i], parameters.items);
     }
-    Reply *reply = reply_for(client, message->id, verbs[verb].result_size);
-    if (!reply)
-        return;
-    reply->type = message->error ? TERRAIN_EVENT_ERROR : verbs[verb].event;
-    if (message->error)
-        reply->error = read_error(reply, message->error);
-    else if (verbs[verb].decode)
-        verbs[verb].decode(reply, message->body, reply->result);
-    deliver(client, reply);
 }
 
 static void take_messages(TerrainClient *client)
@@ -125,6 +150,8 @@ static void take_messages(TerrainClient *client)
             disconnect(client, "the other end does not speak MessagePack-RPC");
         else if (message.type == MESSAGE_REPLY)
             take_reply(client, &message);
+        else if (message.type == MESSAGE_NOTIFICATION)
+            take_notification(client, &message);
         msgpack_zone_clear(&client->zone);
         taken += length;
     }
@@ -254,6 +281,23 @@ void *request_wait(TerrainClient *client, TerrainError *error)
     return NULL;
 }
 
+bool request_succeeds(TerrainClient *client, TerrainError *error)
+{
+    void *result = request_wait(client, error);
+    bool succeeded = result != NULL;
+    terrain_free(result);
+    return succeeded;
+}
+
+void put_moment(Buffer *out, TerrainMoment moment)
+{
+    pack_string(out, moment.kind == TERRAIN_EXACTLY ? "at_revision" : "min_revision");
+    if (moment.kind == TERRAIN_LATEST)
+        pack_nil(out);
+    else
+        pack_uint(out, moment.revision);
+}
+
 bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event)
 {
     pump(client, &client->first_event, timeout_ms);
@@ -269,20 +313,18 @@ bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event)
     if (!reply->next)
         client->next_event = &client->first_event;
     *event = (TerrainEvent){.type = reply->type, .request = reply->request};
-    if (reply->error) {
+    if (reply->error)
         event->error = *reply->error;
+    if (reply->error || reply->type == TERRAIN_EVENT_DONE)
         reply_destroy(reply);
-    } else {
+    else
         event->result = reply->result;
-    }
     return true;
 }
 
 void terrain_cancel(TerrainClient *client, TerrainRequest request)
 {
-    Buffer *out = request_begin(client, VERB_CANCEL, TO_CALLER);
-    pack_map(out, 1);
-    put_uint(out, "id", request);
+    pack_counts(request_begin(client, VERB_CANCEL, TO_CALLER), &(Count){"id", request}, 1);
     request_send(client);
 }
 
@@ -310,7 +352,10 @@ TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *erro
     client->socket =
         socket_connect(given.address ? given.address : "127.0.0.1:7373", client->timeout_ms, error);
     if (client->socket >= 0) {
-        pack_map(request_begin(client, VERB_HELLO, TO_CALLER), 0);
+        Buffer *out = request_begin(client, VERB_HELLO, TO_CALLER);
+        pack_map(out, given.token != NULL);
+        if (given.token)
+            put_string(out, "token", given.token);
         client->info = request_wait(client, error);
     }
     if (client->info)

@@ -15,6 +15,11 @@ typedef enum Verb {
     VERB_RAYS,
     VERB_STATS,
     VERB_CANCEL,
+    VERB_EDIT,
+    VERB_WATCH,
+    VERB_UNWATCH,
+    VERB_LOG,
+    VERB_BACKUP,
     VERB_COUNT
 } Verb;
 
@@ -44,10 +49,20 @@ struct TerrainClient {
     Reply *first_event, **next_event;
 };
 
-/* The caller writes one map of arguments, then calls one of the next two. */
+/* The caller writes one map of arguments, then calls one of the next three. */
 Buffer *request_begin(TerrainClient *client, Verb verb, Delivery delivery);
 TerrainRequest request_send(TerrainClient *client);
 void *request_wait(TerrainClient *client, TerrainError *error);
+bool request_succeeds(TerrainClient *client, TerrainError *error);
+
+/* A moment takes one pair, whose value is nil for the latest revision. */
+void put_moment(Buffer *out, TerrainMoment moment);
+
+/* Two pairs. */
+void put_box(Buffer *out, TerrainBox box);
+
+/* Starts a map, with room for `more_pairs`. */
+void write_shape(Buffer *out, const TerrainShape *shape, size_t more_pairs);
 
 /* A connected socket that does not block, or -1. */
 int socket_connect(const char *address, int timeout_ms, TerrainError *error);

@@ -3,9 +3,9 @@
 
 static void read_materials(Reply *reply, const Value *map, TerrainMaterial *materials)
 {
-    reply->malformed |= !map || map->type != MSGPACK_OBJECT_MAP;
-    for (size_t i = 0; !reply->malformed && i < map->via.map.size; i++) {
-        const msgpack_object_kv *pair = &map->via.map.ptr[i];
+    msgpack_object_map pairs = read_map(reply, map);
+    for (size_t i = 0; i < pairs.size; i++) {
+        const msgpack_object_kv *pair = &pairs.ptr[i];
         TerrainMaterial *material =
             &materials[read_integer(reply, value_get(&pair->val, "id"), 0, 255)];
         material->name = read_string(reply, &pair->key);

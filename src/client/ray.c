@@ -7,10 +7,11 @@ static Buffer *begin_with_options(TerrainClient *client, Verb verb, Delivery del
     static const char *const modes[] = {"first", "any", "spans"};
     TerrainRayOptions options = given ? *given : (TerrainRayOptions){0};
     Buffer *out = request_begin(client, verb, delivery);
-    pack_map(out, 3 + more_pairs);
+    pack_map(out, 4 + more_pairs);
     put_string(out, "mode", (size_t)options.mode < COUNT_OF(modes) ? modes[options.mode] : "");
     put_double(out, "t_min", options.t_min);
     put_int(out, "lod", options.lod);
+    put_moment(out, options.moment);
     return out;
 }
 

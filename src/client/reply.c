@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "client/client.h"
 
 _Static_assert((int)TERRAIN_INTERNAL == (int)ERROR_INTERNAL, "the daemon's codes keep their order");
@@ -88,15 +89,28 @@ List read_list(Reply *reply, const Value *value)
     return list;
 }
 
+msgpack_object_map read_map(Reply *reply, const Value *value)
+{
+    if (value && value->type == MSGPACK_OBJECT_MAP)
+        return value->via.map;
+    reply->malformed = true;
+    return (msgpack_object_map){0};
+}
+
+int read_choice(Reply *reply, const Value *value, const char *const *names)
+{
+    Text text = {"", 0};
+    reply->malformed |= !value_text(value, &text);
+    return text_find(names, text.bytes, text.size);
+}
+
 TerrainCounts read_counts(Reply *reply, const Value *map)
 {
-    reply->malformed |= !map || map->type != MSGPACK_OBJECT_MAP;
-    if (reply->malformed)
-        return (TerrainCounts){0};
-    TerrainCount *items = reply_allocate(reply, map->via.map.size, sizeof *items);
+    msgpack_object_map pairs = read_map(reply, map);
+    TerrainCount *items = reply_allocate(reply, pairs.size, sizeof *items);
     size_t count = 0;
-    for (size_t i = 0; items && i < map->via.map.size; i++) {
-        const msgpack_object_kv *pair = &map->via.map.ptr[i];
+    for (size_t i = 0; items && i < pairs.size; i++) {
+        const msgpack_object_kv *pair = &pairs.ptr[i];
         if (pair->val.type == MSGPACK_OBJECT_POSITIVE_INTEGER)
             items[count++] = (TerrainCount){read_string(reply, &pair->key), pair->val.via.u64};
     }

@@ -32,8 +32,16 @@ double read_number(Reply *reply, const Value *value);
 TerrainVec3 read_vector(Reply *reply, const Value *value);
 const char *read_string(Reply *reply, const Value *value);
 List read_list(Reply *reply, const Value *value);
+msgpack_object_map read_map(Reply *reply, const Value *value);
+TerrainBox read_box(Reply *reply, const Value *map);
+TerrainShape read_shape(Reply *reply, const Value *map);
+TerrainBrush read_brush(Reply *reply, const Value *map);
 TerrainCounts read_counts(Reply *reply, const Value *map);
 const TerrainError *read_error(Reply *reply, const Value *value);
+
+/* The place of a string among `names`, which end with NULL; −1 for a name newer than this library.
+ */
+int read_choice(Reply *reply, const Value *value, const char *const *names);
 
 /* False if it is missing. */
 bool read_flag(Reply *reply, const Value *value);
@@ -41,4 +49,5 @@ bool read_flag(Reply *reply, const Value *value);
 /* Each fills the public struct at `result`. */
 typedef void Decoder(Reply *reply, const Value *value, void *result);
 
-Decoder decode_info, decode_stats, decode_chunk, decode_ray, decode_rays;
+Decoder decode_info, decode_stats, decode_chunk, decode_ray, decode_rays, decode_edit,
+    decode_change, decode_log, decode_backup;

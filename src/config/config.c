@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+const char *const role_names[ROLE_COUNT + 1] = {"none", "view", "read", "edit"};
+
 static int core_count(void)
 {
     cpu_set_t cores;
@@ -33,9 +35,23 @@ static char *default_data_folder(const char *file, Error *error)
     return folder;
 }
 
+static void read_access(ServerConfig *server, Section section)
+{
+    static const char *const anonymous_roles[] = {"none", "view", "read", NULL};
+    int anonymous = ROLE_NONE;
+    server->anonymous_given = section_choice(section, "anonymous", anonymous_roles, &anonymous);
+    server->anonymous = (Role)anonymous;
+    server->token_files[ROLE_VIEW] = section_path(section, "view_token_file");
+    server->token_files[ROLE_READ] = section_path(section, "read_token_file");
+    server->token_files[ROLE_EDIT] = section_path(section, "edit_token_file");
+}
+
 static void read_server(ServerConfig *server, Ini *ini)
 {
-    static const char *const keys[] = {"listen", "data", "workers", "cache", "simd", NULL};
+    static const char *const keys[] = {
+        "listen",          "data", "workers",   "cache",           "history",
+        "history_memory",  "simd", "anonymous", "view_token_file", "read_token_file",
+        "edit_token_file", NULL};
     static const char *const simd_choices[] = {"auto", "off", NULL};
     Section section = ini_section(ini, "server", keys);
 
@@ -50,6 +66,11 @@ static void read_server(ServerConfig *server, Ini *ini)
     server->workers = (int)workers;
     server->cache_bytes = 256 * MIB;
     section_bytes(section, "cache", MIB, &server->cache_bytes);
+    server->history_seconds = 30;
+    section_number(section, "history", (Range){1, 86400}, &server->history_seconds);
+    server->history_bytes = 128 * MIB;
+    section_bytes(section, "history_memory", MIB, &server->history_bytes);
+    read_access(server, section);
     int simd_off = 0;
     section_choice(section, "simd", simd_choices, &simd_off);
     server->simd = simd_off ? SIMD_OFF : simd_detect();
@@ -77,23 +98,62 @@ static bool apply_flags(ServerConfig *server, const Flags *flags, Error *error)
     return server->data != NULL;
 }
 
-bool config_load(Config *config, const Flags *flags, Error *error)
+static bool name_token_files(ServerConfig *server, Error *error)
 {
-    static const char *const sections[] = {"server",    "world",      "noise", "plane",
-                                           "heightmap", "shape.NAME", NULL};
+    for (Role role = ROLE_VIEW; role < ROLE_COUNT; role++) {
+        char **file = &server->token_files[role];
+        *file = *file ? *file : text_format("%s/%s.token", server->data, role_names[role]);
+        if (!*file)
+            return error_no_memory(error);
+    }
+    return true;
+}
+
+static bool load(Config *config, const Flags *flags, bool with_world, Error *error)
+{
+    static const char *const sections[] = {"server",    "world",         "noise",      "plane",
+                                           "heightmap", "material.NAME", "shape.NAME", NULL};
     *config = (Config){0};
     Ini ini;
     ini_read(&ini, flags->config, error);
     ini_allow_sections(&ini, sections);
     read_server(&config->server, &ini);
-    if (ini_ok(&ini) && apply_flags(&config->server, flags, error))
+    if (ini_ok(&ini) && apply_flags(&config->server, flags, error) &&
+        name_token_files(&config->server, error) && with_world)
         config_read_world(&config->world, &ini, config->server.simd);
     ini_free(&ini);
     return error->code == ERROR_NONE;
 }
 
+bool config_load(Config *config, const Flags *flags, Error *error)
+{
+    return load(config, flags, true, error);
+}
+
+bool config_load_server(Config *config, const Flags *flags, Error *error)
+{
+    return load(config, flags, false, error);
+}
+
 void config_free(Config *config)
 {
     free(config->server.data);
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        free(config->server.token_files[role]);
     field_free(&config->world.field);
+    definition_free(&config->world.definition);
+}
+
+WorldSettings config_world_settings(const Config *config)
+{
+    return (WorldSettings){
+        .folder = config->server.data,
+        .field = &config->world.field,
+        .definition = &config->world.definition,
+        .transition_width = config->world.transition_width,
+        .cache_bytes = config->server.cache_bytes,
+        .history_time = (int64_t)(config->server.history_seconds * SECOND),
+        .history_bytes = config->server.history_bytes,
+        .simd = config->server.simd,
+    };
 }

@@ -4,11 +4,22 @@
 #include "base/material.h"
 #include "base/text.h"
 #include "config/ini.h"
-#include "field/field.h"
+#include "jobs/world.h"
 
 enum {
     MAX_WORKERS = 1024
 };
+
+/* Each allows all that the ones before it do. */
+typedef enum Role {
+    ROLE_NONE,
+    ROLE_VIEW,
+    ROLE_READ,
+    ROLE_EDIT,
+    ROLE_COUNT
+} Role;
+
+extern const char *const role_names[ROLE_COUNT + 1];
 
 /* As given on the command line, or NULL. */
 typedef struct Flags {
@@ -23,13 +34,18 @@ typedef struct ServerConfig {
     char *data; /* owned */
     int workers;
     size_t cache_bytes;
+    double history_seconds;
+    size_t history_bytes;
     Simd simd;
+    bool anonymous_given;
+    Role anonymous;
+    char *token_files[ROLE_COUNT]; /* owned; none for ROLE_NONE */
 } ServerConfig;
 
 typedef struct WorldConfig {
-    Field field; /* owned */
-    Materials materials;
-    int transition_width; /* in position units */
+    Field field;           /* owned */
+    Definition definition; /* owned */
+    int transition_width;  /* in position units */
 } WorldConfig;
 
 typedef struct Config {
@@ -41,5 +57,13 @@ typedef struct Config {
 bool config_load(Config *config, const Flags *flags, Error *error);
 void config_free(Config *config);
 
-/* The part of config_load() that reads [world] and the sections that describe it. */
+/* Likewise, but [server] alone: what a local client needs to find the daemon and its tokens. */
+bool config_load_server(Config *config, const Flags *flags, Error *error);
+
+/* It borrows from the config. */
+WorldSettings config_world_settings(const Config *config);
+
+/* The parts of config_load() that describe the world. Each adds what it reads to the definition. */
 void config_read_world(WorldConfig *world, Ini *ini, Simd simd);
+void config_read_materials(Materials *materials, Ini *ini);
+void config_read_shapes(WorldConfig *world, Ini *ini);

@@ -1,6 +1,8 @@
 /* Builds the field that the file describes. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/log.h"
 #include "config/config.h"
@@ -24,8 +26,9 @@ static const char *const *const source_keys[] = {
     [SOURCE_PLANE] = (const char *const[]){"height", NULL},
 };
 
-static Source *read_noise(Section section, double cell_size, Simd simd)
+static Source *read_noise(Section section, WorldConfig *world, Simd simd)
 {
+    double cell_size = world->field.cell_size;
     double extent = WORLD_CELLS * cell_size;
     int64_t seed = 1;
     int64_t octaves = 5;
@@ -37,6 +40,16 @@ static Source *read_noise(Section section, double cell_size, Simd simd)
     section_flag(section, "caves", &noise.caves);
     section_number(section, "cave_depth", (Range){0, extent}, &noise.cave_depth);
 
+    Definition *definition = &world->definition;
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRId64, seed);
+    definition_add(definition, "noise", "seed", digits);
+    definition_add_numbers(definition, "noise", "amplitude", &noise.amplitude, 1);
+    definition_add_numbers(definition, "noise", "wavelength", &noise.wavelength, 1);
+    definition_add_numbers(definition, "noise", "octaves", &(double){(double)octaves}, 1);
+    definition_add(definition, "noise", "caves", noise.caves ? "true" : "false");
+    definition_add_numbers(definition, "noise", "cave_depth", &noise.cave_depth, 1);
+
     noise.seed = (uint64_t)seed;
     noise.octaves = (int)octaves;
     noise.amplitude /= cell_size;
@@ -45,16 +58,33 @@ static Source *read_noise(Section section, double cell_size, Simd simd)
     return noise_create(&noise, simd);
 }
 
-static Source *read_plane(Section section, double cell_size)
+static Source *read_plane(Section section, WorldConfig *world)
 {
+    double cell_size = world->field.cell_size;
     double extent = WORLD_CELLS * cell_size;
     double height = 0;
     section_number(section, "height", (Range){-extent, extent}, &height);
+    definition_add_numbers(&world->definition, "plane", "height", &height, 1);
     return plane_create(height / cell_size);
 }
 
+/* By its heights and not its name or bytes, so the file may be moved or saved again. */
+static void define_heightmap(Definition *definition, const Raster *raster,
+                             const RasterOptions *options, HeightmapPlace place)
+{
+    definition_add_numbers(definition, "heightmap", "spacing", place.spacing, 2);
+    definition_add_numbers(definition, "heightmap", "origin", place.origin, 2);
+    definition_add_numbers(definition, "heightmap", "min_height", &options->heights.min, 1);
+    definition_add_numbers(definition, "heightmap", "max_height", &options->heights.max, 1);
+    size_t pixels = (size_t)raster->width * (size_t)raster->height;
+    char identity[80];
+    snprintf(identity, sizeof identity, "%d by %d heights with hash %016" PRIx64, raster->width,
+             raster->height, (uint64_t)XXH3_64bits(raster->pixels, pixels * sizeof(float)));
+    definition_add(definition, "heightmap", "file", identity);
+}
+
 static Source *load_heightmap(const char *path, const RasterOptions *options, HeightmapPlace place,
-                              double cell_size, Error *error)
+                              WorldConfig *world, Error *error)
 {
     Raster raster;
     size_t voids;
@@ -68,11 +98,13 @@ static Source *load_heightmap(const char *path, const RasterOptions *options, He
         memcpy(place.spacing, raster.spacing, sizeof place.spacing);
     log_write(LOG_INFO, "heightmap %s: %d by %d pixels, %g by %g m apart, %zu voids filled", path,
               raster.width, raster.height, place.spacing[0], place.spacing[1], voids);
-    return heightmap_create(&raster, place, cell_size, error);
+    define_heightmap(&world->definition, &raster, options, place);
+    return heightmap_create(&raster, place, world->field.cell_size, error);
 }
 
-static Source *read_heightmap(Section section, double cell_size)
+static Source *read_heightmap(Section section, WorldConfig *world)
 {
+    double cell_size = world->field.cell_size;
     Range anywhere = {-WORLD_CELLS * cell_size, WORLD_CELLS * cell_size};
     HeightmapPlace place = {.spacing = {1, 1}};
     RasterOptions options = {.heights = {0, 1000}};
@@ -96,14 +128,14 @@ static Source *read_heightmap(Section section, double cell_size)
         return NULL;
     }
     Error cause;
-    Source *source = load_heightmap(path, &options, place, cell_size, &cause);
+    Source *source = load_heightmap(path, &options, place, world, &cause);
     if (!source)
         section_fail(section, "file", "file: %s", cause.message);
     free(path);
     return source;
 }
 
-static Source *read_source(Ini *ini, SourceKind kind, double cell_size, Simd simd)
+static Source *read_source(Ini *ini, SourceKind kind, WorldConfig *world, Simd simd)
 {
     Section chosen = {.ini = ini};
     for (SourceKind other = 0; other < COUNT_OF(source_keys); other++) {
@@ -120,60 +152,14 @@ static Source *read_source(Ini *ini, SourceKind kind, double cell_size, Simd sim
     }
     switch (kind) {
     case SOURCE_NOISE:
-        return read_noise(chosen, cell_size, simd);
+        return read_noise(chosen, world, simd);
     case SOURCE_HEIGHTMAP:
-        return read_heightmap(chosen, cell_size);
+        return read_heightmap(chosen, world);
     case SOURCE_PLANE:
-        return read_plane(chosen, cell_size);
+        return read_plane(chosen, world);
     default:
         return empty_create();
     }
-}
-
-static void read_shape_names(Section section, const Materials *materials, ShapeSpec *spec)
-{
-    static const char *const ops[] = {"add", "subtract", "intersect", NULL};
-    int op = OP_ADD;
-    section_choice(section, "op", ops, &op);
-    spec->op = (ShapeOp)op;
-
-    Error cause;
-    const char *kind = section_text(section, "kind");
-    spec->kind = kind ? shape_kind_find(kind, strlen(kind), &cause) : NULL;
-    if (!spec->kind)
-        section_fail(section, "kind", "%s", kind ? cause.message : "a shape needs a kind");
-
-    const char *material = section_text(section, "material");
-    if (material && !materials_find(materials, material, strlen(material), &spec->material, &cause))
-        section_fail(section, "material", "%s", cause.message);
-}
-
-static void read_shapes(Ini *ini, const Materials *materials, Field *field)
-{
-    const char *keys[SHAPE_KEY_COUNT + 4] = {"op", "kind", "material"};
-    memcpy(keys + 3, shape_key_names, sizeof shape_key_names);
-
-    Buffer shapes = {0};
-    for (Section section = {.ini = ini}; ini_next_section(&section, "shape.", keys);) {
-        ShapeSpec spec = {0};
-        read_shape_names(section, materials, &spec);
-        for (ShapeKey key = 0; key < SHAPE_KEY_COUNT; key++) {
-            int size = shape_key_sizes[key];
-            if (section_numbers(section, shape_key_names[key], spec.numbers[key], size, size))
-                spec.given |= 1U << key;
-        }
-        Shape shape;
-        ShapeKey culprit;
-        Error cause;
-        if (!ini_ok(ini))
-            break;
-        if (!shape_make(&spec, field->cell_size, &shape, &culprit, &cause))
-            section_fail(section, shape_key_names[culprit], "%s", cause.message);
-        else if (!BUFFER_PUSH(&shapes, shape))
-            error_no_memory(ini->error);
-    }
-    field->shapes = BUFFER_ITEMS(&shapes, Shape);
-    field->shape_count = BUFFER_COUNT(&shapes, Shape);
 }
 
 void config_read_world(WorldConfig *world, Ini *ini, Simd simd)
@@ -189,9 +175,12 @@ void config_read_world(WorldConfig *world, Ini *ini, Simd simd)
     section_number(section, "transition_width", (Range){0, 0.5}, &width);
     world->transition_width = (int)lround(width * CELL_UNITS);
 
-    materials_init(&world->materials);
-    read_shapes(ini, &world->materials, field);
-    field->source = read_source(ini, (SourceKind)kind, field->cell_size, simd);
-    if (!field->source && ini_ok(ini))
+    definition_add(&world->definition, "world", "source", source_names[kind]);
+    definition_add_numbers(&world->definition, "world", "cell_size", &field->cell_size, 1);
+
+    config_read_materials(&world->definition.materials, ini);
+    field->source = read_source(ini, (SourceKind)kind, world, simd);
+    config_read_shapes(world, ini);
+    if (ini_ok(ini) && (!field->source || world->definition.settings.failed))
         error_no_memory(ini->error);
 }

@@ -89,11 +89,11 @@ static void apply_to_row(const Shape *shape, Vec3 point, double step, float *val
 static void apply_shape(const Shape *shape, Samples *samples)
 {
     const Grid *grid = &samples->grid;
-    samples_unshare_values(samples);
+    samples_fork(samples, &samples->shaped, STAGE_SHAPED);
     for (int y = 0; y < grid->size[1]; y++) {
         for (int z = 0; z < grid->size[2]; z++) {
             apply_to_row(shape, grid_point(grid, 0, y, z), 1 << grid->lod,
-                         samples->value + samples_index(samples, 0, y, z), grid->size[0]);
+                         samples->shaped + samples_index(samples, 0, y, z), grid->size[0]);
         }
     }
 }
@@ -104,13 +104,14 @@ void field_fill(const Field *field, Samples *samples)
         field->source->carve(field->source, samples);
     else
         fill_from_heights(field->source, samples);
-    samples->value = samples->natural;
+    samples->shaped = samples->natural;
 
     Range values = samples->natural_range;
     for (size_t i = 0; i < field->shape_count; i++) {
         if (bounds_apply(&field->shapes[i], grid_box(&samples->grid), &values))
             apply_shape(&field->shapes[i], samples);
     }
+    samples->value = samples->shaped;
 }
 
 static inline float along_edge(const Samples *samples, const float *values, Edge edge, float t)

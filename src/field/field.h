@@ -26,7 +26,7 @@ Fill field_classify(const Field *field, Box box);
 /* The cheap half of sampling: lays out the grid and does the work that is per column. */
 Fill field_survey(const Field *field, Grid grid, Samples *samples);
 
-/* Sets every value of a surveyed grid. */
+/* Sets every value of a surveyed grid. It knows nothing of edits. */
 void field_fill(const Field *field, Samples *samples);
 
 /* The material at `fractions[i]` of the way along each edge of a filled grid. At a crossing

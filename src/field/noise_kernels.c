@@ -158,7 +158,7 @@ void SIMD_NAME(noise_carve)(const Source *source, Samples *samples)
 {
     const Noise *noise = (const Noise *)source;
     const Grid *grid = &samples->grid;
-    samples->natural = samples->storage[1];
+    samples->natural = samples->storage[STAGE_NATURAL];
     for (int i = 0; i < DEEP_COUNT; i++) {
         run_begin(&samples->noise->runs[i], &noise->deep[i], grid);
         run_place_axis(&samples->noise->runs[i], &noise->deep[i], grid, 1);

@@ -42,14 +42,12 @@ void samples_lay_out(Samples *samples, Grid grid)
     samples->stride[1] = (int32_t)round_up((size_t)last_strip + STRIP_WIDTH, 8);
     samples->stride[2] = grid.size[0];
     assert(samples->stride[1] * grid.size[1] <= GRID_MAX_POINTS);
-    samples->ground = samples->natural = samples->value = samples->storage[0];
+    samples->ground = samples->natural = samples->storage[STAGE_GROUND];
 }
 
-void samples_unshare_values(Samples *samples)
+void samples_fork(Samples *samples, float **array, Stage stage)
 {
-    if (samples->value != samples->natural)
-        return;
-    samples->value = samples->storage[2];
-    memcpy(samples->value, samples->natural,
-           sizeof(float) * (size_t)samples->stride[1] * (size_t)samples->grid.size[1]);
+    size_t size = sizeof(float) * (size_t)samples->stride[1] * (size_t)samples->grid.size[1];
+    if (*array != samples->storage[stage])
+        *array = memcpy(samples->storage[stage], *array, size);
 }

@@ -7,6 +7,7 @@
 
 #include <stdint.h>
 
+#include "base/extent.h"
 #include "base/key.h"
 
 enum {
@@ -35,6 +36,14 @@ typedef struct Edge {
     uint8_t axis;
 } Edge;
 
+typedef enum Stage {
+    STAGE_GROUND,
+    STAGE_NATURAL,
+    STAGE_SHAPED,
+    STAGE_EDITED,
+    STAGE_COUNT
+} Stage;
+
 typedef struct Samples {
     Grid grid;
     int32_t stride[3]; /* x is fastest, then z, then y */
@@ -42,7 +51,8 @@ typedef struct Samples {
     /* By point, in the order they are made. A step that changes nothing shares the array. */
     float *ground;  /* the ground before caves: minus the depth that picks a material */
     float *natural; /* the source, caves and all */
-    float *value;   /* with the shapes */
+    float *shaped;  /* with the shapes: the field */
+    float *value;   /* with the edits: what is meshed */
 
     /* By column. */
     float height[GRID_MAX_COLUMNS]; /* above the source's base */
@@ -51,7 +61,7 @@ typedef struct Samples {
 
     Range natural_range;
     struct NoiseScratch *noise;
-    _Alignas(64) float storage[3][GRID_MAX_POINTS];
+    _Alignas(64) float storage[STAGE_COUNT][GRID_MAX_POINTS];
 } Samples;
 
 /* NULL when out of memory. */
@@ -61,12 +71,37 @@ void samples_destroy(Samples *samples);
 /* Requires a grid within the limits above. */
 void samples_lay_out(Samples *samples, Grid grid);
 
-/* Gives `value` an array of its own, so that it can be changed. */
-void samples_unshare_values(Samples *samples);
+/* Copies one of the arrays into a stage's own storage, where it can be changed. */
+void samples_fork(Samples *samples, float **array, Stage stage);
 
 static inline int32_t samples_index(const Samples *samples, int x, int y, int z)
 {
     return x + y * samples->stride[1] + z * samples->stride[2];
+}
+
+/* Of a point given by its lattice coordinates at the grid's level. */
+static inline int32_t samples_index_of(const Samples *samples, const int32_t at[3])
+{
+    const int32_t *origin = samples->grid.origin;
+    return samples_index(samples, at[0] - origin[0], at[1] - origin[1], at[2] - origin[2]);
+}
+
+static inline Extent grid_extent(Grid grid)
+{
+    Extent points = extent_at(grid.origin);
+    for (int axis = 0; axis < 3; axis++)
+        points.max[axis] += grid.size[axis] - 1;
+    return points;
+}
+
+static inline Grid grid_of_extent(int lod, Extent points)
+{
+    Grid grid = {.lod = lod};
+    for (int axis = 0; axis < 3; axis++) {
+        grid.origin[axis] = points.min[axis];
+        grid.size[axis] = points.max[axis] - points.min[axis] + 1;
+    }
+    return grid;
 }
 
 /* A point's coordinate in level-0 cells. */

@@ -44,7 +44,7 @@ static bool check_key(const ShapeSpec *spec, ShapeKey key, double cell_size, Err
         return !(kind->required & bit) ||
                FAIL(error, ERROR_BAD_REQUEST, "a %s needs %s", kind->name, name);
     }
-    if (!((kind->required | kind->optional | 1U << SHAPE_BLEND) & bit))
+    if (!shape_kind_takes(kind, key))
         return FAIL(error, ERROR_BAD_REQUEST, "a %s has no %s", kind->name, name);
 
     double largest = 0;

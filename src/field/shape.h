@@ -37,6 +37,8 @@ typedef struct ShapeSpec {
     double numbers[SHAPE_KEY_COUNT][4];
 } ShapeSpec;
 
+#define SHAPE_DEFAULTS ((ShapeSpec){.numbers[SHAPE_ROTATION] = {0, 0, 0, 1}})
+
 /* In level-0 cells. */
 struct Shape {
     const ShapeKind *kind;
@@ -60,6 +62,11 @@ struct ShapeKind {
     /* The true signed distance from a point given relative to the centre. */
     double (*distance)(const Shape *shape, Vec3 offset);
 };
+
+static inline bool shape_kind_takes(const ShapeKind *kind, ShapeKey key)
+{
+    return (kind->required | kind->optional | 1U << SHAPE_BLEND) >> key & 1;
+}
 
 /* Ends with NULL. */
 extern const ShapeKind *const shape_kinds[];

@@ -4,9 +4,7 @@
 #include "jobs/pool.h"
 
 #include <assert.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cache/cache.h"
 
@@ -41,7 +39,8 @@ static void enqueue(Pool *pool, Job *job)
 {
     if (cds_list_empty(&job->lane->jobs))
         cds_list_add_tail(&job->lane->link, &pool->turns);
-    cds_list_add_tail(&job->link, &job->lane->jobs);
+    /* One that waited goes first: it is older than the rest, and may be holding bricks. */
+    (job->woken ? cds_list_add : cds_list_add_tail)(&job->link, &job->lane->jobs);
     job->parked = job->woken = false;
 }
 
@@ -105,7 +104,7 @@ static void *work(void *argument)
         pthread_mutex_lock(&pool->lock);
         if (put_back(pool, job, outcome)) {
             pthread_mutex_unlock(&pool->lock);
-            pool->settings.notify(pool->settings.context);
+            pool->settings.notifier.notify(pool->settings.notifier.context);
             pthread_mutex_lock(&pool->lock);
         }
     }
@@ -121,10 +120,9 @@ static bool start_worker(Pool *pool, Error *error)
     worker->workshop = workshop_create(pool->settings.simd);
     if (!worker->workshop)
         return error_no_memory(error);
-    int status = pthread_create(&worker->thread, NULL, work, worker);
-    if (status != 0) {
+    if (!thread_start(&worker->thread, "worker", work, worker, error)) {
         workshop_destroy(worker->workshop);
-        return FAIL(error, ERROR_INTERNAL, "cannot start a worker: %s", strerror(status));
+        return false;
     }
     pool->worker_count++;
     return true;

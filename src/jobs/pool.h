@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/waiter.h"
+#include "jobs/thread.h"
 #include "world/blocks.h"
 
 typedef struct Pool Pool;
@@ -40,8 +41,7 @@ struct Job {
 typedef struct PoolSettings {
     int workers;
     Simd simd;
-    void (*notify)(void *context); /* on a worker: there are jobs to collect */
-    void *context;
+    Notifier notifier;
 } PoolSettings;
 
 Pool *pool_create(const PoolSettings *settings, Error *error);

@@ -1,8 +1,7 @@
 /* Samples to triangles, by Lengyel's Transvoxel algorithm.
  *
- * A mesher is scratch memory that belongs to one thread. Meshing has three steps, so that the
- * caller can correct the signs and the crossings in between: find what is solid; find the
- * crossings and the triangles between them; copy those out as a Mesh. */
+ * A mesher is scratch memory that belongs to one thread. Meshing goes in steps, so that the caller
+ * can lay edits over the crossings before they are copied out as a Mesh. */
 #pragma once
 
 #include "base/mesh.h"

@@ -1,7 +1,7 @@
 /* Secondary meshes: a copy of the primary, inset, plus the transition cells of some faces.
  *
  * A stitcher is scratch memory that belongs to one thread. After stitcher_begin(), each face of
- * the mask takes three steps, like a mesher's, unless it is known to hold no surface. */
+ * the mask is added in steps, unless it is known to hold no surface. */
 #pragma once
 
 #include "base/mesh.h"

@@ -199,7 +199,8 @@ static Outcome visit_chunk(Trace *trace, const Reader *reader, ChunkMemo *memo, 
         error_set(error, ERROR_TOO_LARGE,
                   "the ray passed its limit of %" PRId64 " chunks near the surface at t = %.0f; "
                   "shorten t_max or raise lod",
-                  ray_chunk_limit(reader->field->cell_size), to_metres(trace, walker->t_enter));
+                  ray_chunk_limit(reader->snapshot->field->cell_size),
+                  to_metres(trace, walker->t_enter));
         return OUTCOME_FAILED;
     }
     if (!trace->started)
@@ -215,11 +216,7 @@ static Fill classify_path(const Trace *trace, const Reader *reader, const Walker
     const Line *line = &trace->line;
     Box path =
         box_around(line_at(line, block->t_enter), line_at(line, MIN(block->t_exit, line->length)));
-    for (int axis = 0; axis < 3; axis++) {
-        path.min.at[axis] = floor(path.min.at[axis] - 1e-6) * (1 << trace->lod);
-        path.max.at[axis] = ceil(path.max.at[axis] + 1e-6) * (1 << trace->lod);
-    }
-    return field_classify(reader->field, path);
+    return snapshot_classify(reader->snapshot, trace->lod, extent_around(box_grow(path, 1e-6)));
 }
 
 static void advance(Trace *trace)
@@ -263,5 +260,5 @@ Outcome trace_run(Trace *trace, const Reader *reader, ChunkMemo *memo, int64_t d
             return outcome;
         advance(trace);
     }
-    return !trace->result.spans.failed || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+    return outcome_of_buffer(&trace->result.spans, error);
 }

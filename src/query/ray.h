@@ -63,7 +63,7 @@ typedef struct Trace {
 } Trace;
 
 /* Chunks that one thread's rays met lately, held so that the next ray need not look them up.
- * All zeros is empty. It serves one version of the world. */
+ * All zeros is empty. It serves one snapshot. */
 typedef struct ChunkMemo {
     ChunkKey keys[MEMO_SLOTS];
     const CacheItem *items[MEMO_SLOTS];

@@ -4,12 +4,17 @@
 
 typedef struct Method {
     const char *name;
+    Role role; /* the least that may call it */
     bool (*serve)(Call *call);
 } Method;
 
 static const Method methods[] = {
-    {"chunk", method_chunk}, {"ray", method_ray},       {"rays", method_rays},
-    {"hello", method_hello}, {"cancel", method_cancel}, {"stats", method_stats},
+    {"chunk", ROLE_VIEW, method_chunk},   {"ray", ROLE_READ, method_ray},
+    {"rays", ROLE_READ, method_rays},     {"edit", ROLE_EDIT, method_edit},
+    {"hello", ROLE_NONE, method_hello},   {"cancel", ROLE_VIEW, method_cancel},
+    {"watch", ROLE_READ, method_watch},   {"unwatch", ROLE_READ, method_unwatch},
+    {"stats", ROLE_READ, method_stats},   {"log", ROLE_EDIT, method_log},
+    {"backup", ROLE_EDIT, method_backup},
 };
 
 static const Method *find_method(Text name, Error *error)
@@ -30,6 +35,11 @@ static bool serve(Call *call, const Message *request)
     const Method *method = find_method(request->method, &call->error);
     if (!method)
         return false;
+    if (call->connection->role < method->role) {
+        return FAIL(&call->error, ERROR_UNAUTHORIZED,
+                    "%s needs the %s role, and this connection has %s; give that token to hello",
+                    method->name, role_names[method->role], role_names[call->connection->role]);
+    }
     List parameters = {0};
     if ((request->body->type != MSGPACK_OBJECT_NIL && !value_list(request->body, &parameters)) ||
         parameters.count > 1) {

@@ -24,7 +24,20 @@ typedef struct TaskKind {
     Outcome (*run)(Task *task, const Reader *reader, int64_t deadline);
     void (*write_result)(Task *task, Buffer *out);
     void (*release)(Task *task); /* what the task holds, but not the task */
+
+    bool on_clerk;                /* `run` reads the store, so it runs on that thread alone */
+    bool (*withdraw)(Task *task); /* optional: false once it is too late to cancel */
 } TaskKind;
+
+/* The revision that a read asks for. */
+typedef struct Moment {
+    uint64_t revision;
+    bool exactly; /* and not that one or later */
+} Moment;
+
+#define MOMENT_KEYS "min_revision", "at_revision"
+
+Moment args_moment(Args args);
 
 /* The first member of each method's own struct. */
 struct Task {
@@ -36,6 +49,12 @@ struct Task {
     size_t bytes;
     bool answered; /* already, as cancelled; or it never will be */
     Error error;
+
+    Moment moment;
+    struct cds_list_head early_link; /* while it waits for that revision */
+    int64_t wait_until;
+    const Snapshot *snapshot; /* held, once it runs */
+    BrickSet bricks;
 };
 
 /* False if the bytes are not a request or a notification. */
@@ -49,7 +68,22 @@ void *task_create(Call *call, const TaskKind *kind, size_t size);
 void task_destroy(Task *task);
 
 /* Takes the task, and sees that it is answered. `bytes` is the memory that it may come to need. */
-void task_start(Task *task, size_t bytes);
+void task_start(Task *task, Moment moment, size_t bytes);
+
+/* For a task that is run elsewhere: counts it as in flight, and later answers and destroys it. */
+void task_enlist(Task *task, size_t bytes);
+void task_finish(Task *task, Outcome outcome);
+
+/* Starts the tasks whose revision has come, and fails those that have waited too long. */
+void tasks_resume_early(Server *server);
+
+/* On the clerk: shows `visit` the log's entries after `*scanned`, which it advances, until that
+ * returns false or the deadline passes. Requires that there is at least one. */
+bool task_scan_log(Task *task, uint64_t *scanned, bool (*visit)(Task *task, const LogEntry *entry),
+                   int64_t deadline);
+
+/* For editor_collect(). */
+void edit_receive(Edit *edit);
 
 /* For pool_collect(). */
 void task_receive(Job *job);
@@ -64,3 +98,8 @@ bool method_ray(Call *call);
 bool method_rays(Call *call);
 bool method_cancel(Call *call);
 bool method_stats(Call *call);
+bool method_edit(Call *call);
+bool method_watch(Call *call);
+bool method_unwatch(Call *call);
+bool method_log(Call *call);
+bool method_backup(Call *call);

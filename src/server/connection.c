@@ -3,10 +3,12 @@
 #include "server/connection.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/watch.h"
 
 #define TURN_TIME (500 * MICROSECOND)
 
@@ -34,6 +36,8 @@ static void free_if_finished(Connection *connection)
     Server *server = connection->server;
     cds_list_del(&connection->link);
     cds_list_del(&connection->turn_link);
+    if (connection->backup.fd >= 0)
+        close(connection->backup.fd);
     buffer_free(&connection->input);
     buffer_free(&connection->output);
     free(connection);
@@ -53,14 +57,22 @@ void connection_close(Connection *connection)
     if (connection->closing)
         return;
     connection->closing = true;
+    cds_list_del_init(&connection->stranger_link);
+    watches_end_all(connection);
     tasks_abandon(connection);
     uv_close((uv_handle_t *)&connection->socket, on_closed);
 }
 
-static void disconnect(Connection *connection, const char *reason)
+static struct sockaddr_storage peer_of(const Connection *connection)
 {
     struct sockaddr_storage peer = {0};
     uv_tcp_getpeername(&connection->socket, (struct sockaddr *)&peer, &(int){sizeof peer});
+    return peer;
+}
+
+static void disconnect(Connection *connection, const char *reason)
+{
+    struct sockaddr_storage peer = peer_of(connection);
     log_write(LOG_WARNING, "closing %s: %s", endpoint_of(&peer).text, reason);
     connection_close(connection);
 }
@@ -102,10 +114,21 @@ static void send_output(Connection *connection)
     *output = (Buffer){0};
 }
 
+bool connection_is_clogged(const Connection *connection)
+{
+    return connection->output.size + connection->sending.size >= MAX_UNSENT_BYTES;
+}
+
+static FrameLimits limits_of(const Connection *connection)
+{
+    size_t untrusted = connection->role == ROLE_NONE ? STRANGER_MESSAGE_BYTES : GUEST_MESSAGE_BYTES;
+    return (FrameLimits){connection->trusted ? MAX_MESSAGE_BYTES : untrusted, MAX_MESSAGE_ELEMENTS};
+}
+
 static bool is_behind(const Connection *connection)
 {
-    return connection->output.size + connection->sending.size >= MAX_UNSENT_BYTES ||
-           connection->task_count >= MAX_IN_FLIGHT || connection->task_bytes >= MAX_IN_FLIGHT_BYTES;
+    return connection_is_clogged(connection) || connection->task_count >= MAX_IN_FLIGHT ||
+           connection->task_bytes >= MAX_IN_FLIGHT_BYTES;
 }
 
 static void refuse_bytes(Connection *connection, FrameStatus status)
@@ -118,7 +141,6 @@ static void refuse_bytes(Connection *connection, FrameStatus status)
 
 static Pause take_requests(Connection *connection)
 {
-    const FrameLimits limits = {MAX_MESSAGE_BYTES, MAX_MESSAGE_ELEMENTS};
     const int64_t deadline = clock_now() + TURN_TIME;
     Buffer *input = &connection->input;
     Pause pause = PAUSE_STARVED;
@@ -130,8 +152,8 @@ static Pause take_requests(Connection *connection)
         }
         size_t length = 0;
         const uint8_t *message = input->data + taken;
-        FrameStatus status =
-            frame_scan(&connection->scanner, message, input->size - taken, limits, &length);
+        FrameStatus status = frame_scan(&connection->scanner, message, input->size - taken,
+                                        limits_of(connection), &length);
         if (status == FRAME_PARTIAL)
             break;
         if (status != FRAME_WHOLE || !call_dispatch(connection, message, length))
@@ -179,6 +201,7 @@ static void take_turn(Connection *connection)
         free_if_finished(connection);
         return;
     }
+    watches_flush(connection);
     Pause pause = take_requests(connection);
     if (!connection->closing)
         send_output(connection);
@@ -187,7 +210,8 @@ static void take_turn(Connection *connection)
 
     set_reading(connection, pause == PAUSE_STARVED && !connection->input_ended);
     bool owes_nothing = connection->task_count == 0 && connection->sending.size == 0;
-    if (pause != PAUSE_STARVED && !is_behind(connection))
+    if ((pause != PAUSE_STARVED && !is_behind(connection)) ||
+        (connection->has_held_changes && !connection_is_clogged(connection)))
         connection_wake(connection);
     else if (pause == PAUSE_STARVED && connection->input_ended && owes_nothing)
         connection_close(connection);
@@ -234,6 +258,40 @@ void connections_each(Server *server, void (*visit)(Connection *connection))
         visit(connection);
 }
 
+void connection_grant(Connection *connection, Role role)
+{
+    connection->role = role;
+    connection->trusted = true;
+    cds_list_del_init(&connection->stranger_link);
+    if (role < ROLE_READ)
+        watches_end_all(connection);
+}
+
+void connections_dismiss_strangers(Server *server)
+{
+    while (!cds_list_empty(&server->strangers)) {
+        Connection *oldest = CONTAINER_OF(server->strangers.next, Connection, stranger_link);
+        if (clock_now() - oldest->accepted_at < STRANGER_DEADLINE_MS * MILLISECOND)
+            return;
+        disconnect(oldest, "it showed no token in time");
+    }
+}
+
+static void welcome(Connection *connection)
+{
+    Server *server = connection->server;
+    struct sockaddr_storage peer = peer_of(connection);
+    server->counters.connections++;
+    connection->role = server->anonymous;
+    connection->trusted = endpoint_is_loopback(&peer);
+    connection->accepted_at = clock_now();
+    if (!connection->trusted && connection->role == ROLE_NONE)
+        cds_list_add_tail(&connection->stranger_link, &server->strangers);
+    uv_tcp_nodelay(&connection->socket, 1);
+    uv_tcp_keepalive(&connection->socket, 1, KEEPALIVE_SECONDS);
+    set_reading(connection, true);
+}
+
 void connection_accept(Server *server)
 {
     Connection *connection = calloc(1, sizeof *connection);
@@ -244,7 +302,11 @@ void connection_accept(Server *server)
     connection->server = server;
     uv_tcp_init(&server->loop, &connection->socket);
     connection->socket.data = connection;
+    connection->backup.fd = -1;
     lane_init(&connection->lane);
+    lane_init(&connection->clerk_lane);
+    CDS_INIT_LIST_HEAD(&connection->stranger_link);
+    CDS_INIT_LIST_HEAD(&connection->watches);
     CDS_INIT_LIST_HEAD(&connection->tasks);
     CDS_INIT_LIST_HEAD(&connection->turn_link);
     cds_list_add_tail(&connection->link, &server->connections);
@@ -256,9 +318,6 @@ void connection_accept(Server *server)
         server->counters.connections_refused++;
         disconnect(connection, "too many connections");
     } else {
-        server->counters.connections++;
-        uv_tcp_nodelay(&connection->socket, 1);
-        uv_tcp_keepalive(&connection->socket, 1, KEEPALIVE_SECONDS);
-        set_reading(connection, true);
+        welcome(connection);
     }
 }

@@ -18,10 +18,20 @@ typedef struct Connection {
     Buffer sending; /* with libuv until its callback */
     uv_write_t write;
 
-    Lane lane;
+    Lane lane, clerk_lane;
     struct cds_list_head tasks;
     size_t task_count;
     size_t task_bytes;
+
+    Role role;
+    bool trusted; /* it is on loopback, or has shown a token */
+    int64_t accepted_at;
+    struct cds_list_head stranger_link; /* in the server's `strangers`, or empty */
+
+    struct cds_list_head watches;
+    size_t watch_count;
+    bool has_held_changes;
+    Backup backup; /* being fetched, unless its fd is −1 */
 
     bool reading;
     bool input_ended;
@@ -31,6 +41,15 @@ typedef struct Connection {
 
 /* Takes a connection from the server's listener. */
 void connection_accept(Server *server);
+
+/* For a token that it has shown. */
+void connection_grant(Connection *connection, Role role);
+
+/* Closes those that have had no role for too long. */
+void connections_dismiss_strangers(Server *server);
+
+/* Its replies have piled up, so nothing that can wait should be added to them. */
+bool connection_is_clogged(const Connection *connection);
 
 /* Asks for a turn, in which it sends its output and goes on with its input. */
 void connection_wake(Connection *connection);

@@ -9,6 +9,17 @@
 #define MAX_REPLY_BYTES (32 * MIB)
 #define MAX_CONNECTIONS ((size_t)16384)
 #define MAX_ORIGIN_METRES 1e15
+#define MAX_BRUSHES ((size_t)1024)
+#define MAX_BRUSH_CELLS 512           /* along each axis */
+#define MAX_LABEL_BYTES ((size_t)256) /* an edit's id or tag */
+#define MAX_WATCHES ((size_t)1024)
+#define MAX_LOG_ENTRIES 1000
+#define REVISION_WAIT_MS 5000
+
+/* Beyond loopback, until a connection has shown a token. */
+#define STRANGER_MESSAGE_BYTES (4 * KIB) /* with no role */
+#define GUEST_MESSAGE_BYTES (512 * KIB)  /* with the anonymous one */
+#define STRANGER_DEADLINE_MS 5000
 
 /* Past any of these, a connection is not read until it has caught up. */
 #define MAX_IN_FLIGHT ((size_t)256)

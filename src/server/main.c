@@ -17,19 +17,17 @@ static const char usage[] =
     "  --listen HOST:PORT  default: 127.0.0.1:7373; port 0 picks a free one\n"
     "  --data DIR          where the world's data is kept\n"
     "  --workers N         default: the number of cores\n"
+    "  --restore FILE      make a backup the data folder's world, and exit\n"
     "  --help, --version\n";
 
 /* Exits where there is nothing to run. */
-static Flags read_flags(int argc, char **argv)
+static Flags read_flags(int argc, char **argv, const char **backup)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"listen", required_argument, NULL, 'l'},
-        {"data", required_argument, NULL, 'd'},
-        {"workers", required_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {0},
+        {"config", required_argument, NULL, 'c'},  {"listen", required_argument, NULL, 'l'},
+        {"data", required_argument, NULL, 'd'},    {"workers", required_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
+        {"restore", required_argument, NULL, 'r'}, {0},
     };
     Flags flags = {0};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
@@ -45,6 +43,9 @@ static Flags read_flags(int argc, char **argv)
             break;
         case 'w':
             flags.workers = optarg;
+            break;
+        case 'r':
+            *backup = optarg;
             break;
         case 'h':
         case 'v':
@@ -63,12 +64,23 @@ static Flags read_flags(int argc, char **argv)
     return flags;
 }
 
+static bool restore(const Config *config, const char *backup, Error *error)
+{
+    WorldSettings settings = config_world_settings(config);
+    if (!world_restore(&settings, backup, error))
+        return false;
+    printf("restored %s into %s\n", backup, settings.folder);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
-    Flags flags = read_flags(argc, argv);
+    const char *backup = NULL;
+    Flags flags = read_flags(argc, argv, &backup);
     Config config;
     Error error;
-    bool ok = config_load(&config, &flags, &error) && server_run(&config, &error);
+    bool ok = config_load(&config, &flags, &error) &&
+              (backup ? restore(&config, backup, &error) : server_run(&config, &error));
     if (!ok)
         log_write(LOG_ERROR, "%s", error.message);
     config_free(&config);

@@ -1,10 +1,9 @@
 #include "server/server.h"
 
+#include <inttypes.h>
 #include <netdb.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 
 #include "base/log.h"
@@ -12,20 +11,9 @@
 #include "server/limits.h"
 
 enum {
-    SPARE_DESCRIPTORS = 48
+    SPARE_DESCRIPTORS = 48,
+    SWEEP_MS = 250,
 };
-
-Endpoint endpoint_of(const struct sockaddr_storage *address)
-{
-    char host[INET6_ADDRSTRLEN] = "?";
-    char port[6] = "?";
-    getnameinfo((const struct sockaddr *)address, sizeof *address, host, sizeof host, port,
-                sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
-    Endpoint endpoint;
-    snprintf(endpoint.text, sizeof endpoint.text,
-             address->ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
-    return endpoint;
-}
 
 static void on_connection(uv_stream_t *listener, int status)
 {
@@ -60,13 +48,19 @@ static bool start_listening(Server *server, Error *error)
                           address->port, cause);
 }
 
-static void announce(const Server *server)
+static void announce(Server *server)
 {
     const ServerConfig *config = &server->config->server;
-    log_write(LOG_INFO, "terraind %s: %d workers, a cache of %zu MiB, simd %s", TERRAIN_VERSION,
-              config->workers, config->cache_bytes / MIB, simd_name(config->simd));
     struct sockaddr_storage bound = {0};
     uv_tcp_getsockname(&server->listener, (struct sockaddr *)&bound, &(int){sizeof bound});
+    Role by_default = endpoint_is_loopback(&bound) ? ROLE_READ : ROLE_NONE;
+    server->anonymous = config->anonymous_given ? config->anonymous : by_default;
+
+    log_write(LOG_INFO, "terraind %s: %d workers, a cache of %zu MiB, simd %s, anonymous role %s",
+              TERRAIN_VERSION, config->workers, config->cache_bytes / MIB, simd_name(config->simd),
+              role_names[server->anonymous]);
+    log_write(LOG_INFO, "data folder %s, at revision %" PRIu64, config->data,
+              server->world.opened_at.revision);
     printf("listening on %s\n", endpoint_of(&bound).text);
     fflush(stdout);
 }
@@ -85,14 +79,23 @@ static size_t connection_limit(void)
 
 static void notify_loop(void *server)
 {
-    uv_async_send(&((Server *)server)->jobs_ended);
+    uv_async_send(&((Server *)server)->work_ended);
 }
 
-static void on_jobs_ended(uv_async_t *handle)
+static void on_work_ended(uv_async_t *handle)
 {
     Server *server = handle->loop->data;
+    editor_collect(server->world.editor, edit_receive);
+    tasks_resume_early(server);
     pool_collect(server->pool, task_receive);
+    pool_collect(server->clerk, task_receive);
     connections_take_turns(server);
+}
+
+static void on_sweep(uv_timer_t *timer)
+{
+    tasks_resume_early(timer->loop->data);
+    connections_dismiss_strangers(timer->loop->data);
 }
 
 void server_check_stopped(Server *server)
@@ -125,8 +128,10 @@ static bool start_handles(Server *server, Error *error)
     uv_loop_t *loop = &server->loop;
     uv_idle_init(loop, &server->turn);
     uv_timer_init(loop, &server->grace);
+    uv_timer_init(loop, &server->sweep);
+    uv_timer_start(&server->sweep, on_sweep, SWEEP_MS, SWEEP_MS);
     int status = uv_tcp_init(loop, &server->listener);
-    status = status ? status : uv_async_init(loop, &server->jobs_ended, on_jobs_ended);
+    status = status ? status : uv_async_init(loop, &server->work_ended, on_work_ended);
     for (size_t i = 0; i < COUNT_OF(signals) && status == 0; i++) {
         status = uv_signal_init(loop, &server->signals[i]);
         status = status ? status : uv_signal_start(&server->signals[i], on_signal, signals[i]);
@@ -136,19 +141,19 @@ static bool start_handles(Server *server, Error *error)
 
 static bool start_services(Server *server, Error *error)
 {
-    const Config *config = server->config;
-    uint8_t random[16];
-    if (getentropy(random, sizeof random) != 0)
-        return FAIL(error, ERROR_INTERNAL, "no random numbers: %s", strerror(errno));
-    for (size_t i = 0; i < sizeof random; i++)
-        snprintf(server->epoch + 2 * i, 3, "%02x", random[i]);
-
-    server->chunks.transition_width = config->world.transition_width;
-    server->chunks.cache = cache_create(config->server.cache_bytes);
-    if (!server->chunks.cache || !msgpack_zone_init(&server->zone, MSGPACK_ZONE_CHUNK_SIZE))
+    const ServerConfig *config = &server->config->server;
+    const Notifier notifier = {notify_loop, server};
+    WorldSettings settings = config_world_settings(server->config);
+    if (!msgpack_zone_init(&server->zone, MSGPACK_ZONE_CHUNK_SIZE))
         return error_no_memory(error);
-    PoolSettings pool = {config->server.workers, config->server.simd, notify_loop, server};
-    server->pool = pool_create(&pool, error);
+    if (!world_open(&server->world, &settings, notifier, error) ||
+        !tokens_load(&server->tokens, config->token_files, error))
+        return false;
+    server->clerk_store = store_open_reader(server->world.store, error);
+    if (server->clerk_store)
+        server->clerk = pool_create(&(PoolSettings){1, config->simd, notifier}, error);
+    if (server->clerk)
+        server->pool = pool_create(&(PoolSettings){config->workers, config->simd, notifier}, error);
     return server->pool != NULL;
 }
 
@@ -162,10 +167,12 @@ static void close_handle(uv_handle_t *handle, void *unused)
 static void shut_down(Server *server)
 {
     pool_destroy(server->pool);
+    pool_destroy(server->clerk);
+    store_close(server->clerk_store);
+    world_close(&server->world);
     uv_walk(&server->loop, close_handle, NULL);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);
-    cache_destroy(server->chunks.cache);
     if (server->zone.chunk_list.head)
         msgpack_zone_destroy(&server->zone);
 }
@@ -183,7 +190,11 @@ bool server_run(const Config *config, Error *error)
     server->connection_limit = connection_limit();
     CDS_INIT_LIST_HEAD(&server->connections);
     CDS_INIT_LIST_HEAD(&server->waiting);
+    CDS_INIT_LIST_HEAD(&server->strangers);
+    CDS_INIT_LIST_HEAD(&server->early);
+    CDS_INIT_LIST_HEAD(&server->watches);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a write past a size limit should fail, not kill */
 
     cache_thread_begin();
     bool ok = start_handles(server, error) && start_listening(server, error) &&

@@ -4,9 +4,10 @@
 
 #include <uv.h>
 
-#include "cache/chunks.h"
+#include "base/endpoint.h"
 #include "config/config.h"
 #include "jobs/pool.h"
+#include "server/tokens.h"
 #include "wire/value.h"
 
 typedef struct Counters {
@@ -19,26 +20,34 @@ typedef struct Counters {
     uint64_t chunk_hits;
     uint64_t chunk_misses;
     uint64_t rays;
+    uint64_t edits;
     uint64_t bytes_in;
     uint64_t bytes_out;
 } Counters;
 
 typedef struct Server {
     const Config *config; /* any thread */
-    Chunks chunks;        /* any thread */
+    World world;          /* any thread, as its parts allow */
     Pool *pool;
-    char epoch[33];
+    Pool *clerk;        /* one thread for slow reads of the store: the log, and backups */
+    Store *clerk_store; /* that thread's */
+    Tokens tokens;
+    Role anonymous;
 
     uv_loop_t loop;
     uv_tcp_t listener;
     uv_signal_t signals[2];
-    uv_async_t jobs_ended;
-    uv_idle_t turn; /* active while `waiting` has connections */
+    uv_async_t work_ended;
+    uv_idle_t turn;   /* active while `waiting` has connections */
+    uv_timer_t sweep; /* for deadlines */
     uv_timer_t grace;
     bool stopping;
 
     struct cds_list_head connections;
-    struct cds_list_head waiting; /* for another turn */
+    struct cds_list_head waiting;   /* for another turn */
+    struct cds_list_head strangers; /* that must show a token, oldest first */
+    struct cds_list_head early;     /* tasks that wait for a revision */
+    struct cds_list_head watches;
     size_t connection_count;
     size_t connection_limit;
 
@@ -54,9 +63,12 @@ bool server_run(const Config *config, Error *error);
 /* Ends the loop if the daemon is stopping and nothing is left to finish. */
 void server_check_stopped(Server *server);
 
-/* "HOST:PORT" */
-typedef struct Endpoint {
-    char text[INET6_ADDRSTRLEN + 8];
-} Endpoint;
+static inline const Materials *server_materials(const Server *server)
+{
+    return &server->config->world.definition.materials;
+}
 
-Endpoint endpoint_of(const struct sockaddr_storage *address);
+static inline double server_cell_size(const Server *server)
+{
+    return server->config->world.field.cell_size;
+}

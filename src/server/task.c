@@ -1,15 +1,28 @@
 /* Requests that may need a worker. See call.h. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "server/call.h"
+#include "server/limits.h"
 
 /* A ray over cached terrain ends well within this; one that does not moves to a worker. */
 #define TIME_ON_LOOP (50 * MICROSECOND)
 
+Moment args_moment(Args args)
+{
+    int64_t revision = 0;
+    bool at_least = args_integer(args, "min_revision", 0, INT64_MAX, &revision);
+    bool exactly = args_integer(args, "at_revision", 0, INT64_MAX, &revision);
+    if (at_least && exactly)
+        args_fail(args, "give min_revision or at_revision, not both");
+    return (Moment){(uint64_t)revision, exactly};
+}
+
 static Outcome run_with(Task *task, Workshop *workshop, int64_t deadline)
 {
     Server *server = task->connection->server;
-    Reader reader = {&server->chunks, &server->config->world.field, workshop, &task->job.waiter};
+    Reader reader = {&server->world.chunks, task->snapshot, workshop, &task->job.waiter,
+                     &task->bricks};
     return task->kind->run(task, &reader, deadline);
 }
 
@@ -35,6 +48,8 @@ void *task_create(Call *call, const TaskKind *kind, size_t size)
 void task_destroy(Task *task)
 {
     task->kind->release(task);
+    brickset_clear(&task->bricks);
+    snapshot_release(task->snapshot);
     free(task);
 }
 
@@ -50,39 +65,100 @@ static void answer(Task *task, Outcome outcome)
     }
 }
 
-void task_start(Task *task, size_t bytes)
+void task_enlist(Task *task, size_t bytes)
 {
-    Outcome outcome = run_with(task, NULL, clock_now() + TIME_ON_LOOP);
-    if (outcome != OUTCOME_YIELDED) {
-        answer(task, outcome);
-        task_destroy(task);
-        return;
-    }
     Connection *connection = task->connection;
     task->bytes = bytes;
     cds_list_add_tail(&task->link, &connection->tasks);
     connection->task_count++;
     connection->task_bytes += bytes;
-    pool_submit(connection->server->pool, &connection->lane, &task->job);
+}
+
+void task_finish(Task *task, Outcome outcome)
+{
+    Connection *connection = task->connection;
+    if (!task->answered)
+        answer(task, outcome);
+    cds_list_del(&task->link);
+    connection->task_count--;
+    connection->task_bytes -= task->bytes;
+    task_destroy(task);
+}
+
+/* Requires that its revision has come. */
+static void launch(Task *task)
+{
+    Connection *connection = task->connection;
+    Server *server = connection->server;
+    Timeline *timeline = server->world.timeline;
+    task->snapshot = task->moment.exactly ? timeline_at(timeline, task->moment.revision)
+                                          : timeline_latest(timeline);
+    if (!task->snapshot) {
+        error_set(&task->error, ERROR_EXPIRED,
+                  "revision %" PRIu64 " is no longer kept; at_revision reaches back to %" PRIu64,
+                  task->moment.revision, timeline_oldest(timeline));
+        task_finish(task, OUTCOME_FAILED);
+    } else if (task->kind->on_clerk) {
+        pool_submit(server->clerk, &connection->clerk_lane, &task->job);
+    } else {
+        Outcome outcome = run_with(task, NULL, clock_now() + TIME_ON_LOOP);
+        if (outcome == OUTCOME_YIELDED)
+            pool_submit(server->pool, &connection->lane, &task->job);
+        else
+            task_finish(task, outcome);
+    }
+}
+
+void task_start(Task *task, Moment moment, size_t bytes)
+{
+    Server *server = task->connection->server;
+    task->moment = moment;
+    task_enlist(task, bytes);
+    if (moment.revision <= timeline_revision(server->world.timeline)) {
+        launch(task);
+        return;
+    }
+    task->wait_until = clock_now() + REVISION_WAIT_MS * MILLISECOND;
+    cds_list_add_tail(&task->early_link, &server->early);
+}
+
+void tasks_resume_early(Server *server)
+{
+    const uint64_t revision = timeline_revision(server->world.timeline);
+    const int64_t now = clock_now();
+    Task *task;
+    Task *next;
+    cds_list_for_each_entry_safe (task, next, &server->early, early_link) {
+        bool has_come = task->moment.revision <= revision;
+        if (!has_come && !task->answered && now < task->wait_until)
+            continue;
+        cds_list_del(&task->early_link);
+        connection_wake(task->connection);
+        if (has_come && !task->answered) {
+            launch(task);
+            continue;
+        }
+        error_set(&task->error, ERROR_UNAVAILABLE,
+                  "revision %" PRIu64 " did not come within %d ms; the world is at %" PRIu64,
+                  task->moment.revision, REVISION_WAIT_MS, revision);
+        task_finish(task, OUTCOME_FAILED);
+    }
 }
 
 void task_receive(Job *job)
 {
     Task *task = CONTAINER_OF(job, Task, job);
-    Connection *connection = task->connection;
-    if (!task->answered)
-        answer(task, job->outcome);
-    cds_list_del(&task->link);
-    connection->task_count--;
-    connection->task_bytes -= task->bytes;
-    task_destroy(task);
-    connection_wake(connection);
+    connection_wake(task->connection);
+    task_finish(task, job->outcome);
 }
 
-static void drop(Task *task)
+/* False if it will take effect all the same. */
+static bool stop(Task *task)
 {
-    task->answered = true;
+    if (task->kind->withdraw)
+        return task->kind->withdraw(task);
     atomic_store(&task->job.cancelled, true);
+    return true;
 }
 
 bool tasks_cancel(Connection *connection, uint32_t id)
@@ -91,9 +167,9 @@ bool tasks_cancel(Connection *connection, uint32_t id)
     bool found = false;
     Task *task;
     cds_list_for_each_entry (task, &connection->tasks, link) {
-        if (task->id != id || task->answered)
+        if (task->id != id || task->answered || !stop(task))
             continue;
-        drop(task);
+        task->answered = true;
         rpc_write_error(&connection->output, id, &cancelled);
         connection->server->counters.cancelled++;
         found = true;
@@ -104,6 +180,8 @@ bool tasks_cancel(Connection *connection, uint32_t id)
 void tasks_abandon(Connection *connection)
 {
     Task *task;
-    cds_list_for_each_entry (task, &connection->tasks, link)
-        drop(task);
+    cds_list_for_each_entry (task, &connection->tasks, link) {
+        stop(task);
+        task->answered = true;
+    }
 }

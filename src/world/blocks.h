@@ -1,8 +1,9 @@
-/* Meshes a chunk of the world: samples it, then runs the mesher or the stitcher. */
+/* Meshes a chunk of the world: samples it, lays the edits over it, and runs the mesher or the
+ * stitcher. */
 #pragma once
 
-#include "mesh/mesher.h"
 #include "mesh/stitcher.h"
+#include "world/overlay.h"
 
 /* All the scratch memory that one thread needs for that. */
 typedef struct Workshop {
@@ -15,7 +16,20 @@ typedef struct Workshop {
 Workshop *workshop_create(Simd simd);
 void workshop_destroy(Workshop *workshop);
 
+typedef struct PlacedBrick {
+    BrickVersion version;
+    const Brick *brick;
+} PlacedBrick;
+
+/* The world around a chunk, all borrowed. It has every brick that meets the grids to be sampled:
+ * grid_of_chunk() or grid_of_face(), with their aprons. */
+typedef struct Ground {
+    const Field *field;
+    const PlacedBrick *bricks;
+    size_t brick_count;
+} Ground;
+
 /* These return a mesh that the caller owns, or NULL when out of memory. */
-Mesh *block_primary(Workshop *workshop, const Field *field, ChunkKey key);
-Mesh *block_secondary(Workshop *workshop, const Field *field, ChunkKey key, const Mesh *primary,
+Mesh *block_primary(Workshop *workshop, Ground ground, ChunkKey key);
+Mesh *block_secondary(Workshop *workshop, Ground ground, ChunkKey key, const Mesh *primary,
                       unsigned mask, int width);

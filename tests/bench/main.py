@@ -2,10 +2,12 @@
 
 import argparse
 import importlib
+import os
+import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["meshing"]
+BENCHMARKS = ["meshing", "edits"]
 
 
 def main() -> None:
@@ -15,6 +17,8 @@ def main() -> None:
     args = parser.parse_args()
     if unknown := set(args.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is named {unknown.pop()}")
+    os.environ["TERRAIND"] = str(args.build / "terraind")
+    sys.path.append(str(Path(__file__).parent.parent / "e2e"))
     for name in args.names or BENCHMARKS:
         print(f"\n## {name}\n", flush=True)
         # Beside the build, since /tmp may be memory and not a disk.

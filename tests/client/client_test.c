@@ -126,6 +126,58 @@ TEST(a_late_reply_is_not_taken_for_the_next_one)
     daemon_stop(&daemon);
 }
 
+TEST(an_edit_is_counted_watched_logged_and_read_around)
+{
+    Daemon daemon = daemon_start("edits", PLANE);
+    TerrainClient *reader = daemon_connect(&daemon);
+    TerrainClient *editor = daemon_connect_editor(&daemon);
+    REQUIRE(terrain_watch(reader, &(TerrainWatch){{{0, -9, 0}, {9, 9, 9}}, .id = 4}, NULL));
+
+    const TerrainBrush brushes[] = {
+        {TERRAIN_ADD,
+         {TERRAIN_BOX, {4, 4, 4}, .half_size = {2, 2, 2}, .material = "sand"},
+         .height = 0},
+        {TERRAIN_FLATTEN,
+         {TERRAIN_CAPSULE, .radius = 3, .from = {0, 90, 0}, .to = {9, 90, 0}},
+         .has_height = true,
+         .height = 50},
+    };
+    TerrainEdit edit = {brushes, 2, "first", "ann"};
+    TerrainError error;
+    assert_null(terrain_edit(reader, &edit, &error));
+    assert_int_equal(error.code, TERRAIN_UNAUTHORIZED);
+    TerrainEditResult *result = terrain_edit(editor, &edit, &error);
+    REQUIRE(result && result->revision == 1 && result->added.count == 1 && !result->removed.count);
+    assert_string_equal(result->added.items[0].material, "sand");
+    assert_near(result->added.items[0].cubic_metres, 64, 0);
+
+    TerrainEvent event;
+    REQUIRE(terrain_poll(reader, 30000, &event) && event.type == TERRAIN_EVENT_CHANGED);
+    assert_true(event.change->id == 4 && event.change->revision == 1 &&
+                event.change->box.max.x >= 6);
+    terrain_send_unwatch(reader, 4);
+    assert_int_equal(next_code(reader, TERRAIN_EVENT_DONE), TERRAIN_OK);
+
+    TerrainRayResult *now =
+        terrain_ray(reader, &probe, &(TerrainRayOptions){.moment = {TERRAIN_AT_LEAST, 1}}, NULL);
+    TerrainRayResult *then =
+        terrain_ray(reader, &probe, &(TerrainRayOptions){.moment = {TERRAIN_EXACTLY, 0}}, NULL);
+    REQUIRE(now && then && now->hit->t < 5 && then->hit->t == 9 && then->revision == 0);
+
+    /* The log gives the brushes back as they were meant, so sending those is a retry. */
+    TerrainLogPage *page = terrain_log(editor, &(TerrainLogQuery){.tag = "ann"}, NULL);
+    REQUIRE(page && page->count == 1 && page->next == 0 && page->entries[0].written);
+    TerrainEditResult *again = terrain_edit(editor, &page->entries[0].edit, NULL);
+    REQUIRE(again && again->revision == 1);
+
+    void *results[] = {result, event.result, now, then, page, again};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        terrain_free(results[i]);
+    terrain_close(reader);
+    terrain_close(editor);
+    daemon_stop(&daemon);
+}
+
 TEST(a_lost_daemon_is_reported)
 {
     Daemon daemon = daemon_start("lost", PLANE);
@@ -150,6 +202,7 @@ int main(void)
         cmocka_unit_test(a_game_loop_can_drive_thousands_of_requests_without_blocking),
         cmocka_unit_test(a_request_can_be_cancelled_or_refused_and_the_client_goes_on),
         cmocka_unit_test(a_late_reply_is_not_taken_for_the_next_one),
+        cmocka_unit_test(an_edit_is_counted_watched_logged_and_read_around),
         cmocka_unit_test(a_lost_daemon_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

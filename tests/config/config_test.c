@@ -52,6 +52,16 @@ TEST(a_bad_shape_names_its_key)
                    ":1:", "differ");
 }
 
+TEST(a_bad_material_is_refused)
+{
+    assert_refused("[material.gold]\n", ":1:", "needs an id");
+    assert_refused("[material.gold]\nid = 15\n", ":2:", "16 to 255");
+    assert_refused("[material.rock]\nid = 16\n", ":1:", "built in");
+    assert_refused("[material.fool's gold]\nid = 16\n", ":1:", "letters");
+    assert_refused("[material.a]\nid = 16\n[material.b]\nid = 16\n", ":4:", "taken by a");
+    assert_refused("[material.a]\nid = 16\ncolor = 0.5 0.5 0.5\n", ":3:", "0 to 255");
+}
+
 static uint64_t digest_of(const char *text)
 {
     TestWorld *world = test_world("%s", text);
@@ -95,6 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_error_gives_the_file_the_line_and_the_cause),
         cmocka_unit_test(a_bad_shape_names_its_key),
+        cmocka_unit_test(a_bad_material_is_refused),
         cmocka_unit_test(a_file_as_people_type_it_gives_the_same_world),
         cmocka_unit_test(flags_override_the_file_and_paths_start_at_its_folder),
     };

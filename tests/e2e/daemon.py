@@ -1,6 +1,7 @@
 """Real daemons on loopback, and a client made of nothing but msgpack."""
 
 import collections
+import itertools
 import os
 import socket
 import subprocess
@@ -12,8 +13,19 @@ ROOT = Path(__file__).resolve().parents[2]
 TERRAIND = os.environ.get("TERRAIND", ROOT / "build/terraind")
 TERRAINCTL = os.environ.get("TERRAINCTL", ROOT / "build/terrainctl")
 SANITIZE = os.environ.get("SANITIZE", "none")
+SEED = os.environ.get("TEST_SEED", "")
 PATIENCE_S = 60
 PLANE = "[world]\nsource = plane\n[plane]\nheight = 0.5\n"
+
+
+def sphere(op, center, radius, **more):
+    return dict(op=op, kind="sphere", center=list(center), radius=radius, **more)
+
+
+def random_brush(rng, spread=12):
+    op = rng.choice(["add", "add", "subtract", "subtract", "paint", "smooth", "flatten"])
+    center = [rng.uniform(-spread, spread) for _ in range(3)]
+    return sphere(op, center, rng.uniform(1, 6), material=rng.choice(["sand", "snow"]))
 
 
 class Refused(Exception):
@@ -23,8 +35,8 @@ class Refused(Exception):
 
 
 class Client:
-    def __init__(self, port):
-        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_S)
+    def __init__(self, port, host="127.0.0.1"):
+        self.socket = socket.create_connection((host, port), PATIENCE_S)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.unpacker = msgpack.Unpacker()
         self.replies = {}
@@ -69,6 +81,24 @@ class Client:
             return refused
         raise AssertionError(f"accepted: {result}")
 
+    def notification(self):
+        while not self.notifications:
+            self.receive()
+        return self.notifications.popleft()[1]
+
+    def ground(self, x, z, **args):
+        ray = dict(origin=[x, 1000, z], direction=[0, -1, 0], t_max=2000)
+        return self.call("ray", **ray, **args)["hit"]["position"][1]
+
+    def etags(self, levels=4, **args):
+        """Of the chunks that meet at the origin, with and without masks."""
+        keys = itertools.product(range(levels), (-1, 0), (-1, 0), (-1, 0), (0, 63))
+        asked = [
+            self.send("chunk", lod=lod, x=x, y=y, z=z, mask=mask if lod else 0, **args)
+            for lod, x, y, z, mask in keys
+        ]
+        return [self.result(each)["etag"] for each in asked]
+
     def chunk(self, lod, x, y, z, **args):
         return self.call("chunk", lod=lod, x=x, y=y, z=z, **args)
 
@@ -88,6 +118,7 @@ class DidNotStart(Exception):
 class Daemon:
     def __init__(self, folder, config, *flags, **popen):
         """`config` is the file's text, or its Path."""
+        folder.mkdir(exist_ok=True)
         self.config = config if isinstance(config, Path) else folder / "world.ini"
         if self.config != config:
             self.config.write_text(config)
@@ -107,20 +138,36 @@ class Daemon:
             raise DidNotStart(self.log.read_text().splitlines()[-1])
         self.port = int(line.rsplit(":", 1)[1])
 
-    def client(self):
-        return Client(self.port)
+    def token(self, role):
+        return (self.data / f"{role}.token").read_text().strip()
+
+    def client(self, role=None):
+        client = Client(self.port)
+        if role:
+            client.call("hello", token=self.token(role))
+        return client
 
     def ctl_command(self, *args):
         return [TERRAINCTL, *map(str, args), "--server", f"127.0.0.1:{self.port}"]
 
-    def ctl(self, *args, status=0):
-        done = subprocess.run(self.ctl_command(*args), capture_output=True, text=True)
+    def ctl(self, *args, status=0, **run):
+        done = subprocess.run(self.ctl_command(*args), capture_output=True, text=True, **run)
         assert done.returncode == status, done.stderr
         return done
 
     def peak_mib(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+    def cpu_seconds(self):
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.stop()
 
     def stop(self):
         self.process.terminate()

@@ -33,7 +33,7 @@ static Pool *start(int workers, Simd simd)
     collected = 0;
     sem_init(&ended, 0, 0);
     sem_init(&gate, 0, 0);
-    Pool *pool = pool_create(&(PoolSettings){workers, simd, notify, &ended}, &error);
+    Pool *pool = pool_create(&(PoolSettings){workers, simd, {notify, &ended}}, &error);
     REQUIRE(pool);
     return pool;
 }
@@ -54,6 +54,7 @@ static Outcome mesh_chunk(Job *job, Workshop *workshop, int64_t deadline)
     Reader reader = test->world->reader;
     reader.workshop = workshop;
     reader.waiter = &job->waiter;
+    reader.bricks = &(BrickSet){0};
     const CacheItem *item;
     Outcome outcome = chunks_get(&reader, test->key, test->mask, &item, &(Error){0});
     if (outcome == OUTCOME_DONE) {
@@ -83,8 +84,8 @@ static uint64_t hash_of_world(int workers, const char *simd)
         pool_submit(pool, &lanes[i % 4], &jobs[i].job);
     }
     finish(pool);
-    assert_int_equal(world->chunks.primaries_made, 96);
-    assert_int_equal(world->chunks.secondaries_made, 80);
+    assert_int_equal(world->world.chunks.primaries_made, 96);
+    assert_int_equal(world->world.chunks.secondaries_made, 80);
 
     uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(jobs); i++)

@@ -20,7 +20,8 @@ TEST(every_regular_case_closes_and_faces_the_air)
     TestWorld *world = test_world_of(regular_case, &solid);
     for (solid = 1; solid < REGULAR_CASES; solid++) {
         Soup soup = {0};
-        Mesh *mesh = block_primary(world->reader.workshop, world->reader.field, (ChunkKey){0});
+        Mesh *mesh =
+            block_primary(world->reader.workshop, reader_ground(&world->reader), (ChunkKey){0});
         soup_add(&soup, (ChunkKey){0}, mesh);
         assert_sealed(&soup, NULL);
         assert_true(soup_volume(&soup) > 0);

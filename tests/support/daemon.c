@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "config/token.h"
+
 Daemon daemon_start(const char *name, const char *config)
 {
     const char *program = getenv("TERRAIND");
@@ -30,12 +32,26 @@ Daemon daemon_start(const char *name, const char *config)
     return daemon;
 }
 
-TerrainClient *daemon_connect(const Daemon *daemon)
+static TerrainClient *connect_with(const Daemon *daemon, const char *token)
 {
     TerrainError error;
-    TerrainClient *client = terrain_connect(&(TerrainOptions){.address = daemon->address}, &error);
+    TerrainClient *client = terrain_connect(&(TerrainOptions){daemon->address, token, 0}, &error);
     EXPECT(client, "%s", error.message);
     return client;
+}
+
+TerrainClient *daemon_connect(const Daemon *daemon)
+{
+    return connect_with(daemon, NULL);
+}
+
+TerrainClient *daemon_connect_editor(const Daemon *daemon)
+{
+    char path[sizeof daemon->data + 16];
+    Token token;
+    snprintf(path, sizeof path, "%s/edit.token", daemon->data.text);
+    REQUIRE(token_read(path, &token, &(Error){0}));
+    return connect_with(daemon, token.text);
 }
 
 void daemon_stop(Daemon *daemon)

@@ -16,6 +16,7 @@ typedef struct Daemon {
 Daemon daemon_start(const char *name, const char *config);
 
 TerrainClient *daemon_connect(const Daemon *daemon);
+TerrainClient *daemon_connect_editor(const Daemon *daemon);
 
 /* Expects a clean exit. */
 void daemon_stop(Daemon *daemon);

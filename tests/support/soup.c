@@ -43,13 +43,13 @@ static bool lies_in_wall(const Point ends[2], const Box *walls)
 size_t soup_open_edges(const Soup *soup, const Box *walls)
 {
     /* An edge is known by a 64-bit hash of its ends. */
-    typedef struct Tally {
+    typedef struct Walked {
         uint64_t edge;
         int64_t surplus;
-    } Tally;
+    } Walked;
     size_t slots = 4 * soup_count(soup) + 1;
-    Tally *tallies = calloc(slots, sizeof *tallies);
-    REQUIRE(tallies);
+    Walked *walked = calloc(slots, sizeof *walked);
+    REQUIRE(walked);
     for (size_t i = 0; i < 3 * soup_count(soup); i++) {
         const Point *corners = BUFFER_ITEMS(&soup->facets, Facet)[i / 3].corners;
         const Point *from = &corners[i % 3];
@@ -60,15 +60,15 @@ size_t soup_open_edges(const Soup *soup, const Box *walls)
             continue;
         uint64_t edge = XXH3_64bits(ends, sizeof ends);
         size_t slot = edge % slots;
-        while (tallies[slot].edge && tallies[slot].edge != edge)
+        while (walked[slot].edge && walked[slot].edge != edge)
             slot = (slot + 1) % slots;
-        tallies[slot].edge = edge;
-        tallies[slot].surplus += forward ? 1 : -1;
+        walked[slot].edge = edge;
+        walked[slot].surplus += forward ? 1 : -1;
     }
     size_t open = 0;
     for (size_t slot = 0; slot < slots; slot++)
-        open += (size_t)llabs(tallies[slot].surplus);
-    free(tallies);
+        open += (size_t)llabs(walked[slot].surplus);
+    free(walked);
     return open;
 }
 

@@ -7,14 +7,52 @@
 
 static int open_worlds;
 
+static void post(void *signal)
+{
+    sem_post(signal);
+}
+
+static void wake(Waiter *waiter)
+{
+    sem_post(&CONTAINER_OF(waiter, TestWorld, waiter)->signal);
+}
+
+void test_read(TestWorld *world, const Snapshot *snapshot)
+{
+    snapshot_release(world->reader.snapshot);
+    world->reader.snapshot = snapshot;
+}
+
+static void close_world(TestWorld *world)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&world->held, CacheItem *); i++)
+        cache_release(BUFFER_ITEMS(&world->held, CacheItem *)[i]);
+    buffer_free(&world->held);
+    test_read(world, NULL);
+    world_close(&world->world);
+}
+
+bool test_world_reopen(TestWorld *world, Error *error)
+{
+    close_world(world);
+    WorldSettings settings = config_world_settings(&world->config);
+    if (!world_open(&world->world, &settings, (Notifier){post, &world->signal}, error))
+        return false;
+    test_read(world, timeline_latest(world->world.timeline));
+    return true;
+}
+
 TestWorld *test_world(const char *format, ...)
 {
+    static int serial;
     char text[8192];
     va_list args;
     va_start(args, format);
     int size = vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    Path path = scratch_write("world.ini", text, (size_t)size);
+    char name[32];
+    snprintf(name, sizeof name, "world-%d.ini", serial++);
+    Path path = scratch_write(name, text, (size_t)size);
 
     Error error;
     TestWorld *world = calloc(1, sizeof *world);
@@ -22,22 +60,18 @@ TestWorld *test_world(const char *format, ...)
     EXPECT(config_load(&world->config, &(Flags){.config = path.text}, &error), "%s", error.message);
     if (open_worlds++ == 0)
         cache_thread_begin();
-    world->chunks.cache = cache_create(world->config.server.cache_bytes);
-    world->chunks.transition_width = world->config.world.transition_width;
-    world->reader = (Reader){.chunks = &world->chunks,
-                             .field = &world->config.world.field,
-                             .workshop = workshop_create(world->config.server.simd)};
-    REQUIRE(world->chunks.cache && world->reader.workshop);
+    sem_init(&world->signal, 0, 0);
+    world->waiter.wake = wake;
+    world->reader = (Reader){&world->world.chunks, NULL, workshop_create(world->config.server.simd),
+                             &world->waiter, &world->bricks};
+    EXPECT(test_world_reopen(world, &error), "%s", error.message);
     return world;
 }
 
 void test_world_free(TestWorld *world)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&world->held, CacheItem *); i++)
-        cache_release(BUFFER_ITEMS(&world->held, CacheItem *)[i]);
-    buffer_free(&world->held);
+    close_world(world);
     workshop_destroy(world->reader.workshop);
-    cache_destroy(world->chunks.cache);
     config_free(&world->config);
     free(world);
     if (--open_worlds == 0)
@@ -100,14 +134,42 @@ float static_noise(const int32_t point[3], const void *context)
     return (float)((int)(hash % 6) - 3);
 }
 
+/* Returns whether to try again. */
+static bool resume(TestWorld *world, Outcome outcome)
+{
+    if (outcome == OUTCOME_PARKED)
+        sem_wait(&world->signal);
+    return outcome == OUTCOME_PARKED || outcome == OUTCOME_YIELDED;
+}
+
+const CacheItem *test_try_item(TestWorld *world, ChunkKey key, unsigned mask, Error *error)
+{
+    const CacheItem *item;
+    error->code = ERROR_NONE;
+    while (resume(world, chunks_get(&world->reader, key, mask, &item, error))) {
+    }
+    if (error->code != ERROR_NONE)
+        return NULL;
+    REQUIRE(buffer_append(&world->held, &item, sizeof(CacheItem *)));
+    return item;
+}
+
 const CacheItem *test_item(TestWorld *world, ChunkKey key, unsigned mask)
 {
     Error error;
-    const CacheItem *item;
-    EXPECT(chunks_get(&world->reader, key, mask, &item, &error) == OUTCOME_DONE, "%s",
-           error.message);
-    REQUIRE(buffer_append(&world->held, &item, sizeof(CacheItem *)));
+    const CacheItem *item = test_try_item(world, key, mask, &error);
+    EXPECT(item, "%s", error.message);
     return item;
+}
+
+uint64_t test_digest(TestWorld *world)
+{
+    uint64_t digest = 0;
+    for (int i = 0; i < 7 * 8; i++) {
+        ChunkKey key = {(i / 8 + 1) / 2, {-(i & 1), -(i >> 1 & 1), -(i >> 2 & 1)}};
+        digest = digest * 31 + test_item(world, key, i / 8 % 2 ? ALL_FACES : 0)->digest;
+    }
+    return digest;
 }
 
 const Mesh *test_mesh(TestWorld *world, ChunkKey key, unsigned mask)
@@ -122,7 +184,7 @@ Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMod
     Error error = {0};
     trace_begin(&trace, (Ray){origin, vec3_normalize(direction), t}, mode, lod,
                 world->config.world.field.cell_size);
-    while (trace_run(&trace, &world->reader, &memo, 0, &error) == OUTCOME_YIELDED)
+    while (resume(world, trace_run(&trace, &world->reader, &memo, 0, &error)))
         memo_release(&memo);
     memo_release(&memo);
 

@@ -1,5 +1,7 @@
-/* A world with its cache, read by plain calls on the test's own thread. */
+/* A world with its store and cache, read by plain calls on the test's own thread. */
 #pragma once
+
+#include <semaphore.h>
 
 #include "config/config.h"
 #include "query/ray.h"
@@ -7,9 +9,12 @@
 
 typedef struct TestWorld {
     Config config;
-    Chunks chunks;
-    Reader reader;
-    Buffer held; /* cache items */
+    World world;
+    Reader reader; /* of the latest revision, unless a test moves it back */
+    BrickSet bricks;
+    Waiter waiter;
+    sem_t signal; /* the waiter was woken, or an edit has ended */
+    Buffer held;  /* cache items */
 } TestWorld;
 
 #define EMPTY_WORLD "[world]\nsource = empty\n"
@@ -28,9 +33,15 @@ TestWorld *test_world_of(ValueAt *value_at, const void *context);
  */
 ValueAt static_noise;
 
+/* Closes it, and opens its store again. On failure it returns false, and must be reopened. */
+bool test_world_reopen(TestWorld *world, Error *error);
+
 void test_world_free(TestWorld *world);
 
-/* They last as long as the world. */
+/* NULL on failure. */
+const CacheItem *test_try_item(TestWorld *world, ChunkKey key, unsigned mask, Error *error);
+
+/* They last as long as the world is open. */
 const CacheItem *test_item(TestWorld *world, ChunkKey key, unsigned mask);
 const Mesh *test_mesh(TestWorld *world, ChunkKey key, unsigned mask);
 
@@ -47,3 +58,31 @@ Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMod
 
 /* The y of the highest level-0 ground below 10 km. */
 double test_ground(TestWorld *world, double x, double z);
+
+Brush test_sphere(BrushOp op, Vec3 center, double radius, uint8_t material);
+Brush test_box(BrushOp op, Vec3 center, Vec3 half_size, uint8_t material);
+
+/* Any op and shape, within `spread` of `center`. */
+Brush test_random_brush(Random *random, Vec3 center, double spread);
+
+/* Waits for it to end, and moves the reader to the latest revision. Free it with edit_free(). */
+void test_submit(TestWorld *world, Edit *edit);
+
+/* Solid samples by material. */
+typedef struct Balance {
+    int64_t added[MATERIAL_COUNT], removed[MATERIAL_COUNT];
+} Balance;
+
+/* The edit must succeed. */
+Balance test_edit(TestWorld *world, const Brush *brushes, size_t count);
+
+static inline Balance test_brush(TestWorld *world, Brush brush)
+{
+    return test_edit(world, &brush, 1);
+}
+
+/* Makes the reader read this snapshot, which it takes. */
+void test_read(TestWorld *world, const Snapshot *snapshot);
+
+/* Of the chunks that meet at the origin, at levels 0 to 3, with and without masks. */
+uint64_t test_digest(TestWorld *world);

@@ -32,6 +32,7 @@ static void chunk_write(Task *task, Buffer *out)
     ++*(chunk->missed ? &counters->chunk_misses : &counters->chunk_hits);
     ChunkReply reply = {.key = chunk->key,
                         .mask = chunk->mask,
+                        .revision = task->snapshot->revision,
                         .mesh = chunk->item->value,
                         .etag = etag_of(chunk->item->digest)};
     reply.unchanged = strcmp(reply.etag.text, chunk->known.text) == 0;
@@ -59,8 +60,10 @@ static ChunkKey read_key(Args args)
 
 bool method_chunk(Call *call)
 {
-    static const TaskKind kind = {chunk_run, chunk_write, chunk_release};
-    static const char *const keys[] = {"lod", "x", "y", "z", "mask", "format", "etag", NULL};
+    static const TaskKind kind = {
+        .run = chunk_run, .write_result = chunk_write, .release = chunk_release};
+    static const char *const keys[] = {"lod",    "x",    "y",         "z", "mask",
+                                       "format", "etag", MOMENT_KEYS, NULL};
     static const char *const formats[] = {"packed", NULL};
 
     Args args = args_open(call->args, keys, 4, &call->error);
@@ -71,6 +74,7 @@ bool method_chunk(Call *call)
     args_integer(args, "mask", 0, ALL_FACES, &mask);
     args_choice(args, "format", formats, &format);
     args_text(args, "etag", MAX_ETAG, &etag);
+    Moment moment = args_moment(args);
     if (key.lod == 0 && mask != 0)
         args_fail(args, "mask must be 0 at lod 0, which has no finer neighbours");
 
@@ -81,6 +85,6 @@ bool method_chunk(Call *call)
     chunk->mask = (unsigned)mask;
     if (etag.size == sizeof chunk->known.text - 1)
         memcpy(chunk->known.text, etag.bytes, etag.size);
-    task_start(&chunk->task, 0);
+    task_start(&chunk->task, moment, 0);
     return true;
 }

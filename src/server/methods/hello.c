@@ -30,7 +30,20 @@ static void put_limits(Buffer *out, const Server *server)
         {"in_flight", MAX_IN_FLIGHT},
         {"unsent_bytes", MAX_UNSENT_BYTES},
         {"rays", MAX_RAYS},
-        {"ray_chunks", (uint64_t)ray_chunk_limit(server->config->world.field.cell_size)},
+        {"ray_chunks", (uint64_t)ray_chunk_limit(server_cell_size(server))},
+        {"brushes", MAX_BRUSHES},
+        {"brush_cells", MAX_BRUSH_CELLS},
+        {"blend_cells", MAX_BRUSH_BLEND},
+        {"edit_bricks", MAX_EDIT_BRICKS},
+        {"label_bytes", MAX_LABEL_BYTES},
+        {"watches", MAX_WATCHES},
+        {"log_entries", MAX_LOG_ENTRIES},
+        {"revision_wait_ms", REVISION_WAIT_MS},
+        {"history_ms", (uint64_t)(server->config->server.history_seconds * 1000)},
+        {"history_bytes", server->config->server.history_bytes},
+        {"stranger_message_bytes", STRANGER_MESSAGE_BYTES},
+        {"guest_message_bytes", GUEST_MESSAGE_BYTES},
+        {"stranger_ms", STRANGER_DEADLINE_MS},
     };
     pack_string(out, "limits");
     pack_counts(out, limits, COUNT_OF(limits));
@@ -38,23 +51,31 @@ static void put_limits(Buffer *out, const Server *server)
 
 bool method_hello(Call *call)
 {
-    static const char *const keys[] = {NULL};
-    if (!args_ok(args_open(call->args, keys, 0, &call->error)))
+    static const char *const keys[] = {"token", NULL};
+    const Server *server = call->server;
+    Args args = args_open(call->args, keys, 0, &call->error);
+    Text token;
+    if (args_text(args, "token", MAX_MESSAGE_BYTES, &token)) {
+        Role role = tokens_role(&server->tokens, token.bytes, token.size);
+        if (role == ROLE_NONE)
+            return FAIL(&call->error, ERROR_UNAUTHORIZED, "the token is not one of this world's");
+        connection_grant(call->connection, role);
+    }
+    if (!args_ok(args))
         return false;
 
-    const Server *server = call->server;
     const WorldConfig *world = &server->config->world;
     Buffer *out = call_reply(call);
     pack_map(out, 10);
     put_uint(out, "protocol", PROTOCOL_VERSION);
     put_string(out, "version", TERRAIN_VERSION);
-    put_string(out, "role", "read");
-    put_uint(out, "revision", 0);
-    put_string(out, "epoch", server->epoch);
+    put_string(out, "role", role_names[call->connection->role]);
+    put_uint(out, "revision", timeline_revision(server->world.timeline));
+    put_string(out, "epoch", server->world.opened_at.epoch);
     put_double(out, "cell_size", world->field.cell_size);
     put_uint(out, "max_lod", MAX_LOD);
-    put_double(out, "transition_width", (double)server->chunks.transition_width / CELL_UNITS);
-    put_materials(out, &world->materials);
+    put_double(out, "transition_width", (double)world->transition_width / CELL_UNITS);
+    put_materials(out, server_materials(server));
     put_limits(out, server);
     return true;
 }

@@ -72,7 +72,7 @@ static Outcome record(RayTask *rays, Outcome outcome)
         if (rays->is_batch)
             pack_map(out, result_pairs(rays->options.mode));
         put_result(out, rays->options.mode, &rays->trace.result,
-                   &rays->task.connection->server->config->world.materials);
+                   server_materials(rays->task.connection->server));
     } else if (outcome == OUTCOME_FAILED && rays->is_batch && error->code == ERROR_TOO_LARGE) {
         pack_map(out, 1);
         pack_string(out, "error");
@@ -87,7 +87,7 @@ static Outcome record(RayTask *rays, Outcome outcome)
                   MAX_REPLY_BYTES / MIB);
         return OUTCOME_FAILED;
     }
-    return !out->failed || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+    return outcome_of_buffer(out, error);
 }
 
 static Outcome rays_run(Task *task, const Reader *reader, int64_t deadline)
@@ -98,7 +98,7 @@ static Outcome rays_run(Task *task, const Reader *reader, int64_t deadline)
     while (outcome == OUTCOME_DONE && rays->next < rays->count) {
         if (!rays->tracing) {
             trace_begin(&rays->trace, rays->rays[rays->next], rays->options.mode, rays->options.lod,
-                        reader->field->cell_size);
+                        reader->snapshot->field->cell_size);
         }
         rays->tracing = true;
         outcome = record(rays, trace_run(&rays->trace, reader, &memo, deadline, &task->error));
@@ -115,7 +115,7 @@ static void rays_write(Task *task, Buffer *out)
     const RayTask *rays = (RayTask *)task;
     task->connection->server->counters.rays += rays->count;
     pack_map(out, 1 + (rays->is_batch ? 1 : result_pairs(rays->options.mode)));
-    put_uint(out, "revision", 0);
+    put_uint(out, "revision", task->snapshot->revision);
     if (rays->is_batch)
         put_array(out, "results", rays->count);
     buffer_append(out, rays->results.data, rays->results.size);
@@ -128,11 +128,12 @@ static void rays_release(Task *task)
     buffer_free(&rays->results);
 }
 
-#define OPTION_KEYS "t_min", "mode", "surface", "lod"
+#define OPTION_KEYS "t_min", "mode", "surface", "lod", MOMENT_KEYS
 
 static RayTask *rays_create(Call *call, Args args, size_t count)
 {
-    static const TaskKind kind = {rays_run, rays_write, rays_release};
+    static const TaskKind kind = {
+        .run = rays_run, .write_result = rays_write, .release = rays_release};
     static const char *const modes[] = {"first", "any", "spans", NULL};
     static const char *const surfaces[] = {"mesh", NULL};
 
@@ -167,8 +168,9 @@ static void finish_ray(Args args, Ray *ray)
 
 static bool rays_start(RayTask *rays, Args args)
 {
+    Moment moment = args_moment(args);
     if (args_ok(args))
-        task_start(&rays->task, rays->count * (sizeof(Ray) + RESULT_BYTES));
+        task_start(&rays->task, moment, rays->count * (sizeof(Ray) + RESULT_BYTES));
     else
         task_destroy(&rays->task);
     return args_ok(args);

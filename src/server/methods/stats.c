@@ -8,8 +8,11 @@ bool method_stats(Call *call)
 
     Server *server = call->server;
     const Counters *counters = &server->counters;
-    CacheStats cache = cache_stats(server->chunks.cache);
+    CacheStats cache = cache_stats(server->world.chunks.cache);
+    const BatchStats *store = editor_stats(server->world.editor);
     const Count counts[] = {
+        {"revision", timeline_revision(server->world.timeline)},
+        {"oldest_revision", timeline_oldest(server->world.timeline)},
         {"uptime_ms", (uint64_t)((clock_now() - server->started_at) / MILLISECOND)},
         {"workers", (uint64_t)server->config->server.workers},
         {"connections_open", server->connection_count},
@@ -22,9 +25,15 @@ bool method_stats(Call *call)
         {"jobs_pending", pool_backlog(server->pool)},
         {"chunk_hits", counters->chunk_hits},
         {"chunk_misses", counters->chunk_misses},
-        {"primaries_made", atomic_load(&server->chunks.primaries_made)},
-        {"secondaries_made", atomic_load(&server->chunks.secondaries_made)},
+        {"primaries_made", atomic_load(&server->world.chunks.primaries_made)},
+        {"secondaries_made", atomic_load(&server->world.chunks.secondaries_made)},
         {"rays", counters->rays},
+        {"edits", counters->edits},
+        {"commits", store->commits},
+        {"commit_failures", store->failures},
+        {"bricks_written", store->bricks_written},
+        {"bricks_read", store->bricks_read + pager_bricks_read(server->world.pager)},
+        {"index_bytes_at_start", server->world.index_bytes},
         {"cache_items", cache.items},
         {"cache_bytes", cache.bytes},
         {"cache_budget", cache.budget},

@@ -1,0 +1,115 @@
+/* `edit`, `watch` and `unwatch`. */
+#include "client/client.h"
+
+static const char *const ops[] = {"add", "subtract", "paint", "smooth", "flatten", NULL};
+
+const char *terrain_op_name(TerrainBrushOp op)
+{
+    return (unsigned)op <= TERRAIN_FLATTEN ? ops[op] : "";
+}
+
+static void write_brush(Buffer *out, const TerrainBrush *brush)
+{
+    write_shape(out, &brush->shape, 1 + brush->has_strength + brush->has_height);
+    put_string(out, "op", terrain_op_name(brush->op));
+    if (brush->has_strength)
+        put_double(out, "strength", brush->strength);
+    if (brush->has_height)
+        put_double(out, "height", brush->height);
+}
+
+TerrainBrush read_brush(Reply *reply, const Value *map)
+{
+    TerrainBrush brush = {.op = (TerrainBrushOp)read_choice(reply, value_get(map, "op"), ops),
+                          .shape = read_shape(reply, map)};
+    brush.has_strength = value_number(value_get(map, "strength"), &brush.strength);
+    brush.has_height = value_number(value_get(map, "height"), &brush.height);
+    return brush;
+}
+
+static void write_edit(TerrainClient *client, const TerrainEdit *edit, Delivery delivery)
+{
+    Buffer *out = request_begin(client, VERB_EDIT, delivery);
+    pack_map(out, 1 + (edit->id != NULL) + (edit->tag != NULL));
+    put_array(out, "brushes", edit->brush_count);
+    for (size_t i = 0; i < edit->brush_count; i++)
+        write_brush(out, &edit->brushes[i]);
+    if (edit->id)
+        put_string(out, "id", edit->id);
+    if (edit->tag)
+        put_string(out, "tag", edit->tag);
+}
+
+TerrainEditResult *terrain_edit(TerrainClient *client, const TerrainEdit *edit, TerrainError *error)
+{
+    write_edit(client, edit, TO_CALLER);
+    return request_wait(client, error);
+}
+
+TerrainRequest terrain_send_edit(TerrainClient *client, const TerrainEdit *edit)
+{
+    write_edit(client, edit, TO_POLL);
+    return request_send(client);
+}
+
+static TerrainVolumes read_volumes(Reply *reply, const Value *value)
+{
+    msgpack_object_map map = read_map(reply, value);
+    TerrainVolume *items = reply_allocate(reply, map.size, sizeof *items);
+    for (size_t i = 0; items && i < map.size; i++)
+        items[i] = (TerrainVolume){read_string(reply, &map.ptr[i].key),
+                                   read_number(reply, &map.ptr[i].val)};
+    return (TerrainVolumes){map.size, items};
+}
+
+void decode_edit(Reply *reply, const Value *value, void *result)
+{
+    *(TerrainEditResult *)result = (TerrainEditResult){
+        read_count(reply, value_get(value, "revision")),
+        read_volumes(reply, value_get(value, "removed")),
+        read_volumes(reply, value_get(value, "added")),
+    };
+}
+
+static void write_watch(TerrainClient *client, const TerrainWatch *watch, Delivery delivery)
+{
+    Buffer *out = request_begin(client, VERB_WATCH, delivery);
+    pack_map(out, 3 + watch->has_since);
+    put_box(out, watch->box);
+    put_uint(out, "id", watch->id);
+    if (watch->has_since)
+        put_uint(out, "since", watch->since);
+}
+
+bool terrain_watch(TerrainClient *client, const TerrainWatch *watch, TerrainError *error)
+{
+    write_watch(client, watch, TO_CALLER);
+    return request_succeeds(client, error);
+}
+
+TerrainRequest terrain_send_watch(TerrainClient *client, const TerrainWatch *watch)
+{
+    write_watch(client, watch, TO_POLL);
+    return request_send(client);
+}
+
+bool terrain_unwatch(TerrainClient *client, uint32_t id, TerrainError *error)
+{
+    pack_counts(request_begin(client, VERB_UNWATCH, TO_CALLER), &(Count){"id", id}, 1);
+    return request_succeeds(client, error);
+}
+
+TerrainRequest terrain_send_unwatch(TerrainClient *client, uint32_t id)
+{
+    pack_counts(request_begin(client, VERB_UNWATCH, TO_POLL), &(Count){"id", id}, 1);
+    return request_send(client);
+}
+
+void decode_change(Reply *reply, const Value *value, void *result)
+{
+    *(TerrainChange *)result = (TerrainChange){
+        (uint32_t)read_integer(reply, value_get(value, "id"), 0, UINT32_MAX),
+        read_count(reply, value_get(value, "revision")),
+        read_box(reply, value),
+    };
+}

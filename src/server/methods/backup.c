@@ -1,0 +1,82 @@
+/* A backup is sent piece by piece, so the daemon never writes to a path that a client names.
+ * Between requests the connection owns the copy's descriptor; during one, its task does. */
+#include <unistd.h>
+
+#include "base/file.h"
+#include "server/call.h"
+
+#define PIECE_BYTES (2 * MIB)
+
+typedef struct BackupTask {
+    Task task;
+    Backup backup;
+    uint64_t offset;
+    Buffer piece;
+} BackupTask;
+
+static void close_backup(Backup *backup)
+{
+    if (backup->fd >= 0)
+        close(backup->fd);
+    backup->fd = -1;
+}
+
+static Outcome backup_run(Task *task, const Reader *reader, int64_t deadline)
+{
+    (void)reader, (void)deadline;
+    BackupTask *job = (BackupTask *)task;
+    Backup *backup = &job->backup;
+    if (job->offset == 0) {
+        close_backup(backup);
+        if (!store_back_up(task->connection->server->clerk_store, &task->job.cancelled, backup,
+                           &task->error))
+            return OUTCOME_FAILED;
+    }
+    size_t size = MIN(backup->size - job->offset, PIECE_BYTES);
+    bool ok = (buffer_reserve(&job->piece, size) || error_no_memory(&task->error)) &&
+              (pread(backup->fd, job->piece.data, size, (off_t)job->offset) == (ssize_t)size ||
+               file_failed(&task->error, "read", "the backup"));
+    job->piece.size = ok ? size : 0;
+    if (!ok || job->offset + size == backup->size)
+        close_backup(backup);
+    return ok ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+static void backup_write(Task *task, Buffer *out)
+{
+    BackupTask *job = (BackupTask *)task;
+    pack_map(out, 4);
+    put_uint(out, "revision", job->backup.revision);
+    put_uint(out, "size", job->backup.size);
+    put_uint(out, "offset", job->offset);
+    put_bytes(out, "data", job->piece.data, job->piece.size);
+    close_backup(&task->connection->backup);
+    task->connection->backup = job->backup;
+    job->backup.fd = -1;
+}
+
+static void backup_release(Task *task)
+{
+    close_backup(&((BackupTask *)task)->backup);
+    buffer_free(&((BackupTask *)task)->piece);
+}
+
+bool method_backup(Call *call)
+{
+    static const TaskKind kind = {backup_run, backup_write, backup_release, .on_clerk = true};
+    static const char *const keys[] = {"offset", NULL};
+    Backup *held = &call->connection->backup;
+    Args args = args_open(call->args, keys, 0, &call->error);
+    int64_t offset = 0;
+    args_integer(args, "offset", 0, INT64_MAX, &offset);
+    if (offset > 0 && (held->fd < 0 || (uint64_t)offset >= held->size))
+        args_fail(args, "offset is in no backup; start one with offset 0, and await each piece");
+    BackupTask *job = args_ok(args) ? task_create(call, &kind, sizeof *job) : NULL;
+    if (!job)
+        return false;
+    job->backup = *held;
+    job->offset = (uint64_t)offset;
+    held->fd = -1;
+    task_start(&job->task, (Moment){0}, PIECE_BYTES);
+    return true;
+}

@@ -1,0 +1,128 @@
+#include "store/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/util.h"
+
+enum {
+    WITNESS_SIZE = 21
+};
+
+/* SQLite's files for one database. */
+static const char *const suffixes[] = {"-wal", "-shm", "-journal", ""};
+
+static bool take_lock(DataFolder *folder, Error *error)
+{
+    char path[PATH_MAX + 8];
+    snprintf(path, sizeof path, "%s/lock", folder->path);
+    folder->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (folder->lock >= 0 && flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno != EWOULDBLOCK)
+        return file_failed(error, "lock", path);
+    return FAIL(error, ERROR_CONFLICT,
+                "the data folder %s is in use by another terraind; stop that one, or give --data",
+                folder->path);
+}
+
+static bool find_paths(DataFolder *folder, const char *path, Error *error)
+{
+    /* Absolute, so that SQLite cannot take it for a URI. */
+    folder->path = realpath(path, NULL);
+    if (!folder->path)
+        return file_failed(error, "use", path);
+    folder->store = text_format("%s/world.sqlite", folder->path);
+    folder->scratch = text_format("%s/scratch.sqlite", folder->path);
+    return (folder->store && folder->scratch) || error_no_memory(error);
+}
+
+DataFolder *folder_open(const char *path, Error *error)
+{
+    DataFolder *folder = malloc(sizeof *folder);
+    if (!folder) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *folder = (DataFolder){.lock = -1};
+    if (!folder_create(path, error) || !find_paths(folder, path, error) ||
+        !take_lock(folder, error)) {
+        folder_close(folder);
+        return NULL;
+    }
+    folder_clear_scratch(folder);
+    return folder;
+}
+
+void folder_close(DataFolder *folder)
+{
+    if (!folder)
+        return;
+    if (folder->lock >= 0)
+        close(folder->lock);
+    free(folder->path);
+    free(folder->store);
+    free(folder->scratch);
+    free(folder);
+}
+
+void folder_witness(const DataFolder *folder, uint64_t revision)
+{
+    char text[WITNESS_SIZE + 1];
+    snprintf(text, sizeof text, "%020" PRIu64 "\n", revision);
+    if (pwrite(folder->lock, text, WITNESS_SIZE, 0) != WITNESS_SIZE)
+        log_write(LOG_WARNING, "cannot note revision %" PRIu64 " in the lock file", revision);
+}
+
+bool folder_check_witness(const DataFolder *folder, uint64_t revision, Error *error)
+{
+    char text[WITNESS_SIZE + 1] = "";
+    bool whole = pread(folder->lock, text, WITNESS_SIZE, 0) == WITNESS_SIZE;
+    uint64_t witnessed = whole ? strtoull(text, NULL, 10) : 0;
+    return witnessed <= revision ||
+           FAIL(error, ERROR_INTERNAL,
+                "the store in %s is damaged or missing: it ends at revision %" PRIu64
+                ", but revision %" PRIu64 " was saved. Restore a backup with --restore, or delete "
+                "the file named lock to go on without those edits",
+                folder->path, revision, witnessed);
+}
+
+void folder_clear_scratch(const DataFolder *folder)
+{
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char path[PATH_MAX + 32];
+        snprintf(path, sizeof path, "%s%s", folder->scratch, suffixes[i]);
+        unlink(path);
+    }
+}
+
+bool folder_set_store_aside(const DataFolder *folder, Error *error)
+{
+    char kept[PATH_MAX + 32];
+    int number = 0;
+    do
+        snprintf(kept, sizeof kept, "%s/replaced-%d.sqlite", folder->path, ++number);
+    while (access(kept, F_OK) == 0);
+
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        char from[sizeof kept];
+        char to[sizeof kept + 16];
+        snprintf(from, sizeof from, "%s%s", folder->store, suffixes[i]);
+        snprintf(to, sizeof to, "%s%s", kept, suffixes[i]);
+        if (rename(from, to) != 0 && errno != ENOENT)
+            return file_failed(error, "rename", from);
+    }
+    if (access(kept, F_OK) == 0)
+        log_write(LOG_INFO, "the store that was there is kept as %s", kept);
+    return true;
+}

@@ -1,0 +1,114 @@
+#include "world/draft.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A DraftBrick starts with its place. */
+static int compare_places(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(ChunkKey));
+}
+
+DraftBrick *draft_find(const Draft *draft, ChunkKey place)
+{
+    DraftBrick **found = tfind(&place, &draft->by_place, compare_places);
+    return found ? *found : NULL;
+}
+
+DraftBrick *draft_brick(Draft *draft, ChunkKey place)
+{
+    DraftBrick *brick = draft_find(draft, place);
+    if (brick)
+        return brick;
+    uint64_t revision = atlas_get(draft->base->bricks[place.lod], place.at);
+    const Brick *before = NULL;
+    if (revision > 0) {
+        before = draft->source.load(draft->source.context, (BrickVersion){place, revision},
+                                    draft->error);
+        if (!before)
+            return NULL;
+    }
+    brick = malloc(sizeof *brick);
+    if (brick) {
+        *brick = (DraftBrick){place,
+                              revision,
+                              before,
+                              .changed = NO_EXTENT,
+                              .stale = NO_EXTENT,
+                              .link = draft->bricks};
+    }
+    if (!brick || !tsearch(brick, &draft->by_place, compare_places)) {
+        free(brick);
+        error_no_memory(draft->error);
+        return NULL;
+    }
+    return draft->bricks = brick;
+}
+
+bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay)
+{
+    Grid grid = grid_of_extent(lod, points);
+    overlay_init(overlay, grid);
+    EXTENT_EACH (at, overlay->places) {
+        const DraftBrick *brick = draft_brick(draft, (ChunkKey){lod, {at[0], at[1], at[2]}});
+        if (!brick)
+            return false;
+        overlay_add(overlay, brick->place, brick->after ? brick->after : brick->before);
+    }
+    field_survey(draft->base->field, grid, draft->workshop->samples);
+    field_fill(draft->base->field, draft->workshop->samples);
+    return true;
+}
+
+static bool check_size(const Brush *brushes, size_t count, Error *error)
+{
+    size_t bricks = 0;
+    for (size_t i = 0; i < count && bricks <= MAX_EDIT_BRICKS; i++) {
+        Extent places = bricks_holding(brush_extent(&brushes[i]));
+        EXTENT_EACH (place, places)
+            bricks += brush_meets_brick(&brushes[i], place);
+    }
+    return bricks <= MAX_EDIT_BRICKS ||
+           FAIL(error, ERROR_TOO_LARGE,
+                "the brushes reach more than %d bricks of 16 cells a side; split the edit",
+                MAX_EDIT_BRICKS);
+}
+
+static bool index_changes(Draft *draft)
+{
+    draft->snapshot = snapshot_follow(draft->base);
+    bool ok = draft->snapshot && !draft->written.failed;
+    for (const DraftBrick *brick = draft->bricks; ok && brick; brick = brick->link)
+        ok = !brick->after || snapshot_replace_brick(draft->snapshot, brick->place, brick->changed);
+    return ok || error_no_memory(draft->error);
+}
+
+bool draft_make(Draft *draft, const Snapshot *base, const Brush *brushes, size_t count,
+                Workshop *workshop, BrickSource source, Error *error)
+{
+    *draft = (Draft){.base = base, .workshop = workshop, .source = source, .error = error};
+    bool ok = check_size(brushes, count, error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = draft_apply_brush(draft, &brushes[i]);
+    if (ok)
+        draft_tally(draft);
+    for (int lod = 1; ok && lod <= MAX_LOD; lod++)
+        ok = draft_coarsen(draft, lod);
+    return ok && index_changes(draft);
+}
+
+static void free_brick(void *node)
+{
+    DraftBrick *brick = node;
+    free(brick->after);
+    free(brick->next);
+    free(brick);
+}
+
+void draft_free(Draft *draft)
+{
+    tdestroy(draft->by_place, free_brick);
+    buffer_free(&draft->written);
+    snapshot_release(draft->snapshot);
+}

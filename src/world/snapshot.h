@@ -1,0 +1,50 @@
+/* The world at one revision: the field, and an index of the bricks that lie on it.
+ *
+ * A snapshot is changed only by the thread that made it, until that thread shares it. From then on
+ * it is immutable and reference-counted, for any thread. It shares with its predecessor all that
+ * its edit did not touch. It holds no samples: those are paged in by their versions. */
+#pragma once
+
+#include "field/field.h"
+#include "world/atlas.h"
+#include "world/brick.h"
+
+typedef struct Snapshot {
+    atomic_uint references;
+    const Field *field; /* borrowed */
+    uint64_t revision;
+    uint64_t index_digest;
+    size_t bytes; /* of what it does not share with its predecessor */
+
+    Atlas bricks[MAX_LOD + 1]; /* the revision that last wrote each */
+
+    /* The revision that last changed what a chunk reads, apron and transition faces included.
+     * Meshes are cached by it, so they are never invalidated. Stamps start at 0 with the process.
+     */
+    Atlas stamps[MAX_LOD + 1];
+} Snapshot;
+
+/* Reads the store's index, and appends to `obsolete` each BrickVersion that a later one replaces.
+ */
+Snapshot *snapshot_load(const Field *field, Store *store, const StoreHead *head, Buffer *obsolete,
+                        Error *error);
+
+/* The next revision, as yet the same. NULL when out of memory. */
+Snapshot *snapshot_follow(const Snapshot *snapshot);
+
+/* Makes this revision's version of a brick the current one, and stamps the chunks that read the
+ * `changed` points, or edges from them. False when out of memory. */
+bool snapshot_replace_brick(Snapshot *snapshot, ChunkKey place, Extent changed);
+
+const Snapshot *snapshot_hold(const Snapshot *snapshot);
+
+/* Accepts NULL. */
+void snapshot_release(const Snapshot *snapshot);
+
+static inline uint64_t snapshot_stamp(const Snapshot *snapshot, ChunkKey chunk)
+{
+    return atlas_get(snapshot->stamps[chunk.lod], chunk.at);
+}
+
+/* What fills these points of a level, by the index and the field's bounds alone. */
+Fill snapshot_classify(const Snapshot *snapshot, int lod, Extent points);

@@ -1,0 +1,254 @@
+"""Nothing acknowledged is lost, and nothing damaged is served."""
+
+import contextlib
+import json
+import random
+import resource
+import shutil
+import sqlite3
+import subprocess
+import threading
+
+import pytest
+from daemon import PLANE, ROOT, SEED, TERRAIND, DidNotStart, random_brush, sphere
+
+GOLD = "[material.gold]\nid = 16\n"
+BALL = "[shape.ball]\nkind = sphere\ncenter = 0 9 0\nradius = 4\n"
+FIXTURES = sorted((ROOT / "tests/fixtures").glob("*/"))
+
+
+def edited(start, config=PLANE, **options):
+    daemon = start(config, **options)
+    material = "gold" if GOLD in config else "sand"
+    daemon.client("edit").call("edit", brushes=[sphere("add", (0, 0, 0), 9, material=material)])
+    return daemon
+
+
+def tamper(daemon, statement):
+    with contextlib.closing(sqlite3.connect(daemon.data / "world.sqlite")) as store, store:
+        store.execute(statement)
+
+
+def test_sigkill_loses_no_acknowledged_edit_and_shows_no_half_of_one(start):
+    rng = random.Random(SEED)
+    model, edits = start(PLANE, name="model").client("edit"), []
+    for _ in range(6):
+        daemon = start(PLANE)
+        editor = daemon.client("edit")
+        stream = [[random_brush(rng) for _ in range(3)] for _ in range(150)]
+        sent = [editor.send("edit", brushes=brushes) for brushes in stream[:4]]
+        editor.result(sent[0])
+        killer = threading.Timer(rng.uniform(0, 0.1), daemon.kill)
+        killer.start()
+        acknowledged = 1
+        with contextlib.suppress(ConnectionError):
+            for brushes in stream[4:]:
+                sent.append(editor.send("edit", brushes=brushes))
+                editor.result(sent[acknowledged])
+                acknowledged += 1
+        killer.join()
+
+        daemon = start(PLANE)
+        reader = daemon.client()
+        survived = reader.call("hello")["revision"] - len(edits)
+        assert acknowledged <= survived <= len(sent)
+        edits += stream[:survived]
+        for each in [model.send("edit", brushes=brushes) for brushes in stream[:survived]]:
+            model.result(each)
+        assert reader.etags() == model.etags()
+        daemon.kill()
+
+
+def test_a_64_m_edit_survives_a_kill_at_every_level(start):
+    daemon = start("")
+    editor = daemon.client("edit")
+    untouched = editor.etags(13)
+    editor.call("edit", brushes=[sphere("add", (0, 10, 0), 32, material="snow")])
+    built = editor.etags(13)
+    daemon.kill()
+    assert all(built[i : i + 16] != untouched[i : i + 16] for i in range(0, len(built), 16))
+    assert start("").client().etags(13) == built
+
+
+def test_a_full_disk_refuses_the_edit_and_reads_go_on(start):
+    daemon = edited(start)
+    editor = daemon.client("edit")
+    before = editor.etags()
+    room = (daemon.data / "world.sqlite-wal").stat().st_size + 5000
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (room, -1))
+    dig = dict(brushes=[sphere("subtract", (0, 0, 0), 20)], id="dig")
+    assert editor.refusal("edit", **dig).code == "unavailable"
+    assert editor.etags() == before and editor.call("hello")["revision"] == 1
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (-1, -1))
+    assert editor.call("edit", **dig)["revision"] == 2
+
+
+def test_seeds_may_be_tried_freely_until_the_first_edit(start):
+    epochs = []
+    for seed in (1, 1, 2):
+        daemon = start(f"[noise]\nseed = {seed}\n")
+        epochs.append(daemon.client().call("hello")["epoch"])
+        daemon.stop()
+    assert epochs[0] == epochs[1] != epochs[2]
+
+
+@pytest.mark.parametrize(
+    "config, cause",
+    [
+        (GOLD + BALL, r"\[world\] source is now noise"),
+        (PLANE.replace("0.5", "0.50001") + GOLD + BALL, r"\[plane\] height is now 0.50001"),
+        (PLANE.replace("plane\n", "plane\ncell_size = 2\n") + GOLD + BALL, "cell_size"),
+        (PLANE + GOLD + BALL.replace("= 4", "= 5"), r"\[shape.ball\] radius"),
+        (PLANE + GOLD, r"\[shape.ball\] kind is gone"),
+        (PLANE + GOLD + BALL + BALL.replace("ball", "more"), r"\[shape.more\] kind is new"),
+        (PLANE + BALL, r"\[material.gold\] with id 16 is gone"),
+        (PLANE + BALL + GOLD.replace("16", "17"), r"\[material.gold\] has id 17"),
+        (PLANE + BALL + GOLD.replace("gold", "tin"), r"\[material.tin\] has id 16"),
+    ],
+)
+def test_edits_are_not_laid_on_another_world(start, config, cause):
+    edited(start, PLANE + GOLD + BALL).stop()
+    with pytest.raises(DidNotStart, match=cause):
+        start(config)
+
+
+def test_what_does_not_move_the_ground_may_change(start):
+    daemon = edited(start, PLANE + GOLD + BALL + "[material.unused]\nid = 20\n")
+    epoch = daemon.client().call("hello")["epoch"]
+    daemon.stop()
+    config = PLANE.replace("plane\n", "plane\ntransition_width = 0.5\n").replace(
+        "= 0.5\n[", "= .5\n["
+    )
+    config += GOLD + "color = 1 2 3\n[material.tin]\nid = 17\n"
+    hello = start(config + BALL.replace("ball", "renamed") + "blend = 0\n").client().call("hello")
+    assert (hello["epoch"], hello["revision"]) == (epoch, 1) and "tin" in hello["materials"]
+
+
+def test_a_heightmap_may_move_but_not_change(start, tmp_path):
+    def config(name, height):
+        (tmp_path / name).write_bytes(bytes([0, height]) * 9)
+        return f"[world]\nsource = heightmap\n[heightmap]\nfile = ../{name}\nspacing = 9\n"
+
+    edited(start, config("a.hgt", 5)).stop()
+    start(config("b.hgt", 5)).stop()
+    with pytest.raises(DidNotStart, match=r"\[heightmap\] file"):
+        start(config("b.hgt", 6))
+
+
+def test_a_second_daemon_on_the_folder_is_refused(start):
+    first = start(PLANE)
+    with pytest.raises(DidNotStart, match="in use"):
+        start(PLANE)
+    assert first.client("edit").call("edit", brushes=[sphere("add", (0, 0, 0), 1)])
+
+
+def test_a_damaged_brick_is_reported_and_never_served_as_untouched(start):
+    daemon = edited(start)
+    daemon.stop()
+    tamper(daemon, "UPDATE bricks SET data = substr(data, 2) WHERE lod = 0")
+    tamper(daemon, "UPDATE edits SET tag = 'forged'")
+    daemon = start(PLANE)
+    editor = daemon.client("edit")
+    for method, args in (
+        ("chunk", dict(lod=0, x=0, y=0, z=0)),
+        ("ray", dict(origin=[0, 50, 0], direction=[0, -1, 0], t_max=99)),
+        ("edit", dict(brushes=[sphere("subtract", (0, 0, 0), 3)])),
+        ("log", {}),
+    ):
+        refused = editor.refusal(method, **args)
+        assert refused.code == "internal" and "damaged" in refused.message
+    assert editor.ground(500, 0) == 0.5 and "damaged" in daemon.log.read_text()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda daemon: tamper(daemon, "DELETE FROM bricks WHERE lod = 1"),
+        lambda daemon: tamper(daemon, "UPDATE bricks SET x = x + 5"),
+        lambda daemon: tamper(daemon, "DELETE FROM head"),
+        lambda daemon: (daemon.data / "world.sqlite-wal").unlink(),
+        lambda daemon: (daemon.data / "world.sqlite").unlink(),
+        lambda daemon: (daemon.data / "world.sqlite").write_bytes(b""),
+        lambda daemon: [path.write_bytes(b"x" * 9000) for path in daemon.data.glob("world.*")],
+    ],
+)
+def test_a_damaged_store_does_not_start(start, damage):
+    daemon = edited(start)
+    daemon.kill()
+    damage(daemon)
+    with pytest.raises(DidNotStart, match="damaged"):
+        start(PLANE)
+
+
+def test_a_newer_format_is_refused(start):
+    daemon = edited(start)
+    daemon.stop()
+    tamper(daemon, "PRAGMA user_version = 999")
+    with pytest.raises(DidNotStart, match="format 999"):
+        start(PLANE)
+
+
+def restore(daemon, backup):
+    command = [TERRAIND, "--config", daemon.config, "--data", daemon.data, "--restore", backup]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_a_backup_of_a_running_world_restores_to_the_same_meshes(start, tmp_path):
+    daemon, rng, backup = start(PLANE), random.Random(SEED), tmp_path / "backup"
+    editor = daemon.client("edit")
+    epoch = editor.call("hello")["epoch"]
+    # These make the file longer than one piece.
+    far = [sphere("subtract", (9000 + i, 9000, 0), 0.001) for i in range(1000)]
+    for _ in range(30):
+        editor.call("edit", brushes=far + [random_brush(rng)])
+    busy = [editor.send("edit", brushes=[random_brush(rng)]) for _ in range(100)]
+    made = json.loads(daemon.ctl("backup", backup, "--data", daemon.data, "--json").stdout)
+    editor.result(busy[-1])
+    expected = editor.etags(at_revision=made["revision"])
+    assert made["bytes"] == backup.stat().st_size > 2 << 20 and backup.stat().st_mode & 0o077 == 0
+
+    editor.call("edit", brushes=[sphere("add", (0, 0, 0), 20)])
+    assert "in use" in restore(daemon, backup).stderr
+    daemon.kill()
+    assert restore(daemon, backup).returncode == 0
+    editor = start(PLANE).client("edit")
+    hello = editor.call("hello")
+    assert hello["revision"] == made["revision"] and hello["epoch"] != epoch
+    assert editor.etags() == expected
+    assert editor.call("edit", brushes=[random_brush(rng)])["revision"] == made["revision"] + 1
+    with contextlib.closing(sqlite3.connect(daemon.data / "replaced-1.sqlite")) as kept:
+        assert kept.execute("SELECT revision FROM head").fetchone() == (131,)
+
+
+def test_a_bad_backup_leaves_the_world_alone(start, tmp_path):
+    daemon, backup = edited(start), tmp_path / "backup"
+    daemon.ctl("backup", backup, "--data", daemon.data)
+    daemon.stop()
+    other = edited(start, "", name="other")
+    other.stop()
+    assert "source" in restore(other, backup).stderr
+
+    whole = backup.read_bytes()
+    magic = whole.rindex(b"\x28\xb5\x2f\xfd")
+    for broken in (whole[:-5000], b"", whole[:magic] + b"\0" + whole[magic + 1 :]):
+        backup.write_bytes(broken)
+        assert "damaged" in restore(daemon, backup).stderr
+    assert start(PLANE).client().call("hello")["revision"] == 1
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_stored_worlds_keep_opening(start, tmp_path, fixture):
+    (tmp_path / "world/world.data").mkdir(parents=True)
+    shutil.copy(fixture / "world.sqlite", tmp_path / "world/world.data")
+    editor = start(fixture / "world.ini").client("edit")
+    expected = json.loads((fixture / "expected.json").read_text())
+    assert editor.call("hello")["revision"] == expected["revision"]
+    for ray in expected["rays"]:
+        hit = editor.call("ray", **ray["args"])["hit"]
+        assert (hit["t"], hit["material"]) == (pytest.approx(ray["t"], abs=1e-6), ray["material"])
+    assert editor.etags(6) == expected["etags"]
+
+    first = editor.call("log")["entries"][0]
+    assert editor.call("edit", brushes=first["brushes"], id=first["id"])["revision"] == 1
+    everything = dict(op="subtract", kind="box", center=[0, 0, 0], half_size=[40, 40, 40])
+    assert editor.call("edit", brushes=[everything])["removed"] == expected["stock"]
