@@ -114,5 +114,5 @@ def test_the_readme_examples_run(start, tmp_path):
     commands = re.findall(r"^build/terrainctl (.*)", "".join(readme_blocks("sh", daemon)), re.M)
     assert len(commands) >= 3
     for command in commands:
-        words = daemon.ctl_command(*shlex.split(command, comments=True))
+        words = daemon.ctl_command(*shlex.split(command, comments=True), "--data", daemon.data)
         assert subprocess.check_output(words, cwd=tmp_path)

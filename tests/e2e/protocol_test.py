@@ -16,7 +16,7 @@ GRAZE = dict(origin=[0, 0.75, 0], direction=[1, 0, 0], t_max=1e7)
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.txt")), ids=lambda path: path.stem)
 def test_examples_replay_byte_for_byte(start, path):
-    connection = start(EXAMPLES / "world.ini").client().socket
+    connection = start(EXAMPLES / "world.ini").client("edit").socket
     replies = connection.makefile("rb")
     lines = re.findall(r"^([<>]) (.*)$", path.read_text(), re.M)
     assert lines
