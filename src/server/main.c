@@ -1,4 +1,5 @@
 #include <getopt.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -75,6 +76,11 @@ static bool restore(const Config *config, const char *backup, Error *error)
 
 int main(int argc, char **argv)
 {
+#ifdef M_ARENA_MAX
+    /* Any thread may fill the cache. With an arena each, what one evicted would be of no use to the
+     * next, and the process would grow to several times the budget. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
     const char *backup = NULL;
     Flags flags = read_flags(argc, argv, &backup);
     Config config;

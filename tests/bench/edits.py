@@ -46,7 +46,7 @@ def history(scratch: Path) -> None:
 
     def brush() -> Brush:
         center = [rng.uniform(0, 32), rng.uniform(-32, 0), rng.uniform(0, 32)]
-        return sphere(rng.choice(["add", "subtract"]), center, 3.5)
+        return dict(sphere(rng.choice(["add", "subtract"]), center, 3.5))
 
     with Daemon(scratch / "young", "") as young, Daemon(scratch / "old", "") as old:
         editors = [young.client("edit"), old.client("edit")]
@@ -109,7 +109,7 @@ def sqlite_rate(path: Path) -> float:
 
 def writers(build: Path, scratch: Path) -> None:
     slow = {"LD_PRELOAD": str(build / "tests/bench/libslow_disk.so"), "SYNC_DELAY_US": "5000"}
-    for disk, settings in (("5 ms added to each sync", slow), ("the real disk", {})):
+    for disk, settings in {"5 ms added to each sync": slow, "the real disk": {}}.items():
         rates = []
         for count in (1, 16):
             with Daemon(scratch / f"{disk} {count}", "", env=os.environ | settings) as daemon:
