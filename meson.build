@@ -40,10 +40,15 @@ xxhash = dependency('libxxhash')
 sqlite = dependency('sqlite3')
 zstd = dependency('libzstd')
 sodium = dependency('libsodium')
+libmd = dependency('libmd')
+meshoptimizer = cc.find_library('meshoptimizer')
+http_parser = cc.find_library('http_parser')
+wslay = cc.find_library('wslay')
 unistring = cc.find_library('unistring')
 
 includes = include_directories('include', 'src')
 
+subdir('clients')
 subdir('src')
 
 terraind = executable('terraind', 'src/server/main.c', dependencies: server_dep, install: true)

@@ -7,6 +7,7 @@ build_packages=(
     build-essential meson ninja-build pkg-config
     libuv1-dev libmsgpack-dev liburcu-dev libinih-dev libpng-dev libxxhash-dev libcjson-dev
     libsqlite3-dev libzstd-dev libsodium-dev libunistring-dev
+    libmeshoptimizer-dev libwslay-dev libhttp-parser-dev libmd-dev
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
 test_packages=(libcmocka-dev python3-pytest python3-msgpack python3-numpy iproute2)

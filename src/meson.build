@@ -38,9 +38,13 @@ if has_avx2
 endif
 
 # Everything that needs no socket.
-core_deps = [common_dep, threads, urcu, inih, libpng, xxhash, sqlite, zstd]
+core_deps = [common_dep, threads, urcu, inih, libpng, xxhash, sqlite, zstd, meshoptimizer]
 core = static_library(
   'core',
+  'wire/agk.c',
+  'wire/formats.c',
+  'wire/glb.c',
+  'wire/meshopt.c',
   'field/field.c',
   'field/heightmap.c',
   'field/noise.c',
@@ -83,6 +87,7 @@ core = static_library(
   'query/ray.c',
   'query/triangles.c',
   'query/walker.c',
+  'view/plan.c',
   'view/region.c',
   'jobs/batch.c',
   'jobs/editor.c',
@@ -100,7 +105,7 @@ core = static_library(
 )
 core_dep = declare_dependency(link_with: core, dependencies: core_deps)
 
-server_deps = [core_dep, libuv, sodium, unistring]
+server_deps = [core_dep, libuv, sodium, unistring, libmd, http_parser, wslay]
 server = static_library(
   'server',
   'server/call.c',
@@ -112,11 +117,18 @@ server = static_library(
   'server/methods/log.c',
   'server/methods/ray.c',
   'server/methods/stats.c',
+  'server/methods/view.c',
   'server/server.c',
   'server/shapes.c',
+  'server/stream.c',
   'server/task.c',
   'server/tokens.c',
+  'server/transport.c',
   'server/watch.c',
+  'server/web/http.c',
+  'server/web/site.c',
+  'server/web/websocket.c',
+  link_with: viewer,
   dependencies: server_deps,
 )
 server_dep = declare_dependency(link_with: server, dependencies: server_deps)
@@ -131,6 +143,7 @@ client_sources = files(
   'client/reply.c',
   'client/shape.c',
   'client/socket.c',
+  'client/view.c',
 )
 cli_sources = files(
   'cli/backup.c',
@@ -143,6 +156,7 @@ cli_sources = files(
   'cli/log.c',
   'cli/main.c',
   'cli/obj.c',
+  'cli/open.c',
   'cli/output.c',
   'cli/parameters.c',
   'cli/ray.c',

@@ -17,11 +17,24 @@ typedef struct TerrainChunkKey {
     int32_t lod, x, y, z;
 } TerrainChunkKey;
 
+typedef enum TerrainFormat {
+    TERRAIN_PACKED,  /* decoded into the chunk's arrays */
+    TERRAIN_MESHOPT, /* the others come as bytes, for your engine: see proto/README.md */
+    TERRAIN_GLB,
+    TERRAIN_AGK,
+} TerrainFormat;
+
+typedef struct TerrainBytes {
+    const uint8_t *data;
+    size_t size;
+} TerrainBytes;
+
 typedef struct TerrainChunkQuery {
     TerrainChunkKey key;
     unsigned mask;
     const char *etag; /* of a copy that you hold; if it still matches, no mesh is sent */
     TerrainMoment moment;
+    TerrainFormat format;
 } TerrainChunkQuery;
 
 typedef struct TerrainChunk {
@@ -38,6 +51,9 @@ typedef struct TerrainChunk {
     const uint8_t *materials;  /* an id a vertex */
     const uint32_t *indices;   /* 3 a triangle, counter-clockwise from the air; all in range */
 
+    TerrainBytes data;       /* in place of the arrays; for meshopt, the vertex data */
+    TerrainBytes index_data; /* meshopt only */
+
     TerrainVec3 corner; /* the low one */
     double unit;        /* metres */
 } TerrainChunk;
@@ -48,6 +64,6 @@ TERRAIN_API TerrainChunk *terrain_chunk(TerrainClient *client, const TerrainChun
 TERRAIN_API TerrainRequest terrain_send_chunk(TerrainClient *client,
                                               const TerrainChunkQuery *query);
 
-/* A vertex's place in the world, and its unit normal. */
+/* A vertex's place in the world, and its unit normal. They require the arrays. */
 TERRAIN_API TerrainVec3 terrain_chunk_position(const TerrainChunk *chunk, uint32_t vertex);
 TERRAIN_API TerrainVec3 terrain_chunk_normal(const TerrainChunk *chunk, uint32_t vertex);

@@ -115,3 +115,10 @@ TERRAIN_API const TerrainInfo *terrain_info(const TerrainClient *client);
 /* The daemon's counters. NULL on failure. */
 TERRAIN_API TerrainCounts *terrain_stats(TerrainClient *client, TerrainError *error);
 TERRAIN_API TerrainRequest terrain_send_stats(TerrainClient *client);
+
+typedef struct TerrainTicket {
+    const char *text;
+} TerrainTicket;
+
+/* A token for the edit role that works once, to hand to a web page. It needs that role. */
+TERRAIN_API TerrainTicket *terrain_ticket(TerrainClient *client, TerrainError *error);

@@ -13,6 +13,7 @@
 #include "chunk.h"
 #include "log.h"
 #include "ray.h"
+#include "view.h"
 
 typedef enum TerrainEventType {
     TERRAIN_EVENT_ERROR,  /* the request failed */
@@ -26,6 +27,7 @@ typedef enum TerrainEventType {
     TERRAIN_EVENT_CHANGED, /* from a watch */
     TERRAIN_EVENT_LOG,
     TERRAIN_EVENT_BACKUP,
+    TERRAIN_EVENT_COMMIT, /* from a view */
 } TerrainEventType;
 
 typedef struct TerrainEvent {
@@ -40,6 +42,7 @@ typedef struct TerrainEvent {
         TerrainCounts *stats;
         TerrainEditResult *edit;
         TerrainChange *change;
+        TerrainCommit *commit;
         TerrainLogPage *log;
         TerrainBackupPiece *backup;
     };

@@ -15,3 +15,4 @@
 #include "events.h"
 #include "log.h"
 #include "ray.h"
+#include "view.h"

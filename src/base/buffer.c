@@ -1,6 +1,8 @@
 #include "base/buffer.h"
 
 #include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +33,20 @@ bool buffer_append(Buffer *buffer, const void *data, size_t size)
         memcpy(buffer->data + buffer->size, data, size);
     buffer->size += size;
     return true;
+}
+
+void buffer_printf(Buffer *buffer, const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int size = vasprintf(&text, format, args);
+    va_end(args);
+    buffer->failed |= size < 0;
+    if (size >= 0) {
+        buffer_append(buffer, text, (size_t)size);
+        free(text);
+    }
 }
 
 void buffer_consume(Buffer *buffer, size_t size)

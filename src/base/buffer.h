@@ -17,6 +17,9 @@ typedef struct Buffer {
 bool buffer_reserve(Buffer *buffer, size_t more);
 bool buffer_append(Buffer *buffer, const void *data, size_t size);
 
+/* Appends text, with no NUL. */
+void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Drops bytes from the front. */
 void buffer_consume(Buffer *buffer, size_t size);
 

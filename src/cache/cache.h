@@ -14,6 +14,7 @@ typedef struct Cache Cache;
 typedef enum CacheKind {
     CACHED_MESH,
     CACHED_BRICK,
+    CACHED_ENCODING,
 } CacheKind;
 
 /* Compared as bytes, so it has no padding. */

@@ -95,3 +95,42 @@ Outcome chunks_get(const Reader *reader, ChunkKey key, unsigned mask, const Cach
         brickset_clear(reader->bricks);
     return outcome;
 }
+
+static Outcome encode(const Reader *reader, CacheKey wanted, Format format, const CacheItem *mesh,
+                      const CacheItem **item, Error *error)
+{
+    Chunks *chunks = reader->chunks;
+    Claim claim = {.key = wanted};
+    ClaimResult result = cache_claim(chunks->cache, &claim, reader->waiter, item);
+    if (result != CLAIM_GRANTED)
+        return result == CLAIM_FOUND ? OUTCOME_DONE : OUTCOME_PARKED;
+
+    Encoding *encoding = mesh_encode(mesh->value, wanted.place, format, chunks->scenery);
+    atomic_fetch_add(&chunks->encodings_made, 1);
+    CacheItem made = {encoding, encoding_digest(mesh->digest, format, chunks->scenery)};
+    *item =
+        cache_fulfil(chunks->cache, &claim, made, encoding ? sizeof *encoding + encoding->size : 0);
+    return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+Outcome chunks_get_as(const Reader *reader, ChunkKey key, unsigned mask, Format format,
+                      const CacheItem **item, Error *error)
+{
+    if (format == FORMAT_PACKED)
+        return chunks_get(reader, key, mask, item, error);
+    CacheKey wanted = {key, snapshot_stamp(reader->snapshot, key), CACHED_ENCODING,
+                       (unsigned)format << FACE_COUNT | mask};
+    *item = cache_find(reader->chunks->cache, &wanted);
+    if (*item)
+        brickset_clear(reader->bricks);
+    if (*item || !reader->workshop)
+        return *item ? OUTCOME_DONE : OUTCOME_YIELDED;
+
+    const CacheItem *mesh;
+    Outcome outcome = chunks_get(reader, key, mask, &mesh, error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    outcome = encode(reader, wanted, format, mesh, item, error);
+    cache_release(mesh);
+    return outcome;
+}

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "cache/bricks.h"
+#include "wire/formats.h"
 
 /* Shared by all threads. */
 typedef struct Chunks {
     Cache *cache;
+    Scenery scenery;
     int transition_width; /* in position units */
 
     /* Has the set's missing bricks loaded, and then wakes its waiter. */
@@ -14,6 +16,7 @@ typedef struct Chunks {
 
     atomic_uint_fast64_t primaries_made;
     atomic_uint_fast64_t secondaries_made;
+    atomic_uint_fast64_t encodings_made;
 } Chunks;
 
 /* One job's means of reading one revision. It borrows everything. The job keeps its waiter and its
@@ -29,6 +32,10 @@ typedef struct Reader {
 /* On OUTCOME_DONE the caller holds `item`. Its value is a Mesh, and its digest the etag. */
 Outcome chunks_get(const Reader *reader, ChunkKey key, unsigned mask, const CacheItem **item,
                    Error *error);
+
+/* Likewise, in any format. In all but packed, the value is an Encoding. */
+Outcome chunks_get_as(const Reader *reader, ChunkKey key, unsigned mask, Format format,
+                      const CacheItem **item, Error *error);
 
 /* After brickset_require(), whose result is `required`: sees that the reader's bricks are loaded.
  */

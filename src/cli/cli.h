@@ -9,6 +9,7 @@
 #include <terrain/terrain.h>
 
 #include "config/config.h"
+#include "config/token.h"
 
 enum {
     MAX_PARAMETERS = 16
@@ -41,6 +42,8 @@ struct Cli {
     Given given[2 * MAX_PARAMETERS];
     int given_count;
     TerrainClient *client;
+    char address[sizeof(Address) + 4]; /* that it connected to */
+    Token token;                       /* that it gave; may be empty */
     TerrainError error;
     bool is_patient; /* set before connecting: wait for replies however long they take */
     bool misused;    /* the failure is in the command line */
@@ -48,7 +51,7 @@ struct Cli {
 
 extern const Command info_command, stats_command, chunk_command, ray_command, export_command,
     dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
-    log_command, backup_command;
+    log_command, backup_command, open_command;
 
 /* Finds the command among `commands`, which ends with NULL, and sorts out its parameters. */
 void cli_parse(Cli *cli, const Command *const *commands, int argc, char **argv);

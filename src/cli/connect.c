@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "cli/cli.h"
-#include "config/token.h"
 
 static bool is_this_machine(const char *address)
 {
     static const char *const names[] = {"127.0.0.1", "localhost", "::1", NULL};
     Address parts;
-    return !address || (text_address(address, &parts, &(Error){0}) &&
-                        text_find(names, parts.host, strlen(parts.host)) >= 0);
+    return text_address(address, &parts, &(Error){0}) &&
+           text_find(names, parts.host, strlen(parts.host)) >= 0;
 }
 
 /* Where a daemon that listens there can be reached from this machine. */
@@ -22,43 +21,42 @@ static void local_address(const Address *listen, char *address, size_t size)
     snprintf(address, size, strchr(host, ':') ? "[%s]:%s" : "%s:%s", host, listen->port);
 }
 
-static void read_token(Cli *cli, const char *path, Token *token, TerrainOptions *options)
+static void read_token(Cli *cli, const char *path)
 {
     Error cause;
-    if (token_read(path, token, &cause))
-        options->token = token->text;
-    else
+    if (!token_read(path, &cli->token, &cause))
         cli_fail(cli, TERRAIN_UNAUTHORIZED, "%s; name the world with --config or --data",
                  cause.message);
 }
 
 bool cli_connect(Cli *cli, Role role)
 {
-    const char *server = cli_text(cli, "--server");
     const char *token_file = cli_text(cli, "--token-file");
     Flags world = {.config = cli_text(cli, "--config"), .data = cli_text(cli, "--data")};
     bool names_world = world.config || world.data;
-    TerrainOptions options = {.address = server || world.config ? server : getenv("TERRAIN_SERVER"),
-                              .token = names_world ? NULL : getenv("TERRAIN_TOKEN"),
-                              .timeout_ms = cli->is_patient ? -1 : 0};
+    const char *token = names_world ? NULL : getenv("TERRAIN_TOKEN");
+    const char *server = cli_text(cli, "--server");
+    server = server || world.config ? server : getenv("TERRAIN_SERVER");
+    snprintf(cli->address, sizeof cli->address, "%s", server ? server : "127.0.0.1:7373");
+    snprintf(cli->token.text, sizeof cli->token.text, "%s", token ? token : "");
 
     /* The default world's token is never sent to another machine. */
-    bool by_default = !options.token && role == ROLE_EDIT && is_this_machine(options.address);
-    Config config = {0};
-    Error cause;
-    Token token;
-    char address[sizeof(Address) + 4];
-    if (token_file)
-        read_token(cli, token_file, &token, &options);
-    if (names_world || (by_default && !token_file)) {
+    bool by_default = !token && !token_file && role == ROLE_EDIT && is_this_machine(cli->address);
+    if (names_world || by_default) {
+        Config config;
+        Error cause;
         if (!config_load_server(&config, &world, &cause))
             cli_fail(cli, TERRAIN_BAD_REQUEST, "%s", cause.message);
         else if (!token_file)
-            read_token(cli, config.server.token_files[role], &token, &options);
-        local_address(&config.server.listen, address, sizeof address);
-        options.address = options.address ? options.address : address;
+            read_token(cli, config.server.token_files[role]);
+        if (!server)
+            local_address(&config.server.listen, cli->address, sizeof cli->address);
+        config_free(&config);
     }
-    config_free(&config);
+    if (token_file)
+        read_token(cli, token_file);
+    TerrainOptions options = {cli->address, cli->token.text[0] ? cli->token.text : NULL,
+                              cli->is_patient ? -1 : 0};
     if (cli_ok(cli))
         cli->client = terrain_connect(&options, &cli->error);
     return cli_ok(cli);

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -5,6 +6,7 @@
 #include "cli/file.h"
 #include "cli/obj.h"
 #include "view/region.h"
+#include "wire/glb.h"
 
 enum {
     MAX_CHUNKS = 1000000,
@@ -18,7 +20,11 @@ typedef struct Export {
     size_t count, sent, written;
     TerrainRequest requests[WINDOW];
     TerrainChunk *arrived[WINDOW];
+    FILE *file;
+    bool is_glb;
     ObjWriter obj;
+    GlbWriter glb;
+    size_t vertices;
     size_t triangles;
     size_t levels[MAX_LOD + 1]; /* chunks with triangles */
 } Export;
@@ -53,17 +59,46 @@ static void receive_one(Export *job)
     terrain_free(event.result);
 }
 
+static bool add_to_glb(Export *job, const TerrainChunk *chunk)
+{
+    size_t vertices = chunk->vertex_count;
+    Mesh *mesh = mesh_create(chunk->vertex_count, chunk->triangle_count, 0);
+    if (!mesh)
+        return false;
+    memcpy(mesh->positions, chunk->positions, vertices * 3 * sizeof *mesh->positions);
+    memcpy(mesh->normals, chunk->normals, vertices * 2);
+    memcpy(mesh->materials, chunk->materials, vertices);
+    mesh_set_indices(mesh, 0, chunk->indices, (size_t)chunk->triangle_count * 3);
+    glb_add(&job->glb, mesh, job->chunks[job->written].key);
+    free(mesh);
+    job->vertices += vertices;
+    return true;
+}
+
+static void finish_glb(Export *job)
+{
+    Buffer file = {0};
+    glb_finish(&job->glb, &file);
+    if (file.failed)
+        cli_fail(job->cli, TERRAIN_TOO_LARGE,
+                 "the file would pass the 4 GiB that glTF allows, or memory");
+    else
+        fwrite(file.data, 1, file.size, job->file);
+    buffer_free(&file);
+}
+
 /* In the order asked, so that the same world gives the same file. */
 static void write_all(Export *job)
 {
-    while (job->written < job->count && cli_ok(job->cli) && !ferror(job->obj.file)) {
+    while (job->written < job->count && cli_ok(job->cli) && !ferror(job->file)) {
         request_more(job);
         TerrainChunk **chunk = &job->arrived[job->written % WINDOW];
         if (!*chunk) {
             receive_one(job);
             continue;
         }
-        if (!obj_add(&job->obj, *chunk))
+        if ((*chunk)->triangle_count > 0 &&
+            !(job->is_glb ? add_to_glb(job, *chunk) : obj_add(&job->obj, *chunk)))
             cli_fail(job->cli, TERRAIN_OTHER, "out of memory");
         job->triangles += (*chunk)->triangle_count;
         job->levels[job->chunks[job->written].key.lod] += (*chunk)->triangle_count > 0;
@@ -74,6 +109,8 @@ static void write_all(Export *job)
     progress_show("chunks", job->count, job->count);
     for (int slot = 0; slot < WINDOW; slot++)
         terrain_free(job->arrived[slot]);
+    if (job->is_glb)
+        finish_glb(job);
     obj_free(&job->obj);
 }
 
@@ -82,7 +119,14 @@ static void write_file(Export *job, const char *path)
     Cli *cli = job->cli;
     OutputFile file;
     if (output_open(cli, &file, path, DEFFILEMODE)) {
-        job->obj = (ObjWriter){.file = file.stream, .info = terrain_info(cli->client)};
+        const TerrainInfo *info = terrain_info(cli->client);
+        static Materials palette;
+        for (int id = 0; id < MATERIAL_COUNT; id++)
+            memcpy(palette.by_id[id].color, info->materials[id].color,
+                   sizeof info->materials[id].color);
+        job->file = file.stream;
+        job->obj = (ObjWriter){.file = file.stream, .info = info};
+        job->glb = (GlbWriter){.scenery = {info->cell_size, &palette}};
         write_all(job);
     }
     if (job->written == job->count && job->triangles == 0)
@@ -95,7 +139,8 @@ static cJSON *describe(const Export *job, const char *path)
 {
     cJSON *result = cJSON_CreateObject();
     cJSON_AddStringToObject(result, "file", path);
-    cJSON_AddNumberToObject(result, "vertices", (double)job->obj.vertex_count);
+    cJSON_AddNumberToObject(result, "vertices",
+                            (double)(job->is_glb ? job->vertices : job->obj.vertex_count));
     cJSON_AddNumberToObject(result, "triangles", (double)job->triangles);
     cJSON *levels = cJSON_AddObjectToObject(result, "chunks_by_level");
     for (int lod = 0; lod <= MAX_LOD; lod++) {
@@ -132,15 +177,16 @@ static cJSON *run_export(Cli *cli)
 {
     const char *path = cli_text(cli, "FILE");
     const char *extension = strrchr(path, '.');
-    if (!extension || strcasecmp(extension, ".obj") != 0)
-        CLI_MISUSED(cli, "FILE must end in .obj");
+    bool is_glb = extension && strcasecmp(extension, ".glb") == 0;
+    if (!is_glb && (!extension || strcasecmp(extension, ".obj") != 0))
+        CLI_MISUSED(cli, "FILE must end in .glb or .obj");
     Region region = {0};
     if (!read_region(cli, &region))
         return NULL;
 
     Buffer chunks = {0};
     Error cause;
-    Export job = {.cli = cli};
+    Export job = {.cli = cli, .is_glb = is_glb};
     if (region_lay_out(&region, MAX_CHUNKS, &chunks, &cause)) {
         job.chunks = BUFFER_ITEMS(&chunks, MaskedKey);
         job.count = BUFFER_COUNT(&chunks, MaskedKey);
@@ -155,11 +201,11 @@ static cJSON *run_export(Cli *cli)
 
 const Command export_command = {
     .name = "export",
-    .summary = "Write a region, fine at its centre and coarser farther out, as one mesh",
+    .summary = "Write a region, fine at its centre and coarser farther out, to one file",
     .run = run_export,
     .parameters =
         {
-            {"FILE", NULL, "ends in .obj"},
+            {"FILE", NULL, "ends in .glb or .obj"},
             {"--center", "X,Y,Z", "default 0,0,0"},
             {"--radius", "METRES", "how far it reaches along each axis, at least; default 512"},
             {"--lod", "N", "the finest level; default 0"},

@@ -1,17 +1,23 @@
 #include <string.h>
 
-#include "base/mesh.h"
 #include "client/client.h"
+#include "wire/chunk.h"
+
+void put_format(Buffer *out, TerrainFormat format)
+{
+    put_string(out, "format", (unsigned)format < FORMAT_COUNT ? format_names[format] : "");
+}
 
 static void write_query(TerrainClient *client, const TerrainChunkQuery *query, Delivery delivery)
 {
     Buffer *out = request_begin(client, VERB_CHUNK, delivery);
-    pack_map(out, 6 + (query->etag != NULL));
+    pack_map(out, 7 + (query->etag != NULL));
     put_int(out, "lod", query->key.lod);
     put_int(out, "x", query->key.x);
     put_int(out, "y", query->key.y);
     put_int(out, "z", query->key.z);
     put_uint(out, "mask", query->mask);
+    put_format(out, query->format);
     put_moment(out, query->moment);
     if (query->etag)
         put_string(out, "etag", query->etag);
@@ -84,7 +90,13 @@ void decode_chunk(Reply *reply, const Value *value, void *result)
         (uint32_t)read_integer(reply, value_get(value, "triangles"), 0, INT32_MAX);
     chunk->unit = ldexp(reply->info->cell_size, key->lod) / CELL_UNITS;
     chunk->corner = to_public(vec3_scale(vec3(key->x, key->y, key->z), chunk->unit * CHUNK_UNITS));
-    if (chunk->unchanged)
+    const Value *index_data = value_get(value, "index_data");
+    const Value *data = value_get(value, index_data ? "vertex_data" : "data");
+    if (data)
+        chunk->data = read_copy(reply, data);
+    if (index_data)
+        chunk->index_data = read_copy(reply, index_data);
+    if (chunk->unchanged || data)
         return;
 
     size_t vertices = chunk->vertex_count;

@@ -40,10 +40,13 @@ static const VerbInfo verbs[VERB_COUNT] = {
     [VERB_UNWATCH] = {"unwatch", TERRAIN_EVENT_DONE, 0, NULL},
     [VERB_LOG] = {"log", TERRAIN_EVENT_LOG, sizeof(TerrainLogPage), decode_log},
     [VERB_BACKUP] = {"backup", TERRAIN_EVENT_BACKUP, sizeof(TerrainBackupPiece), decode_backup},
+    [VERB_TICKET] = {"ticket", TERRAIN_EVENT_DONE, sizeof(TerrainTicket), decode_ticket},
+    [VERB_VIEW] = {"view", TERRAIN_EVENT_DONE, 0, NULL},
 };
 
 static const VerbInfo notifications[] = {
     {"changed", TERRAIN_EVENT_CHANGED, sizeof(TerrainChange), decode_change},
+    {"update", TERRAIN_EVENT_COMMIT, sizeof(TerrainCommit), decode_update},
 };
 
 void fail_with(TerrainError *error, TerrainCode code, const char *format, ...)
@@ -112,7 +115,10 @@ static void take_result(TerrainClient *client, const Message *message, const Ver
         reply->error = read_error(reply, message->error);
     else if (verb->decode)
         verb->decode(reply, body, reply->result);
-    deliver(client, reply);
+    if (reply->type == TERRAIN_EVENT_COMMIT)
+        reply = gather_update(&client->gathered, reply);
+    if (reply)
+        deliver(client, reply);
 }
 
 static void take_reply(TerrainClient *client, const Message *message)
@@ -364,17 +370,23 @@ TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *erro
     return NULL;
 }
 
+static void destroy_list(Reply *reply)
+{
+    while (reply) {
+        Reply *next = reply->next;
+        reply_destroy(reply);
+        reply = next;
+    }
+}
+
 void terrain_close(TerrainClient *client)
 {
     if (!client)
         return;
     if (client->socket >= 0)
         close(client->socket);
-    while (client->first_event) {
-        Reply *reply = client->first_event;
-        client->first_event = reply->next;
-        reply_destroy(reply);
-    }
+    destroy_list(client->first_event);
+    destroy_list(client->gathered);
     terrain_free(client->info);
     buffer_free(&client->input);
     buffer_free(&client->output);

@@ -20,6 +20,8 @@ typedef enum Verb {
     VERB_UNWATCH,
     VERB_LOG,
     VERB_BACKUP,
+    VERB_VIEW,
+    VERB_TICKET,
     VERB_COUNT
 } Verb;
 
@@ -46,6 +48,7 @@ struct TerrainClient {
 
     uint32_t awaited_id;
     Reply *awaited;
+    Reply *gathered; /* see gather_update() */
     Reply *first_event, **next_event;
 };
 
@@ -57,6 +60,8 @@ bool request_succeeds(TerrainClient *client, TerrainError *error);
 
 /* A moment takes one pair, whose value is nil for the latest revision. */
 void put_moment(Buffer *out, TerrainMoment moment);
+
+void put_format(Buffer *out, TerrainFormat format);
 
 /* Two pairs. */
 void put_box(Buffer *out, TerrainBox box);

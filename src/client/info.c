@@ -1,4 +1,4 @@
-/* `hello` and `stats`. */
+/* `hello`, `stats` and `ticket`. */
 #include "client/client.h"
 
 static void read_materials(Reply *reply, const Value *map, TerrainMaterial *materials)
@@ -50,4 +50,15 @@ TerrainRequest terrain_send_stats(TerrainClient *client)
 {
     pack_map(request_begin(client, VERB_STATS, TO_POLL), 0);
     return request_send(client);
+}
+
+void decode_ticket(Reply *reply, const Value *value, void *result)
+{
+    ((TerrainTicket *)result)->text = read_string(reply, value_get(value, "ticket"));
+}
+
+TerrainTicket *terrain_ticket(TerrainClient *client, TerrainError *error)
+{
+    pack_map(request_begin(client, VERB_TICKET, TO_CALLER), 0);
+    return request_wait(client, error);
 }

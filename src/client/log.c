@@ -79,12 +79,9 @@ TerrainRequest terrain_send_backup(TerrainClient *client, uint64_t offset)
 
 void decode_backup(Reply *reply, const Value *value, void *result)
 {
-    Text data = {0};
-    reply->malformed |= !value_text(value_get(value, "data"), &data) || data.size == 0;
-    *(TerrainBackupPiece *)result = (TerrainBackupPiece){
-        read_count(reply, value_get(value, "revision")),
-        read_count(reply, value_get(value, "size")),
-        data.size,
-        (const uint8_t *)read_string(reply, value_get(value, "data")),
-    };
+    TerrainBytes piece = read_copy(reply, value_get(value, "data"));
+    reply->malformed |= piece.size == 0;
+    *(TerrainBackupPiece *)result =
+        (TerrainBackupPiece){read_count(reply, value_get(value, "revision")),
+                             read_count(reply, value_get(value, "size")), piece.size, piece.data};
 }

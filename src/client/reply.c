@@ -19,9 +19,12 @@ Reply *reply_create(size_t result_size)
 
 void reply_destroy(Reply *reply)
 {
-    if (reply)
+    while (reply) {
+        Reply *earlier = reply->earlier;
         msgpack_zone_destroy(&reply->zone);
-    free(reply);
+        free(reply);
+        reply = earlier;
+    }
 }
 
 void terrain_free(void *result)
@@ -74,12 +77,19 @@ TerrainVec3 read_vector(Reply *reply, const Value *value)
     return to_public(vector);
 }
 
-const char *read_string(Reply *reply, const Value *value)
+TerrainBytes read_copy(Reply *reply, const Value *value)
 {
     Text text = {"", 0};
     reply->malformed |= !value_text(value, &text);
-    char *copy = reply_allocate(reply, text.size + 1, 1);
-    return copy && text.size > 0 ? memcpy(copy, text.bytes, text.size) : "";
+    uint8_t *copy = reply_allocate(reply, text.size + 1, 1);
+    if (!copy || text.size == 0)
+        return (TerrainBytes){(const uint8_t *)"", 0};
+    return (TerrainBytes){memcpy(copy, text.bytes, text.size), text.size};
+}
+
+const char *read_string(Reply *reply, const Value *value)
+{
+    return (const char *)read_copy(reply, value).data;
 }
 
 List read_list(Reply *reply, const Value *value)

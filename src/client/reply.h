@@ -15,7 +15,9 @@ typedef struct Reply {
     const TerrainError *error;
     const TerrainInfo *info; /* only while decoding; NULL before hello */
     bool malformed;
-    msgpack_zone zone; /* all that the result points to */
+    bool is_partial;       /* an update that is not a commit */
+    struct Reply *earlier; /* owned: the update before this one in its commit */
+    msgpack_zone zone;     /* all that the result points to */
     _Alignas(max_align_t) char result[];
 } Reply;
 
@@ -31,6 +33,7 @@ uint64_t read_count(Reply *reply, const Value *value);
 double read_number(Reply *reply, const Value *value);
 TerrainVec3 read_vector(Reply *reply, const Value *value);
 const char *read_string(Reply *reply, const Value *value);
+TerrainBytes read_copy(Reply *reply, const Value *value); /* followed by a NUL */
 List read_list(Reply *reply, const Value *value);
 msgpack_object_map read_map(Reply *reply, const Value *value);
 TerrainBox read_box(Reply *reply, const Value *map);
@@ -50,4 +53,8 @@ bool read_flag(Reply *reply, const Value *value);
 typedef void Decoder(Reply *reply, const Value *value, void *result);
 
 Decoder decode_info, decode_stats, decode_chunk, decode_ray, decode_rays, decode_edit,
-    decode_change, decode_log, decode_backup;
+    decode_change, decode_log, decode_backup, decode_update, decode_ticket;
+
+/* Takes an update. `gathered` lists the newest partial one of each view. Returns what there is to
+ * deliver, or NULL. */
+Reply *gather_update(Reply **gathered, Reply *update);

@@ -35,6 +35,15 @@ static char *default_data_folder(const char *file, Error *error)
     return folder;
 }
 
+static char *copy_of(Section section, const char *key)
+{
+    const char *text = section_text(section, key);
+    char *copy = text ? strdup(text) : NULL;
+    if (text && !copy)
+        error_no_memory(section.ini->error);
+    return copy;
+}
+
 static void read_access(ServerConfig *server, Section section)
 {
     static const char *const anonymous_roles[] = {"none", "view", "read", NULL};
@@ -44,14 +53,30 @@ static void read_access(ServerConfig *server, Section section)
     server->token_files[ROLE_VIEW] = section_path(section, "view_token_file");
     server->token_files[ROLE_READ] = section_path(section, "read_token_file");
     server->token_files[ROLE_EDIT] = section_path(section, "edit_token_file");
+    server->allowed_hosts = copy_of(section, "allowed_hosts");
+    server->allowed_origins = copy_of(section, "allowed_origins");
+    const char *origins = server->allowed_origins;
+    if (origins && !strstr(origins, "://") && strcmp(origins, "*") != 0)
+        section_fail(section, "allowed_origins",
+                     "an origin has a scheme, as in https://example.org");
 }
 
 static void read_server(ServerConfig *server, Ini *ini)
 {
-    static const char *const keys[] = {
-        "listen",          "data", "workers",   "cache",           "history",
-        "history_memory",  "simd", "anonymous", "view_token_file", "read_token_file",
-        "edit_token_file", NULL};
+    static const char *const keys[] = {"listen",
+                                       "data",
+                                       "workers",
+                                       "cache",
+                                       "history",
+                                       "history_memory",
+                                       "simd",
+                                       "anonymous",
+                                       "view_token_file",
+                                       "read_token_file",
+                                       "edit_token_file",
+                                       "allowed_hosts",
+                                       "allowed_origins",
+                                       NULL};
     static const char *const simd_choices[] = {"auto", "off", NULL};
     Section section = ini_section(ini, "server", keys);
 
@@ -138,6 +163,8 @@ bool config_load_server(Config *config, const Flags *flags, Error *error)
 void config_free(Config *config)
 {
     free(config->server.data);
+    free(config->server.allowed_hosts);
+    free(config->server.allowed_origins);
     for (Role role = 0; role < ROLE_COUNT; role++)
         free(config->server.token_files[role]);
     field_free(&config->world.field);

@@ -39,7 +39,8 @@ typedef struct ServerConfig {
     Simd simd;
     bool anonymous_given;
     Role anonymous;
-    char *token_files[ROLE_COUNT]; /* owned; none for ROLE_NONE */
+    char *token_files[ROLE_COUNT];         /* owned; none for ROLE_NONE */
+    char *allowed_hosts, *allowed_origins; /* owned; lists, or NULL */
 } ServerConfig;
 
 typedef struct WorldConfig {

@@ -179,7 +179,7 @@ void pool_submit(Pool *pool, Lane *lane, Job *job)
     pthread_cond_signal(&pool->has_work);
 }
 
-void pool_collect(Pool *pool, void (*receive)(Job *job))
+void pool_collect(Pool *pool)
 {
     CDS_LIST_HEAD(ended);
     pthread_mutex_lock(&pool->lock);
@@ -191,7 +191,7 @@ void pool_collect(Pool *pool, void (*receive)(Job *job))
     Job *next;
     cds_list_for_each_entry_safe (job, next, &ended, link) {
         pool->backlog--;
-        receive(job);
+        job->ended(job);
     }
 }
 

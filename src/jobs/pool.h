@@ -27,6 +27,8 @@ struct Job {
     /* Runs on a worker, and should yield once clock_now() passes the deadline. */
     Outcome (*run)(Job *job, Workshop *workshop, int64_t deadline);
 
+    void (*ended)(Job *job); /* on the owner's thread, which has the job back */
+
     Waiter waiter;         /* for `run` to enlist */
     Outcome outcome;       /* once collected; OUTCOME_FAILED if it was cancelled in time */
     atomic_bool cancelled; /* the owner may set it at any time */
@@ -54,8 +56,8 @@ void lane_init(Lane *lane);
 /* The job belongs to the pool until it is collected. */
 void pool_submit(Pool *pool, Lane *lane, Job *job);
 
-/* Hands over each job that has ended, in the order they ended. */
-void pool_collect(Pool *pool, void (*receive)(Job *job));
+/* Calls `ended` for each job that has, in that order. */
+void pool_collect(Pool *pool);
 
 /* Jobs submitted and not yet collected. */
 size_t pool_backlog(const Pool *pool);

@@ -31,7 +31,9 @@ static bool start_threads(World *world, const WorldSettings *settings, const Buf
 
 bool world_open(World *world, const WorldSettings *settings, Notifier notifier, Error *error)
 {
-    *world = (World){.chunks.transition_width = settings->transition_width};
+    *world = (World){
+        .chunks = {.scenery = {settings->field->cell_size, &settings->definition->materials},
+                   .transition_width = settings->transition_width}};
     world->store = store_open(settings->folder, settings->definition, &world->opened_at, error);
     Buffer obsolete = {0};
     bool ok = world->store && load_index(world, settings, &obsolete, error) &&

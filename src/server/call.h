@@ -85,20 +85,22 @@ bool task_scan_log(Task *task, uint64_t *scanned, bool (*visit)(Task *task, cons
 /* For editor_collect(). */
 void edit_receive(Edit *edit);
 
-/* For pool_collect(). */
-void task_receive(Job *job);
+/* For a read that waited for its revision in vain. */
+void revision_late(Error *error, uint64_t wanted, uint64_t present);
 
 /* Ends the connection's tasks that have this id, and returns whether there were any. */
 bool tasks_cancel(Connection *connection, uint32_t id);
 void tasks_abandon(Connection *connection);
 
 bool method_hello(Call *call);
+bool method_ticket(Call *call);
 bool method_chunk(Call *call);
 bool method_ray(Call *call);
 bool method_rays(Call *call);
 bool method_cancel(Call *call);
 bool method_stats(Call *call);
 bool method_edit(Call *call);
+bool method_view(Call *call);
 bool method_watch(Call *call);
 bool method_unwatch(Call *call);
 bool method_log(Call *call);

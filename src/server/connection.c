@@ -2,18 +2,21 @@
  * request left, and takes requests only while its replies keep up, so its memory is bounded. */
 #include "server/connection.h"
 
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/stream.h"
 #include "server/watch.h"
 
 #define TURN_TIME (500 * MICROSECOND)
 
 enum {
-    KEEPALIVE_SECONDS = 60
+    KEEPALIVE_SECONDS = 60,
+    SHORT_KERNEL_QUEUE = 128 * 1024,
 };
 
 typedef enum Pause {
@@ -31,7 +34,7 @@ static uv_stream_t *stream_of(Connection *connection)
 
 static void free_if_finished(Connection *connection)
 {
-    if (!connection->socket_closed || connection->task_count > 0)
+    if (!connection->socket_closed || connection->task_count > 0 || connection->view_count > 0)
         return;
     Server *server = connection->server;
     cds_list_del(&connection->link);
@@ -40,6 +43,7 @@ static void free_if_finished(Connection *connection)
         close(connection->backup.fd);
     buffer_free(&connection->input);
     buffer_free(&connection->output);
+    transport_free(&connection->transport);
     free(connection);
     server->connection_count--;
     server_check_stopped(server);
@@ -59,6 +63,7 @@ void connection_close(Connection *connection)
     connection->closing = true;
     cds_list_del_init(&connection->stranger_link);
     watches_end_all(connection);
+    views_end_all(connection);
     tasks_abandon(connection);
     uv_close((uv_handle_t *)&connection->socket, on_closed);
 }
@@ -89,7 +94,8 @@ static void on_written(uv_write_t *write, int status)
 
 static void send_output(Connection *connection)
 {
-    Buffer *output = &connection->output;
+    transport_send(&connection->transport, &connection->output);
+    Buffer *output = &connection->transport.wire;
     if (output->failed) {
         disconnect(connection, "out of memory");
         return;
@@ -114,9 +120,21 @@ static void send_output(Connection *connection)
     *output = (Buffer){0};
 }
 
+size_t connection_unsent(const Connection *connection)
+{
+    return connection->output.size + connection->transport.wire.size + connection->sending.size;
+}
+
 bool connection_is_clogged(const Connection *connection)
 {
-    return connection->output.size + connection->sending.size >= MAX_UNSENT_BYTES;
+    return connection_unsent(connection) >= MAX_UNSENT_BYTES;
+}
+
+void connection_keep_kernel_queue_short(Connection *connection)
+{
+    uv_os_fd_t fd;
+    if (uv_fileno((uv_handle_t *)&connection->socket, &fd) == 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){SHORT_KERNEL_QUEUE}, sizeof(int));
 }
 
 static FrameLimits limits_of(const Connection *connection)
@@ -131,10 +149,17 @@ static bool is_behind(const Connection *connection)
            connection->task_bytes >= MAX_IN_FLIGHT_BYTES;
 }
 
+static void say_goodbye(Connection *connection, bool for_cause)
+{
+    transport_send(&connection->transport, &connection->output);
+    transport_say_goodbye(&connection->transport, for_cause);
+    send_output(connection);
+}
+
 static void refuse_bytes(Connection *connection, FrameStatus status)
 {
     connection->server->counters.protocol_errors++;
-    send_output(connection);
+    say_goodbye(connection, true);
     disconnect(connection, status == FRAME_TOO_LARGE ? "a message passed the limits"
                                                      : "its bytes are not MessagePack-RPC");
 }
@@ -173,16 +198,44 @@ static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
     *buffer = (uv_buf_t){.base = server->read_buffer, .len = sizeof server->read_buffer};
 }
 
+static void review_deadline(Connection *connection)
+{
+    bool is_stranger = (!connection->trusted && connection->role == ROLE_NONE) ||
+                       connection->transport.dialect == DIALECT_HTTP;
+    if (!is_stranger) {
+        cds_list_del_init(&connection->stranger_link);
+    } else if (cds_list_empty(&connection->stranger_link)) {
+        connection->stranger_since = clock_now();
+        cds_list_add_tail(&connection->stranger_link, &connection->server->strangers);
+    }
+}
+
+static void receive(Connection *connection, const uint8_t *bytes, size_t size)
+{
+    connection->server->counters.bytes_in += size;
+    Arrival arrival = {connection->server, &connection->socket, limits_of(connection),
+                       &connection->input};
+    Reception reception = transport_receive(&connection->transport, &arrival, bytes, size);
+    review_deadline(connection);
+    if (connection->input.failed) {
+        disconnect(connection, "out of memory");
+    } else if (reception == RECEPTION_REFUSED) {
+        refuse_bytes(connection, FRAME_FOREIGN);
+    } else if (reception == RECEPTION_ENDED) {
+        connection->input_ended = true;
+        views_end_all(connection);
+    }
+}
+
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 {
     Connection *connection = stream->data;
-    connection->server->counters.bytes_in += (size_t)MAX(size, 0);
     if (size == UV_EOF)
         connection->input_ended = true;
     else if (size < 0)
         connection_close(connection);
-    else if (!buffer_append(&connection->input, buffer->base, (size_t)size))
-        disconnect(connection, "out of memory");
+    else
+        receive(connection, (const uint8_t *)buffer->base, (size_t)size);
     take_turn(connection);
 }
 
@@ -201,20 +254,29 @@ static void take_turn(Connection *connection)
         free_if_finished(connection);
         return;
     }
-    watches_flush(connection);
+    if (connection->wants_room) {
+        connection->wants_room = false;
+        watches_flush(connection);
+    }
     Pause pause = take_requests(connection);
+    views_advance(connection);
     if (!connection->closing)
         send_output(connection);
     if (connection->closing)
         return;
 
-    set_reading(connection, pause == PAUSE_STARVED && !connection->input_ended);
-    bool owes_nothing = connection->task_count == 0 && connection->sending.size == 0;
+    /* A WebSocket's pings pile up output without leaving any input. */
+    bool is_flooding = connection->transport.websocket && connection_is_clogged(connection);
+    set_reading(connection, pause == PAUSE_STARVED && !connection->input_ended && !is_flooding);
+    bool is_drained = connection->sending.size == 0;
     if ((pause != PAUSE_STARVED && !is_behind(connection)) ||
-        (connection->has_held_changes && !connection_is_clogged(connection)))
+        (connection->wants_room && is_drained)) {
         connection_wake(connection);
-    else if (pause == PAUSE_STARVED && connection->input_ended && owes_nothing)
+    } else if (pause == PAUSE_STARVED && connection->input_ended && is_drained &&
+               connection->task_count == 0 && !views_are_busy(connection)) {
+        say_goodbye(connection, false);
         connection_close(connection);
+    }
 }
 
 void connections_take_turns(Server *server)
@@ -248,6 +310,7 @@ void connection_wind_down(Connection *connection)
 {
     connection->input_ended = true;
     buffer_free(&connection->input);
+    views_end_all(connection);
     connection_wake(connection);
 }
 
@@ -262,7 +325,7 @@ void connection_grant(Connection *connection, Role role)
 {
     connection->role = role;
     connection->trusted = true;
-    cds_list_del_init(&connection->stranger_link);
+    review_deadline(connection);
     if (role < ROLE_READ)
         watches_end_all(connection);
 }
@@ -271,9 +334,9 @@ void connections_dismiss_strangers(Server *server)
 {
     while (!cds_list_empty(&server->strangers)) {
         Connection *oldest = CONTAINER_OF(server->strangers.next, Connection, stranger_link);
-        if (clock_now() - oldest->accepted_at < STRANGER_DEADLINE_MS * MILLISECOND)
+        if (clock_now() - oldest->stranger_since < STRANGER_DEADLINE_MS * MILLISECOND)
             return;
-        disconnect(oldest, "it showed no token in time");
+        disconnect(oldest, "it showed no token, or no whole request, in time");
     }
 }
 
@@ -284,9 +347,7 @@ static void welcome(Connection *connection)
     server->counters.connections++;
     connection->role = server->anonymous;
     connection->trusted = endpoint_is_loopback(&peer);
-    connection->accepted_at = clock_now();
-    if (!connection->trusted && connection->role == ROLE_NONE)
-        cds_list_add_tail(&connection->stranger_link, &server->strangers);
+    review_deadline(connection);
     uv_tcp_nodelay(&connection->socket, 1);
     uv_tcp_keepalive(&connection->socket, 1, KEEPALIVE_SECONDS);
     set_reading(connection, true);
@@ -307,6 +368,7 @@ void connection_accept(Server *server)
     lane_init(&connection->clerk_lane);
     CDS_INIT_LIST_HEAD(&connection->stranger_link);
     CDS_INIT_LIST_HEAD(&connection->watches);
+    CDS_INIT_LIST_HEAD(&connection->views);
     CDS_INIT_LIST_HEAD(&connection->tasks);
     CDS_INIT_LIST_HEAD(&connection->turn_link);
     cds_list_add_tail(&connection->link, &server->connections);

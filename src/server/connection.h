@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "server/server.h"
-#include "wire/frame.h"
+#include "server/transport.h"
 
 typedef struct Connection {
     Server *server;
@@ -12,6 +11,7 @@ typedef struct Connection {
     struct cds_list_head link;      /* in the server's connections */
     struct cds_list_head turn_link; /* in its `waiting`, or empty */
 
+    Transport transport;
     Buffer input;
     FrameScanner scanner;
     Buffer output;  /* whole messages; append one, then call connection_wake() */
@@ -25,13 +25,15 @@ typedef struct Connection {
 
     Role role;
     bool trusted; /* it is on loopback, or has shown a token */
-    int64_t accepted_at;
+    int64_t stranger_since;
     struct cds_list_head stranger_link; /* in the server's `strangers`, or empty */
 
     struct cds_list_head watches;
     size_t watch_count;
-    bool has_held_changes;
-    Backup backup; /* being fetched, unless its fd is −1 */
+    struct cds_list_head views;
+    size_t view_count; /* with ended ones whose jobs are still out */
+    bool wants_room;   /* a watch or a view is waiting for the output to drain */
+    Backup backup;     /* being fetched, unless its fd is −1 */
 
     bool reading;
     bool input_ended;
@@ -45,8 +47,13 @@ void connection_accept(Server *server);
 /* For a token that it has shown. */
 void connection_grant(Connection *connection, Role role);
 
-/* Closes those that have had no role for too long. */
+/* Closes those that have had no role, or half an HTTP request, for too long. */
 void connections_dismiss_strangers(Server *server);
+
+size_t connection_unsent(const Connection *connection);
+
+/* The kernel would take megabytes more for a slow reader, which would be stale on arrival. */
+void connection_keep_kernel_queue_short(Connection *connection);
 
 /* Its replies have piled up, so nothing that can wait should be added to them. */
 bool connection_is_clogged(const Connection *connection);

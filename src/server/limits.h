@@ -13,7 +13,10 @@
 #define MAX_BRUSH_CELLS 512           /* along each axis */
 #define MAX_LABEL_BYTES ((size_t)256) /* an edit's id or tag */
 #define MAX_WATCHES ((size_t)1024)
+#define MAX_VIEWS ((size_t)256)
+#define MAX_VIEW_CHUNKS 65536
 #define MAX_LOG_ENTRIES 1000
+#define TICKET_MS 300000
 #define REVISION_WAIT_MS 5000
 
 /* Beyond loopback, until a connection has shown a token. */

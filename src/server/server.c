@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/stream.h"
 
 enum {
     SPARE_DESCRIPTORS = 48,
@@ -87,14 +88,15 @@ static void on_work_ended(uv_async_t *handle)
     Server *server = handle->loop->data;
     editor_collect(server->world.editor, edit_receive);
     tasks_resume_early(server);
-    pool_collect(server->pool, task_receive);
-    pool_collect(server->clerk, task_receive);
+    pool_collect(server->pool);
+    pool_collect(server->clerk);
     connections_take_turns(server);
 }
 
 static void on_sweep(uv_timer_t *timer)
 {
     tasks_resume_early(timer->loop->data);
+    views_wake_waiting(timer->loop->data);
     connections_dismiss_strangers(timer->loop->data);
 }
 
@@ -128,6 +130,7 @@ static bool start_handles(Server *server, Error *error)
     uv_loop_t *loop = &server->loop;
     uv_idle_init(loop, &server->turn);
     uv_timer_init(loop, &server->grace);
+    uv_timer_init(loop, &server->pace);
     uv_timer_init(loop, &server->sweep);
     uv_timer_start(&server->sweep, on_sweep, SWEEP_MS, SWEEP_MS);
     int status = uv_tcp_init(loop, &server->listener);
@@ -149,6 +152,7 @@ static bool start_services(Server *server, Error *error)
     if (!world_open(&server->world, &settings, notifier, error) ||
         !tokens_load(&server->tokens, config->token_files, error))
         return false;
+    server->announced = server->world.opened_at.revision;
     server->clerk_store = store_open_reader(server->world.store, error);
     if (server->clerk_store)
         server->clerk = pool_create(&(PoolSettings){1, config->simd, notifier}, error);
@@ -193,6 +197,7 @@ bool server_run(const Config *config, Error *error)
     CDS_INIT_LIST_HEAD(&server->strangers);
     CDS_INIT_LIST_HEAD(&server->early);
     CDS_INIT_LIST_HEAD(&server->watches);
+    CDS_INIT_LIST_HEAD(&server->views);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a write past a size limit should fail, not kill */
 

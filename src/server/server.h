@@ -21,6 +21,8 @@ typedef struct Counters {
     uint64_t chunk_misses;
     uint64_t rays;
     uint64_t edits;
+    uint64_t view_commits;
+    uint64_t view_chunks;
     uint64_t bytes_in;
     uint64_t bytes_out;
 } Counters;
@@ -33,6 +35,7 @@ typedef struct Server {
     Store *clerk_store; /* that thread's */
     Tokens tokens;
     Role anonymous;
+    uint64_t announced; /* the last revision that views and watches were told of */
 
     uv_loop_t loop;
     uv_tcp_t listener;
@@ -40,14 +43,16 @@ typedef struct Server {
     uv_async_t work_ended;
     uv_idle_t turn;   /* active while `waiting` has connections */
     uv_timer_t sweep; /* for deadlines */
+    uv_timer_t pace;  /* for views that have used up their rate */
     uv_timer_t grace;
     bool stopping;
 
     struct cds_list_head connections;
-    struct cds_list_head waiting;   /* for another turn */
-    struct cds_list_head strangers; /* that must show a token, oldest first */
-    struct cds_list_head early;     /* tasks that wait for a revision */
-    struct cds_list_head watches;
+    struct cds_list_head waiting; /* for another turn */
+    struct cds_list_head
+        strangers; /* that must show a token, or finish an HTTP request; oldest first */
+    struct cds_list_head early; /* tasks that wait for a revision */
+    struct cds_list_head watches, views;
     size_t connection_count;
     size_t connection_limit;
 

@@ -31,6 +31,13 @@ static Outcome run_on_worker(Job *job, Workshop *workshop, int64_t deadline)
     return run_with(CONTAINER_OF(job, Task, job), workshop, deadline);
 }
 
+static void job_ended(Job *job)
+{
+    Task *task = CONTAINER_OF(job, Task, job);
+    connection_wake(task->connection);
+    task_finish(task, job->outcome);
+}
+
 void *task_create(Call *call, const TaskKind *kind, size_t size)
 {
     Task *task = calloc(1, size);
@@ -39,6 +46,7 @@ void *task_create(Call *call, const TaskKind *kind, size_t size)
         return NULL;
     }
     task->job.run = run_on_worker;
+    task->job.ended = job_ended;
     task->kind = kind;
     task->connection = call->connection;
     task->id = call->id;
@@ -122,6 +130,13 @@ void task_start(Task *task, Moment moment, size_t bytes)
     cds_list_add_tail(&task->early_link, &server->early);
 }
 
+void revision_late(Error *error, uint64_t wanted, uint64_t present)
+{
+    error_set(error, ERROR_UNAVAILABLE,
+              "revision %" PRIu64 " did not come within %d ms; the world is at %" PRIu64, wanted,
+              REVISION_WAIT_MS, present);
+}
+
 void tasks_resume_early(Server *server)
 {
     const uint64_t revision = timeline_revision(server->world.timeline);
@@ -138,18 +153,9 @@ void tasks_resume_early(Server *server)
             launch(task);
             continue;
         }
-        error_set(&task->error, ERROR_UNAVAILABLE,
-                  "revision %" PRIu64 " did not come within %d ms; the world is at %" PRIu64,
-                  task->moment.revision, REVISION_WAIT_MS, revision);
+        revision_late(&task->error, task->moment.revision, revision);
         task_finish(task, OUTCOME_FAILED);
     }
-}
-
-void task_receive(Job *job)
-{
-    Task *task = CONTAINER_OF(job, Task, job);
-    connection_wake(task->connection);
-    task_finish(task, job->outcome);
 }
 
 /* False if it will take effect all the same. */

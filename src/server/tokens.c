@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "config/token.h"
+#include "server/limits.h"
 
 static TokenHash hash_of(const char *token, size_t size)
 {
@@ -16,19 +17,37 @@ static TokenHash hash_of(const char *token, size_t size)
     return hash;
 }
 
+static bool hashes_match(const TokenHash *a, const TokenHash *b)
+{
+    return sodium_memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
+}
+
+static Role role_of(const Tokens *tokens, TokenHash hash)
+{
+    Role found = ROLE_NONE;
+    for (Role role = ROLE_VIEW; role < ROLE_COUNT; role++)
+        found = hashes_match(&hash, &tokens->by_role[role]) ? role : found;
+    return found;
+}
+
+static Secret random_secret(void)
+{
+    Secret secret;
+    unsigned char random[sizeof secret.text / 2];
+    randombytes_buf(random, sizeof random);
+    sodium_bin2hex(secret.text, sizeof secret.text, random, sizeof random);
+    return secret;
+}
+
 /* Written under another name first, so that a crash leaves no empty token. */
 static bool create_token(const char *path, Error *error)
 {
-    unsigned char random[32];
-    char text[2 * sizeof random + 1];
-    randombytes_buf(random, sizeof random);
-    sodium_bin2hex(text, sizeof text, random, sizeof random);
-
     char *partial = text_format("%s.XXXXXX", path);
     if (!partial)
         return error_no_memory(error);
     int fd = mkstemp(partial);
-    bool ok = (fd >= 0 && dprintf(fd, "%s\n", text) > 0) || file_failed(error, "make", path);
+    bool ok = (fd >= 0 && dprintf(fd, "%s\n", random_secret().text) > 0) ||
+              file_failed(error, "make", path);
     ok = ok && file_install(partial, path, error);
     if (fd >= 0) {
         close(fd);
@@ -51,24 +70,43 @@ bool tokens_load(Tokens *tokens, char *const files[ROLE_COUNT], Error *error)
         if ((missing && !create_token(files[role], error)) ||
             !token_read(files[role], &token, error))
             return false;
-        Role twin = tokens_role(tokens, token.text, strlen(token.text));
+        TokenHash hash = hash_of(token.text, strlen(token.text));
+        Role twin = role_of(tokens, hash);
         if (twin != ROLE_NONE) {
             return FAIL(error, ERROR_BAD_REQUEST,
                         "the %s and %s tokens must differ, but %s and %s agree", role_names[twin],
                         role_names[role], files[twin], files[role]);
         }
-        tokens->by_role[role] = hash_of(token.text, strlen(token.text));
+        tokens->by_role[role] = hash;
     }
     return true;
 }
 
-Role tokens_role(const Tokens *tokens, const char *token, size_t size)
+static Secret renew(Pass *pass, bool is_ticket)
+{
+    Secret secret = random_secret();
+    *pass = (Pass){hash_of(secret.text, strlen(secret.text)), is_ticket,
+                   clock_now() + TICKET_MS * MILLISECOND};
+    return secret;
+}
+
+Secret tokens_issue_ticket(Tokens *tokens)
+{
+    return renew(&tokens->passes[tokens->passes_issued++ % MAX_PASSES], true);
+}
+
+Role tokens_accept(Tokens *tokens, const char *token, size_t size, Secret *pass)
 {
     TokenHash hash = hash_of(token, size);
-    Role found = ROLE_NONE;
-    for (Role role = ROLE_VIEW; role < ROLE_COUNT; role++) {
-        if (sodium_memcmp(hash.bytes, tokens->by_role[role].bytes, sizeof hash.bytes) == 0)
-            found = role;
+    *pass = (Secret){""};
+    for (size_t i = 0; i < MIN(tokens->passes_issued, MAX_PASSES); i++) {
+        Pass *known = &tokens->passes[i];
+        if (!hashes_match(&hash, &known->hash) ||
+            (known->is_ticket && clock_now() > known->expires_at))
+            continue;
+        if (known->is_ticket)
+            *pass = renew(known, false);
+        return ROLE_EDIT;
     }
-    return found;
+    return role_of(tokens, hash);
 }

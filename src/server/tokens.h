@@ -7,12 +7,32 @@ typedef struct TokenHash {
     unsigned char bytes[32];
 } TokenHash;
 
+enum {
+    MAX_PASSES = 256
+};
+
+/* Gives the edit role without the edit token. It starts as a ticket, which works once, and is then
+ * traded for a pass that lasts as long as the process. */
+typedef struct Pass {
+    TokenHash hash;
+    bool is_ticket;
+    int64_t expires_at; /* of a ticket */
+} Pass;
+
+typedef struct Secret {
+    char text[65];
+} Secret;
+
 typedef struct Tokens {
     TokenHash by_role[ROLE_COUNT];
+    Pass passes[MAX_PASSES]; /* a new one takes the place of the oldest */
+    size_t passes_issued;
 } Tokens;
 
 /* Makes each file that does not exist, with a random token that only its owner can read. */
 bool tokens_load(Tokens *tokens, char *const files[ROLE_COUNT], Error *error);
 
-/* ROLE_NONE for a wrong token. */
-Role tokens_role(const Tokens *tokens, const char *token, size_t size);
+Secret tokens_issue_ticket(Tokens *tokens);
+
+/* ROLE_NONE for a wrong token. For a ticket it sets `pass`, which is otherwise empty. */
+Role tokens_accept(Tokens *tokens, const char *token, size_t size, Secret *pass);

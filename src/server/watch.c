@@ -53,7 +53,7 @@ static void send_held(Watch *watch)
     if (watch->catching_up || extent_is_empty(watch->held.written))
         return;
     if (connection_is_clogged(watch->connection)) {
-        watch->connection->has_held_changes = true;
+        watch->connection->wants_room = true;
         return;
     }
     send_change(watch, watch->held);
@@ -78,9 +78,6 @@ void watches_announce(Server *server, const LogEntry *edit)
 
 void watches_flush(Connection *connection)
 {
-    if (!connection->has_held_changes || connection_is_clogged(connection))
-        return;
-    connection->has_held_changes = false;
     Watch *watch;
     cds_list_for_each_entry (watch, &connection->watches, link)
         send_held(watch);

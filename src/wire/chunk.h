@@ -5,19 +5,36 @@
 #include "wire/pack.h"
 #include "wire/value.h"
 
-typedef struct Etag {
-    char text[17];
-} Etag;
+typedef enum Format {
+    FORMAT_PACKED,
+    FORMAT_MESHOPT,
+    FORMAT_GLB,
+    FORMAT_AGK,
+    FORMAT_COUNT
+} Format;
 
-Etag etag_of(uint64_t digest);
+extern const char *const format_names[FORMAT_COUNT + 1];
+
+/* A mesh in any format but packed. Immutable. */
+typedef struct Encoding {
+    uint32_t vertex_count, triangle_count;
+    size_t size;
+    size_t vertex_bytes; /* in meshopt, these come first and the indices follow */
+    uint8_t data[];
+} Encoding;
 
 typedef struct ChunkReply {
     ChunkKey key;
     unsigned mask;
     uint64_t revision;
-    const Mesh *mesh;
-    Etag etag;
+    Format format;
+    const void *content; /* a Mesh if packed, and otherwise an Encoding */
+    uint64_t etag;
     bool unchanged; /* leaves the mesh out */
 } ChunkReply;
 
+uint32_t chunk_triangles(const ChunkReply *chunk);
 void pack_chunk(Buffer *out, const ChunkReply *chunk);
+
+/* False for text that no chunk has as its etag. */
+bool etag_parse(Text text, uint64_t *etag);

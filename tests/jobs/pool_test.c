@@ -38,11 +38,17 @@ static Pool *start(int workers, Simd simd)
     return pool;
 }
 
+static void submit(Pool *pool, Lane *lane, TestJob *test)
+{
+    test->job.ended = receive;
+    pool_submit(pool, lane, &test->job);
+}
+
 static void finish(Pool *pool)
 {
     while (pool_backlog(pool) > 0) {
         sem_wait(&ended);
-        pool_collect(pool, receive);
+        pool_collect(pool);
     }
     pool_destroy(pool);
 }
@@ -81,7 +87,7 @@ static uint64_t hash_of_world(int workers, const char *simd)
                             .world = world,
                             .key = key,
                             .mask = key.lod > 0 && i % 2 ? (unsigned)chunk % 63 + 1 : 0};
-        pool_submit(pool, &lanes[i % 4], &jobs[i].job);
+        submit(pool, &lanes[i % 4], &jobs[i]);
     }
     finish(pool);
     assert_int_equal(world->world.chunks.primaries_made, 96);
@@ -130,14 +136,14 @@ TEST(a_backlog_or_a_long_job_does_not_delay_another_lane)
     TestJob quick = {.job.run = count_runs};
     TestJob cancelled = {.job.run = count_runs};
 
-    pool_submit(pool, &greedy, &blocker.job);
+    submit(pool, &greedy, &blocker);
     for (size_t i = 0; i < COUNT_OF(backlog); i++) {
         backlog[i].job.run = count_runs;
-        pool_submit(pool, &greedy, &backlog[i].job);
+        submit(pool, &greedy, &backlog[i]);
     }
-    pool_submit(pool, &slow, &long_job.job);
-    pool_submit(pool, &polite, &quick.job);
-    pool_submit(pool, &greedy, &cancelled.job);
+    submit(pool, &slow, &long_job);
+    submit(pool, &polite, &quick);
+    submit(pool, &greedy, &cancelled);
     atomic_store(&cancelled.job.cancelled, true);
     sem_post(&gate);
     finish(pool);
@@ -169,7 +175,7 @@ TEST(a_parked_job_frees_its_worker_and_runs_again_when_woken)
     lane_init(&lane);
     TestJob jobs[] = {{.job.run = sleep_once}, {.job.run = sleep_once, .runs_needed = 1}};
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
-        pool_submit(pool, &lane, &jobs[i].job);
+        submit(pool, &lane, &jobs[i]);
     finish(pool);
     assert_true(jobs[0].runs == 2 && jobs[1].runs == 2);
 }

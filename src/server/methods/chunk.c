@@ -1,7 +1,5 @@
 #include "wire/chunk.h"
 
-#include <string.h>
-
 #include "server/call.h"
 
 enum {
@@ -12,7 +10,9 @@ typedef struct ChunkTask {
     Task task;
     ChunkKey key;
     unsigned mask;
-    Etag known; /* empty if the client has none that could match */
+    Format format;
+    bool has_etag;
+    uint64_t etag;
     const CacheItem *item;
     bool missed;
 } ChunkTask;
@@ -22,7 +22,8 @@ static Outcome chunk_run(Task *task, const Reader *reader, int64_t deadline)
     (void)deadline;
     ChunkTask *chunk = (ChunkTask *)task;
     chunk->missed = reader->workshop != NULL;
-    return chunks_get(reader, chunk->key, chunk->mask, &chunk->item, &task->error);
+    return chunks_get_as(reader, chunk->key, chunk->mask, chunk->format, &chunk->item,
+                         &task->error);
 }
 
 static void chunk_write(Task *task, Buffer *out)
@@ -30,12 +31,13 @@ static void chunk_write(Task *task, Buffer *out)
     const ChunkTask *chunk = (ChunkTask *)task;
     Counters *counters = &task->connection->server->counters;
     ++*(chunk->missed ? &counters->chunk_misses : &counters->chunk_hits);
-    ChunkReply reply = {.key = chunk->key,
-                        .mask = chunk->mask,
-                        .revision = task->snapshot->revision,
-                        .mesh = chunk->item->value,
-                        .etag = etag_of(chunk->item->digest)};
-    reply.unchanged = strcmp(reply.etag.text, chunk->known.text) == 0;
+    ChunkReply reply = {chunk->key,
+                        chunk->mask,
+                        task->snapshot->revision,
+                        chunk->format,
+                        chunk->item->value,
+                        chunk->item->digest,
+                        chunk->has_etag && chunk->etag == chunk->item->digest};
     pack_chunk(out, &reply);
 }
 
@@ -64,15 +66,14 @@ bool method_chunk(Call *call)
         .run = chunk_run, .write_result = chunk_write, .release = chunk_release};
     static const char *const keys[] = {"lod",    "x",    "y",         "z", "mask",
                                        "format", "etag", MOMENT_KEYS, NULL};
-    static const char *const formats[] = {"packed", NULL};
 
     Args args = args_open(call->args, keys, 4, &call->error);
     ChunkKey key = read_key(args);
     int64_t mask = 0;
-    int format = 0;
+    int format = FORMAT_PACKED;
     Text etag = {0};
     args_integer(args, "mask", 0, ALL_FACES, &mask);
-    args_choice(args, "format", formats, &format);
+    args_choice(args, "format", format_names, &format);
     args_text(args, "etag", MAX_ETAG, &etag);
     Moment moment = args_moment(args);
     if (key.lod == 0 && mask != 0)
@@ -83,8 +84,8 @@ bool method_chunk(Call *call)
         return false;
     chunk->key = key;
     chunk->mask = (unsigned)mask;
-    if (etag.size == sizeof chunk->known.text - 1)
-        memcpy(chunk->known.text, etag.bytes, etag.size);
+    chunk->format = (Format)format;
+    chunk->has_etag = etag_parse(etag, &chunk->etag);
     task_start(&chunk->task, moment, 0);
     return true;
 }

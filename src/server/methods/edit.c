@@ -3,6 +3,7 @@
 #include "server/call.h"
 #include "server/limits.h"
 #include "server/shapes.h"
+#include "server/stream.h"
 #include "server/watch.h"
 
 typedef struct EditTask {
@@ -42,7 +43,9 @@ void edit_receive(Edit *edit)
     if (ok && !edit->is_repeat) {
         server->counters.edits++;
         LogEntry entry = {edit->revision, .written = {edit->written.data, edit->written.size}};
+        server->announced = edit->revision;
         watches_announce(server, &entry);
+        views_announce(server, &entry);
     }
     task->error = edit->error;
     connection_wake(task->connection);

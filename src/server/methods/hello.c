@@ -1,3 +1,4 @@
+/* `hello` and `ticket`. */
 #include "query/ray.h"
 #include "server/call.h"
 #include "server/limits.h"
@@ -37,8 +38,12 @@ static void put_limits(Buffer *out, const Server *server)
         {"edit_bricks", MAX_EDIT_BRICKS},
         {"label_bytes", MAX_LABEL_BYTES},
         {"watches", MAX_WATCHES},
+        {"views", MAX_VIEWS},
+        {"view_chunks", MAX_VIEW_CHUNKS},
+        {"http_head_bytes", MAX_HTTP_HEAD},
         {"log_entries", MAX_LOG_ENTRIES},
         {"revision_wait_ms", REVISION_WAIT_MS},
+        {"ticket_ms", TICKET_MS},
         {"history_ms", (uint64_t)(server->config->server.history_seconds * 1000)},
         {"history_bytes", server->config->server.history_bytes},
         {"stranger_message_bytes", STRANGER_MESSAGE_BYTES},
@@ -52,11 +57,12 @@ static void put_limits(Buffer *out, const Server *server)
 bool method_hello(Call *call)
 {
     static const char *const keys[] = {"token", NULL};
-    const Server *server = call->server;
+    Server *server = call->server;
+    Secret pass = {""};
     Args args = args_open(call->args, keys, 0, &call->error);
     Text token;
     if (args_text(args, "token", MAX_MESSAGE_BYTES, &token)) {
-        Role role = tokens_role(&server->tokens, token.bytes, token.size);
+        Role role = tokens_accept(&server->tokens, token.bytes, token.size, &pass);
         if (role == ROLE_NONE)
             return FAIL(&call->error, ERROR_UNAUTHORIZED, "the token is not one of this world's");
         connection_grant(call->connection, role);
@@ -66,7 +72,9 @@ bool method_hello(Call *call)
 
     const WorldConfig *world = &server->config->world;
     Buffer *out = call_reply(call);
-    pack_map(out, 10);
+    pack_map(out, 10 + (pass.text[0] != 0));
+    if (pass.text[0])
+        put_string(out, "token", pass.text);
     put_uint(out, "protocol", PROTOCOL_VERSION);
     put_string(out, "version", TERRAIN_VERSION);
     put_string(out, "role", role_names[call->connection->role]);
@@ -77,5 +85,16 @@ bool method_hello(Call *call)
     put_double(out, "transition_width", (double)world->transition_width / CELL_UNITS);
     put_materials(out, server_materials(server));
     put_limits(out, server);
+    return true;
+}
+
+bool method_ticket(Call *call)
+{
+    static const char *const keys[] = {NULL};
+    if (!args_ok(args_open(call->args, keys, 0, &call->error)))
+        return false;
+    Buffer *out = call_reply(call);
+    pack_map(out, 1);
+    put_string(out, "ticket", tokens_issue_ticket(&call->server->tokens).text);
     return true;
 }

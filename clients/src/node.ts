@@ -1,0 +1,47 @@
+/** The package as Node sees it: `connect` also takes `tcp://` addresses. */
+import { decodeMultiStream } from "@msgpack/msgpack";
+import { randomUUID } from "node:crypto";
+import { createConnection } from "node:net";
+import { Client } from "./client.js";
+import { TerrainError } from "./protocol.js";
+import type { Options } from "./session.js";
+import { type Dialer, dialWebSocket } from "./transport.js";
+
+export * from "./index.js";
+
+const dialTcp: Dialer = (url, listener) => {
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const socket = createConnection({
+    host,
+    port: Number(url.port || 7373),
+    noDelay: true,
+    keepAlive: true,
+  });
+
+  async function* counted(): AsyncGenerator<Uint8Array> {
+    for await (const bytes of socket as AsyncIterable<Uint8Array>) {
+      listener.bytes(bytes.length);
+      yield bytes;
+    }
+  }
+
+  // Apart from the reading, so that what a user's handler throws is not taken for a lost connection.
+  async function read(): Promise<string> {
+    for await (const message of decodeMultiStream(counted()))
+      queueMicrotask(() => listener.message(message));
+    return "the daemon closed the connection";
+  }
+
+  void read()
+    .catch((error: Error) => error.message)
+    .then((cause) => listener.closed(cause));
+  return { send: (message) => socket.write(message), close: () => socket.destroy() };
+};
+
+export async function connect(options: Options): Promise<Client> {
+  const isTcp = new URL(options.url).protocol === "tcp:";
+  if (!isTcp && typeof WebSocket === "undefined") {
+    throw new TerrainError("bad_request", "this Node has no WebSocket; use tcp://HOST:PORT");
+  }
+  return Client.open(options, { dial: isTcp ? dialTcp : dialWebSocket, randomId: randomUUID });
+}

@@ -1,0 +1,211 @@
+import { encode } from "@msgpack/msgpack";
+import { type Info, TerrainError, type WireError } from "./protocol.js";
+import type { Dialer, Transport } from "./transport.js";
+
+export type State = "connected" | "reconnecting" | "closed";
+
+export interface Options {
+  /** `ws://HOST:PORT/rpc` or `wss://…`; in Node, also `tcp://HOST:PORT`. */
+  url: string;
+  token?: string;
+  /** How long a call may take, reconnecting included. Default 30,000. */
+  timeoutMs?: number;
+  /** `closed` comes with an error if the client had to give up, as when its token is refused. */
+  onState?: (state: State, error?: TerrainError) => void;
+}
+
+export interface CallOptions {
+  /** Aborting asks the daemon to cancel. The call then fails as `cancelled`, unless it is too late. */
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+/** Something that lives on the daemon's side of a connection, and must be made again on a new one. */
+export interface Subscription {
+  notify(args: never): void;
+  resume(): void;
+}
+
+interface Pending {
+  method: string;
+  message: Uint8Array;
+  sent: boolean;
+  aborted: boolean;
+  settle(error: TerrainError | null, result?: unknown): void;
+}
+
+type Incoming = [1, number, WireError | null, unknown] | [2, string, [{ id: number }]];
+
+const HELLO_ID = 0;
+const FIRST_RETRY_MS = 100;
+const LAST_RETRY_MS = 5000;
+
+/** These mean nothing on another connection, or are sent again by their subscriptions. */
+const BOUND_TO_CONNECTION = new Set(["view", "watch", "unwatch", "cancel", "backup"]);
+
+/** Requests and notifications over a connection that is made again whenever it is lost. */
+export class Session {
+  info!: Info;
+  state: State = "reconnecting";
+  bytesReceived = 0;
+  readonly subscriptions = new Map<number, Subscription>();
+
+  private transport?: Transport;
+  private token?: string;
+  private readonly pending = new Map<number, Pending>();
+  private lastId = HELLO_ID;
+  private retryMs = FIRST_RETRY_MS;
+  private timer?: ReturnType<typeof setTimeout>;
+  private opening?: { resolve(): void; reject(error: TerrainError): void };
+
+  constructor(
+    private readonly options: Options,
+    private readonly dial: Dialer,
+  ) {
+    this.token = options.token;
+  }
+
+  /** Only this first attempt can fail; after it, the session keeps trying. */
+  open(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.opening = { resolve, reject };
+      this.connect();
+    });
+  }
+
+  close(error?: TerrainError): void {
+    if (this.state === "closed") return;
+    this.hangUp();
+    this.subscriptions.clear();
+    this.state = "closed";
+    const cause = error ?? new TerrainError("disconnected", "the client was closed");
+    for (const call of [...this.pending.values()]) this.abandon(call, cause);
+    if (this.opening) this.opening.reject(cause);
+    else this.options.onState?.("closed", error);
+  }
+
+  nextId(): number {
+    this.lastId = (this.lastId % 0xffffffff) + 1;
+    return this.lastId;
+  }
+
+  call<T>(method: string, args: object, options: CallOptions = {}): Promise<T> {
+    const id = this.nextId();
+    const { signal, timeoutMs = this.options.timeoutMs ?? 30000 } = options;
+    return new Promise<T>((resolve, reject) => {
+      const message = encode([0, id, method, [args]], { ignoreUndefined: true });
+      const abort = (): void => this.abort(id, call);
+      const expire = (): void => {
+        this.abandon(call, new TerrainError("timed_out", `no reply in ${timeoutMs} ms`));
+        if (call.sent) this.cancel(id);
+      };
+      const timer = Number.isFinite(timeoutMs) ? setTimeout(expire, timeoutMs) : undefined;
+      const call: Pending = {
+        method,
+        message,
+        sent: false,
+        aborted: false,
+        settle: (error, result) => {
+          this.pending.delete(id);
+          clearTimeout(timer);
+          signal?.removeEventListener("abort", abort);
+          if (error) reject(error);
+          else resolve(result as T);
+        },
+      };
+      this.pending.set(id, call);
+      signal?.addEventListener("abort", abort);
+      if (signal?.aborted) abort();
+      else this.start(call);
+    });
+  }
+
+  private start(call: Pending): void {
+    const limit = this.info.limits.message_bytes ?? Infinity;
+    if (call.message.length > limit) {
+      call.settle(new TerrainError("too_large", `the request is past ${limit} bytes`));
+    } else if (this.state === "connected") {
+      call.sent = true;
+      this.transport?.send(call.message);
+    } else if (this.state === "closed") {
+      call.settle(new TerrainError("disconnected", "the client was closed"));
+    }
+  }
+
+  /** An edit that went out unanswered may have been applied. */
+  private abandon(call: Pending, cause: TerrainError): void {
+    const inDoubt = call.method === "edit" && call.sent;
+    call.settle(inDoubt ? new TerrainError("in_doubt", cause.message) : cause);
+  }
+
+  private abort(id: number, call: Pending): void {
+    call.aborted = true;
+    if (call.sent && this.state === "connected") this.cancel(id);
+    else this.abandon(call, new TerrainError("cancelled", "the call was aborted"));
+  }
+
+  private cancel(id: number): void {
+    if (this.state === "connected")
+      this.transport?.send(encode([0, this.nextId(), "cancel", [{ id }]]));
+  }
+
+  private connect(): void {
+    const transport = this.dial(new URL(this.options.url), {
+      message: (message) => this.transport === transport && this.receive(message as Incoming),
+      bytes: (count) => (this.bytesReceived += count),
+      closed: (cause) => this.transport === transport && this.lose(cause),
+    });
+    this.transport = transport;
+    this.timer = setTimeout(() => this.lose("no reply to hello"), this.options.timeoutMs ?? 30000);
+    transport.send(encode([0, HELLO_ID, "hello", [{ token: this.token }]]));
+  }
+
+  private hangUp(): void {
+    const transport = this.transport;
+    clearTimeout(this.timer);
+    this.transport = undefined;
+    transport?.close();
+  }
+
+  private lose(cause: string): void {
+    const error = new TerrainError("disconnected", `${this.options.url}: ${cause}`);
+    if (this.opening) return this.close(error);
+    const wasConnected = this.state === "connected";
+    this.hangUp();
+    this.state = "reconnecting";
+    for (const call of [...this.pending.values()]) {
+      if (call.aborted || BOUND_TO_CONNECTION.has(call.method)) this.abandon(call, error);
+    }
+    // Spread out, so that the clients of a restarted daemon do not all come at once.
+    this.timer = setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random()));
+    this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
+    if (wasConnected) this.options.onState?.("reconnecting", error);
+  }
+
+  private greet(info: Info): void {
+    clearTimeout(this.timer);
+    this.info = info;
+    this.token = info.token ?? this.token;
+    this.retryMs = FIRST_RETRY_MS;
+    this.state = "connected";
+    this.opening?.resolve();
+    this.opening = undefined;
+    for (const call of [...this.pending.values()]) this.start(call);
+    for (const subscription of this.subscriptions.values()) subscription.resume();
+    this.options.onState?.("connected");
+  }
+
+  private receive(message: Incoming): void {
+    if (message[0] === 2) {
+      const [, method, [args]] = message;
+      if (method === "update" || method === "changed")
+        this.subscriptions.get(args.id)?.notify(args as never);
+      return;
+    }
+    const [, id, failure, result] = message;
+    const error = failure && new TerrainError(failure[0], failure[1]);
+    if (id !== HELLO_ID) this.pending.get(id)?.settle(error, result);
+    else if (error) this.close(error);
+    else this.greet(result as Info);
+  }
+}

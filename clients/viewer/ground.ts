@@ -1,0 +1,139 @@
+/** The chunks of a view as three.js meshes. */
+import * as THREE from "three";
+import {
+  type Chunk,
+  type Commit,
+  decodeMesh,
+  type Info,
+  keyOf,
+  placementOf,
+} from "../src/index.js";
+
+type ChunkMesh = THREE.Mesh<THREE.BufferGeometry, THREE.MeshLambertMaterial>;
+
+/** Turf, snow and sand do not cling to cliffs. This is only how they are drawn. */
+const THIN_COVERS = ["grass", "snow", "sand"];
+
+const MOTTLE = `
+  varying vec3 place;
+  varying float upward, thin;
+  uniform vec3 rock;
+  float hash(vec3 cell) {
+    uvec3 bits = uvec3(ivec3(cell)) * uvec3(0x9e3779b1u, 0x85ebca77u, 0xc2b2ae3du);
+    uint sum = bits.x ^ bits.y ^ bits.z;
+    return float((sum ^ sum >> 15) * 0x2c1b3c6du >> 8) / 16777216.0 - 0.5;
+  }
+  // Fades out as it nears the size of a pixel.
+  float mottle(vec3 at) {
+    vec3 cell = floor(at), t = smoothstep(0.0, 1.0, at - cell);
+    vec2 step = vec2(0.0, 1.0);
+    vec4 edges = mix(
+      vec4(hash(cell), hash(cell + step.xyx), hash(cell + step.xxy), hash(cell + step.xyy)),
+      vec4(hash(cell + step.yxx), hash(cell + step.yyx), hash(cell + step.yxy), hash(cell + step.yyy)),
+      t.x);
+    vec2 faces = mix(edges.xz, edges.yw, t.y);
+    return mix(faces.x, faces.y, t.z) * smoothstep(1.0, 0.3, length(fwidth(at)));
+  }`;
+
+const PAINT = `
+  float broad = mottle(place / 47.0), fine = mottle(place / 5.3), grain = mottle(place * 1.7);
+  float bare = thin * smoothstep(0.74, 0.6, upward + 0.12 * fine);
+  diffuseColor.rgb = mix(diffuseColor.rgb, rock, bare);
+  float green = clamp(8.0 * (diffuseColor.g - diffuseColor.r), 0.0, 1.0);
+  float layers = mottle(place * vec3(0.04, 0.7, 0.04)) * smoothstep(0.9, 0.5, abs(upward));
+  diffuseColor.rgb *= 1.0 + green * broad * vec3(1.1, 0.35, -0.2) + 0.2 * fine + 0.14 * grain + 0.5 * layers;`;
+
+function createNaturalMaterial(rock: THREE.Color): THREE.MeshLambertMaterial {
+  const material = new THREE.MeshLambertMaterial({ vertexColors: true });
+  material.onBeforeCompile = (shader) => {
+    shader.uniforms.rock = { value: rock };
+    shader.vertexShader = `attribute float cover; varying vec3 place; varying float upward, thin;
+      ${shader.vertexShader.replace(
+        "#include <begin_vertex>",
+        `$& place = (modelMatrix * vec4(position, 1.0)).xyz; upward = normal.y; thin = cover;`,
+      )}`;
+    shader.fragmentShader = `${MOTTLE}\n${shader.fragmentShader.replace("#include <color_fragment>", `$&${PAINT}`)}`;
+  };
+  return material;
+}
+
+export class Ground {
+  readonly group = new THREE.Group();
+  triangles = 0;
+
+  private readonly meshes = new Map<string, { mesh: ChunkMesh; lod: number }>();
+  private readonly palette = new Map<number, { color: THREE.Color; thin: boolean }>();
+  private readonly natural: THREE.MeshLambertMaterial;
+  private readonly levels: THREE.MeshLambertMaterial[];
+  private byLevel = false;
+
+  constructor(private readonly info: Info) {
+    for (const [name, { id, color }] of Object.entries(info.materials)) {
+      this.palette.set(id, {
+        color: new THREE.Color(`rgb(${color.join()})`),
+        thin: THIN_COVERS.includes(name),
+      });
+    }
+    this.natural = createNaturalMaterial(this.palette.get(0)?.color ?? new THREE.Color());
+    this.levels = Array.from({ length: info.max_lod + 1 }, (_, lod) => {
+      const color = new THREE.Color().setHSL((lod * 0.15) % 1, 0.6, 0.5, THREE.SRGBColorSpace);
+      return new THREE.MeshLambertMaterial({ color });
+    });
+  }
+
+  get chunkCount(): number {
+    return this.meshes.size;
+  }
+
+  apply({ removed, added }: Commit<"meshopt">): void {
+    for (const chunk of removed) {
+      const mesh = this.meshes.get(keyOf(chunk))?.mesh;
+      mesh?.removeFromParent().geometry.dispose();
+      this.meshes.delete(keyOf(chunk));
+      this.triangles -= chunk.triangles;
+    }
+    for (const chunk of added) {
+      const mesh = this.build(chunk);
+      this.group.add(mesh);
+      this.meshes.set(keyOf(chunk), { mesh, lod: chunk.lod });
+      this.triangles += chunk.triangles;
+    }
+  }
+
+  setWireframe(on: boolean): void {
+    for (const material of [this.natural, ...this.levels]) material.wireframe = on;
+  }
+
+  colorByLevel(on: boolean): void {
+    this.byLevel = on;
+    for (const { mesh, lod } of this.meshes.values()) mesh.material = this.materialFor(lod);
+  }
+
+  private materialFor(lod: number): THREE.MeshLambertMaterial {
+    return (this.byLevel && this.levels[lod]) || this.natural;
+  }
+
+  private build(chunk: Chunk<"meshopt">): ChunkMesh {
+    const { positions, normals, materials, indices } = decodeMesh(chunk);
+    const colors = new Float32Array(3 * materials.length).fill(0.5);
+    const covers = new Float32Array(materials.length);
+    materials.forEach((id, vertex) => {
+      const paint = this.palette.get(id);
+      paint?.color.toArray(colors, 3 * vertex);
+      covers[vertex] = Number(paint?.thin ?? false);
+    });
+    const geometry = new THREE.BufferGeometry()
+      .setIndex(new THREE.BufferAttribute(indices, 1))
+      .setAttribute("position", new THREE.BufferAttribute(new Float32Array(positions), 3))
+      .setAttribute("normal", new THREE.BufferAttribute(normals, 3))
+      .setAttribute("color", new THREE.BufferAttribute(colors, 3))
+      .setAttribute("cover", new THREE.BufferAttribute(covers, 1));
+
+    const { corner, unit } = placementOf(chunk, this.info.cell_size);
+    const mesh = new THREE.Mesh(geometry, this.materialFor(chunk.lod));
+    mesh.position.set(...corner);
+    mesh.scale.setScalar(unit);
+    mesh.castShadow = mesh.receiveShadow = true;
+    return mesh;
+  }
+}

@@ -1,0 +1,152 @@
+/**
+ * The viewer. After the `#` of its address it takes `token`, `at` (x,y,z), `look` (degrees left and
+ * up) and `radius`.
+ */
+import { type Client, connect, TerrainError, type Vec3 } from "../src/index.js";
+import { Cursor } from "./cursor.js";
+import { Flight } from "./flight.js";
+import { Ground } from "./ground.js";
+import { element, formatPoint, notice, report, show, toggle } from "./hud.js";
+import { Stage } from "./stage.js";
+
+const RADIUS_CELLS = 2400;
+const NEAR_CELLS = 96;
+const CELLS_A_SECOND = 30;
+const WORLD_CELLS = 2 ** 24;
+const MOVE_EVERY_MS = 100;
+const TOKEN_KEY = "terraind token";
+
+const settings = new URLSearchParams(location.hash.slice(1));
+
+function setting(name: string, count: number): number[] | undefined {
+  const numbers = settings.get(name)?.split(",").map(Number);
+  return numbers?.length === count && numbers.every(Number.isFinite) ? numbers : undefined;
+}
+
+/** The token leaves the address at once, and is kept for this tab alone. */
+function takeToken(): string | undefined {
+  const given = settings.get("token");
+  if (given) {
+    sessionStorage.setItem(TOKEN_KEY, given);
+    settings.delete("token");
+    history.replaceState(
+      null,
+      "",
+      `${location.pathname}#${decodeURIComponent(settings.toString())}`,
+    );
+  }
+  return sessionStorage.getItem(TOKEN_KEY) ?? undefined;
+}
+
+async function join(): Promise<Client> {
+  const url = new URL("rpc", location.href).href.replace(/^http/, "ws");
+  const token = takeToken();
+  let epoch: string | undefined;
+  try {
+    const client: Client = await connect({
+      url,
+      token,
+      onState(state) {
+        show("status", state === "connected" ? "loading" : state);
+        // Another world has other materials, and a restarted daemon has forgotten a ticket.
+        if (state === "closed" || (epoch && epoch !== client.info.epoch)) location.reload();
+      },
+    });
+    epoch = client.info.epoch;
+    if (client.info.token) sessionStorage.setItem(TOKEN_KEY, client.info.token);
+    return client;
+  } catch (error) {
+    if (!token || !(error instanceof TerrainError) || error.code !== "unauthorized") throw error;
+    sessionStorage.removeItem(TOKEN_KEY);
+    notice("That link has been used, or has expired. To dig and build, run: terrainctl open", 15);
+    return join();
+  }
+}
+
+async function findStart(client: Client): Promise<Vec3> {
+  const cell = client.info.cell_size;
+  const down = { origin: [0, WORLD_CELLS * cell, 0] as Vec3, direction: [0, -1, 0] as Vec3 };
+  const ray =
+    client.info.role === "view"
+      ? null
+      : await client.ray({ ...down, t_max: 2 * WORLD_CELLS * cell });
+  return [0, (ray?.hit?.position[1] ?? 40 * cell) + 45 * cell, 0];
+}
+
+function measureLatency(client: Client): void {
+  const began = performance.now();
+  void client
+    .hello()
+    .then(() => show("latency", `${(performance.now() - began).toFixed(1)} ms`), report)
+    .finally(() => setTimeout(measureLatency, 1000, client));
+}
+
+async function main(): Promise<void> {
+  const client = await join();
+  if (client.info.role === "none")
+    throw new Error("This world needs a token. Run: terrainctl open");
+  const cell = client.info.cell_size;
+  const radius = setting("radius", 1)?.[0] ?? RADIUS_CELLS * cell;
+  const canvas = element("world", HTMLCanvasElement);
+  const stage = new Stage(canvas, radius);
+  const { camera } = stage;
+  const [left = 0, up = -14] = setting("look", 2) ?? [];
+  camera.position.fromArray(setting("at", 3) ?? (await findStart(client)));
+  camera.rotation.set((up * Math.PI) / 180, (left * Math.PI) / 180, 0);
+
+  const ground = new Ground(client.info);
+  const cursor = new Cursor(client, stage, canvas, radius);
+  const flight = new Flight(
+    camera,
+    canvas,
+    CELLS_A_SECOND * cell,
+    (click) => void cursor.use(click).catch(report),
+  );
+  stage.scene.add(ground.group);
+  toggle("wireframe", "KeyF", (on) => (ground.setWireframe(on), stage.relight()));
+  toggle("levels", "KeyL", (on) => (ground.colorByLevel(on), stage.invalidate()));
+
+  const told = camera.position.clone();
+  const view = await client.view(
+    { position: told.toArray(), radius, near: NEAR_CELLS * cell, format: "meshopt" },
+    {
+      onError: report,
+      onCommit(commit) {
+        ground.apply(commit);
+        if (commit.added.length + commit.removed.length > 0) stage.relight();
+        cursor.invalidate();
+        show("status", commit.settled ? `live, role ${client.info.role}` : "loading");
+        show("triangles", ground.triangles.toLocaleString("en"));
+        show("chunks", ground.chunkCount.toLocaleString("en"));
+        show("bytes", `${(client.bytesReceived / 1e6).toFixed(1)} MB`);
+        show("revision", String(commit.revision));
+      },
+    },
+  );
+  measureLatency(client);
+
+  let lastFrame = performance.now();
+  let lastMove = 0;
+  function frame(now: number): void {
+    if (flight.advance(Math.min(Math.max(now - lastFrame, 0) / 1000, 0.1))) {
+      stage.invalidate();
+      cursor.invalidate();
+    }
+    lastFrame = now;
+    if (now - lastMove > MOVE_EVERY_MS && !told.equals(camera.position)) {
+      lastMove = now;
+      view.move({ position: told.copy(camera.position).toArray() }).catch(report);
+    }
+    cursor.refresh();
+    if (stage.draw()) show("camera", formatPoint(camera.position.toArray()));
+    requestAnimationFrame(frame);
+  }
+  requestAnimationFrame(frame);
+}
+
+// A new link in the same tab changes only what follows the #.
+addEventListener("hashchange", () => location.reload());
+main().catch((error: Error) => {
+  show("status", "stopped");
+  notice(error.message, Infinity);
+});

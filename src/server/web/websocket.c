@@ -1,0 +1,131 @@
+#include "server/web/websocket.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <wslay/wslay.h>
+
+#include "base/util.h"
+
+struct WebSocket {
+    wslay_event_context_ptr context;
+    bool refused;
+
+    /* During a call. */
+    const uint8_t *bytes;
+    size_t size;
+    FrameLimits limits;
+    Buffer *messages, *wire;
+};
+
+static ssize_t give_bytes(wslay_event_context_ptr context, uint8_t *to, size_t room, int flags,
+                          void *user)
+{
+    (void)flags;
+    WebSocket *socket = user;
+    size_t size = MIN(room, socket->size);
+    if (size == 0) {
+        wslay_event_set_error(context, WSLAY_ERR_WOULDBLOCK);
+        return -1;
+    }
+    memcpy(to, socket->bytes, size);
+    socket->bytes += size;
+    socket->size -= size;
+    return (ssize_t)size;
+}
+
+/* It takes everything, so wslay never has a queue. The buffer keeps note of a failure. */
+static ssize_t take_bytes(wslay_event_context_ptr context, const uint8_t *bytes, size_t size,
+                          int flags, void *user)
+{
+    (void)context, (void)flags;
+    buffer_append(((WebSocket *)user)->wire, bytes, size);
+    return (ssize_t)size;
+}
+
+static void refuse(WebSocket *socket, uint16_t code)
+{
+    socket->refused = true;
+    wslay_event_queue_close(socket->context, code, NULL, 0);
+    wslay_event_shutdown_read(socket->context);
+}
+
+static void on_message(wslay_event_context_ptr context,
+                       const struct wslay_event_on_msg_recv_arg *message, void *user)
+{
+    (void)context;
+    WebSocket *socket = user;
+    if (wslay_is_ctrl_frame(message->opcode) || socket->refused)
+        return;
+    size_t length = 0;
+    FrameStatus status =
+        frame_scan(&(FrameScanner){0}, message->msg, message->msg_length, socket->limits, &length);
+    if (message->opcode != WSLAY_BINARY_FRAME)
+        refuse(socket, WSLAY_CODE_UNSUPPORTED_DATA);
+    else if (status == FRAME_TOO_LARGE)
+        refuse(socket, WSLAY_CODE_MESSAGE_TOO_BIG);
+    else if (status != FRAME_WHOLE || length != message->msg_length)
+        refuse(socket, WSLAY_CODE_INVALID_FRAME_PAYLOAD_DATA);
+    else
+        buffer_append(socket->messages, message->msg, length);
+}
+
+WebSocket *websocket_create(void)
+{
+    static const struct wslay_event_callbacks callbacks = {.recv_callback = give_bytes,
+                                                           .send_callback = take_bytes,
+                                                           .on_msg_recv_callback = on_message};
+    WebSocket *socket = calloc(1, sizeof *socket);
+    if (socket && wslay_event_context_server_init(&socket->context, &callbacks, socket) == 0)
+        return socket;
+    free(socket);
+    return NULL;
+}
+
+void websocket_destroy(WebSocket *socket)
+{
+    if (socket)
+        wslay_event_context_free(socket->context);
+    free(socket);
+}
+
+static void flush(WebSocket *socket, Buffer *wire)
+{
+    socket->wire = wire;
+    wire->failed |= wslay_event_send(socket->context) != 0;
+}
+
+Unwrapped websocket_unwrap(WebSocket *socket, const uint8_t *bytes, size_t size, FrameLimits limits,
+                           Buffer *messages, Buffer *wire)
+{
+    socket->bytes = bytes;
+    socket->size = size;
+    socket->limits = limits;
+    socket->messages = messages;
+    wslay_event_config_set_max_recv_msg_length(socket->context, limits.bytes);
+    bool failed = wslay_event_recv(socket->context) != 0;
+    flush(socket, wire);
+    if (wslay_event_get_close_received(socket->context))
+        return UNWRAPPED_CLOSED;
+    return failed || !wslay_event_get_read_enabled(socket->context) ? UNWRAPPED_REFUSED
+                                                                    : UNWRAPPED_OPEN;
+}
+
+void websocket_wrap(WebSocket *socket, const Buffer *messages, Buffer *wire)
+{
+    size_t length = 0;
+    for (size_t at = 0; at < messages->size; at += length) {
+        if (frame_scan(&(FrameScanner){0}, messages->data + at, messages->size - at,
+                       (FrameLimits){SIZE_MAX, SIZE_MAX}, &length) != FRAME_WHOLE)
+            abort(); /* the daemon wrote a broken message */
+        struct wslay_event_msg message = {WSLAY_BINARY_FRAME, messages->data + at, length};
+        wire->failed |= wslay_event_queue_msg(socket->context, &message) == WSLAY_ERR_NOMEM;
+        flush(socket, wire);
+    }
+}
+
+void websocket_say_goodbye(WebSocket *socket, bool for_cause, Buffer *wire)
+{
+    wslay_event_queue_close(
+        socket->context, for_cause ? WSLAY_CODE_POLICY_VIOLATION : WSLAY_CODE_GOING_AWAY, NULL, 0);
+    flush(socket, wire);
+}

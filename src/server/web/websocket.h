@@ -1,0 +1,30 @@
+/* WebSocket framing, with no I/O: one binary frame holds one MessagePack-RPC message.
+ * It belongs to its connection's thread. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "wire/frame.h"
+
+typedef struct WebSocket WebSocket;
+
+/* NULL when out of memory. */
+WebSocket *websocket_create(void);
+void websocket_destroy(WebSocket *socket);
+
+typedef enum Unwrapped {
+    UNWRAPPED_OPEN,
+    UNWRAPPED_CLOSED, /* by the client */
+    UNWRAPPED_REFUSED,
+} Unwrapped;
+
+/* Appends to `messages` each that these bytes complete, and to `wire` any pong or closing frame. */
+Unwrapped websocket_unwrap(WebSocket *socket, const uint8_t *bytes, size_t size, FrameLimits limits,
+                           Buffer *messages, Buffer *wire);
+
+/* Appends a frame for each of the whole messages. */
+void websocket_wrap(WebSocket *socket, const Buffer *messages, Buffer *wire);
+
+/* Appends a closing frame, unless one was sent. */
+void websocket_say_goodbye(WebSocket *socket, bool for_cause, Buffer *wire);

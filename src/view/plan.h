@@ -1,0 +1,64 @@
+/* Which chunks a viewer should hold, and in what steps to get there.
+ *
+ * The plan is an octree whose leaves cover a ball around the viewer, and in which face neighbours
+ * differ by one level at most. Each step changes it a little and lists what differs from what the
+ * viewer has. So after every whole step the viewer's chunks are of one revision, do not overlap,
+ * and have no open edge in the ball. A plan knows no sockets, and belongs to one thread at a time.
+ */
+#pragma once
+
+#include "world/snapshot.h"
+
+/* In level-0 cells. */
+typedef struct Gaze {
+    Vec3 position;
+    double radius; /* 0 holds nothing */
+    double near;   /* level 0 reaches this far, and each further level twice as far */
+} Gaze;
+
+/* About how many leaves its plan would come to have, empty ones too. */
+double gaze_chunks(Gaze gaze);
+
+typedef struct Plan Plan;
+
+/* A chunk that the viewer may lack. It is good until the next step. */
+typedef struct Wanted {
+    ChunkKey key;
+    unsigned mask;
+    uint64_t stamp;
+    struct PlanNode *leaf;
+} Wanted;
+
+typedef struct Step {
+    Buffer removed; /* of ChunkKey. A step adds to it, and the caller takes from it */
+    Buffer wanted;  /* of Wanted */
+    bool settled;
+    double fine_radius; /* all ground this near is at level 0 */
+    Extent scope;       /* an edit that writes no sample in it may be left out of `edited` */
+} Step;
+
+/* NULL when out of memory. */
+Plan *plan_create(void);
+void plan_destroy(Plan *plan);
+
+/* Whether a step would change nothing but the position. If so it sets `fine_radius`. */
+bool plan_suits(const Plan *plan, Gaze gaze, double *fine_radius);
+
+/* `edited` holds every level-0 sample written since the last step's snapshot. `splits` is how many
+ * chunks with a surface may be refined, nearest first; the first step at a new place refines none,
+ * unless that is INT_MAX. A step may be left unfinished: the next makes up for it.
+ * False when out of memory, which the next step makes up for too. */
+bool plan_step(Plan *plan, Gaze gaze, const Snapshot *snapshot, Extent edited, int splits,
+               Step *step);
+
+typedef enum Verdict {
+    VERDICT_KEEP, /* the viewer is right as it is */
+    VERDICT_SEND,
+    VERDICT_REMOVE,
+} Verdict;
+
+/* Tells the plan what a wanted chunk turned out to be. The caller must carry out the verdict. */
+Verdict plan_deliver(Plan *plan, const Wanted *wanted, uint64_t etag, bool has_triangles);
+
+/* Makes the next step want every chunk again, as for a new format. */
+void plan_forget(Plan *plan);

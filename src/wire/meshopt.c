@@ -1,0 +1,65 @@
+#include <meshoptimizer.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "wire/formats.h"
+
+/* The codec wants a multiple of four bytes; a constant one costs it next to nothing. */
+typedef struct Vertex {
+    uint16_t position[3];
+    int8_t normal[2];
+    uint8_t material;
+    uint8_t unused[3];
+} Vertex;
+
+/* The defaults change between releases. These are the versions that every decoder reads. */
+static void pin_versions(void)
+{
+    meshopt_encodeVertexVersion(0);
+    meshopt_encodeIndexVersion(1);
+}
+
+/* Numbers the vertices in the order of their first use, which is what the index codec predicts. */
+static void reorder(const Mesh *mesh, uint32_t *numbers, Vertex *vertices, uint32_t *indices)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < (size_t)mesh->triangle_count * 3; i++) {
+        size_t old = mesh_index(mesh, i);
+        if (numbers[old] == 0) {
+            Vertex *vertex = &vertices[count];
+            memcpy(vertex->position, &mesh->positions[3 * old], sizeof vertex->position);
+            memcpy(vertex->normal, &mesh->normals[2 * old], sizeof vertex->normal);
+            vertex->material = mesh->materials[old];
+            numbers[old] = ++count;
+        }
+        indices[i] = numbers[old] - 1;
+    }
+}
+
+size_t meshopt_encode(const Mesh *mesh, Buffer *out)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, pin_versions);
+
+    size_t vertex_count = mesh->vertex_count;
+    size_t index_count = (size_t)mesh->triangle_count * 3;
+    size_t vertex_room = meshopt_encodeVertexBufferBound(vertex_count, sizeof(Vertex));
+    size_t index_room = meshopt_encodeIndexBufferBound(index_count, vertex_count);
+    uint32_t *numbers = calloc(vertex_count + index_count, sizeof *numbers);
+    Vertex *vertices = calloc(vertex_count, sizeof *vertices);
+    size_t vertex_bytes = 0;
+    out->failed |= !numbers || !vertices;
+    if (numbers && vertices && buffer_reserve(out, vertex_room + index_room)) {
+        uint32_t *indices = numbers + vertex_count;
+        reorder(mesh, numbers, vertices, indices);
+        vertex_bytes = meshopt_encodeVertexBuffer(out->data + out->size, vertex_room, vertices,
+                                                  vertex_count, sizeof(Vertex));
+        out->size += vertex_bytes;
+        out->size +=
+            meshopt_encodeIndexBuffer(out->data + out->size, index_room, indices, index_count);
+    }
+    free(numbers);
+    free(vertices);
+    return vertex_bytes;
+}
