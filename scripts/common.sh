@@ -10,7 +10,7 @@ build_packages=(
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev libmd-dev
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
-test_packages=(libcmocka-dev python3-pytest python3-msgpack python3-numpy iproute2)
+test_packages=(libcmocka-dev python3-pytest python3-msgpack python3-numpy python3-websocket iproute2 chromium)
 
 # Installs those of the given Debian packages that are missing. Elsewhere it lists them.
 need_packages() {
@@ -38,11 +38,17 @@ need_packages() {
         apt-get install -q -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# The viewer is built with npm. A Node from elsewhere has its own, which Debian's would displace.
+need_npm() {
+    command -v npm >/dev/null || need_packages npm
+}
+
 # configure FOLDER [MESON OPTION...]: the folder is relative to the checkout.
 configure() {
     local folder=$root/$1
     shift
     need_packages "${build_packages[@]}"
+    need_npm
     if [[ -f $folder/build.ninja ]]; then
         (($# == 0)) || meson configure "$folder" "$@" >&2
     else

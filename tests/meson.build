@@ -4,6 +4,7 @@ support = static_library(
   'support/edits.c',
   'support/soup.c',
   'support/test.c',
+  'support/viewer.c',
   'support/world.c',
   dependencies: [core_dep, cmocka],
 )
@@ -37,10 +38,12 @@ unit_tests = {
   'cache/cache': ['threads'],
   'query/ray': [],
   'query/walker': [],
+  'view/plan': [],
   'view/region': [],
   'jobs/pool': ['threads'],
   'config/config': [],
   'client/client': ['threads'],
+  'client/view': ['threads'],
 }
 foreach name, suites : unit_tests
   sources = [name + '_test.c'] + (name == 'store/faults' ? ['support/disk.c'] : [])
@@ -57,6 +60,8 @@ end_to_end_tests = {
   'access': [],
   'edits': ['threads'],
   'storage': [],
+  'views': ['threads'],
+  'web': [],
 }
 foreach name, suites : end_to_end_tests
   test(
@@ -69,5 +74,20 @@ foreach name, suites : end_to_end_tests
     timeout: 240,
   )
 endforeach
+
+if has_viewer
+  foreach name : ['client', 'formats', 'viewer']
+    test(
+      'typescript/' + name,
+      files('../clients/test/run'),
+      args: name,
+      suite: 'typescript',
+      env: test_env,
+      depends: [terraind, terrainctl],
+      is_parallel: name != 'viewer',
+      timeout: 240,
+    )
+  endforeach
+endif
 
 subdir('bench')

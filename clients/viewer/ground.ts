@@ -14,9 +14,9 @@ type ChunkMesh = THREE.Mesh<THREE.BufferGeometry, THREE.MeshLambertMaterial>;
 /** Turf, snow and sand do not cling to cliffs. This is only how they are drawn. */
 const THIN_COVERS = ["grass", "snow", "sand"];
 
+const VARYINGS = "varying vec3 place; varying float upward, thin;";
+
 const MOTTLE = `
-  varying vec3 place;
-  varying float upward, thin;
   uniform vec3 rock;
   float hash(vec3 cell) {
     uvec3 bits = uvec3(ivec3(cell)) * uvec3(0x9e3779b1u, 0x85ebca77u, 0xc2b2ae3du);
@@ -41,18 +41,29 @@ const PAINT = `
   diffuseColor.rgb = mix(diffuseColor.rgb, rock, bare);
   float green = clamp(8.0 * (diffuseColor.g - diffuseColor.r), 0.0, 1.0);
   float layers = mottle(place * vec3(0.04, 0.7, 0.04)) * smoothstep(0.9, 0.5, abs(upward));
-  diffuseColor.rgb *= 1.0 + green * broad * vec3(1.1, 0.35, -0.2) + 0.2 * fine + 0.14 * grain + 0.5 * layers;`;
+  diffuseColor.rgb *= 1.0 + green * broad * vec3(0.7, 0.25, 0.1) + 0.2 * fine + 0.14 * grain + 0.5 * layers;`;
+
+/** Tilts the normal by the slope of a height that exists only in the shader. */
+const ROUGHEN = `
+  float snowy = smoothstep(0.5, 0.8, diffuseColor.b);
+  float bump = (1.5 * fine + 0.5 * mottle(place * 0.6) + 0.08 * grain) * (1.0 - 0.7 * max(green, snowy));
+  vec3 right = dFdx(-vViewPosition), up = dFdy(-vViewPosition);
+  float area = dot(right, cross(up, normal));
+  vec3 slope = dFdx(bump) * cross(up, normal) + dFdy(bump) * cross(normal, right);
+  if (abs(area) > 0.0) normal = normalize(normal - slope / area);`;
+
+const after = (shader: string, part: string, code: string): string =>
+  shader.replace(`#include <${part}>`, `$&\n${code}`);
 
 function createNaturalMaterial(rock: THREE.Color): THREE.MeshLambertMaterial {
   const material = new THREE.MeshLambertMaterial({ vertexColors: true });
   material.onBeforeCompile = (shader) => {
     shader.uniforms.rock = { value: rock };
-    shader.vertexShader = `attribute float cover; varying vec3 place; varying float upward, thin;
-      ${shader.vertexShader.replace(
-        "#include <begin_vertex>",
-        `$& place = (modelMatrix * vec4(position, 1.0)).xyz; upward = normal.y; thin = cover;`,
-      )}`;
-    shader.fragmentShader = `${MOTTLE}\n${shader.fragmentShader.replace("#include <color_fragment>", `$&${PAINT}`)}`;
+    const locate =
+      "place = (modelMatrix * vec4(position, 1.0)).xyz; upward = normal.y; thin = cover;";
+    shader.vertexShader = `attribute float cover; ${VARYINGS}\n${after(shader.vertexShader, "begin_vertex", locate)}`;
+    const painted = after(shader.fragmentShader, "color_fragment", PAINT);
+    shader.fragmentShader = `${VARYINGS}${MOTTLE}\n${after(painted, "normal_fragment_maps", ROUGHEN)}`;
   };
   return material;
 }

@@ -90,7 +90,7 @@ async function main(): Promise<void> {
   const canvas = element("world", HTMLCanvasElement);
   const stage = new Stage(canvas, radius);
   const { camera } = stage;
-  const [left = 0, up = -14] = setting("look", 2) ?? [];
+  const [left = 0, up = -8] = setting("look", 2) ?? [];
   camera.position.fromArray(setting("at", 3) ?? (await findStart(client)));
   camera.rotation.set((up * Math.PI) / 180, (left * Math.PI) / 180, 0);
 

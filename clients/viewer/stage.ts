@@ -1,7 +1,7 @@
 /** The renderer, the sky and the light. It draws only when something has changed. */
 import * as THREE from "three";
 
-const TO_SUN = new THREE.Vector3(-0.72, 0.42, -0.2).normalize();
+const TO_SUN = new THREE.Vector3(-0.8, 0.36, 0.12).normalize();
 const HAZE = new THREE.Color("#cfdde8");
 const ZENITH = new THREE.Color("#4f8fd6");
 const SUNLIGHT = new THREE.Color("#ffeed2");
@@ -47,7 +47,7 @@ export class Stage {
   readonly camera: THREE.PerspectiveCamera;
 
   private readonly renderer: THREE.WebGLRenderer;
-  private readonly sun = new THREE.DirectionalLight(SUNLIGHT, 3.4);
+  private readonly sun = new THREE.DirectionalLight(SUNLIGHT, 4.2);
   private readonly shadowReach: number;
   private stale = true;
 
@@ -74,7 +74,7 @@ export class Stage {
     this.sun.shadow.mapSize.setScalar(SHADOW_PIXELS);
     this.sun.shadow.normalBias = (4 * reach) / SHADOW_PIXELS;
     this.sun.shadow.bias = -0.0002;
-    const skylight = new THREE.HemisphereLight("#a9c8f5", "#6f6552", 1.25);
+    const skylight = new THREE.HemisphereLight("#b4cdec", "#7a6f58", 1.1);
     this.scene.add(createSky(), skylight, this.sun, this.sun.target);
 
     addEventListener("resize", () => this.resize());

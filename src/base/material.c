@@ -5,9 +5,9 @@
 void materials_init(Materials *materials)
 {
     *materials = (Materials){{
-        [MATERIAL_ROCK] = {"rock", {128, 122, 116}},
+        [MATERIAL_ROCK] = {"rock", {134, 126, 112}},
         [MATERIAL_DIRT] = {"dirt", {121, 88, 58}},
-        [MATERIAL_GRASS] = {"grass", {92, 138, 62}},
+        [MATERIAL_GRASS] = {"grass", {102, 138, 70}},
         [MATERIAL_SAND] = {"sand", {214, 194, 142}},
         [MATERIAL_SNOW] = {"snow", {242, 245, 250}},
     }};

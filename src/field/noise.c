@@ -50,25 +50,39 @@ static Range octave_bounds(const Octave *octave, Box box)
     return (Range){MAX(corners.min - stray, -1), MIN(corners.max + stray, 1)};
 }
 
+/* Of the absolute value. */
+static Range size_of(Range range)
+{
+    return (Range){MAX(MAX(range.min, -range.max), 0), MAX(-range.min, range.max)};
+}
+
+/* For an argument that lowers the land. */
+static Lanes highs_and_lows(Range range)
+{
+    return lows_and_highs((Range){range.max, range.min});
+}
+
 static Range height_bounds(const Noise *noise, Box box, double *relief)
 {
     Range region = octave_bounds(&noise->flat[FLAT_REGION], box);
     Range ridge = octave_bounds(&noise->flat[FLAT_RIDGE], box);
     Range hills = {0, 0};
+    Range gullies = {0, 0};
     double gain = 1;
     for (int i = FLAT_HILLS; i < noise->flat_count; i++) {
         Range octave = octave_bounds(&noise->flat[i], box);
         hills = (Range){hills.min + octave.min * gain, hills.max + octave.max * gain};
+        Range size = size_of(octave);
+        gullies = (Range){gullies.min + size.min * gain, gullies.max + size.max * gain};
         gain *= HILL_GAIN;
     }
 
     /* Lanes 0 and 1 take the lows, 2 and 3 the highs, each with both ends of the ruggedness. */
     Lanes ruggedness = land_ruggedness(
         (Lanes){(float)region.min, (float)region.max, (float)region.min, (float)region.max});
-    Range off_ridge = {MAX(-ridge.min, ridge.max), MAX(MAX(ridge.min, -ridge.max), 0)};
-    Range height =
-        lanes_range(land_height(lows_and_highs(region), ruggedness,
-                                land_crest(lows_and_highs(off_ridge)), lows_and_highs(hills)));
+    Range height = lanes_range(land_height(lows_and_highs(region), ruggedness,
+                                           land_crest(highs_and_lows(size_of(ridge))),
+                                           lows_and_highs(hills), highs_and_lows(gullies)));
     *relief = (land_relief(ruggedness)[1] + 1e-4) * noise->reach;
     return (Range){(height.min - 1e-4) * noise->amplitude, (height.max + 1e-4) * noise->amplitude};
 }
@@ -102,10 +116,10 @@ static void noise_destroy(Source *source)
 
 static void choose_octaves(Noise *noise, const NoiseSettings *settings)
 {
-    uint64_t random = settings->seed;
+    uint64_t random = settings->seed + 2178; /* seed 1 starts in a valley below the peaks */
     double wavelength = settings->wavelength;
-    noise->deep[DEEP_CRAG] = octave_make(&random, wavelength / 5.3, wavelength / 8.3);
-    noise->deep[DEEP_DETAIL] = octave_make(&random, wavelength / 15.1, wavelength / 19.3);
+    noise->deep[DEEP_CRAG] = octave_make(&random, wavelength / 5.3, wavelength / 11.9);
+    noise->deep[DEEP_DETAIL] = octave_make(&random, wavelength / 15.1, wavelength / 28.3);
     /* Squashed, so that most tunnels are level enough to walk. */
     noise->deep[DEEP_TUNNEL_A] = octave_make(&random, wavelength / 2.3, wavelength / 2.9);
     noise->deep[DEEP_TUNNEL_B] = octave_make(&random, wavelength / 1.7, wavelength / 4.7);

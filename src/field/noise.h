@@ -1,4 +1,5 @@
-/* The `noise` source: plains, hills and ridges in 2D; crags and tunnels in 3D. */
+/* The `noise` source: plains, hills and ridges in 2D; crags and tunnels in 3D.
+ * Stored edits lie on its values, so no change here may alter a single bit of them. */
 #pragma once
 
 #include "field/octave.h"
@@ -67,7 +68,7 @@ void noise_carve_avx2(const Source *source, Samples *samples);
 /* 0 in the lowlands, 1 in the mountains. */
 static inline Lanes land_ruggedness(Lanes region)
 {
-    Lanes t = lanes_clamp(region * 2.2F + 0.5F, 0, 1);
+    Lanes t = lanes_clamp(region * 2.6F + 0.45F, 0, 1);
     return t * t * (3 - 2 * t);
 }
 
@@ -78,18 +79,22 @@ static inline Lanes land_crest(Lanes ridge)
     return t * t;
 }
 
-/* In amplitudes, and never past ±2. */
-static inline Lanes land_height(Lanes region, Lanes ruggedness, Lanes crest, Lanes hills)
+/* In amplitudes, and never past ±2. `gullies` sums the sizes of the hills' octaves, where `hills`
+ * sums their values: it has a crease wherever one of them is zero, which sharpens the mountains. */
+static inline Lanes land_height(Lanes region, Lanes ruggedness, Lanes crest, Lanes hills,
+                                Lanes gullies)
 {
+    Lanes mountains = crest * 1.5F + 0.75F - gullies * 2.3F;
     Lanes lift =
-        region * 1.2F - 0.4F + hills * (1.1F + 0.7F * ruggedness) + ruggedness * crest * 1.4F;
-    return lift / lanes_sqrt(1 + 0.25F * lift * lift);
+        region * 0.9F - 0.35F + hills * (1.0F - 0.4F * ruggedness) + ruggedness * mountains;
+    Lanes square = lift * lift;
+    return lift / lanes_sqrt(lanes_sqrt(1 + square * square * 0.0625F));
 }
 
 /* The share of the reach that crags take. */
 static inline Lanes land_relief(Lanes ruggedness)
 {
-    return 0.03F + 0.8F * ruggedness * ruggedness;
+    return 0.015F + 0.8F * ruggedness * ruggedness;
 }
 
 /* Bounds on the values in a box, from those of the heights and relief under it. */

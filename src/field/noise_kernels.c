@@ -34,9 +34,9 @@ static inline void lay_cover(Lanes altitude, Cover *out)
 {
     typedef uint16_t CoverLanes __attribute__((vector_size(sizeof(Cover) * LANES)));
     IntLanes cover = cover_of(MATERIAL_SAND, MATERIAL_SAND);
-    cover = ints_select(altitude > -0.8F, cover_of(MATERIAL_GRASS, MATERIAL_DIRT), cover);
-    cover = ints_select(altitude > 0.68F, cover_of(MATERIAL_ROCK, MATERIAL_ROCK), cover);
-    cover = ints_select(altitude > 1.08F, cover_of(MATERIAL_SNOW, MATERIAL_ROCK), cover);
+    cover = ints_select(altitude > -0.78F, cover_of(MATERIAL_GRASS, MATERIAL_DIRT), cover);
+    cover = ints_select(altitude > 0.95F, cover_of(MATERIAL_ROCK, MATERIAL_ROCK), cover);
+    cover = ints_select(altitude > 1.35F, cover_of(MATERIAL_SNOW, MATERIAL_ROCK), cover);
     CoverLanes narrow = __builtin_convertvector(cover, CoverLanes);
     memcpy(out, &narrow, sizeof narrow);
 }
@@ -54,20 +54,23 @@ static void survey_strip(const Noise *noise, Samples *samples, Strip strip)
     int at = strip.first_row * samples->stride[2];
     for (int column = 0; column < STRIP_WIDTH; column += LANES, at += LANES) {
         Lanes hills = {0};
+        Lanes gullies = {0};
         Lanes finest = {0};
         float gain = 1;
         for (int i = FLAT_HILLS; i < count; i++) {
             finest = lanes_load(layers[i] + column);
             hills += finest * gain;
+            gullies += lanes_max(finest, -finest) * gain;
             gain *= HILL_GAIN;
         }
         Lanes region = lanes_load(regions + column);
         Lanes crest = land_crest(lanes_load(ridges + column));
         Lanes ruggedness = land_ruggedness(region);
-        Lanes height = land_height(region, ruggedness, crest, hills);
+        Lanes height = land_height(region, ruggedness, crest, hills, gullies);
         lanes_store(samples->height + at, height * noise->amplitude);
         lanes_store(samples->relief + at, land_relief(ruggedness) * noise->reach);
-        lay_cover(height + 0.16F * finest, samples->cover + at); /* with frayed borders */
+        lay_cover(height + (0.05F + 0.35F * ruggedness) * finest,
+                  samples->cover + at); /* with frayed borders */
     }
 }
 
@@ -112,18 +115,20 @@ static inline void fill_carved(const Noise *noise, Band band, const NoiseSlice s
     const float per_floor = 4 * TUNNEL_PEAK / floor;
     for (int i = 0; i < STRIP_WIDTH; i += LANES) {
         Lanes above = band.y - lanes_load(band.height + i);
+        Lanes relief = lanes_load(band.relief + i);
         Lanes share = above * per_reach;
         Lanes push =
             lanes_clamp(slice_at(slices[DEEP_CRAG], i) + slice_at(slices[DEEP_DETAIL], i), -1, 1);
-        Lanes surface =
-            above + lanes_load(band.relief + i) * lanes_max(1 - share * share, lanes_of(0)) * push;
+        Lanes surface = above + relief * lanes_max(1 - share * share, lanes_of(0)) * push;
 
-        /* The crag noise swells tunnels into halls, and near the floor they narrow to nothing.
-         * The value falls with the square of the distance, so that coarse samples of the ground
-         * seldom feel a tunnel. */
+        /* The crag noise swells tunnels into halls, and in rough land opens some to the sky.
+         * Towards the floor they narrow to nothing. The value falls with the square of the
+         * distance, so that coarse samples of the ground seldom feel a tunnel. */
         Lanes a = slice_at(slices[DEEP_TUNNEL_A], i);
         Lanes b = slice_at(slices[DEEP_TUNNEL_B], i);
-        Lanes width = lanes_min(0.6F + push * (0.7F + push), (above + floor) * per_floor - 1);
+        Lanes roof = lanes_max(push + relief * per_reach * 0.7F - 0.9F, -0.8F - share) * 8;
+        Lanes width = lanes_min(lanes_min(0.8F + push * (0.5F + push), roof),
+                                (above + floor) * per_floor - 1);
         Lanes tunnel = (width - (a * a + b * b)) * radius;
 
         lanes_store(ground + i, surface);
@@ -135,7 +140,7 @@ static inline void fill_carved(const Noise *noise, Band band, const NoiseSlice s
 static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
 {
     static const float gains[DEEP_COUNT] = {
-        [DEEP_CRAG] = 1.9F, [DEEP_DETAIL] = 0.6F, [DEEP_TUNNEL_A] = 17, [DEEP_TUNNEL_B] = 13};
+        [DEEP_CRAG] = 2.6F, [DEEP_DETAIL] = 0.9F, [DEEP_TUNNEL_A] = 17, [DEEP_TUNNEL_B] = 13};
 
     int at = strip.first_row * samples->stride[2];
     Band band = {.height = samples->height + at, .relief = samples->relief + at};

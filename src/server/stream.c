@@ -14,7 +14,7 @@
 #define BYTES_A_SPLIT (100.0 * KIB)
 
 enum {
-    SPLITS_A_STEP = 6,
+    SPLITS_A_STEP = 8,
     PACE_MS = 10,
     CHUNKS_A_JOB = 4, /* fewer are not worth waking another worker for */
     RESUMING_ETAGS = 8,

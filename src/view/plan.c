@@ -277,6 +277,44 @@ static int nearest_first(const void *a, const void *b)
     return (difference > 0) - (difference < 0);
 }
 
+/* The present leaf that covers this place and is coarser than it, if there is one. */
+static Node *coarser_leaf_at(Plan *plan, ChunkKey *key)
+{
+    Node *octants = plan->octants;
+    for (int lod = OCTANT_LOD; lod > key->lod && octants; lod--) {
+        ChunkKey above = {lod, {0}};
+        int octant = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            above.at[axis] = key->at[axis] >> (lod - key->lod);
+            octant |= ((above.at[axis] + (lod == OCTANT_LOD)) & 1) << axis;
+            if (above.at[axis] < -key_limit(lod) || above.at[axis] >= key_limit(lod))
+                return NULL;
+        }
+        Node *node = &octants[octant];
+        octants = node->children;
+        if (!octants && node->present) {
+            *key = above;
+            return node;
+        }
+    }
+    return NULL;
+}
+
+/* First splits the coarser neighbours that balance would, so that they count towards the step. */
+static void split_within_budget(Plan *plan, Node *node, ChunkKey key, int64_t *splits)
+{
+    for (int face = 0; face<FACE_COUNT && * splits> 0; face++) {
+        ChunkKey beside = key_neighbour(key, face);
+        Node *coarser = coarser_leaf_at(plan, &beside);
+        if (coarser)
+            split_within_budget(plan, coarser, beside, splits);
+    }
+    if (*splits > 0 && !node->children) {
+        *splits -= !node->empty;
+        split(plan, node, key);
+    }
+}
+
 /* Returns whether there is no more to refine. */
 static bool refine(Plan *plan, int64_t splits)
 {
@@ -289,10 +327,10 @@ static bool refine(Plan *plan, int64_t splits)
         if (count == 0 || splits == 0 || plan->failed)
             return count == 0;
         qsort(candidates, count, sizeof *candidates, nearest_first);
-        for (size_t i = 0; i < count && splits > 0; i++) {
-            splits -= !candidates[i].node->empty;
-            split(plan, candidates[i].node, candidates[i].key);
-        }
+        /* The children of these may be nearer than the rest, so then it looks again. */
+        double horizon = 2 * candidates->distance + CHUNK_CELLS;
+        for (size_t i = 0; i < count && candidates[i].distance <= horizon; i++)
+            split_within_budget(plan, candidates[i].node, candidates[i].key, &splits);
     }
 }
 

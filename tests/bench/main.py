@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["meshing", "edits"]
+BENCHMARKS = ["meshing", "edits", "viewing"]
 
 
 def main() -> None:

@@ -14,9 +14,9 @@ from daemon import PLANE, TERRAINCTL, TERRAIND, Client, Daemon, DidNotStart, Ref
 
 ALLOWED = {
     "none": ["hello"],
-    "view": ["chunk", "cancel"],
+    "view": ["chunk", "view", "cancel"],
     "read": ["ray", "rays", "watch", "unwatch", "stats"],
-    "edit": ["edit", "log", "backup"],
+    "edit": ["edit", "log", "backup", "ticket"],
 }
 
 
@@ -63,6 +63,20 @@ def test_a_token_file_of_ones_own(start, tmp_path):
     (tmp_path / "mine").write_text("\n")
     with pytest.raises(DidNotStart, match="must hold a token"):
         start(config)
+
+
+def test_a_ticket_works_once_and_is_traded_for_a_pass(start):
+    daemon = start(PLANE)
+    link = json.loads(daemon.ctl("open", "--print", "--json", "--data", daemon.data).stdout)["link"]
+    assert (
+        link.startswith(f"http://127.0.0.1:{daemon.port}/#token=")
+        and daemon.token("edit") not in link
+    )
+    ticket = link.split("=")[1]
+    hello = daemon.client().call("hello", token=ticket)
+    assert hello["role"] == "edit" and hello["token"] != daemon.token("edit")
+    assert daemon.client().refusal("hello", token=ticket).code == "unauthorized"
+    assert daemon.client().call("hello", token=hello["token"])["role"] == "edit"
 
 
 OUTSIDE = "192.0.2.1"

@@ -1,9 +1,11 @@
 """Real daemons on loopback, and a client made of nothing but msgpack."""
 
 import collections
+import contextlib
 import itertools
 import os
 import socket
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -154,6 +156,10 @@ class Daemon:
         done = subprocess.run(self.ctl_command(*args), capture_output=True, text=True, **run)
         assert done.returncode == status, done.stderr
         return done
+
+    def tamper(self, statement):
+        with contextlib.closing(sqlite3.connect(self.data / "world.sqlite")) as store, store:
+            store.execute(statement)
 
     def peak_mib(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

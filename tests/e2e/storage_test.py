@@ -24,11 +24,6 @@ def edited(start, config=PLANE, **options):
     return daemon
 
 
-def tamper(daemon, statement):
-    with contextlib.closing(sqlite3.connect(daemon.data / "world.sqlite")) as store, store:
-        store.execute(statement)
-
-
 def test_sigkill_loses_no_acknowledged_edit_and_shows_no_half_of_one(start):
     rng = random.Random(SEED)
     model, edits = start(PLANE, name="model").client("edit"), []
@@ -145,8 +140,8 @@ def test_a_second_daemon_on_the_folder_is_refused(start):
 def test_a_damaged_brick_is_reported_and_never_served_as_untouched(start):
     daemon = edited(start)
     daemon.stop()
-    tamper(daemon, "UPDATE bricks SET data = substr(data, 2) WHERE lod = 0")
-    tamper(daemon, "UPDATE edits SET tag = 'forged'")
+    daemon.tamper("UPDATE bricks SET data = substr(data, 2) WHERE lod = 0")
+    daemon.tamper("UPDATE edits SET tag = 'forged'")
     daemon = start(PLANE)
     editor = daemon.client("edit")
     for method, args in (
@@ -163,9 +158,9 @@ def test_a_damaged_brick_is_reported_and_never_served_as_untouched(start):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda daemon: tamper(daemon, "DELETE FROM bricks WHERE lod = 1"),
-        lambda daemon: tamper(daemon, "UPDATE bricks SET x = x + 5"),
-        lambda daemon: tamper(daemon, "DELETE FROM head"),
+        lambda daemon: daemon.tamper("DELETE FROM bricks WHERE lod = 1"),
+        lambda daemon: daemon.tamper("UPDATE bricks SET x = x + 5"),
+        lambda daemon: daemon.tamper("DELETE FROM head"),
         lambda daemon: (daemon.data / "world.sqlite-wal").unlink(),
         lambda daemon: (daemon.data / "world.sqlite").unlink(),
         lambda daemon: (daemon.data / "world.sqlite").write_bytes(b""),
@@ -183,7 +178,7 @@ def test_a_damaged_store_does_not_start(start, damage):
 def test_a_newer_format_is_refused(start):
     daemon = edited(start)
     daemon.stop()
-    tamper(daemon, "PRAGMA user_version = 999")
+    daemon.tamper("PRAGMA user_version = 999")
     with pytest.raises(DidNotStart, match="format 999"):
         start(PLANE)
 

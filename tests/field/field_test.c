@@ -1,3 +1,5 @@
+#include <xxhash.h>
+
 #include "support/soup.h"
 
 #define SHAPES                                                                                     \
@@ -33,7 +35,8 @@ static float value_at(TestWorld *world, Vec3 point)
 
 static Grid random_grid(Random *random, int far)
 {
-    Grid grid = {.lod = random_int(random, 0, 3) * random_int(random, 0, 3)};
+    Grid grid = {.lod = random_int(random, 0, 3)};
+    grid.lod *= random_int(random, 0, 3);
     for (int axis = 0; axis < 3; axis++) {
         grid.size[axis] = random_int(random, 1, axis == 1 ? 9 : 40);
         grid.origin[axis] = (random_int(random, -130, 130) + (axis == 1 ? 0 : far)) >> grid.lod;
@@ -92,6 +95,29 @@ TEST(bounds_never_hide_a_surface_and_skip_most_empty_space)
         assert_true(i == 1 || skipped > 100);
         test_world_free(world);
     }
+}
+
+/* Stored edits lie on these values. If this fails, the change is wrong, and not the number. */
+TEST(the_noise_is_frozen)
+{
+    Random random = {1};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < 3; i++) {
+        TestWorld *world = test_world("%s", worlds[i]);
+        for (int round = 0; round < 200; round++) {
+            Grid grid = random_grid(&random, random_int(&random, -1000, 1000) * 16000);
+            const Samples *samples = sample(world, grid, &(Fill){0});
+            size_t columns = (size_t)grid.size[0] * (size_t)grid.size[2];
+            hash = XXH3_64bits_withSeed(samples->cover, columns * sizeof(Cover), hash);
+            for (int y = 0; y < grid.size[1]; y++) {
+                int32_t layer = samples_index(samples, 0, y, 0);
+                hash = XXH3_64bits_withSeed(samples->value + layer, columns * sizeof(float), hash);
+                hash = XXH3_64bits_withSeed(samples->ground + layer, columns * sizeof(float), hash);
+            }
+        }
+        test_world_free(world);
+    }
+    assert_int_equal(hash, 0x161e7a327a592e6f);
 }
 
 TEST(the_default_world_has_hills_overhangs_and_caves_above_cave_depth)
@@ -205,6 +231,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_value_depends_on_its_point_alone),
         cmocka_unit_test(bounds_never_hide_a_surface_and_skip_most_empty_space),
+        cmocka_unit_test(the_noise_is_frozen),
         cmocka_unit_test(the_default_world_has_hills_overhangs_and_caves_above_cave_depth),
         cmocka_unit_test(each_shape_has_its_volume),
         cmocka_unit_test(a_rotation_is_right_handed),

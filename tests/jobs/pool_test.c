@@ -102,7 +102,7 @@ static uint64_t hash_of_world(int workers, const char *simd)
 
 TEST(one_golden_hash_holds_across_workers_and_instruction_sets)
 {
-    const uint64_t golden = 0xd3a2b09f624b2a73;
+    const uint64_t golden = 0xb1cbe6551119486b;
     assert_int_equal(hash_of_world(1, "off"), golden);
     assert_int_equal(hash_of_world(1, "auto"), golden);
     assert_int_equal(hash_of_world(2, "auto"), golden);

@@ -29,8 +29,9 @@ void soup_free(Soup *soup)
     buffer_free(&soup->facets);
 }
 
-static bool lies_in_wall(const Point ends[2], const Box *walls)
+bool segment_in_wall(const Segment *segment, const Box *walls)
 {
+    const Point *ends = segment->ends;
     for (int axis = 0; walls && axis < 3; axis++) {
         double at = (double)ends[0].at[axis] / CELL_UNITS;
         if (ends[0].at[axis] == ends[1].at[axis] &&
@@ -40,24 +41,21 @@ static bool lies_in_wall(const Point ends[2], const Box *walls)
     return false;
 }
 
-size_t soup_open_edges(const Soup *soup, const Box *walls)
+size_t unmatched_edges(const Segment *edges, size_t count)
 {
     /* An edge is known by a 64-bit hash of its ends. */
     typedef struct Walked {
         uint64_t edge;
         int64_t surplus;
     } Walked;
-    size_t slots = 4 * soup_count(soup) + 1;
+    size_t slots = 2 * count + 1;
     Walked *walked = calloc(slots, sizeof *walked);
     REQUIRE(walked);
-    for (size_t i = 0; i < 3 * soup_count(soup); i++) {
-        const Point *corners = BUFFER_ITEMS(&soup->facets, Facet)[i / 3].corners;
-        const Point *from = &corners[i % 3];
-        const Point *to = &corners[(i + 1) % 3];
+    for (size_t i = 0; i < count; i++) {
+        const Point *from = &edges[i].ends[0];
+        const Point *to = &edges[i].ends[1];
         bool forward = memcmp(from, to, sizeof *from) < 0;
         const Point ends[2] = {forward ? *from : *to, forward ? *to : *from};
-        if (lies_in_wall(ends, walls))
-            continue;
         uint64_t edge = XXH3_64bits(ends, sizeof ends);
         size_t slot = edge % slots;
         while (walked[slot].edge && walked[slot].edge != edge)
@@ -72,6 +70,21 @@ size_t soup_open_edges(const Soup *soup, const Box *walls)
     return open;
 }
 
+size_t soup_open_edges(const Soup *soup, const Box *walls)
+{
+    Buffer edges = {0};
+    REQUIRE(buffer_reserve(&edges, 3 * soup_count(soup) * sizeof(Segment)));
+    for (size_t i = 0; i < 3 * soup_count(soup); i++) {
+        const Point *corners = BUFFER_ITEMS(&soup->facets, Facet)[i / 3].corners;
+        Segment edge = {{corners[i % 3], corners[(i + 1) % 3]}};
+        if (!segment_in_wall(&edge, walls))
+            BUFFER_PUSH(&edges, edge);
+    }
+    size_t open = unmatched_edges(BUFFER_ITEMS(&edges, Segment), BUFFER_COUNT(&edges, Segment));
+    buffer_free(&edges);
+    return open;
+}
+
 void assert_sealed(const Soup *soup, const Box *walls)
 {
     REQUIRE(soup_count(soup) > 0);
@@ -83,7 +96,7 @@ void assert_sealed(const Soup *soup, const Box *walls)
     assert_int_equal(soup_open_edges(soup, walls), 0);
 }
 
-static Vec3 cells_from(Point point, Vec3 origin)
+Vec3 cells_from(Point point, Vec3 origin)
 {
     Vec3 units = vec3((double)point.at[0], (double)point.at[1], (double)point.at[2]);
     return vec3_sub(vec3_divide(units, CELL_UNITS), origin);

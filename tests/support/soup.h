@@ -12,6 +12,18 @@ typedef struct Facet {
     Point corners[3];
 } Facet;
 
+typedef struct Segment {
+    Point ends[2];
+} Segment;
+
+Vec3 cells_from(Point point, Vec3 origin);
+
+/* The box is in level-0 cells, and may be NULL. */
+bool segment_in_wall(const Segment *segment, const Box *walls);
+
+/* How many are left when opposite ones cancel. */
+size_t unmatched_edges(const Segment *edges, size_t count);
+
 /* All zeros is empty. */
 typedef struct Soup {
     Buffer facets;

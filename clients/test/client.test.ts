@@ -1,0 +1,113 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { type Brush, connect, keyOf, type Vec3 } from "../src/node.js";
+import { Daemon, PLANE, until } from "./daemon.js";
+
+const down = { origin: [0, 10, 0] as Vec3, direction: [0, -1, 0] as Vec3, t_max: 100 };
+const dig = (x: number): Brush[] => [
+  { op: "subtract", kind: "sphere", center: [x, 0, 0], radius: 4 },
+];
+
+test("every method answers", () =>
+  Daemon.run(PLANE, async (daemon) => {
+    const client = await daemon.connect("edit");
+    assert.equal(client.info.materials.grass.id, 2);
+    const chunk = await client.chunk({ lod: 0, x: 0, y: 0, z: 0 });
+    assert.equal(
+      (await client.chunk({ lod: 0, x: 0, y: 0, z: 0, etag: chunk.etag })).unchanged,
+      true,
+    );
+    assert.equal((await client.ray(down)).hit.t, 9.5);
+    const { results } = await client.rays({ rays: [[0, 9, 0, 0, 1, 0, 9]], mode: "any" });
+    assert.deepEqual(results, [{ blocked: false }]);
+
+    for (let x = 0; x < 120; x++) await client.edit({ brushes: dig(x * 10), tag: "ann" });
+    assert.equal((await client.ray({ ...down, at_revision: 0 })).hit.t, 9.5);
+    let entries = 0;
+    for await (const entry of client.log({ tag: "ann" })) assert.equal(entry.revision, ++entries);
+    assert.equal(entries, 120);
+    const pieces = [];
+    for await (const piece of client.backup()) pieces.push(piece);
+    assert.equal(Buffer.concat(pieces).subarray(0, 6).toString(), "SQLite");
+    assert.equal((await client.stats()).edits, 120);
+    assert.equal((await client.hello()).revision, 120);
+    assert.equal(
+      (await daemon.connect(undefined, { token: await client.ticket() })).info.role,
+      "edit",
+    );
+  }));
+
+test("failures carry their codes", () =>
+  Daemon.run(PLANE, async (daemon) => {
+    const client = await daemon.connect();
+    await assert.rejects(client.edit({ brushes: dig(0) }), { code: "unauthorized" });
+    await assert.rejects(client.chunk({ lod: 99, x: 0, y: 0, z: 0 }), /lod/);
+    await assert.rejects(daemon.connect(undefined, { token: "guess" }), { code: "unauthorized" });
+    await assert.rejects(client.rays({ rays: Array(140000).fill(Array(7).fill(0.1)) }), {
+      code: "too_large",
+    });
+
+    const abort = new AbortController();
+    const waiting = client.ray({ ...down, min_revision: 1 }, { signal: abort.signal });
+    abort.abort();
+    await assert.rejects(waiting, { code: "cancelled" });
+    await assert.rejects(client.ray({ ...down, min_revision: 1 }, { timeoutMs: 20 }), {
+      code: "timed_out",
+    });
+
+    await daemon.kill();
+    await assert.rejects(connect({ url: `tcp://${daemon.address}` }), { code: "disconnected" });
+    client.close();
+    await assert.rejects(client.stats(), { code: "disconnected" });
+  }));
+
+test("after a crash, calls are sent again, and a view and a watch resume", () =>
+  Daemon.run(PLANE, async (daemon) => {
+    const states = [];
+    const client = await daemon.connect("edit", { onState: (state) => states.push(state) });
+    const drawn = new Map();
+    const heard = [];
+    let last;
+    const view = await client.view(
+      { position: [0, 2, 0], radius: 500 },
+      {
+        onCommit(commit) {
+          for (const chunk of commit.removed) assert.ok(drawn.delete(keyOf(chunk)));
+          for (const chunk of commit.added) drawn.set(keyOf(chunk), chunk);
+          last = commit;
+        },
+      },
+    );
+    const watch = await client.watch({ min: [-99, -9, -9], max: [99, 9, 9] }, (change) =>
+      heard.push(change.revision),
+    );
+    await client.edit({ brushes: dig(0) });
+    await until(() => last?.settled && last.revision === 1);
+    const firstLoad = client.bytesReceived;
+
+    daemon.signal("SIGSTOP");
+    const unanswered = client.edit({ brushes: dig(20) });
+    await daemon.kill();
+    await until(() => client.state === "reconnecting");
+    await view.move({ position: [1, 2, 0] });
+    await daemon.start();
+    assert.equal((await unanswered).revision, 2);
+    await until(() => last.settled && last.revision === 2 && heard.length === 2);
+    assert.deepEqual(states, ["connected", "reconnecting", "connected"]);
+    assert.deepEqual(
+      [heard, last.position],
+      [
+        [1, 2],
+        [1, 2, 0],
+      ],
+    );
+    assert.ok(client.bytesReceived - firstLoad < firstLoad / 5);
+
+    assert.deepEqual(drawn, view.chunks);
+    for (const { lod, x, y, z, mask, etag, positions } of drawn.values()) {
+      assert.ok(positions && (await client.chunk({ lod, x, y, z, mask, etag })).unchanged);
+    }
+    await watch.stop();
+    await view.end();
+    await until(() => drawn.size === 0);
+  }));

@@ -1,0 +1,63 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { type Client, connect, type Options } from "../src/node.js";
+
+export const PLANE = "[world]\nsource = plane\n[plane]\nheight = 0.5\n";
+
+export class Daemon {
+  readonly folder = mkdtempSync(`${tmpdir()}/terraind-test-`);
+  address = "127.0.0.1:0";
+  private process?: ChildProcess;
+  private readonly clients: Client[] = [];
+
+  /** Runs the test with a daemon, and leaves nothing behind. */
+  static async run(config: string, test: (daemon: Daemon) => Promise<void>) {
+    const daemon = new Daemon();
+    try {
+      writeFileSync(`${daemon.folder}/world.ini`, config);
+      await daemon.start();
+      await test(daemon);
+    } finally {
+      daemon.clients.forEach((client) => client.close());
+      await daemon.kill();
+      rmSync(daemon.folder, { recursive: true });
+    }
+  }
+
+  /** After the first time, on the same port. */
+  async start() {
+    const flags = ["--config", `${this.folder}/world.ini`, "--listen", this.address];
+    this.process = spawn(process.env.TERRAIND, flags, { stdio: ["ignore", "pipe", "inherit"] });
+    const [line] = await once(this.process.stdout, "data");
+    this.address = String(line).trim().replace("listening on ", "");
+  }
+
+  signal(name: NodeJS.Signals) {
+    this.process.kill(name);
+  }
+
+  async kill() {
+    if (this.process?.kill("SIGKILL")) await once(this.process, "exit");
+  }
+
+  async connect(role?: string, options: Partial<Options> = {}) {
+    const token = role && readFileSync(`${this.folder}/world.data/${role}.token`, "utf8").trim();
+    const client = await connect({ url: `tcp://${this.address}`, token, ...options });
+    this.clients.push(client);
+    return client;
+  }
+
+  ctl(...words: string[]) {
+    const flags = ["--server", this.address, "--config", `${this.folder}/world.ini`, "--json"];
+    return JSON.parse(String(execFileSync(process.env.TERRAINCTL, [...words, ...flags])));
+  }
+}
+
+export async function until(condition: () => unknown) {
+  for (const began = Date.now(); !(await condition());) {
+    if (Date.now() - began > 90000) throw new Error(`never came true: ${condition}`);
+    await new Promise((resolve) => setTimeout(resolve, 10));
+  }
+}

@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { test } from "node:test";
+import { type BrowserContext, chromium, type Page } from "playwright-core";
+import { Daemon, PLANE, until } from "./daemon.js";
+
+const LOOKING_DOWN = "at=0,30,0&look=0,-90&radius=120";
+const [WIDTH, HEIGHT] = [800, 500];
+
+async function inBrowser(use: (context: BrowserContext) => Promise<void>) {
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM ?? String(execFileSync("which", ["chromium"])).trim(),
+    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
+  });
+  try {
+    const context = await browser.newContext({ viewport: { width: WIDTH, height: HEIGHT } });
+    context.setDefaultTimeout(90000);
+    await use(context);
+  } finally {
+    await browser.close();
+  }
+}
+
+const shows = (page: Page, id: string, pattern: RegExp) =>
+  until(async () => pattern.test(await page.textContent(`#${id}`)));
+
+const middleOf = (page: Page) =>
+  page.screenshot({ clip: { x: WIDTH / 2 - 30, y: HEIGHT / 2 - 30, width: 60, height: 60 } });
+
+test("a click digs, and a second tab sees the pit", () =>
+  Daemon.run(PLANE, (daemon) =>
+    inBrowser(async (context) => {
+      const problems = [];
+      const home = `http://${daemon.address}/`;
+      context.on(
+        "console",
+        (message) => message.type() === "error" && problems.push(message.text()),
+      );
+      context.on("weberror", (error) => problems.push(error.error()));
+      context.on(
+        "request",
+        (request) => request.url().startsWith(home) || problems.push(request.url()),
+      );
+
+      const [digger, onlooker] = [await context.newPage(), await context.newPage()];
+      await digger.goto(`${daemon.ctl("open", "--print").link}&${LOOKING_DOWN}`);
+      await onlooker.goto(`${home}#${LOOKING_DOWN}`);
+      await shows(digger, "status", /live, role edit/);
+      await shows(onlooker, "status", /live, role read/);
+      assert.doesNotMatch(digger.url(), /token/);
+      const flat = await middleOf(onlooker);
+
+      await digger.mouse.click(WIDTH / 2, HEIGHT / 2);
+      await shows(digger, "notice", /Dug .* of dirt/);
+      await shows(onlooker, "revision", /^1$/);
+      await until(async () => !flat.equals(await middleOf(onlooker)));
+      await onlooker.mouse.click(WIDTH / 2, HEIGHT / 2);
+      await shows(onlooker, "cursor", /^rock at -?0.0, -4.5, -?0.0$/);
+      await shows(onlooker, "notice", /terrainctl open/);
+
+      for (const key of ["f", "l"]) {
+        const before = await middleOf(onlooker);
+        await onlooker.keyboard.press(key);
+        await until(async () => !before.equals(await middleOf(onlooker)));
+      }
+      await onlooker.close();
+      await digger.reload();
+      await shows(digger, "status", /live, role edit/);
+      await digger.mouse.click(WIDTH / 2, HEIGHT / 2, { button: "right" });
+      await shows(digger, "notice", /Built .* of rock/);
+      await digger.keyboard.down("e");
+      await shows(digger, "camera", /, [4-9]\d\.\d,/);
+      assert.deepEqual(problems, []);
+    }),
+  ));
+
+test("a page from another origin cannot reach the daemon", () =>
+  Daemon.run(PLANE, (daemon) =>
+    inBrowser(async (context) => {
+      const site = createServer((_, response) => response.end("<p>elsewhere")).listen(
+        0,
+        "127.0.0.1",
+      );
+      await once(site, "listening");
+      const page = await context.newPage();
+      await page.goto(`http://127.0.0.1:${site.address().port}/`);
+      site.close();
+      const opened = await page.evaluate(
+        (url) =>
+          new Promise((resolve) => {
+            Object.assign(new WebSocket(url), {
+              onopen: () => resolve(true),
+              onclose: () => resolve(false),
+            });
+          }),
+        `ws://${daemon.address}/rpc`,
+      );
+      assert.equal(opened, false);
+    }),
+  ));

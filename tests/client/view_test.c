@@ -1,0 +1,140 @@
+/* Views of a real daemon, through libterrain's commits. */
+#include <unistd.h>
+
+#include "support/daemon.h"
+#include "support/viewer.h"
+
+#define RADIUS 250
+
+static ChunkKey key_of(TerrainChunkKey key)
+{
+    return (ChunkKey){key.lod, {key.x, key.y, key.z}};
+}
+
+static void apply(Viewer *viewer, const TerrainCommit *commit)
+{
+    REQUIRE(!commit->error);
+    for (size_t i = 0; i < commit->removed_count; i++)
+        viewer_remove(viewer, key_of(commit->removed[i]));
+    for (size_t i = 0; i < commit->added_count; i++) {
+        const TerrainChunk *chunk = &commit->added[i];
+        Mesh *mesh = mesh_create(chunk->vertex_count, chunk->triangle_count, 0);
+        REQUIRE(mesh && chunk->revision <= commit->revision);
+        memcpy(mesh->positions, chunk->positions, chunk->vertex_count * sizeof(uint16_t[3]));
+        mesh_set_indices(mesh, 0, chunk->indices, (size_t)chunk->triangle_count * 3);
+        viewer_add(viewer, key_of(chunk->key), chunk->mask, strtoull(chunk->etag, NULL, 16), mesh);
+        free(mesh);
+    }
+    TerrainVec3 at = commit->position;
+    assert_whole(viewer, vec3(at.x, at.y, at.z), RADIUS, commit->fine_radius);
+}
+
+/* Returns whether that was the last word on this position and revision. */
+static bool take_commit(TerrainClient *client, Viewer *viewer, int timeout_ms, TerrainVec3 position,
+                        uint64_t revision)
+{
+    TerrainEvent event = {.type = TERRAIN_EVENT_DONE};
+    while (event.type == TERRAIN_EVENT_DONE) {
+        bool came = terrain_poll(client, timeout_ms, &event);
+        REQUIRE(came || timeout_ms == 0);
+        if (!came)
+            return false;
+    }
+    REQUIRE(event.type == TERRAIN_EVENT_COMMIT);
+    const TerrainCommit *commit = event.commit;
+    apply(viewer, commit);
+    bool is_last =
+        commit->settled && commit->position.x == position.x && commit->revision >= revision;
+    terrain_free(event.result);
+    return is_last;
+}
+
+static void assert_current(TerrainClient *client, const Viewer *viewer)
+{
+    REQUIRE(viewer->chunks.size > 0);
+    for (size_t i = 0; i < BUFFER_COUNT(&viewer->chunks, HeldChunk); i++) {
+        const HeldChunk *held = &BUFFER_ITEMS(&viewer->chunks, HeldChunk)[i];
+        const int32_t *at = held->key.at;
+        TerrainChunk *chunk = terrain_chunk(
+            client,
+            &(TerrainChunkQuery){.key = {held->key.lod, at[0], at[1], at[2]}, .mask = held->mask},
+            NULL);
+        REQUIRE(chunk && strtoull(chunk->etag, NULL, 16) == held->etag);
+        terrain_free(chunk);
+    }
+}
+
+TEST(every_commit_is_whole_for_quick_slow_and_rationed_readers)
+{
+    enum {
+        QUICK,
+        SLOW,
+        RATIONED,
+        READERS
+    };
+    Daemon daemon =
+        daemon_start("views", "[server]\ncache = 8MiB\n[noise]\namplitude = 15\ncaves = false\n");
+    TerrainClient *editor = daemon_connect_editor(&daemon);
+    TerrainClient *clients[READERS];
+    Viewer viewers[READERS] = {0};
+    for (int i = 0; i < READERS; i++)
+        clients[i] = daemon_connect(&daemon);
+
+    Random random = random_seeded(1);
+    TerrainView view = {.radius = RADIUS, .near = 24, .id = 7};
+    uint64_t revision = 0;
+    for (int round = 0; round < 60; round++) {
+        Vec3 stride = random_in_cube(&random, round % 13 == 5 ? 4000 : 15);
+        view.position = (TerrainVec3){view.position.x + stride.x, 0, view.position.z + stride.z};
+        TerrainBrush brush = {.op = round % 2 ? TERRAIN_ADD : TERRAIN_SUBTRACT,
+                              .shape = {.center = view.position, .radius = 7}};
+        brush.shape.center.x += random_between(&random, -60, 60);
+        TerrainEditResult *edit = terrain_edit(editor, &(TerrainEdit){.brushes = &brush, 1}, NULL);
+        REQUIRE(edit);
+        revision = edit->revision;
+        terrain_free(edit);
+        for (int i = 0; i < READERS; i++) {
+            view.max_rate = i == RATIONED ? 5e6 : 0;
+            terrain_send_view(clients[i], &view);
+            for (int turn = 0; turn < (i == SLOW ? round % 8 == 0 : 3) && round < 59; turn++)
+                take_commit(clients[i], &viewers[i], 0, view.position, revision);
+        }
+        usleep(5000);
+    }
+    for (int i = 0; i < READERS; i++) {
+        while (!take_commit(clients[i], &viewers[i], 60000, view.position, revision)) {
+        }
+        assert_current(editor, &viewers[i]);
+        viewer_free(&viewers[i]);
+        terrain_close(clients[i]);
+    }
+    terrain_close(editor);
+    daemon_stop(&daemon);
+}
+
+TEST(other_formats_come_as_bytes)
+{
+    Daemon daemon = daemon_start("formats", PLANE_WORLD(0.5));
+    TerrainClient *client = daemon_connect(&daemon);
+    TerrainChunk *glb = terrain_chunk(client, &(TerrainChunkQuery){.format = TERRAIN_GLB}, NULL);
+    REQUIRE(glb && !glb->positions && memcmp(glb->data.data, "glTF", 4) == 0);
+
+    TerrainEvent event;
+    REQUIRE(terrain_view(client, &(TerrainView){{9, 9, 9}, .radius = 2, .format = TERRAIN_MESHOPT},
+                         NULL));
+    REQUIRE(terrain_poll(client, 30000, &event) && event.commit->added_count == 1);
+    assert_true(event.commit->added->data.size > 0 && event.commit->added->index_data.size > 0);
+    terrain_free(event.result);
+    terrain_free(glb);
+    terrain_close(client);
+    daemon_stop(&daemon);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_commit_is_whole_for_quick_slow_and_rationed_readers),
+        cmocka_unit_test(other_formats_come_as_bytes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
