@@ -103,6 +103,11 @@ static inline Box box_around(Vec3 a, Vec3 b)
     return (Box){vec3_min(a, b), vec3_max(a, b)};
 }
 
+static inline Box box_join(Box a, Box b)
+{
+    return (Box){vec3_min(a.min, b.min), vec3_max(a.max, b.max)};
+}
+
 static inline Box box_grow(Box box, double margin)
 {
     return (Box){vec3_sub(box.min, vec3_splat(margin)), vec3_add(box.max, vec3_splat(margin))};

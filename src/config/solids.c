@@ -43,15 +43,13 @@ void config_read_materials(Materials *materials, Ini *ini)
     }
 }
 
-static const char *const ops[] = {"add", "subtract", "intersect", NULL};
-
 static void define_shape(Definition *definition, Section section, const ShapeSpec *spec,
                          size_t number)
 {
     const char *name = section.heading->value;
     size_t first = definition_size(definition);
     definition_add(definition, name, "kind", spec->kind->name);
-    definition_add(definition, name, "op", ops[spec->op]);
+    definition_add(definition, name, "op", shape_op_names[spec->op]);
     definition_add(definition, name, "material", definition->materials.by_id[spec->material].name);
     for (ShapeKey key = 0; key < SHAPE_KEY_COUNT; key++) {
         if (shape_kind_takes(spec->kind, key)) {
@@ -65,7 +63,7 @@ static void define_shape(Definition *definition, Section section, const ShapeSpe
 static void read_shape_names(Section section, const Materials *materials, ShapeSpec *spec)
 {
     int op = OP_ADD;
-    section_choice(section, "op", ops, &op);
+    section_choice(section, "op", shape_op_names, &op);
     spec->op = (ShapeOp)op;
 
     Error cause;

@@ -137,7 +137,6 @@ static void lay_strata(const Field *field, const Samples *samples, const Edge *e
     }
 }
 
-/* What was solid keeps its material; elsewhere the nearest surface gives it. */
 static void lay_shapes(const Field *field, const Samples *samples, const Edge *edges,
                        const float *fractions, size_t count, uint8_t *materials)
 {
@@ -162,7 +161,7 @@ static void lay_shapes(const Field *field, const Samples *samples, const Edge *e
                 continue;
             for (size_t i = 0; i < size; i++) {
                 double distance = shape_lattice_distance(shape, points[i]);
-                if (shape->op == OP_ADD && values[i] >= 0 && distance < values[i])
+                if (shape_gives_material(shape, values[i], distance))
                     materials[first + i] = shape->material;
                 values[i] = shape_combine(shape, values[i], distance);
             }
@@ -176,4 +175,34 @@ void field_materials(const Field *field, const Samples *samples, const Edge *edg
     lay_strata(field, samples, edges, fractions, count, materials);
     if (field->shape_count > 0)
         lay_shapes(field, samples, edges, fractions, count, materials);
+}
+
+void field_gather(const Field *field, Box box, Buffer *shapes)
+{
+    shapes->size = 0;
+    if (field->shape_count == 0)
+        return;
+    Range values = range_loosen(field->source->bounds(field->source, box));
+    for (const Shape *shape = field->shapes; shape < field->shapes + field->shape_count; shape++) {
+        if (bounds_apply(shape, box, &values))
+            buffer_append(shapes, &shape, sizeof(Shape *));
+    }
+}
+
+uint8_t field_material_at(const Field *field, Vec3 point)
+{
+    const Source *source = field->source;
+    Stratum stratum = source->stratum(source, point);
+    double depth = -stratum.ground * field->cell_size;
+    uint8_t material = depth <= TOP_METRES    ? stratum.cover.top
+                       : depth <= SOIL_METRES ? stratum.cover.soil
+                                              : MATERIAL_ROCK;
+    double value = field->shape_count > 0 ? source->look(source, point, vec3(0, 1, 0)).value : 0;
+    for (size_t i = 0; i < field->shape_count; i++) {
+        const Shape *shape = &field->shapes[i];
+        double distance = shape_distance(shape, point);
+        material = shape_gives_material(shape, value, distance) ? shape->material : material;
+        value = shape_combine(shape, value, distance);
+    }
+    return material;
 }

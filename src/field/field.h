@@ -2,7 +2,7 @@
  * Lengths are level-0 cells. A field is immutable, so any thread may use it. */
 #pragma once
 
-#include "field/shape.h"
+#include "base/buffer.h"
 #include "field/source.h"
 
 typedef struct Field {
@@ -33,3 +33,9 @@ void field_fill(const Field *field, Samples *samples);
  * that is the material of the surface, however long the edge. */
 void field_materials(const Field *field, const Samples *samples, const Edge *edges,
                      const float *fractions, size_t count, uint8_t *materials);
+
+/* Lists, as `const Shape *`, the shapes that can change a value in the box. */
+void field_gather(const Field *field, Box box, Buffer *shapes);
+
+/* At any point. */
+uint8_t field_material_at(const Field *field, Vec3 point);

@@ -177,6 +177,39 @@ static Range heightmap_bounds(const Source *source, Box box)
     return range_above(box, (Range){height.min - rounding, height.max + rounding});
 }
 
+static double metres_at(const Heightmap *map, Vec3 point)
+{
+    Taps columns = taps_at(map, 0, point.x);
+    Taps rows = taps_at(map, 1, point.z);
+    double metres = 0;
+    for (int i = 0; i < 4; i++)
+        metres += blend_row(raster_row(&map->raster, rows.at[i]), &columns) * rows.weight[i];
+    return metres;
+}
+
+static Stratum heightmap_stratum(const Source *source, Vec3 point)
+{
+    const Heightmap *map = (const Heightmap *)source;
+    double metres = metres_at(map, point);
+    return (Stratum){point.y - metres / map->cell_size, cover_at(metres)};
+}
+
+static Sight heightmap_look(const Source *source, Vec3 point, Vec3 direction)
+{
+    const Heightmap *map = (const Heightmap *)source;
+    const int32_t patch[2] = {(int32_t)to_pixels(map, 0, point.x),
+                              (int32_t)to_pixels(map, 1, point.z)};
+    Extremes near = scan_patches(&map->raster, (int32_t[]){patch[0] - 1, patch[1] - 1},
+                                 (int32_t[]){patch[0] + 1, patch[1] + 1});
+    /* Over one pixel the spline rises by less than twice its pixels' range. */
+    double rise = 2 / (1 + 2 * OVERSHOOT) * (near.max - near.min);
+    double pixels_a_metre =
+        fabs(direction.x) / map->place.spacing[0] + fabs(direction.z) / map->place.spacing[1];
+    return sight_of(point.y - metres_at(map, point) / map->cell_size,
+                    fabs(direction.y) + rise * pixels_a_metre,
+                    pixels_a_metre > 0 ? 1 / (pixels_a_metre * map->cell_size) : INFINITY);
+}
+
 static bool build_tier(Heightmap *map, int index)
 {
     Tier *tier = &map->tiers[index];
@@ -234,7 +267,9 @@ Source *heightmap_create(Raster *raster, HeightmapPlace place, double cell_size,
     *map = (Heightmap){
         .source = {.bounds = heightmap_bounds,
                    .survey = heightmap_survey,
-                   .destroy = heightmap_destroy},
+                   .destroy = heightmap_destroy,
+                   .look = heightmap_look,
+                   .stratum = heightmap_stratum},
         .raster = *raster,
         .place = place,
         .cell_size = cell_size,

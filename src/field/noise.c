@@ -36,17 +36,19 @@ static Lanes lows_and_highs(Range range)
 /* The noise strays from a bilinear patch through the box's corners by its curvature at most. */
 static Range octave_bounds(const Octave *octave, Box box)
 {
-    int64_t x[LANES] = {(int64_t)floor(box.min.x), (int64_t)ceil(box.max.x)};
-    int64_t z[LANES] = {(int64_t)floor(box.min.z), (int64_t)ceil(box.max.z)};
+    const int64_t x[2] = {(int64_t)floor(box.min.x), (int64_t)ceil(box.max.x)};
+    const int64_t z[2] = {(int64_t)floor(box.min.z), (int64_t)ceil(box.max.z)};
     double width = (double)(x[1] - x[0]) * (double)octave->frequency[0] * 0x1p-32;
     double depth = (double)(z[1] - z[0]) * (double)octave->frequency[2] * 0x1p-32;
     double stray = 16.0 / 8 * (width * width + depth * depth) + 1e-5;
     if (stray >= 1)
         return (Range){-1, 1};
 
-    x[2] = x[0], x[3] = x[1];
-    z[2] = z[1], z[3] = z[0];
-    Range corners = lanes_range(octave_at(octave, x, z));
+    NoisePlaces places = {0};
+    for (int i = 0; i < 4; i++)
+        places_set(&places, i, octave, octave_position(octave, 0, x[i % 2]),
+                   octave_position(octave, 2, z[i / 2]));
+    Range corners = lanes_range(noise_at(places));
     return (Range){MAX(corners.min - stray, -1), MIN(corners.max + stray, 1)};
 }
 
@@ -95,7 +97,7 @@ Range noise_value_bounds(const Noise *noise, Box box, Range height, double relie
         above.max < -noise->floor - rounding)
         return above;
     return (Range){above.min - relief - rounding,
-                   MAX(above.max + relief, TUNNEL_PEAK * noise->tunnel_radius)};
+                   MAX(above.max + relief, TUNNEL_WIDEST * noise->tunnel_radius)};
 }
 
 static Range noise_bounds(const Source *source, Box box)
@@ -150,6 +152,8 @@ Source *noise_create(const NoiseSettings *settings, Simd simd)
         .bounds = noise_bounds,
         .survey = SIMD_PICK(simd, noise_survey),
         .carve = noise->reach > 0 ? SIMD_PICK(simd, noise_carve) : NULL,
+        .look = noise_look,
+        .stratum = noise_stratum,
         .destroy = noise_destroy,
     };
     double relief;

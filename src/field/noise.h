@@ -2,6 +2,7 @@
  * Stored edits lie on its values, so no change here may alter a single bit of them. */
 #pragma once
 
+#include "base/material.h"
 #include "field/octave.h"
 #include "field/source.h"
 
@@ -59,11 +60,26 @@ Range noise_survey_plain(const Source *source, Samples *samples);
 Range noise_survey_avx2(const Source *source, Samples *samples);
 void noise_carve_plain(const Source *source, Samples *samples);
 void noise_carve_avx2(const Source *source, Samples *samples);
+Sight noise_look(const Source *source, Vec3 point, Vec3 direction);
+Stratum noise_stratum(const Source *source, Vec3 point);
 
 /* The landscape, as functions of 2D noise. Each is monotonic in each argument, so the bounds
  * come from these same functions. */
 
 #define HILL_GAIN 0.47F
+
+typedef struct Hills {
+    Lanes sum, gullies, finest;
+    float gain; /* of the next octave; 1 at first */
+} Hills;
+
+static inline void hills_add(Hills *hills, Lanes octave)
+{
+    hills->finest = octave;
+    hills->sum += octave * hills->gain;
+    hills->gullies += lanes_max(octave, -octave) * hills->gain;
+    hills->gain *= HILL_GAIN;
+}
 
 /* 0 in the lowlands, 1 in the mountains. */
 static inline Lanes land_ruggedness(Lanes region)
@@ -100,5 +116,52 @@ static inline Lanes land_relief(Lanes ruggedness)
 /* Bounds on the values in a box, from those of the heights and relief under it. */
 Range noise_value_bounds(const Noise *noise, Box box, Range height, double relief);
 
+/* A Cover in the low bytes of each lane. The finest octave frays the borders. */
+static inline IntLanes land_cover(Lanes height, Lanes ruggedness, Lanes finest)
+{
+    const IntLanes zero = {0};
+    Lanes altitude = height + (0.05F + 0.35F * ruggedness) * finest;
+    IntLanes cover = zero + (MATERIAL_SAND | MATERIAL_SAND << 8);
+    cover = ints_select(altitude > -0.78F, zero + (MATERIAL_GRASS | MATERIAL_DIRT << 8), cover);
+    cover = ints_select(altitude > 0.95F, zero + MATERIAL_ROCK, cover);
+    return ints_select(altitude > 1.35F, zero + MATERIAL_SNOW, cover);
+}
+
+static const float deep_gains[DEEP_COUNT] = {
+    [DEEP_CRAG] = 2.6F, [DEEP_DETAIL] = 0.9F, [DEEP_TUNNEL_A] = 17, [DEEP_TUNNEL_B] = 13};
+
 /* The most that a tunnel's value can be, in tunnel radii. */
-#define TUNNEL_PEAK 4.0F
+#define TUNNEL_WIDEST 2.31F
+
+typedef struct Carving {
+    float reach, floor, radius, per_reach, per_floor;
+} Carving;
+
+static inline Carving carving_of(const Noise *noise)
+{
+    return (Carving){noise->reach, noise->floor, noise->tunnel_radius, 1.0001F / noise->reach,
+                     16 / noise->floor};
+}
+
+/* The ground is solid where both are negative. */
+typedef struct Carved {
+    Lanes surface, tunnel;
+} Carved;
+
+/* `above` is y less the 2D height; the last three are 3D noise. Outside −floor < above < reach, the
+ * surface is exactly `above`, and no tunnel changes its sign. */
+static inline Carved land_carve(Carving carving, Lanes above, Lanes relief, Lanes crags, Lanes a,
+                                Lanes b)
+{
+    Lanes share = above * carving.per_reach;
+    Lanes push = lanes_clamp(crags, -1, 1);
+    Lanes surface = above + relief * lanes_max(1 - share * share, lanes_of(0)) * push;
+
+    /* The crag noise swells tunnels into halls, and in rough land opens some to the sky. Towards
+     * the floor they narrow to nothing. The value falls with the square of the distance, so that
+     * coarse samples of the ground seldom feel a tunnel. */
+    Lanes roof = lanes_max(push + relief * carving.per_reach * 0.7F - 0.9F, -0.8F - share) * 8;
+    Lanes width = lanes_min(lanes_min(0.8F + push * (0.5F + push), roof),
+                            (above + carving.floor) * carving.per_floor - 1);
+    return (Carved){surface, (width - (a * a + b * b)) * carving.radius};
+}

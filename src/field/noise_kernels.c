@@ -1,5 +1,4 @@
 /* The noise source's inner loops. Compiled once for each instruction set. */
-#include "base/material.h"
 #include "field/noise.h"
 
 static Strip strip_from(const Grid *grid, int first_row)
@@ -25,18 +24,9 @@ static Range range_of(const float *values, int count)
     return (Range){min, max};
 }
 
-static inline IntLanes cover_of(int top, int soil)
-{
-    return (IntLanes){0} + (top | soil << 8);
-}
-
-static inline void lay_cover(Lanes altitude, Cover *out)
+static inline void store_cover(Cover *out, IntLanes cover)
 {
     typedef uint16_t CoverLanes __attribute__((vector_size(sizeof(Cover) * LANES)));
-    IntLanes cover = cover_of(MATERIAL_SAND, MATERIAL_SAND);
-    cover = ints_select(altitude > -0.78F, cover_of(MATERIAL_GRASS, MATERIAL_DIRT), cover);
-    cover = ints_select(altitude > 0.95F, cover_of(MATERIAL_ROCK, MATERIAL_ROCK), cover);
-    cover = ints_select(altitude > 1.35F, cover_of(MATERIAL_SNOW, MATERIAL_ROCK), cover);
     CoverLanes narrow = __builtin_convertvector(cover, CoverLanes);
     memcpy(out, &narrow, sizeof narrow);
 }
@@ -53,24 +43,16 @@ static void survey_strip(const Noise *noise, Samples *samples, Strip strip)
 
     int at = strip.first_row * samples->stride[2];
     for (int column = 0; column < STRIP_WIDTH; column += LANES, at += LANES) {
-        Lanes hills = {0};
-        Lanes gullies = {0};
-        Lanes finest = {0};
-        float gain = 1;
-        for (int i = FLAT_HILLS; i < count; i++) {
-            finest = lanes_load(layers[i] + column);
-            hills += finest * gain;
-            gullies += lanes_max(finest, -finest) * gain;
-            gain *= HILL_GAIN;
-        }
+        Hills hills = {.gain = 1};
+        for (int i = FLAT_HILLS; i < count; i++)
+            hills_add(&hills, lanes_load(layers[i] + column));
         Lanes region = lanes_load(regions + column);
         Lanes crest = land_crest(lanes_load(ridges + column));
         Lanes ruggedness = land_ruggedness(region);
-        Lanes height = land_height(region, ruggedness, crest, hills, gullies);
+        Lanes height = land_height(region, ruggedness, crest, hills.sum, hills.gullies);
         lanes_store(samples->height + at, height * noise->amplitude);
         lanes_store(samples->relief + at, land_relief(ruggedness) * noise->reach);
-        lay_cover(height + (0.05F + 0.35F * ruggedness) * finest,
-                  samples->cover + at); /* with frayed borders */
+        store_cover(samples->cover + at, land_cover(height, ruggedness, hills.finest));
     }
 }
 
@@ -108,40 +90,22 @@ static inline void fill_untouched(Band band, float *ground, float *natural)
 static inline void fill_carved(const Noise *noise, Band band, const NoiseSlice slices[DEEP_COUNT],
                                float *ground, float *natural)
 {
-    const float reach = noise->reach;
-    const float floor = noise->floor;
-    const float radius = noise->tunnel_radius;
-    const float per_reach = 1.0001F / reach;
-    const float per_floor = 4 * TUNNEL_PEAK / floor;
+    const Carving carving = carving_of(noise);
     for (int i = 0; i < STRIP_WIDTH; i += LANES) {
         Lanes above = band.y - lanes_load(band.height + i);
-        Lanes relief = lanes_load(band.relief + i);
-        Lanes share = above * per_reach;
-        Lanes push =
-            lanes_clamp(slice_at(slices[DEEP_CRAG], i) + slice_at(slices[DEEP_DETAIL], i), -1, 1);
-        Lanes surface = above + relief * lanes_max(1 - share * share, lanes_of(0)) * push;
-
-        /* The crag noise swells tunnels into halls, and in rough land opens some to the sky.
-         * Towards the floor they narrow to nothing. The value falls with the square of the
-         * distance, so that coarse samples of the ground seldom feel a tunnel. */
-        Lanes a = slice_at(slices[DEEP_TUNNEL_A], i);
-        Lanes b = slice_at(slices[DEEP_TUNNEL_B], i);
-        Lanes roof = lanes_max(push + relief * per_reach * 0.7F - 0.9F, -0.8F - share) * 8;
-        Lanes width = lanes_min(lanes_min(0.8F + push * (0.5F + push), roof),
-                                (above + floor) * per_floor - 1);
-        Lanes tunnel = (width - (a * a + b * b)) * radius;
-
-        lanes_store(ground + i, surface);
-        lanes_store(natural + i, lanes_select((above > -floor) & (above < reach),
-                                              lanes_max(surface, tunnel), surface));
+        Carved carved =
+            land_carve(carving, above, lanes_load(band.relief + i),
+                       slice_at(slices[DEEP_CRAG], i) + slice_at(slices[DEEP_DETAIL], i),
+                       slice_at(slices[DEEP_TUNNEL_A], i), slice_at(slices[DEEP_TUNNEL_B], i));
+        IntLanes in_band = (above > -carving.floor) & (above < carving.reach);
+        lanes_store(ground + i, carved.surface);
+        lanes_store(natural + i, lanes_select(in_band, lanes_max(carved.surface, carved.tunnel),
+                                              carved.surface));
     }
 }
 
 static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
 {
-    static const float gains[DEEP_COUNT] = {
-        [DEEP_CRAG] = 2.6F, [DEEP_DETAIL] = 0.9F, [DEEP_TUNNEL_A] = 17, [DEEP_TUNNEL_B] = 13};
-
     int at = strip.first_row * samples->stride[2];
     Band band = {.height = samples->height + at, .relief = samples->relief + at};
     Range height = range_of(band.height, (strip.end_row - strip.first_row) * samples->stride[2]);
@@ -154,7 +118,7 @@ static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
         }
         NoiseSlice slices[DEEP_COUNT];
         for (int i = 0; i < DEEP_COUNT; i++)
-            slices[i] = run_slice(&samples->noise->runs[i], strip, y, gains[i]);
+            slices[i] = run_slice(&samples->noise->runs[i], strip, y, deep_gains[i]);
         fill_carved(noise, band, slices, samples->ground + at, samples->natural + at);
     }
 }

@@ -73,6 +73,12 @@ static inline Lanes noise_fade(Lanes t)
     return t * t * t * (t * (t * 6 - 15) + 10);
 }
 
+/* Between layers, a steeper fade would make stairs. */
+static inline Lanes stack_fade(Lanes t)
+{
+    return t * t * (3 - 2 * t);
+}
+
 typedef struct LinePoints {
     Lanes value, slope;
 } LinePoints;
@@ -104,21 +110,26 @@ static inline float position_offset(uint64_t position)
     return (float)(int32_t)((uint32_t)position >> 8) * 0x1p-24F;
 }
 
-/* 2D noise at unrelated columns, with nothing shared. */
-static inline Lanes octave_at(const Octave *octave, const int64_t x[LANES], const int64_t z[LANES])
+/* Unrelated places in layers of noise, a lane each, for when nothing can be shared. */
+typedef struct NoisePlaces {
+    BitLanes sum;
+    Lanes dx, dz;
+} NoisePlaces;
+
+/* In layer 0. */
+static inline void places_set(NoisePlaces *places, int lane, const Octave *octave, uint64_t x,
+                              uint64_t z)
 {
-    BitLanes sum = {0};
-    Lanes dx = {0};
-    Lanes dz = {0};
-    for (int i = 0; i < LANES; i++) {
-        uint64_t at_x = octave_position(octave, 0, x[i]);
-        uint64_t at_z = octave_position(octave, 2, z[i]);
-        sum[i] = octave->seed + (uint32_t)(at_x >> 32) * HASH_X + (uint32_t)(at_z >> 32) * HASH_Z;
-        dx[i] = position_offset(at_x);
-        dz[i] = position_offset(at_z);
-    }
-    return noise_along_z(noise_along_x(sum, dx, noise_fade(dx)),
-                         noise_along_x(sum + HASH_Z, dx, noise_fade(dx)), dz, noise_fade(dz));
+    places->sum[lane] = octave->seed + (uint32_t)(x >> 32) * HASH_X + (uint32_t)(z >> 32) * HASH_Z;
+    places->dx[lane] = position_offset(x);
+    places->dz[lane] = position_offset(z);
+}
+
+static inline Lanes noise_at(NoisePlaces at)
+{
+    Lanes fade = noise_fade(at.dx);
+    return noise_along_z(noise_along_x(at.sum, at.dx, fade),
+                         noise_along_x(at.sum + HASH_Z, at.dx, fade), at.dz, noise_fade(at.dz));
 }
 
 static inline void run_place_axis(OctaveRun *run, const Octave *octave, const Grid *grid, int axis)
@@ -132,9 +143,8 @@ static inline void run_place_axis(OctaveRun *run, const Octave *octave, const Gr
         out->offset[i] = position_offset(position);
     }
     for (int i = 0; i < count; i += LANES) {
-        /* Between layers, a steeper fade would make stairs. */
         Lanes t = lanes_load(out->offset + i);
-        lanes_store(out->fade + i, axis == 1 ? t * t * (3 - 2 * t) : noise_fade(t));
+        lanes_store(out->fade + i, axis == 1 ? stack_fade(t) : noise_fade(t));
     }
 }
 

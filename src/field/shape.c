@@ -3,10 +3,20 @@
 #include "base/key.h"
 #include "base/text.h"
 
-extern const ShapeKind sphere_kind, box_kind, capsule_kind, cylinder_kind;
+/* Each is `NAME_kind`, in shapes/NAME.c. */
+#define SHAPE_KINDS(KIND)                                                                          \
+    KIND(sphere)                                                                                   \
+    KIND(box)                                                                                      \
+    KIND(capsule)                                                                                  \
+    KIND(cylinder)
 
-const ShapeKind *const shape_kinds[] = {&sphere_kind, &box_kind, &capsule_kind, &cylinder_kind,
-                                        NULL};
+#define DECLARE(name) extern const ShapeKind name##_kind;
+#define LIST(name) &name##_kind,
+
+SHAPE_KINDS(DECLARE)
+const ShapeKind *const shape_kinds[] = {SHAPE_KINDS(LIST) NULL};
+
+const char *const shape_op_names[] = {"add", "subtract", "intersect", NULL};
 
 const char *const shape_key_names[SHAPE_KEY_COUNT + 1] = {
     [SHAPE_CENTER] = "center",     [SHAPE_RADIUS] = "radius", [SHAPE_HALF_SIZE] = "half_size",
@@ -126,4 +136,28 @@ Range shape_distance_bounds(const Shape *shape, Box box)
     double spread = vec3_length(vec3_sub(box.max, box.min)) / 2;
     double gap = box_distance(box, shape->bounds);
     return (Range){gap > 0 ? MAX(gap, middle - spread) : middle - spread, middle + spread};
+}
+
+static Sight negated(Sight sight)
+{
+    /* Zero is air, so the clearance of a zero is for that side alone. */
+    sight.clearance = sight.value == 0 ? 0 : sight.clearance;
+    sight.value = -sight.value;
+    return sight;
+}
+
+Sight shape_combine_sight(const Shape *shape, Sight sight, Vec3 point)
+{
+    double distance = shape_distance(shape, point);
+    Sight own = sight_of(shape->op == OP_INTERSECT ? distance : -distance, 1, INFINITY);
+    Sight sharp = shape->op == OP_ADD ? negated(sight_greater(negated(sight), own))
+                                      : sight_greater(sight, own);
+
+    /* A blend is no steeper than its parts, and changes no sign farther than itself from the shape.
+     */
+    Sight combined =
+        sight_of(shape_combine(shape, sight.value, distance), sharp.slope, sharp.horizon);
+    double unblended = shape->blend > 0 ? fabs(distance) - shape->blend : INFINITY;
+    combined.clearance = MAX(combined.clearance, MIN(sharp.clearance, unblended));
+    return combined;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vec3.h"
+#include "field/march.h"
 
 typedef enum ShapeOp {
     OP_ADD,
@@ -22,11 +22,13 @@ typedef enum ShapeKey {
     SHAPE_KEY_COUNT
 } ShapeKey;
 
+extern const char *const shape_op_names[];
 extern const char *const shape_key_names[SHAPE_KEY_COUNT + 1];
 extern const int shape_key_sizes[SHAPE_KEY_COUNT];
 
 typedef struct Shape Shape;
 typedef struct ShapeKind ShapeKind;
+typedef struct RayForm RayForm;
 
 /* A shape as the user gave it, in metres. */
 typedef struct ShapeSpec {
@@ -61,6 +63,8 @@ struct ShapeKind {
 
     /* The true signed distance from a point given relative to the centre. */
     double (*distance)(const Shape *shape, Vec3 offset);
+
+    const RayForm *form; /* optional: see form.h */
 };
 
 static inline bool shape_kind_takes(const ShapeKind *kind, ShapeKey key)
@@ -78,6 +82,11 @@ const ShapeKind *shape_kind_find(const char *name, size_t size, Error *error);
  * SHAPE_KEY_COUNT where no single key is to blame. */
 bool shape_make(const ShapeSpec *spec, double cell_size, Shape *shape, ShapeKey *culprit,
                 Error *error);
+
+static inline double shape_distance(const Shape *shape, Vec3 point)
+{
+    return shape->kind->distance(shape, vec3_sub(point, shape->center));
+}
 
 /* Lattice points are tested this far off, so that a face at a whole coordinate takes the points
  * on its low side and leaves those on its high side. */
@@ -105,4 +114,13 @@ static inline double shape_combine(const Shape *shape, double value, double dist
     if (shape->op == OP_ADD)
         return smooth_min(value, distance, shape->blend);
     return -smooth_min(-value, shape->op == OP_SUBTRACT ? distance : -distance, shape->blend);
+}
+
+/* Likewise, at a point on a march. */
+Sight shape_combine_sight(const Shape *shape, Sight sight, Vec3 point);
+
+/* What was solid keeps its material; elsewhere the nearest surface gives it. */
+static inline bool shape_gives_material(const Shape *shape, double value, double distance)
+{
+    return shape->op == OP_ADD && value >= 0 && distance < value;
 }

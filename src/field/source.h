@@ -5,8 +5,15 @@
 #include "base/error.h"
 #include "base/simd.h"
 #include "field/samples.h"
+#include "field/shape.h"
 
 typedef struct Source Source;
+
+/* What decides the natural material at a point. */
+typedef struct Stratum {
+    double ground; /* as in Samples */
+    Cover cover;
+} Stratum;
 
 struct Source {
     /* Heights are floats measured from this y, which keeps them precise far up or down. */
@@ -22,6 +29,12 @@ struct Source {
     void (*carve)(const Source *source, Samples *samples);
 
     void (*destroy)(Source *source);
+
+    /* At any point. These agree with the samples to within rounding, but not to the bit. */
+    Sight (*look)(const Source *source, Vec3 point, Vec3 direction);
+    Stratum (*stratum)(const Source *source, Vec3 point);
+
+    const Shape *as_shape; /* where it has a ray form */
 };
 
 /* Bounds on y − height. */

@@ -1,264 +1,215 @@
-/* Large blocks are skipped by the field's bounds over the ray's own path through them. Inside a
- * chunk, clusters and cells are skipped by the mesh's index. The chunks that are visited depend on
- * the ray alone, so the work limit does not depend on what is cached. */
-#include "query/ray.h"
-
-#include <inttypes.h>
-#include <string.h>
+/* The request's shapes cut a ray into stretches, and the terrain is walked only where it shows.
+ * Large blocks are skipped by bounds over the ray's own path through them. The chunks that are
+ * visited depend on the ray alone, so the work limit does not depend on what is cached. */
+#include "query/surfaces.h"
 
 enum {
     SCALE_STEP = 3,
-    SURFACE_CHUNK_WORK = 8,
-    LEAST_CHUNK_LIMIT = 4096,
-    STEPS_A_CLOCK_READING = 16,
+    STEPS_A_CLOCK_READING = 8,
 };
-
-#define GRAZING_METRES 10000.0
 
 static int shift_of(int scale)
 {
     return CHUNK_SHIFT + SCALE_STEP * scale;
 }
 
-int64_t ray_chunk_limit(double cell_size)
+void trace_begin(Trace *trace, Beam ray, RayOptions options, double cell_size)
 {
-    /* A ray meets up to √3 chunks in each chunk's length. */
-    return MAX(LEAST_CHUNK_LIMIT, (int64_t)(2 * GRAZING_METRES / (cell_size * CHUNK_CELLS)));
-}
-
-void trace_begin(Trace *trace, Ray ray, RayMode mode, int lod, double cell_size)
-{
-    trace->result.inside = trace->result.has_hit = false;
-    trace->result.spans.size = 0;
-    trace->ray = ray;
-    trace->mode = mode;
-    trace->lod = lod;
-    trace->cell_size = cell_size * (1 << lod);
-    trace->work_left = ray_chunk_limit(cell_size) * SURFACE_CHUNK_WORK;
-    trace->started = trace->has_pending = false;
-
-    Range t = {ray.t.min / trace->cell_size, ray.t.max / trace->cell_size};
-    trace->finished = !line_clip(&trace->line, vec3_divide(ray.origin, trace->cell_size),
-                                 ray.direction, t, WORLD_CELLS >> lod, &trace->line_start);
-    if (trace->finished)
-        return;
-    int scale = 0;
-    while (scale + 1 < TRACE_SCALES && trace->line.length > 2 << shift_of(scale + 1))
-        scale++;
-    trace->scale = trace->top_scale = scale;
-    walker_init(&trace->walkers[scale], &trace->line, shift_of(scale));
+    /* Nothing is this far from an origin that is allowed. */
+    const double farthest = 1e20;
+    trace->metres = ray;
+    trace->beam =
+        (Beam){vec3_divide(ray.origin, cell_size),
+               ray.direction,
+               {MIN(ray.t.min / cell_size, farthest), MIN(ray.t.max / cell_size, farthest)}};
+    trace->cell_size = cell_size;
+    trace->options = options;
+    trace->work_left = ray_chunk_limit(cell_size) * CHUNK_WORK;
+    trace->is_cut = false;
+    trace->solids.size = trace->stretches.list.size = trace->next_stretch = 0;
+    trace->walk.done = true;
+    finding_begin(&trace->finding, options.mode);
 }
 
 void trace_free(Trace *trace)
 {
-    buffer_free(&trace->result.spans);
+    buffer_free(&trace->finding.spans);
+    buffer_free(&trace->solids);
+    buffer_free(&trace->field_shapes);
+    stretches_free(&trace->stretches);
+    stretches_free(&trace->field_stretches);
 }
 
-static double to_metres(const Trace *trace, double t)
+void walk_is_inside(Trace *trace, double t, bool inside)
 {
-    t = (trace->line_start + t) * trace->cell_size;
-    return CLAMP(t, trace->ray.t.min, trace->ray.t.max);
+    Passage passage = trace->walk.started ? passage_at(t, inside) : trace->walk.stretch.start;
+    passage.at.entering = inside;
+    trace->walk.started = true;
+    finding_pass(&trace->finding, &passage);
 }
 
-static void add_span(Trace *trace, double end)
+static void begin_stretch(Trace *trace, const Stretch *stretch)
 {
-    Range span = {trace->span_start, end};
-    BUFFER_PUSH(&trace->result.spans, span);
-}
+    Walk *walk = &trace->walk;
+    walk->stretch = *stretch;
+    walk->on_field = trace->options.surface == SURFACE_FIELD || stretch->effect == EFFECT_BLEND;
+    walk->lod = walk->on_field ? 0 : trace->options.lod;
+    walk->started = false;
 
-static void report_pending(Trace *trace)
-{
-    RayResult *result = &trace->result;
-    const Crossing *crossing = &trace->pending;
-    trace->has_pending = false;
-    if (trace->pending_is_start) {
-        result->inside = true;
-        trace->span_start = trace->ray.t.min;
-        trace->finished = trace->mode == RAY_ANY;
+    double shrink = 1.0 / (1 << walk->lod);
+    Range t = {stretch->t.min * shrink, stretch->t.max * shrink};
+    walk->done = stretch->effect == EFFECT_SOLID || stretch->effect == EFFECT_AIR ||
+                 !line_clip(&walk->line, vec3_scale(trace->beam.origin, shrink),
+                            trace->beam.direction, t, WORLD_CELLS >> walk->lod, &walk->line_start);
+    if (walk->done) {
+        walk_is_inside(trace, stretch->t.min, stretch->effect == EFFECT_SOLID);
+        finding_reach(&trace->finding, stretch->t.max);
         return;
     }
-    double t = to_metres(trace, crossing->t);
-    if (trace->mode != RAY_SPANS) {
-        result->has_hit = trace->finished = true;
-        result->hit =
-            (RayHit){t, vec3_step(trace->ray.origin, trace->ray.direction, t),
-                     vec3_normalize(crossing->normal), crossing->material, crossing->entering};
-    } else if (crossing->entering) {
-        trace->span_start = t;
-    } else {
-        add_span(trace, t);
-    }
-}
-
-/* Nothing more can come before `t`. */
-static void reach(Trace *trace, double t)
-{
-    if (trace->has_pending && t > trace->pending.t * (1 + 1e-13) + 1e-9)
-        report_pending(trace);
-}
-
-/* Two crossings at one point are a touch, which is no crossing. For the same reason, a ray that
- * starts on the surface and leaves it was never inside. */
-static void cross(Trace *trace, const Crossing *crossing)
-{
-    bool was_inside = trace->winding > 0;
-    trace->winding += crossing->entering ? 1 : -1;
-    if (was_inside == (trace->winding > 0))
-        return;
-    reach(trace, crossing->t);
-    trace->has_pending = !trace->has_pending && !trace->finished;
-    trace->pending_is_start = false;
-    trace->pending = *crossing;
-}
-
-static void start(Trace *trace, int winding)
-{
-    trace->started = true;
-    trace->winding = winding;
-    trace->has_pending = trace->pending_is_start = winding > 0;
-    trace->pending.t = 0;
-}
-
-static void finish(Trace *trace)
-{
-    reach(trace, INFINITY);
-    if (trace->mode == RAY_SPANS && trace->winding > 0)
-        add_span(trace, trace->ray.t.max);
-    trace->finished = true;
-}
-
-static void walk_cluster(Trace *trace, const Mesh *mesh, const Walker *cluster)
-{
-    const Line *line = &trace->line;
-    const int32_t last = CHUNK_CELLS - 1;
-    Walker cell;
-    for (walker_descend(&cell, cluster, line, 0); !walker_done(&cell); walker_next(&cell, line)) {
-        uint32_t row = mesh->index->rows[cell.cell[1] & last][cell.cell[2] & last];
-        if (!(row >> (cell.cell[0] & last) & 1))
-            continue;
-        Crossing crossings[MAX_CELL_CROSSINGS];
-        int count = triangles_cross(mesh, &cell, line, crossings);
-        for (int i = 0; i < count && crossings[i].t <= line->length && !trace->finished; i++)
-            cross(trace, &crossings[i]);
-        reach(trace, cell.t_exit);
-        if (trace->finished)
-            return;
-    }
-}
-
-static void walk_chunk(Trace *trace, const Mesh *mesh, const Walker *chunk)
-{
-    const Line *line = &trace->line;
-    const int32_t last = CHUNK_CLUSTERS - 1;
-    Walker cluster;
-    for (walker_descend(&cluster, chunk, line, CLUSTER_SHIFT);
-         !walker_done(&cluster) && !trace->finished; walker_next(&cluster, line)) {
-        int bit = (cluster.cell[2] & last) * CHUNK_CLUSTERS + (cluster.cell[0] & last);
-        if (mesh->index->clusters[cluster.cell[1] & last] >> bit & 1)
-            walk_cluster(trace, mesh, &cluster);
-    }
-}
-
-void memo_release(ChunkMemo *memo)
-{
-    for (int slot = 0; slot < MEMO_SLOTS; slot++) {
-        if (memo->items[slot])
-            cache_release(memo->items[slot]);
-        memo->items[slot] = NULL;
-    }
-}
-
-static Outcome memo_get(ChunkMemo *memo, const Reader *reader, ChunkKey key, const Mesh **mesh,
-                        Error *error)
-{
-    int slot = (key.at[0] & 3) | (key.at[1] & 3) << 2 | (key.at[2] & 3) << 4;
-    if (!memo->items[slot] || memcmp(&memo->keys[slot], &key, sizeof key) != 0) {
-        const CacheItem *item;
-        Outcome outcome = chunks_get(reader, key, 0, &item, error);
-        if (outcome != OUTCOME_DONE)
-            return outcome;
-        cache_release(memo->items[slot]);
-        memo->items[slot] = item;
-        memo->keys[slot] = key;
-    }
-    *mesh = memo->items[slot]->value;
-    return OUTCOME_DONE;
-}
-
-static Outcome visit_chunk(Trace *trace, const Reader *reader, ChunkMemo *memo, Error *error)
-{
-    const Walker *walker = &trace->walkers[0];
-    ChunkKey key = {trace->lod, {walker->cell[0], walker->cell[1], walker->cell[2]}};
-    const Mesh *mesh;
-    Outcome outcome = memo_get(memo, reader, key, &mesh, error);
-    if (outcome != OUTCOME_DONE)
-        return outcome;
-
-    trace->work_left -= mesh->index ? SURFACE_CHUNK_WORK : 1;
-    if (trace->work_left < 0) {
-        error_set(error, ERROR_TOO_LARGE,
-                  "the ray passed its limit of %" PRId64 " chunks near the surface at t = %.0f; "
-                  "shorten t_max or raise lod",
-                  ray_chunk_limit(reader->snapshot->field->cell_size),
-                  to_metres(trace, walker->t_enter));
-        return OUTCOME_FAILED;
-    }
-    if (!trace->started)
-        start(trace, triangles_winding(mesh, &trace->line));
-    if (mesh->index)
-        walk_chunk(trace, mesh, walker);
-    return OUTCOME_DONE;
-}
-
-/* What fills the cells that the line passes through in a block. */
-static Fill classify_path(const Trace *trace, const Reader *reader, const Walker *block)
-{
-    const Line *line = &trace->line;
-    Box path =
-        box_around(line_at(line, block->t_enter), line_at(line, MIN(block->t_exit, line->length)));
-    return snapshot_classify(reader->snapshot, trace->lod, extent_around(box_grow(path, 1e-6)));
+    int scale = 0;
+    while (scale + 1 < TRACE_SCALES && walk->line.length > 2 << shift_of(scale + 1))
+        scale++;
+    walk->scale = walk->top_scale = scale;
+    walker_init(&walk->walkers[scale], &walk->line, shift_of(scale));
 }
 
 static void advance(Trace *trace)
 {
-    reach(trace, trace->walkers[trace->scale].t_exit);
-    for (; !trace->finished; trace->scale++) {
-        walker_next(&trace->walkers[trace->scale], &trace->line);
-        if (!walker_done(&trace->walkers[trace->scale]))
+    Walk *walk = &trace->walk;
+    finding_reach(&trace->finding, walk_t(walk, walk->walkers[walk->scale].t_exit));
+    for (;; walk->scale++) {
+        walker_next(&walk->walkers[walk->scale], &walk->line);
+        walk->done = walker_done(&walk->walkers[walk->scale]);
+        if (!walk->done || walk->scale == walk->top_scale)
             return;
-        if (trace->scale == trace->top_scale)
-            finish(trace);
     }
 }
 
-static void visit_block(Trace *trace, const Reader *reader)
+/* The lattice points around the cells that the line passes through in a block. */
+static Extent path_through(const Walk *walk, const Walker *block)
 {
-    Walker *block = &trace->walkers[trace->scale];
-    Fill fill = classify_path(trace, reader, block);
-    if (fill == FILL_MIXED) {
-        trace->scale--;
-        walker_descend(block - 1, block, &trace->line, shift_of(trace->scale));
-        return;
-    }
-    if (!trace->started)
-        start(trace, fill == FILL_SOLID);
-    advance(trace);
+    const Line *line = &walk->line;
+    Box path =
+        box_around(line_at(line, block->t_enter), line_at(line, MIN(block->t_exit, line->length)));
+    return extent_around(box_grow(path, 1e-6));
 }
 
-Outcome trace_run(Trace *trace, const Reader *reader, ChunkMemo *memo, int64_t deadline,
-                  Error *error)
+/* Sets `passed` unless the block must be looked into. */
+static Outcome try_to_pass(Trace *trace, const Turn *turn, const Walker *block, bool *passed)
 {
-    for (int step = 1; !trace->finished; step++) {
-        if (step % STEPS_A_CLOCK_READING == 0 && clock_now() > deadline)
-            return OUTCOME_YIELDED;
-        if (trace->scale > 0) {
-            visit_block(trace, reader);
-            continue;
-        }
-        Outcome outcome = visit_chunk(trace, reader, memo, error);
+    Walk *walk = &trace->walk;
+    Extent path = path_through(walk, block);
+    Fill fill = snapshot_classify(turn->reader->snapshot, walk->lod, path);
+    *passed = fill != FILL_MIXED;
+    if (*passed) {
+        walk->winding = fill == FILL_SOLID;
+        walk_is_inside(trace, walk_t(walk, block->t_enter), fill == FILL_SOLID);
+    }
+    return *passed || !walk->on_field ? OUTCOME_DONE
+                                      : field_trace_block(trace, turn, block, path, passed);
+}
+
+static Outcome walk_on(Trace *trace, const Turn *turn)
+{
+    Walk *walk = &trace->walk;
+    Walker *block = &walk->walkers[walk->scale];
+    bool passed = false;
+    Outcome outcome = OUTCOME_DONE;
+    /* A chunk's mesh tells more than its bounds, and sooner if it is cached. */
+    if (walk->stretch.effect == EFFECT_NONE && (walk->scale > 0 || walk->on_field))
+        outcome = try_to_pass(trace, turn, block, &passed);
+    if (outcome == OUTCOME_DONE && !passed && walk->scale > 0) {
+        walk->scale--;
+        walker_descend(block - 1, block, &walk->line, shift_of(walk->scale));
+        return OUTCOME_DONE;
+    }
+    if (outcome == OUTCOME_DONE && !passed)
+        outcome = (walk->on_field ? field_trace_chunk : mesh_trace_chunk)(trace, turn, block);
+    if (outcome == OUTCOME_DONE && trace->work_left < 0)
+        return work_exhausted(turn, walk_t(walk, block->t_enter) * trace->cell_size);
+    if (outcome == OUTCOME_DONE)
+        advance(trace);
+    return outcome;
+}
+
+static bool is_plainly_blocked(Trace *trace)
+{
+    ShapeList near = shape_list(&trace->solids);
+    for (size_t i = 0; i < near.count; i++) {
+        if (shape_intersects(near.shapes[i], &trace->beam, &trace->work_left))
+            return true;
+    }
+    return false;
+}
+
+static Outcome cut_by_solids(Trace *trace, const Turn *turn)
+{
+    const Solids *solids = trace->options.solids;
+    trace->is_cut = true;
+    if (solids)
+        solids_gather(solids, &trace->beam, &trace->solids);
+    if (trace->solids.size == 0 && !trace->solids.failed) {
+        begin_stretch(trace,
+                      &(Stretch){trace->beam.t, EFFECT_NONE, passage_at(trace->beam.t.min, false)});
+    } else if (trace->options.mode == RAY_ANY && solids && solids->only_adds &&
+               is_plainly_blocked(trace)) {
+        trace->finding.inside = trace->finding.finished = true;
+    } else if (trace->solids.failed || !stretches_cut(&trace->stretches, shape_list(&trace->solids),
+                                                      &trace->beam, &trace->work_left)) {
+        error_no_memory(turn->error);
+        return OUTCOME_FAILED;
+    }
+    return trace->work_left < 0 ? work_exhausted(turn, trace->metres.t.min) : OUTCOME_DONE;
+}
+
+static double to_metres(const Trace *trace, double t)
+{
+    if (t <= trace->beam.t.min || t >= trace->beam.t.max)
+        return t <= trace->beam.t.min ? trace->metres.t.min : trace->metres.t.max;
+    return CLAMP(t * trace->cell_size, trace->metres.t.min, trace->metres.t.max);
+}
+
+static Outcome conclude(Trace *trace, const Turn *turn)
+{
+    Finding *finding = &trace->finding;
+    const Passage *hit = &finding->hit;
+    bool wants_hit = finding->has_hit && trace->options.mode != RAY_ANY;
+    if (wants_hit && hit->material == MATERIAL_UNKNOWN) {
+        Outcome outcome = field_describe_hit(trace, turn);
         if (outcome != OUTCOME_DONE)
             return outcome;
-        advance(trace);
     }
-    return outcome_of_buffer(&trace->result.spans, error);
+    Range *spans = BUFFER_ITEMS(&finding->spans, Range);
+    trace->result = (RayResult){finding->inside, finding->has_hit, .spans = spans,
+                                .span_count = BUFFER_COUNT(&finding->spans, Range)};
+    for (size_t i = 0; i < trace->result.span_count; i++)
+        spans[i] = (Range){to_metres(trace, spans[i].min), to_metres(trace, spans[i].max)};
+    if (wants_hit) {
+        double t = to_metres(trace, hit->at.t);
+        trace->result.hit =
+            (RayHit){t,
+                     beam_at(&trace->metres, t),
+                     vec3_normalize(hit->at.normal),
+                     (uint8_t)hit->material,
+                     hit->at.entering,
+                     hit->shape ? (int)(hit->shape - trace->options.solids->shapes) : -1};
+    }
+    return outcome_of_buffer(&finding->spans, turn->error);
+}
+
+Outcome trace_run(Trace *trace, const Turn *turn)
+{
+    Outcome outcome = trace->is_cut ? OUTCOME_DONE : cut_by_solids(trace, turn);
+    for (int step = 1; outcome == OUTCOME_DONE && !trace->finding.finished; step++) {
+        if (step % STEPS_A_CLOCK_READING == 0 && clock_now() > turn->deadline)
+            return OUTCOME_YIELDED;
+        if (!trace->walk.done)
+            outcome = walk_on(trace, turn);
+        else if (trace->next_stretch < BUFFER_COUNT(&trace->stretches.list, Stretch))
+            begin_stretch(trace,
+                          &BUFFER_ITEMS(&trace->stretches.list, Stretch)[trace->next_stretch++]);
+        else
+            finding_end(&trace->finding, trace->beam.t.max);
+    }
+    return outcome == OUTCOME_DONE ? conclude(trace, turn) : outcome;
 }

@@ -1,84 +1,83 @@
-/* Rays against the primary triangles of one level.
+/* Rays against the terrain and a request's shapes.
  *
  * A trace belongs to one thread at a time. It can stop between chunks and go on later, on any
  * thread. Terrain that is not cached is made; it is never passed through. */
 #pragma once
 
-#include "base/buffer.h"
-#include "cache/chunks.h"
-#include "query/triangles.h"
+#include "query/memo.h"
+#include "query/solids.h"
+#include "query/stretch.h"
+#include "query/walker.h"
 
-typedef enum RayMode {
-    RAY_FIRST,
-    RAY_ANY,
-    RAY_SPANS
-} RayMode;
+typedef enum Surface {
+    SURFACE_MESH,  /* the primary triangles of one level */
+    SURFACE_FIELD, /* the true surface */
+} Surface;
+
+typedef struct RayOptions {
+    RayMode mode;
+    Surface surface;
+    int lod;              /* for the mesh */
+    const Solids *solids; /* borrowed; may be NULL */
+} RayOptions;
 
 /* In metres. */
-typedef struct Ray {
-    Vec3 origin;
-    Vec3 direction; /* of unit length */
-    Range t;
-} Ray;
-
 typedef struct RayHit {
     double t;
     Vec3 position;
     Vec3 normal;
     uint8_t material;
     bool entering;
+    int shape; /* its place among the solids, or −1 for the terrain */
 } RayHit;
 
 typedef struct RayResult {
     bool inside;
     bool has_hit;
     RayHit hit;
-    Buffer spans; /* of Range; only in RAY_SPANS */
+    const Range *spans; /* the trace's; only in RAY_SPANS */
+    size_t span_count;
 } RayResult;
 
 enum {
-    TRACE_SCALES = 7, /* chunks, and blocks of 8, 64 and so on chunks a side */
-    MEMO_SLOTS = 64,
+    TRACE_SCALES = 7 /* chunks, and blocks of 8, 64 and so on chunks a side */
 };
 
-typedef struct Trace {
-    RayResult result;
-
-    Ray ray;
-    RayMode mode;
+/* The walk through the terrain along one stretch. Its line is in cells of level `lod`. */
+typedef struct Walk {
+    Stretch stretch;
+    bool on_field;
     int lod;
-    double cell_size; /* of that level */
     Line line;
-    double line_start; /* the ray's t at the line's origin, in cells */
-
+    double line_start;
     Walker walkers[TRACE_SCALES];
     int scale, top_scale;
+    bool started, done;
+    int winding; /* on the mesh */
+} Walk;
+
+typedef struct Trace {
+    RayResult result; /* once it is done */
+
+    Beam metres, beam; /* the second in level-0 cells */
+    double cell_size;
+    RayOptions options;
+    Finding finding;
     int64_t work_left;
 
-    bool started, finished;
-    int winding;
-    bool has_pending, pending_is_start;
-    Crossing pending; /* held back, in case the next crossing undoes it */
-    double span_start;
+    bool is_cut;
+    Buffer solids; /* those near the ray */
+    Stretches stretches;
+    size_t next_stretch;
+    Walk walk;
+
+    Buffer field_shapes;
+    Stretches field_stretches;
 } Trace;
 
-/* Chunks that one thread's rays met lately, held so that the next ray need not look them up.
- * All zeros is empty. It serves one snapshot. */
-typedef struct ChunkMemo {
-    ChunkKey keys[MEMO_SLOTS];
-    const CacheItem *items[MEMO_SLOTS];
-} ChunkMemo;
-
-void memo_release(ChunkMemo *memo);
-
-/* How many chunks with triangles one ray may visit. A chunk that has none, but lies too near the
- * surface for bounds to tell, counts an eighth. */
-int64_t ray_chunk_limit(double cell_size);
-
-/* A trace starts as all zeros. It may be begun again, and is freed once. */
-void trace_begin(Trace *trace, Ray ray, RayMode mode, int lod, double cell_size);
+/* A trace starts as all zeros. It may be begun again, and is freed once. The ray is in metres. */
+void trace_begin(Trace *trace, Beam ray, RayOptions options, double cell_size);
 void trace_free(Trace *trace);
 
-/* Yields once clock_now() passes the deadline. Passing the work limit fails with too_large. */
-Outcome trace_run(Trace *trace, const Reader *reader, ChunkMemo *memo, int64_t deadline,
-                  Error *error);
+/* Passing the work limit fails with too_large. */
+Outcome trace_run(Trace *trace, const Turn *turn);

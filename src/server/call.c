@@ -9,13 +9,14 @@ typedef struct Method {
 } Method;
 
 static const Method methods[] = {
-    {"chunk", ROLE_VIEW, method_chunk},     {"ray", ROLE_READ, method_ray},
-    {"rays", ROLE_READ, method_rays},       {"edit", ROLE_EDIT, method_edit},
-    {"view", ROLE_VIEW, method_view},       {"hello", ROLE_NONE, method_hello},
-    {"cancel", ROLE_VIEW, method_cancel},   {"watch", ROLE_READ, method_watch},
-    {"unwatch", ROLE_READ, method_unwatch}, {"stats", ROLE_READ, method_stats},
-    {"log", ROLE_EDIT, method_log},         {"backup", ROLE_EDIT, method_backup},
-    {"ticket", ROLE_EDIT, method_ticket},
+    {"chunk", ROLE_VIEW, method_chunk},   {"ray", ROLE_READ, method_ray},
+    {"rays", ROLE_READ, method_rays},     {"height", ROLE_READ, method_height},
+    {"sample", ROLE_READ, method_sample}, {"sweep", ROLE_READ, method_sweep},
+    {"edit", ROLE_EDIT, method_edit},     {"view", ROLE_VIEW, method_view},
+    {"hello", ROLE_NONE, method_hello},   {"cancel", ROLE_VIEW, method_cancel},
+    {"watch", ROLE_READ, method_watch},   {"unwatch", ROLE_READ, method_unwatch},
+    {"stats", ROLE_READ, method_stats},   {"log", ROLE_EDIT, method_log},
+    {"backup", ROLE_EDIT, method_backup}, {"ticket", ROLE_EDIT, method_ticket},
 };
 
 static const Method *find_method(Text name, Error *error)

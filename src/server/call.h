@@ -55,6 +55,10 @@ struct Task {
     int64_t wait_until;
     const Snapshot *snapshot; /* held, once it runs */
     BrickSet bricks;
+
+    Task *whole;                  /* of a part */
+    Task *first_part, *next_part; /* see task_add_part() */
+    int parts_out;
 };
 
 /* False if the bytes are not a request or a notification. */
@@ -66,6 +70,10 @@ Buffer *call_reply(Call *call);
 /* All zeros after the Task itself. NULL, with the call's error set, when out of memory. */
 void *task_create(Call *call, const TaskKind *kind, size_t size);
 void task_destroy(Task *task);
+
+/* Before it starts: has the task run as parts, side by side, in place of its own `run`. It ends
+ * when all have, and fails if one does. A part starts as all zeros, and is its task's memory. */
+void task_add_part(Task *task, Task *part, const TaskKind *kind);
 
 /* Takes the task, and sees that it is answered. `bytes` is the memory that it may come to need. */
 void task_start(Task *task, Moment moment, size_t bytes);
@@ -97,6 +105,9 @@ bool method_ticket(Call *call);
 bool method_chunk(Call *call);
 bool method_ray(Call *call);
 bool method_rays(Call *call);
+bool method_height(Call *call);
+bool method_sample(Call *call);
+bool method_sweep(Call *call);
 bool method_cancel(Call *call);
 bool method_stats(Call *call);
 bool method_edit(Call *call);

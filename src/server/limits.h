@@ -6,6 +6,9 @@
 #define MAX_MESSAGE_BYTES (8 * MIB)
 #define MAX_MESSAGE_ELEMENTS ((size_t)1 << 20)
 #define MAX_RAYS ((size_t)65536)
+#define MAX_POINTS ((size_t)131072)
+#define MAX_SHAPES ((size_t)1024)
+#define MAX_BODY_CELLS 64 /* a sweep's radius, and its half height */
 #define MAX_REPLY_BYTES (32 * MIB)
 #define MAX_CONNECTIONS ((size_t)16384)
 #define MAX_ORIGIN_METRES 1e15

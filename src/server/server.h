@@ -19,7 +19,7 @@ typedef struct Counters {
     uint64_t cancelled;
     uint64_t chunk_hits;
     uint64_t chunk_misses;
-    uint64_t rays;
+    uint64_t queries;
     uint64_t edits;
     uint64_t view_commits;
     uint64_t view_chunks;

@@ -38,6 +38,39 @@ static void job_ended(Job *job)
     task_finish(task, job->outcome);
 }
 
+static void cancel_jobs(Task *task)
+{
+    atomic_store(&task->job.cancelled, true);
+    for (Task *part = task->first_part; part; part = part->next_part)
+        atomic_store(&part->job.cancelled, true);
+}
+
+static void part_ended(Job *job)
+{
+    Task *part = CONTAINER_OF(job, Task, job);
+    Task *whole = part->whole;
+    brickset_clear(&part->bricks);
+    if (job->outcome == OUTCOME_FAILED && whole->job.outcome == OUTCOME_DONE) {
+        whole->job.outcome = OUTCOME_FAILED;
+        whole->error = part->error;
+        cancel_jobs(whole);
+    }
+    if (--whole->parts_out == 0)
+        job_ended(&whole->job);
+}
+
+void task_add_part(Task *task, Task *part, const TaskKind *kind)
+{
+    part->job.run = run_on_worker;
+    part->job.ended = part_ended;
+    part->kind = kind;
+    part->connection = task->connection;
+    part->whole = task;
+    part->next_part = task->first_part;
+    task->first_part = part;
+    task->parts_out++;
+}
+
 void *task_create(Call *call, const TaskKind *kind, size_t size)
 {
     Task *task = calloc(1, size);
@@ -106,6 +139,11 @@ static void launch(Task *task)
                   "revision %" PRIu64 " is no longer kept; at_revision reaches back to %" PRIu64,
                   task->moment.revision, timeline_oldest(timeline));
         task_finish(task, OUTCOME_FAILED);
+    } else if (task->first_part) {
+        for (Task *part = task->first_part; part; part = part->next_part) {
+            part->snapshot = task->snapshot;
+            pool_submit(server->pool, &connection->lane, &part->job);
+        }
     } else if (task->kind->on_clerk) {
         pool_submit(server->clerk, &connection->clerk_lane, &task->job);
     } else {
@@ -163,7 +201,7 @@ static bool stop(Task *task)
 {
     if (task->kind->withdraw)
         return task->kind->withdraw(task);
-    atomic_store(&task->job.cancelled, true);
+    cancel_jobs(task);
     return true;
 }
 

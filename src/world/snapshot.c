@@ -94,9 +94,14 @@ static bool stop(void *context, const int32_t at[3], uint64_t revision)
     return false;
 }
 
+bool snapshot_has_edits(const Snapshot *snapshot, int lod, Extent points)
+{
+    return !atlas_visit(snapshot->bricks[lod], bricks_holding(points), stop, NULL);
+}
+
 Fill snapshot_classify(const Snapshot *snapshot, int lod, Extent points)
 {
-    if (!atlas_visit(snapshot->bricks[lod], bricks_holding(points), stop, NULL))
+    if (snapshot_has_edits(snapshot, lod, points))
         return FILL_MIXED;
     Box box = extent_box(points);
     return field_classify(snapshot->field,

@@ -46,5 +46,7 @@ static inline uint64_t snapshot_stamp(const Snapshot *snapshot, ChunkKey chunk)
     return atlas_get(snapshot->stamps[chunk.lod], chunk.at);
 }
 
+bool snapshot_has_edits(const Snapshot *snapshot, int lod, Extent points);
+
 /* What fills these points of a level, by the index and the field's bounds alone. */
 Fill snapshot_classify(const Snapshot *snapshot, int lod, Extent points);

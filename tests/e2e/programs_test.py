@@ -46,7 +46,7 @@ def test_terrainctl_prints_for_people_and_for_scripts(start):
     assert json.loads(spans)["spans"] == [[8.5, 20]]
     chunk = json.loads(daemon.ctl("chunk", 0, -1, 0, 0, "--mesh", "--json").stdout)
     assert chunk["positions"][0] == [-32, 0.5, 0] and len(chunk["indices"]) == chunk["triangles"]
-    assert json.loads(daemon.ctl("stats", "--json").stdout)["rays"] == 2
+    assert json.loads(daemon.ctl("stats", "--json").stdout)["queries"] == 2
 
 
 def test_terrainctl_explains_failures(start):

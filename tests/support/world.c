@@ -118,10 +118,12 @@ TestWorld *test_world_of(ValueAt *value_at, const void *context)
     Source **source = &world->config.world.field.source;
     FunctionSource *function = malloc(sizeof *function);
     REQUIRE(function);
-    *function =
-        (FunctionSource){{0, unknown_bounds, survey_nothing, carve_by_function, (*source)->destroy},
-                         value_at,
-                         context};
+    *function = (FunctionSource){{.bounds = unknown_bounds,
+                                  .survey = survey_nothing,
+                                  .carve = carve_by_function,
+                                  .destroy = (*source)->destroy},
+                                 value_at,
+                                 context};
     (*source)->destroy(*source);
     *source = &function->source;
     return world;
@@ -177,28 +179,61 @@ const Mesh *test_mesh(TestWorld *world, ChunkKey key, unsigned mask)
     return test_item(world, key, mask)->value;
 }
 
-Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMode mode, int lod)
+static Traced traced_from(const RayResult *result, ErrorCode error)
+{
+    Traced traced = {error,       result->inside,     result->has_hit,
+                     result->hit, result->span_count, {{0, 0}}};
+    if (traced.span_count > 0)
+        memcpy(traced.spans, result->spans,
+               MIN(traced.span_count * sizeof(Range), sizeof traced.spans));
+    return traced;
+}
+
+Traced test_trace_with(TestWorld *world, Beam ray, RayOptions options)
 {
     Trace trace = {0};
     ChunkMemo memo = {0};
     Error error = {0};
-    trace_begin(&trace, (Ray){origin, vec3_normalize(direction), t}, mode, lod,
-                world->config.world.field.cell_size);
-    while (resume(world, trace_run(&trace, &world->reader, &memo, 0, &error)))
+    ray.direction = vec3_normalize(ray.direction);
+    trace_begin(&trace, ray, options, world->config.world.field.cell_size);
+    while (resume(world, trace_run(&trace, &(Turn){&world->reader, &memo, 0, &error})))
         memo_release(&memo);
     memo_release(&memo);
-
-    const RayResult *result = &trace.result;
-    Traced traced = {error.code,
-                     result->inside,
-                     result->has_hit,
-                     result->hit,
-                     BUFFER_COUNT(&result->spans, Range),
-                     {{0, 0}}};
-    if (traced.span_count > 0)
-        memcpy(traced.spans, result->spans.data, MIN(result->spans.size, sizeof traced.spans));
+    Traced traced = traced_from(&trace.result, error.code);
     trace_free(&trace);
     return traced;
+}
+
+Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMode mode, int lod)
+{
+    return test_trace_with(world, (Beam){origin, direction, t},
+                           (RayOptions){.mode = mode, .lod = lod});
+}
+
+Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, Body body)
+{
+    Sweep sweep;
+    ChunkMemo memo = {0};
+    Error error = {0};
+    sweep_begin(&sweep, (Beam){origin, vec3_normalize(direction), {0, t_max}}, body,
+                world->config.world.field.cell_size);
+    while (resume(world, sweep_run(&sweep, &(Turn){&world->reader, &memo, 0, &error})))
+        memo_release(&memo);
+    memo_release(&memo);
+    return traced_from(&sweep.result, error.code);
+}
+
+Substance test_sample(TestWorld *world, Vec3 point)
+{
+    Substance substance;
+    Buffer shapes = {0};
+    Error error = {0};
+    while (resume(world, sample_point(&(Turn){&world->reader, NULL, 0, &error}, point, &shapes,
+                                      &substance))) {
+    }
+    EXPECT(error.code == ERROR_NONE, "%s", error.message);
+    buffer_free(&shapes);
+    return substance;
 }
 
 double test_ground(TestWorld *world, double x, double z)

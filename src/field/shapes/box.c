@@ -1,4 +1,4 @@
-#include "field/shape.h"
+#include "field/form.h"
 
 static bool box_finish(Shape *shape, Error *error)
 {
@@ -19,10 +19,22 @@ static double box_signed_distance(const Shape *shape, Vec3 offset)
     return farthest > 0 ? vec3_length(vec3_max(beyond, vec3_splat(0))) : farthest;
 }
 
+static Span box_span(const Shape *shape, const Beam *beam)
+{
+    Span span = WHOLE_LINE;
+    for (int i = 0; i < 3; i++)
+        span = span_meet(span,
+                         span_in_slab(beam, shape->center, shape->axes[i], shape->half_size.at[i]));
+    return span;
+}
+
+CONVEX_FORM(box_form, box_span);
+
 const ShapeKind box_kind = {
     .name = "box",
     .required = 1U << SHAPE_CENTER | 1U << SHAPE_HALF_SIZE,
     .optional = 1U << SHAPE_ROTATION,
     .finish = box_finish,
     .distance = box_signed_distance,
+    .form = &box_form,
 };

@@ -1,4 +1,4 @@
-#include "field/shape.h"
+#include "field/form.h"
 
 static bool cylinder_finish(Shape *shape, Error *error)
 {
@@ -23,9 +23,18 @@ static double cylinder_distance(const Shape *shape, Vec3 offset)
     return MAX(past_cap, past_wall);
 }
 
+static Span cylinder_span(const Shape *shape, const Beam *beam)
+{
+    return span_meet(span_in_round(beam, shape->center, shape->axes[0], shape->radius),
+                     span_in_slab(beam, shape->center, shape->axes[0], shape->half_size.x));
+}
+
+CONVEX_FORM(cylinder_form, cylinder_span);
+
 const ShapeKind cylinder_kind = {
     .name = "cylinder",
     .required = 1U << SHAPE_FROM | 1U << SHAPE_TO | 1U << SHAPE_RADIUS,
     .finish = cylinder_finish,
     .distance = cylinder_distance,
+    .form = &cylinder_form,
 };

@@ -1,5 +1,5 @@
 /* `hello` and `ticket`. */
-#include "query/ray.h"
+#include "query/memo.h"
 #include "server/call.h"
 #include "server/limits.h"
 
@@ -31,6 +31,9 @@ static void put_limits(Buffer *out, const Server *server)
         {"in_flight", MAX_IN_FLIGHT},
         {"unsent_bytes", MAX_UNSENT_BYTES},
         {"rays", MAX_RAYS},
+        {"points", MAX_POINTS},
+        {"shapes", MAX_SHAPES},
+        {"body_cells", MAX_BODY_CELLS},
         {"ray_chunks", (uint64_t)ray_chunk_limit(server_cell_size(server))},
         {"brushes", MAX_BRUSHES},
         {"brush_cells", MAX_BRUSH_CELLS},

@@ -27,7 +27,7 @@ bool method_stats(Call *call)
         {"chunk_misses", counters->chunk_misses},
         {"primaries_made", atomic_load(&server->world.chunks.primaries_made)},
         {"secondaries_made", atomic_load(&server->world.chunks.secondaries_made)},
-        {"rays", counters->rays},
+        {"queries", counters->queries},
         {"view_commits", counters->view_commits},
         {"view_chunks", counters->view_chunks},
         {"encodings_made", atomic_load(&server->world.chunks.encodings_made)},

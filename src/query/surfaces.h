@@ -1,0 +1,26 @@
+/* What ray.c shares with the tracers of the two surfaces. */
+#pragma once
+
+#include "query/ray.h"
+
+/* From the walk's line to the trace's beam. */
+static inline double walk_t(const Walk *walk, double t)
+{
+    t = (walk->line_start + t) * (1 << walk->lod);
+    return CLAMP(t, walk->stretch.t.min, walk->stretch.t.max);
+}
+
+/* Tells the finding which side the ray is on at `t`. If the walk has not said so before, that goes
+ * back to where its stretch begins. */
+void walk_is_inside(Trace *trace, double t, bool inside);
+
+/* Each traces the cell that a walker is on. */
+Outcome mesh_trace_chunk(Trace *trace, const Turn *turn, const Walker *chunk);
+Outcome field_trace_chunk(Trace *trace, const Turn *turn, const Walker *chunk);
+
+/* Traces a block of any size at once, if all in it has a closed form; `traced` tells. */
+Outcome field_trace_block(Trace *trace, const Turn *turn, const Walker *block, Extent path,
+                          bool *traced);
+
+/* Completes a hit whose normal or material is not known yet. */
+Outcome field_describe_hit(Trace *trace, const Turn *turn);
