@@ -77,6 +77,8 @@ terrainctl = executable(
   install: true,
 )
 
+backend = executable('backend', 'examples/backend.c', dependencies: terrain_dep)
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')

@@ -50,7 +50,7 @@ configure() {
     need_packages "${build_packages[@]}"
     need_npm
     if [[ -f $folder/build.ninja ]]; then
-        (($# == 0)) || meson configure "$folder" "$@" >&2
+        (($# == 0)) || meson setup --reconfigure "$folder" "$root" "$@" >&2
     else
         meson setup "$folder" "$root" "$@" >&2
     fi

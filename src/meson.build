@@ -155,6 +155,7 @@ client_sources = files(
   'client/edit.c',
   'client/info.c',
   'client/log.c',
+  'client/probe.c',
   'client/ray.c',
   'client/reply.c',
   'client/shape.c',
@@ -175,5 +176,7 @@ cli_sources = files(
   'cli/open.c',
   'cli/output.c',
   'cli/parameters.c',
+  'cli/probe.c',
   'cli/ray.c',
+  'cli/solids.c',
 )

@@ -28,6 +28,7 @@ unit_tests = {
   'base/text': [],
   'wire/frame': [],
   'field/field': [],
+  'field/form': [],
   'field/heightmap': [],
   'mesh/cases': [],
   'mesh/seams': [],
@@ -37,6 +38,8 @@ unit_tests = {
   'world/edits': [],
   'cache/cache': ['threads'],
   'query/ray': [],
+  'query/surface': [],
+  'query/sweep': [],
   'query/walker': [],
   'view/plan': [],
   'view/region': [],
@@ -59,6 +62,7 @@ end_to_end_tests = {
   'programs': [],
   'access': [],
   'edits': ['threads'],
+  'queries': ['threads'],
   'storage': [],
   'views': ['threads'],
   'web': [],
@@ -70,7 +74,7 @@ foreach name, suites : end_to_end_tests
     args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e' / name + '_test.py')],
     suite: ['e2e'] + suites,
     env: test_env,
-    depends: [terraind, terrainctl, libterrain.get_shared_lib()],
+    depends: [terraind, terrainctl, backend, libterrain.get_shared_lib()],
     timeout: 240,
   )
 endforeach

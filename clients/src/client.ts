@@ -80,6 +80,25 @@ export class Client {
     return this.session.call("rays", args, options);
   }
 
+  /** The highest level-0 ground at or under `below`. */
+  height(
+    args: P.HeightArgs,
+    options?: CallOptions,
+  ): Promise<Revised & { heights: (number | null)[] }> {
+    return this.session.call("height", args, options);
+  }
+
+  sample(
+    args: { points: P.Vec3[] } & P.Moment,
+    options?: CallOptions,
+  ): Promise<Revised & { solid: boolean[]; materials: (string | null)[] }> {
+    return this.session.call("sample", args, options);
+  }
+
+  sweep(args: P.SweepArgs, options?: CallOptions): Promise<Revised & P.RayResults["first"]> {
+    return this.session.call("sweep", args, options);
+  }
+
   /** A result means that it is on disk. An error means that it was not applied, but `in_doubt`. */
   edit(args: P.EditArgs, options?: CallOptions): Promise<P.EditResult> {
     return this.session.call("edit", { ...args, id: args.id ?? this.platform.randomId() }, options);

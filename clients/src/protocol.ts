@@ -97,6 +97,8 @@ export interface Hit {
   normal: Vec3;
   material: string;
   entering: boolean;
+  /** Its place in `shapes`, when one of those was hit. */
+  shape?: number;
 }
 
 export interface RayResults {
@@ -110,7 +112,9 @@ export type RayMode = keyof RayResults;
 export interface RayOptions<M extends RayMode> extends Moment {
   mode?: M;
   t_min?: number;
-  surface?: "mesh";
+  surface?: "mesh" | "field";
+  /** They apply in order, after the terrain, for this query alone. */
+  shapes?: (Shape & { op?: "add" | "subtract" | "intersect" })[];
   lod?: number;
 }
 
@@ -121,6 +125,17 @@ export interface Ray {
 }
 
 export type RayRow = [...origin: Vec3, ...direction: Vec3, t_max: number];
+
+export interface HeightArgs extends Moment {
+  points: [x: number, z: number][];
+  below?: number;
+}
+
+/** A sphere, or an upright capsule whose caps' middles are `half_height` from its centre. */
+export interface SweepArgs extends Ray, Moment {
+  radius: number;
+  half_height?: number;
+}
 
 export type Brush = Shape &
   (

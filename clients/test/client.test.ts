@@ -20,6 +20,11 @@ test("every method answers", () =>
     assert.equal((await client.ray(down)).hit.t, 9.5);
     const { results } = await client.rays({ rays: [[0, 9, 0, 0, 1, 0, 9]], mode: "any" });
     assert.deepEqual(results, [{ blocked: false }]);
+    const shapes = [{ kind: "sphere", center: down.origin, radius: 1 }];
+    assert.equal((await client.ray({ ...down, surface: "field", shapes })).hit.shape, 0);
+    assert.deepEqual((await client.height({ points: [[3, 4]] })).heights, [0.5]);
+    assert.deepEqual((await client.sample({ points: [[3, -4, 0]] })).solid, [true]);
+    assert.equal((await client.sweep({ ...down, radius: 1 })).hit.t, 8.5);
 
     for (let x = 0; x < 120; x++) await client.edit({ brushes: dig(x * 10), tag: "ann" });
     assert.equal((await client.ray({ ...down, at_revision: 0 })).hit.t, 9.5);

@@ -12,7 +12,7 @@
 
 #include "chunk.h"
 #include "log.h"
-#include "ray.h"
+#include "probe.h"
 #include "view.h"
 
 typedef enum TerrainEventType {
@@ -28,6 +28,9 @@ typedef enum TerrainEventType {
     TERRAIN_EVENT_LOG,
     TERRAIN_EVENT_BACKUP,
     TERRAIN_EVENT_COMMIT, /* from a view */
+    TERRAIN_EVENT_HEIGHTS,
+    TERRAIN_EVENT_SAMPLES,
+    TERRAIN_EVENT_SWEEP,
 } TerrainEventType;
 
 typedef struct TerrainEvent {
@@ -39,6 +42,9 @@ typedef struct TerrainEvent {
         TerrainChunk *chunk;
         TerrainRayResult *ray;
         TerrainRayBatch *rays;
+        TerrainHeights *heights;
+        TerrainSamples *samples;
+        TerrainRayResult *sweep;
         TerrainCounts *stats;
         TerrainEditResult *edit;
         TerrainChange *change;

@@ -1,7 +1,7 @@
-/* Rays against the terrain. */
+/* Rays against the terrain, and against shapes that come with the query. */
 #pragma once
 
-#include "client.h"
+#include "shape.h"
 
 typedef struct TerrainRay {
     TerrainVec3 origin;
@@ -15,11 +15,31 @@ typedef enum TerrainRayMode {
     TERRAIN_RAY_SPANS, /* sets `spans` */
 } TerrainRayMode;
 
+typedef enum TerrainSurface {
+    TERRAIN_MESH,  /* the triangles that clients draw */
+    TERRAIN_FIELD, /* the true surface, which they approximate */
+} TerrainSurface;
+
+typedef enum TerrainSolidOp {
+    TERRAIN_SOLID_ADD,
+    TERRAIN_SOLID_SUBTRACT,
+    TERRAIN_SOLID_INTERSECT,
+} TerrainSolidOp;
+
+/* A shape that exists for one query, such as a hitbox. */
+typedef struct TerrainSolid {
+    TerrainSolidOp op;
+    TerrainShape shape;
+} TerrainSolid;
+
 typedef struct TerrainRayOptions {
     TerrainRayMode mode;
     double t_min;
     int lod; /* the level whose triangles the ray meets */
     TerrainMoment moment;
+    TerrainSurface surface;
+    const TerrainSolid *shapes; /* they apply in order, after the terrain */
+    size_t shape_count;
 } TerrainRayOptions;
 
 typedef struct TerrainHit {
@@ -28,6 +48,7 @@ typedef struct TerrainHit {
     TerrainVec3 normal; /* out of the solid */
     const char *material;
     bool entering;
+    int shape; /* its place in the options' shapes, or −1 for the terrain */
 } TerrainHit;
 
 /* A stretch of a ray that is in solid. */

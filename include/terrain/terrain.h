@@ -14,5 +14,6 @@
 #include "edit.h"
 #include "events.h"
 #include "log.h"
+#include "probe.h"
 #include "ray.h"
 #include "view.h"

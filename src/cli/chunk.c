@@ -76,6 +76,6 @@ const Command chunk_command = {
             {"Z", NULL, ""},
             {"--mask", "N", "faces with a finer neighbour: -x 1, +x 2, -y 4, +y 8, -z 16, +z 32"},
             {"--mesh", NULL, "also print its vertices, in metres, and its triangles"},
-            {"--at", "REVISION", "read a recent revision; default: the latest"},
+            AT_PARAMETER,
         },
 };

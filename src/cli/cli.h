@@ -51,7 +51,7 @@ struct Cli {
 
 extern const Command info_command, stats_command, chunk_command, ray_command, export_command,
     dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
-    log_command, backup_command, open_command;
+    log_command, backup_command, open_command, height_command, sample_command, sweep_command;
 
 /* Finds the command among `commands`, which ends with NULL, and sorts out its parameters. */
 void cli_parse(Cli *cli, const Command *const *commands, int argc, char **argv);
@@ -79,6 +79,10 @@ void cli_choice(Cli *cli, const char *name, const char *const *choices, int *cho
 /* Returns whether it was given. */
 bool cli_revision(Cli *cli, const char *name, uint64_t *revision);
 
+// clang-format off
+#define AT_PARAMETER {"--at", "REVISION", "read a recent revision; default: the latest"}
+// clang-format on
+
 /* From --at. */
 TerrainMoment cli_moment(Cli *cli);
 
@@ -94,6 +98,7 @@ void cli_print_line(Cli *cli, cJSON *line);
 
 void cli_flush(Cli *cli);
 
+cJSON *json_at_revision(uint64_t revision);
 cJSON *json_of_edit(const TerrainEditResult *result);
 void json_add_vector(cJSON *object, const char *key, TerrainVec3 vector);
 void json_add_counts(cJSON *object, TerrainCounts counts);

@@ -10,8 +10,7 @@ static void add_volumes(cJSON *object, const char *key, TerrainVolumes volumes)
 
 cJSON *json_of_edit(const TerrainEditResult *result)
 {
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddNumberToObject(object, "revision", (double)result->revision);
+    cJSON *object = json_at_revision(result->revision);
     add_volumes(object, "removed", result->removed);
     add_volumes(object, "added", result->added);
     return object;

@@ -10,6 +10,13 @@ enum {
     BAR_WIDTH = 30
 };
 
+cJSON *json_at_revision(uint64_t revision)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddNumberToObject(object, "revision", (double)revision);
+    return object;
+}
+
 void json_add_vector(cJSON *object, const char *key, TerrainVec3 vector)
 {
     cJSON_AddItemToObject(object, key,

@@ -42,6 +42,9 @@ static const VerbInfo verbs[VERB_COUNT] = {
     [VERB_BACKUP] = {"backup", TERRAIN_EVENT_BACKUP, sizeof(TerrainBackupPiece), decode_backup},
     [VERB_TICKET] = {"ticket", TERRAIN_EVENT_DONE, sizeof(TerrainTicket), decode_ticket},
     [VERB_VIEW] = {"view", TERRAIN_EVENT_DONE, 0, NULL},
+    [VERB_HEIGHT] = {"height", TERRAIN_EVENT_HEIGHTS, sizeof(TerrainHeights), decode_heights},
+    [VERB_SAMPLE] = {"sample", TERRAIN_EVENT_SAMPLES, sizeof(TerrainSamples), decode_samples},
+    [VERB_SWEEP] = {"sweep", TERRAIN_EVENT_SWEEP, sizeof(TerrainRayResult), decode_ray},
 };
 
 static const VerbInfo notifications[] = {

@@ -22,6 +22,9 @@ typedef enum Verb {
     VERB_BACKUP,
     VERB_VIEW,
     VERB_TICKET,
+    VERB_HEIGHT,
+    VERB_SAMPLE,
+    VERB_SWEEP,
     VERB_COUNT
 } Verb;
 
@@ -64,6 +67,7 @@ void put_moment(Buffer *out, TerrainMoment moment);
 void put_format(Buffer *out, TerrainFormat format);
 
 /* Two pairs. */
+void put_ray(Buffer *out, const TerrainRay *ray); /* three pairs */
 void put_box(Buffer *out, TerrainBox box);
 
 /* Starts a map, with room for `more_pairs`. */

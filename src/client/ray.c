@@ -1,5 +1,22 @@
 #include "client/client.h"
 
+static void put_solids(Buffer *out, const TerrainSolid *solids, size_t count)
+{
+    static const char *const ops[] = {"add", "subtract", "intersect"};
+    put_array(out, "shapes", count);
+    for (size_t i = 0; i < count; i++) {
+        write_shape(out, &solids[i].shape, 1);
+        put_string(out, "op", (size_t)solids[i].op < COUNT_OF(ops) ? ops[solids[i].op] : "");
+    }
+}
+
+void put_ray(Buffer *out, const TerrainRay *ray)
+{
+    put_vec3(out, "origin", from_public(ray->origin));
+    put_vec3(out, "direction", from_public(ray->direction));
+    put_double(out, "t_max", ray->t_max);
+}
+
 /* Leaves room in the map for `more_pairs`. */
 static Buffer *begin_with_options(TerrainClient *client, Verb verb, Delivery delivery,
                                   const TerrainRayOptions *given, size_t more_pairs)
@@ -7,21 +24,20 @@ static Buffer *begin_with_options(TerrainClient *client, Verb verb, Delivery del
     static const char *const modes[] = {"first", "any", "spans"};
     TerrainRayOptions options = given ? *given : (TerrainRayOptions){0};
     Buffer *out = request_begin(client, verb, delivery);
-    pack_map(out, 4 + more_pairs);
+    pack_map(out, 6 + more_pairs);
     put_string(out, "mode", (size_t)options.mode < COUNT_OF(modes) ? modes[options.mode] : "");
     put_double(out, "t_min", options.t_min);
     put_int(out, "lod", options.lod);
     put_moment(out, options.moment);
+    put_string(out, "surface", options.surface == TERRAIN_FIELD ? "field" : "mesh");
+    put_solids(out, options.shapes, options.shape_count);
     return out;
 }
 
 static void write_ray(TerrainClient *client, const TerrainRay *ray,
                       const TerrainRayOptions *options, Delivery delivery)
 {
-    Buffer *out = begin_with_options(client, VERB_RAY, delivery, options, 3);
-    put_vec3(out, "origin", from_public(ray->origin));
-    put_vec3(out, "direction", from_public(ray->direction));
-    put_double(out, "t_max", ray->t_max);
+    put_ray(begin_with_options(client, VERB_RAY, delivery, options, 3), ray);
 }
 
 static void write_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
@@ -74,6 +90,8 @@ static const TerrainHit *read_hit(Reply *reply, const Value *value)
     hit->normal = read_vector(reply, value_get(value, "normal"));
     hit->material = read_string(reply, value_get(value, "material"));
     hit->entering = read_flag(reply, value_get(value, "entering"));
+    const Value *shape = value_get(value, "shape");
+    hit->shape = shape ? (int)read_integer(reply, shape, 0, INT32_MAX) : -1;
     return hit;
 }
 

@@ -53,7 +53,8 @@ bool read_flag(Reply *reply, const Value *value);
 typedef void Decoder(Reply *reply, const Value *value, void *result);
 
 Decoder decode_info, decode_stats, decode_chunk, decode_ray, decode_rays, decode_edit,
-    decode_change, decode_log, decode_backup, decode_update, decode_ticket;
+    decode_change, decode_log, decode_backup, decode_update, decode_ticket, decode_heights,
+    decode_samples;
 
 /* Takes an update. `gathered` lists the newest partial one of each view. Returns what there is to
  * deliver, or NULL. */

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["meshing", "edits", "viewing"]
+BENCHMARKS = ["meshing", "edits", "viewing", "querying"]
 
 
 def main() -> None:

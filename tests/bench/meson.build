@@ -1,4 +1,4 @@
-foreach name : ['meshing']
+foreach name : ['meshing', 'tracing']
   executable('bench_' + name, name + '.c', dependencies: [core_dep, terrain_dep])
 endforeach
 

@@ -15,7 +15,7 @@ from daemon import PLANE, TERRAINCTL, TERRAIND, Client, Daemon, DidNotStart, Ref
 ALLOWED = {
     "none": ["hello"],
     "view": ["chunk", "view", "cancel"],
-    "read": ["ray", "rays", "watch", "unwatch", "stats"],
+    "read": ["ray", "rays", "height", "sample", "sweep", "watch", "unwatch", "stats"],
     "edit": ["edit", "log", "backup", "ticket"],
 }
 

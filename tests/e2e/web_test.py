@@ -8,7 +8,10 @@ import pytest
 import websocket
 from daemon import PATIENCE_S, PLANE
 
-ALLOWING = "[server]\nallowed_hosts = terrain.example\nallowed_origins = https://game.example/, http://localhost:3000\n"
+ALLOWING = """[server]
+allowed_hosts = terrain.example
+allowed_origins = https://game.example/, http://localhost:3000
+"""
 
 
 def fetch(daemon, path, method="GET", **headers):
