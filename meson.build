@@ -35,7 +35,13 @@ cjson = dependency('libcjson')
 libuv = dependency('libuv')
 urcu = [dependency('liburcu-memb'), dependency('liburcu-cds')]
 inih = dependency('inih')
-libpng = dependency('libpng', include_type: 'system')
+icu = dependency('icu-uc')
+raster_libs = [
+  dependency('libpng', include_type: 'system'),
+  dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
+  dependency('OpenEXR', version: '>= 3.1', include_type: 'system'),
+  dependency('libzip'),
+]
 xxhash = dependency('libxxhash')
 sqlite = dependency('sqlite3')
 zstd = dependency('libzstd')

@@ -8,9 +8,13 @@ build_packages=(
     libuv1-dev libmsgpack-dev liburcu-dev libinih-dev libpng-dev libxxhash-dev libcjson-dev
     libsqlite3-dev libzstd-dev libsodium-dev libunistring-dev
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev libmd-dev
+    libtiff-dev libopenexr-dev libzip-dev libicu-dev
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
-test_packages=(libcmocka-dev python3-pytest python3-msgpack python3-numpy python3-websocket iproute2 chromium)
+test_packages=(
+    libcmocka-dev python3-pytest python3-msgpack python3-numpy python3-websocket iproute2 chromium
+    gdal-bin python3-gdal imagemagick openimageio-tools time
+)
 
 # Installs those of the given Debian packages that are missing. Elsewhere it lists them.
 need_packages() {

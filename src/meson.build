@@ -8,6 +8,7 @@ common = static_library(
   'base/log.c',
   'base/material.c',
   'base/mesh.c',
+  'base/progress.c',
   'base/text.c',
   'wire/args.c',
   'wire/chunk.c',
@@ -38,7 +39,7 @@ if has_avx2
 endif
 
 # Everything that needs no socket.
-core_deps = [common_dep, threads, urcu, inih, libpng, xxhash, sqlite, zstd, meshoptimizer]
+core_deps = [common_dep, threads, urcu, inih, icu, raster_libs, xxhash, sqlite, zstd, meshoptimizer]
 core = static_library(
   'core',
   'wire/agk.c',
@@ -53,10 +54,17 @@ core = static_library(
   'field/noise_kernels.c',
   'field/noise_point.c',
   'field/plane.c',
+  'field/raster/exr.c',
+  'field/raster/geotiff.c',
   'field/raster/hgt.c',
+  'field/raster/pixels.c',
   'field/raster/png.c',
   'field/raster/raster.c',
+  'field/raster/raw.c',
+  'field/raster/tiff.c',
+  'field/raster/units.c',
   'field/raster/voids.c',
+  'field/raster/zip.c',
   'field/samples.c',
   'field/shape.c',
   'field/shapes/box.c',
@@ -108,7 +116,9 @@ core = static_library(
   'jobs/pool.c',
   'jobs/world.c',
   'config/config.c',
+  'config/heightmap.c',
   'config/ini.c',
+  'config/report.c',
   'config/solids.c',
   'config/token.c',
   'config/values.c',
@@ -172,6 +182,7 @@ cli_sources = files(
   'cli/info.c',
   'cli/log.c',
   'cli/main.c',
+  'cli/map.c',
   'cli/obj.c',
   'cli/open.c',
   'cli/output.c',

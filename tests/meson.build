@@ -62,6 +62,7 @@ end_to_end_tests = {
   'programs': [],
   'access': [],
   'edits': ['threads'],
+  'heightmaps': [],
   'queries': ['threads'],
   'storage': [],
   'views': ['threads'],

@@ -44,6 +44,8 @@ export interface Info {
   transition_width: number;
   materials: Record<string, { id: number; color: Vec3 }>;
   limits: Record<string, number>;
+  /** What the heightmap covers, if that is the source. */
+  map?: Box;
   /** After a ticket: the token to use from now on. */
   token?: string;
 }

@@ -107,6 +107,7 @@ typedef struct TerrainInfo {
     double transition_width;
     TerrainMaterial materials[256]; /* by id */
     TerrainCounts limits;
+    TerrainVec3 map_min, map_max; /* what the heightmap covers; zeros for another source */
 } TerrainInfo;
 
 /* What the daemon said when the client connected. It belongs to the client. */

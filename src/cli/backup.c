@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "base/progress.h"
 #include "cli/file.h"
 
 static cJSON *run_backup(Cli *cli)

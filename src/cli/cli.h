@@ -51,7 +51,8 @@ struct Cli {
 
 extern const Command info_command, stats_command, chunk_command, ray_command, export_command,
     dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
-    log_command, backup_command, open_command, height_command, sample_command, sweep_command;
+    log_command, backup_command, open_command, height_command, sample_command, sweep_command,
+    map_command;
 
 /* Finds the command among `commands`, which ends with NULL, and sorts out its parameters. */
 void cli_parse(Cli *cli, const Command *const *commands, int argc, char **argv);
@@ -102,6 +103,3 @@ cJSON *json_at_revision(uint64_t revision);
 cJSON *json_of_edit(const TerrainEditResult *result);
 void json_add_vector(cJSON *object, const char *key, TerrainVec3 vector);
 void json_add_counts(cJSON *object, TerrainCounts counts);
-
-/* A bar on standard error, if that is a terminal. It is erased when `done` reaches `total`. */
-void progress_show(const char *label, size_t done, size_t total);

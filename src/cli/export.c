@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/progress.h"
 #include "cli/file.h"
 #include "cli/obj.h"
 #include "view/region.h"

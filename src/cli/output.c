@@ -2,13 +2,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/cli.h"
-
-enum {
-    BAR_WIDTH = 30
-};
 
 cJSON *json_at_revision(uint64_t revision)
 {
@@ -116,21 +111,4 @@ void cli_flush(Cli *cli)
 {
     if (fflush(stdout) != 0)
         cli_fail(cli, TERRAIN_OTHER, "cannot write the output: %s", strerror(errno));
-}
-
-void progress_show(const char *label, size_t done, size_t total)
-{
-    static int64_t last_shown;
-    if (done < total && clock_now() - last_shown < 50 * MILLISECOND)
-        return;
-    last_shown = clock_now();
-    if (!isatty(STDERR_FILENO))
-        return;
-    if (done >= total) {
-        fputs("\r\033[K", stderr);
-        return;
-    }
-    char bar[BAR_WIDTH + 1] = "";
-    memset(bar, '#', done * BAR_WIDTH / total);
-    fprintf(stderr, "\r%s [%-*s] %zu of %zu", label, BAR_WIDTH, bar, done, total);
 }

@@ -27,6 +27,10 @@ void decode_info(Reply *reply, const Value *value, void *result)
     info->max_lod = (int)read_integer(reply, value_get(value, "max_lod"), 0, 30);
     info->transition_width = read_number(reply, value_get(value, "transition_width"));
     read_materials(reply, value_get(value, "materials"), info->materials);
+    const Value *map = value_get(value, "map");
+    TerrainBox bounds = map ? read_box(reply, map) : (TerrainBox){0};
+    info->map_min = bounds.min;
+    info->map_max = bounds.max;
     info->limits = read_counts(reply, value_get(value, "limits"));
 }
 

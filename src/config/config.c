@@ -134,30 +134,24 @@ static bool name_token_files(ServerConfig *server, Error *error)
     return true;
 }
 
-static bool load(Config *config, const Flags *flags, bool with_world, Error *error)
+bool config_begin(Config *config, const Flags *flags, Ini *ini, Error *error)
 {
     static const char *const sections[] = {"server",    "world",         "noise",      "plane",
                                            "heightmap", "material.NAME", "shape.NAME", NULL};
     *config = (Config){0};
-    Ini ini;
-    ini_read(&ini, flags->config, error);
-    ini_allow_sections(&ini, sections);
-    read_server(&config->server, &ini);
-    if (ini_ok(&ini) && apply_flags(&config->server, flags, error) &&
-        name_token_files(&config->server, error) && with_world)
-        config_read_world(&config->world, &ini, config->server.simd);
-    ini_free(&ini);
-    return error->code == ERROR_NONE;
-}
-
-bool config_load(Config *config, const Flags *flags, Error *error)
-{
-    return load(config, flags, true, error);
+    ini_read(ini, flags->config, error);
+    ini_allow_sections(ini, sections);
+    read_server(&config->server, ini);
+    return ini_ok(ini) && apply_flags(&config->server, flags, error) &&
+           name_token_files(&config->server, error);
 }
 
 bool config_load_server(Config *config, const Flags *flags, Error *error)
 {
-    return load(config, flags, false, error);
+    Ini ini;
+    bool ok = config_begin(config, flags, &ini, error);
+    ini_free(&ini);
+    return ok;
 }
 
 void config_free(Config *config)

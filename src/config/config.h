@@ -1,6 +1,8 @@
 /* The daemon's settings, from the file and the flags. Made at start, then read by any thread. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/material.h"
 #include "base/text.h"
 #include "config/ini.h"
@@ -43,7 +45,15 @@ typedef struct ServerConfig {
     char *allowed_hosts, *allowed_origins; /* owned; lists, or NULL */
 } ServerConfig;
 
+/* All zeros unless the source is a heightmap. */
+typedef struct MapFacts {
+    int32_t pixels[2];
+    Box bounds; /* of its pixels, in metres */
+    size_t voids;
+} MapFacts;
+
 typedef struct WorldConfig {
+    MapFacts map;
     Field field;           /* owned */
     Definition definition; /* owned */
     int transition_width;  /* in position units */
@@ -64,7 +74,12 @@ bool config_load_server(Config *config, const Flags *flags, Error *error);
 /* It borrows from the config. */
 WorldSettings config_world_settings(const Config *config);
 
-/* The parts of config_load() that describe the world. Each adds what it reads to the definition. */
-void config_read_world(WorldConfig *world, Ini *ini, Simd simd);
+/* Writes what was understood, for people. */
+void config_report(const Config *config, FILE *out);
+
+/* The parts of config_load(). The first opens `ini`, which the caller frees, and reads [server].
+ * The others add what they read to the definition. */
+bool config_begin(Config *config, const Flags *flags, Ini *ini, Error *error);
+Source *config_read_heightmap(WorldConfig *world, Section section);
 void config_read_materials(Materials *materials, Ini *ini);
 void config_read_shapes(WorldConfig *world, Ini *ini);

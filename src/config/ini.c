@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unicode/ucnv.h>
 
 #include "base/text.h"
 
@@ -21,9 +22,8 @@ enum {
 
 typedef struct Lines {
     Ini *ini;
-    FILE *file;
+    const char *next, *end;
     int number;
-    size_t bytes;
     bool after_heading;
 } Lines;
 
@@ -47,26 +47,21 @@ static PRINTF_LIKE(3, 4) void ini_fail(Ini *ini, int line, const char *format, .
     va_end(args);
 }
 
-static bool read_line(Lines *lines, char *line, int capacity)
+static bool read_line(Lines *lines, char *line)
 {
-    int size = 0;
-    int c = 0;
-    while (c != '\n' && size < capacity - 1 && (c = getc(lines->file)) != EOF)
-        line[size++] = (char)c;
-    line[size] = '\0';
+    size_t size = strcspn(lines->next, "\r\n");
+    const char *end = lines->next + size;
     lines->number++;
-    lines->bytes += (size_t)size;
-    if (ferror(lines->file))
-        ini_fail(lines->ini, 0, "%s", strerror(errno));
-    if (strlen(line) < (size_t)size)
+    if (end < lines->end && *end == '\0')
         ini_fail(lines->ini, lines->number, "this is not plain text; save the file as UTF-8");
-    if (strcspn(line, "\r") + strspn(line + strcspn(line, "\r"), "\r\n") < (size_t)size)
-        ini_fail(lines->ini, lines->number, "lines end in CR alone; save them with LF or CRLF");
-    if (size == capacity - 1 || lines->bytes > MAX_FILE) {
-        ini_fail(lines->ini, lines->number, "past the limit of %d bytes a line or %d a file",
-                 MAX_LINE, MAX_FILE);
-    }
-    return size > 0 && ini_ok(lines->ini);
+    if (size > MAX_LINE)
+        ini_fail(lines->ini, lines->number, "past the limit of %d bytes a line", MAX_LINE);
+    if (lines->next == lines->end || !ini_ok(lines->ini))
+        return false;
+    memcpy(line, lines->next, size);
+    line[size] = '\0';
+    lines->next = end + (end < lines->end) + (end[0] == '\r' && end[1] == '\n');
+    return true;
 }
 
 static char *next_line(char *line, int capacity, void *stream)
@@ -77,7 +72,7 @@ static char *next_line(char *line, int capacity, void *stream)
         snprintf(line, (size_t)capacity, HEADING_MARK "=");
         return line;
     }
-    if (!read_line(lines, line, capacity))
+    if (!read_line(lines, line))
         return NULL;
     lines->after_heading = line[strspn(line, "\xef\xbb\xbf \t")] == '[';
     return line;
@@ -122,17 +117,55 @@ static int on_entry(void *user, const char *section, const char *key, const char
     return ini_ok(ini);
 }
 
+static void read_bytes(Ini *ini, Buffer *bytes)
+{
+    FILE *file = fopen(ini->path, "rbe");
+    char piece[4096];
+    for (size_t size;
+         file && bytes->size <= MAX_FILE && (size = fread(piece, 1, sizeof piece, file));)
+        buffer_append(bytes, piece, size);
+    if (!file || ferror(file))
+        ini_fail(ini, 0, "%s", strerror(errno));
+    if (bytes->size > MAX_FILE)
+        ini_fail(ini, 0, "past the limit of %d bytes a file", MAX_FILE);
+    if (file)
+        fclose(file);
+}
+
+/* As UTF-8, followed by a NUL. Without a byte-order mark the bytes pass as they are, as a path's
+ * must. */
+static Buffer read_text(Ini *ini)
+{
+    Buffer bytes = {0};
+    Buffer text = {0};
+    read_bytes(ini, &bytes);
+    UErrorCode status = U_ZERO_ERROR;
+    if (ini_ok(ini) && !bytes.failed && buffer_reserve(&bytes, 1) &&
+        buffer_reserve(&text, 3 * bytes.size + 1)) {
+        const char *source = (const char *)bytes.data;
+        int32_t size = (int32_t)bytes.size;
+        const char *marked = ucnv_detectUnicodeSignature(source, size, NULL, &status);
+        text.size = (size_t)ucnv_convert(marked ? "UTF-8" : "latin1", marked ? marked : "latin1",
+                                         (char *)text.data, 3 * size + 1, source, size, &status);
+    }
+    if (ini_ok(ini) && (!text.data || U_FAILURE(status)))
+        error_no_memory(ini->error);
+    buffer_free(&bytes);
+    return text;
+}
+
 void ini_read(Ini *ini, const char *path, Error *error)
 {
     *ini = (Ini){.path = path, .error = error};
     error->code = ERROR_NONE;
     if (!path)
         return;
-    Lines lines = {.ini = ini, .file = fopen(path, "rbe")};
-    if (!lines.file) {
-        ini_fail(ini, 0, "%s", strerror(errno));
+    Buffer text = read_text(ini);
+    if (!text.data || !ini_ok(ini)) {
+        buffer_free(&text);
         return;
     }
+    Lines lines = {ini, .next = (char *)text.data, .end = (char *)text.data + text.size};
     static char comment_marks[] = ";#";
     ini_allow_multiline = false;
     ini_inline_comment_prefixes = comment_marks;
@@ -140,7 +173,7 @@ void ini_read(Ini *ini, const char *path, Error *error)
     ini_max_line = MAX_LINE + 3;
     if (ini_parse_stream(next_line, &lines, on_entry, &lines) != 0)
         ini_fail(ini, lines.number, "expected [section] or key = value");
-    fclose(lines.file);
+    buffer_free(&text);
 }
 
 static IniEntry *entries_begin(const Ini *ini)

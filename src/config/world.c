@@ -1,12 +1,8 @@
 /* Builds the field that the file describes. */
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <xxhash.h>
+#include <stdio.h>
 
-#include "base/log.h"
 #include "config/config.h"
-#include "field/heightmap.h"
 #include "field/noise.h"
 
 typedef enum SourceKind {
@@ -22,7 +18,8 @@ static const char *const *const source_keys[] = {
     [SOURCE_NOISE] = (const char *const[]){"seed", "amplitude", "wavelength", "octaves", "caves",
                                            "cave_depth", NULL},
     [SOURCE_HEIGHTMAP] =
-        (const char *const[]){"file", "spacing", "origin", "min_height", "max_height", NULL},
+        (const char *const[]){"file", "spacing", "origin", "min_height", "max_height", "size",
+                              "byte_order", "encoding", NULL},
     [SOURCE_PLANE] = (const char *const[]){"height", NULL},
 };
 
@@ -68,73 +65,6 @@ static Source *read_plane(Section section, WorldConfig *world)
     return plane_create(height / cell_size);
 }
 
-/* By its heights and not its name or bytes, so the file may be moved or saved again. */
-static void define_heightmap(Definition *definition, const Raster *raster,
-                             const RasterOptions *options, HeightmapPlace place)
-{
-    definition_add_numbers(definition, "heightmap", "spacing", place.spacing, 2);
-    definition_add_numbers(definition, "heightmap", "origin", place.origin, 2);
-    definition_add_numbers(definition, "heightmap", "min_height", &options->heights.min, 1);
-    definition_add_numbers(definition, "heightmap", "max_height", &options->heights.max, 1);
-    size_t pixels = (size_t)raster->width * (size_t)raster->height;
-    char identity[80];
-    snprintf(identity, sizeof identity, "%d by %d heights with hash %016" PRIx64, raster->width,
-             raster->height, (uint64_t)XXH3_64bits(raster->pixels, pixels * sizeof(float)));
-    definition_add(definition, "heightmap", "file", identity);
-}
-
-static Source *load_heightmap(const char *path, const RasterOptions *options, HeightmapPlace place,
-                              WorldConfig *world, Error *error)
-{
-    Raster raster;
-    size_t voids;
-    if (!raster_read(path, options, &raster, error))
-        return NULL;
-    if (!raster_fill_voids(&raster, &voids, error)) {
-        raster_free(&raster);
-        return NULL;
-    }
-    if (!options->spacing_given && raster.spacing[0] > 0)
-        memcpy(place.spacing, raster.spacing, sizeof place.spacing);
-    log_write(LOG_INFO, "heightmap %s: %d by %d pixels, %g by %g m apart, %zu voids filled", path,
-              raster.width, raster.height, place.spacing[0], place.spacing[1], voids);
-    define_heightmap(&world->definition, &raster, options, place);
-    return heightmap_create(&raster, place, world->field.cell_size, error);
-}
-
-static Source *read_heightmap(Section section, WorldConfig *world)
-{
-    double cell_size = world->field.cell_size;
-    Range anywhere = {-WORLD_CELLS * cell_size, WORLD_CELLS * cell_size};
-    HeightmapPlace place = {.spacing = {1, 1}};
-    RasterOptions options = {.heights = {0, 1000}};
-    int spacings = section_numbers(section, "spacing", place.spacing, 1, 2);
-    options.spacing_given = spacings > 0;
-    if (spacings == 1)
-        place.spacing[1] = place.spacing[0];
-    if (MIN(place.spacing[0], place.spacing[1]) < 1e-6)
-        section_fail(section, "spacing", "spacing must be above 0");
-    section_numbers(section, "origin", place.origin, 2, 2);
-    options.heights_given = section_number(section, "min_height", anywhere, &options.heights.min);
-    options.heights_given |= section_number(section, "max_height", anywhere, &options.heights.max);
-    if (options.heights.max <= options.heights.min) {
-        section_fail(section, "max_height", "max_height (%g) must be above min_height (%g)",
-                     options.heights.max, options.heights.min);
-    }
-
-    char *path = section_path(section, "file");
-    if (!path) {
-        section_fail(section, "file", "source = heightmap needs a file in [heightmap]");
-        return NULL;
-    }
-    Error cause;
-    Source *source = load_heightmap(path, &options, place, world, &cause);
-    if (!source)
-        section_fail(section, "file", "file: %s", cause.message);
-    free(path);
-    return source;
-}
-
 static Source *read_source(Ini *ini, SourceKind kind, WorldConfig *world, Simd simd)
 {
     Section chosen = {.ini = ini};
@@ -154,7 +84,7 @@ static Source *read_source(Ini *ini, SourceKind kind, WorldConfig *world, Simd s
     case SOURCE_NOISE:
         return read_noise(chosen, world, simd);
     case SOURCE_HEIGHTMAP:
-        return read_heightmap(chosen, world);
+        return config_read_heightmap(world, chosen);
     case SOURCE_PLANE:
         return read_plane(chosen, world);
     default:
@@ -162,7 +92,7 @@ static Source *read_source(Ini *ini, SourceKind kind, WorldConfig *world, Simd s
     }
 }
 
-void config_read_world(WorldConfig *world, Ini *ini, Simd simd)
+static void read_world(WorldConfig *world, Ini *ini, Simd simd)
 {
     static const char *const keys[] = {"source", "cell_size", "transition_width", NULL};
     Section section = ini_section(ini, "world", keys);
@@ -183,4 +113,13 @@ void config_read_world(WorldConfig *world, Ini *ini, Simd simd)
     config_read_shapes(world, ini);
     if (ini_ok(ini) && (!field->source || world->definition.settings.failed))
         error_no_memory(ini->error);
+}
+
+bool config_load(Config *config, const Flags *flags, Error *error)
+{
+    Ini ini;
+    if (config_begin(config, flags, &ini, error))
+        read_world(&config->world, &ini, config->server.simd);
+    ini_free(&ini);
+    return error->code == ERROR_NONE;
 }

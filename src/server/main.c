@@ -18,17 +18,23 @@ static const char usage[] =
     "  --listen HOST:PORT  default: 127.0.0.1:7373; port 0 picks a free one\n"
     "  --data DIR          where the world's data is kept\n"
     "  --workers N         default: the number of cores\n"
+    "  --check             read the config and its files, print what they mean, and exit\n"
     "  --restore FILE      make a backup the data folder's world, and exit\n"
     "  --help, --version\n";
 
 /* Exits where there is nothing to run. */
-static Flags read_flags(int argc, char **argv, const char **backup)
+static Flags read_flags(int argc, char **argv, const char **backup, bool *check)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},  {"listen", required_argument, NULL, 'l'},
-        {"data", required_argument, NULL, 'd'},    {"workers", required_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
-        {"restore", required_argument, NULL, 'r'}, {0},
+        {"config", required_argument, NULL, 'c'},
+        {"listen", required_argument, NULL, 'l'},
+        {"data", required_argument, NULL, 'd'},
+        {"workers", required_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"restore", required_argument, NULL, 'r'},
+        {"check", no_argument, NULL, 'k'},
+        {0},
     };
     Flags flags = {0};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
@@ -47,6 +53,9 @@ static Flags read_flags(int argc, char **argv, const char **backup)
             break;
         case 'r':
             *backup = optarg;
+            break;
+        case 'k':
+            *check = true;
             break;
         case 'h':
         case 'v':
@@ -82,11 +91,15 @@ int main(int argc, char **argv)
     mallopt(M_ARENA_MAX, 1);
 #endif
     const char *backup = NULL;
-    Flags flags = read_flags(argc, argv, &backup);
+    bool check = false;
+    Flags flags = read_flags(argc, argv, &backup, &check);
     Config config;
     Error error;
-    bool ok = config_load(&config, &flags, &error) &&
-              (backup ? restore(&config, backup, &error) : server_run(&config, &error));
+    bool ok = config_load(&config, &flags, &error);
+    if (ok && check)
+        config_report(&config, stdout);
+    else if (ok)
+        ok = backup ? restore(&config, backup, &error) : server_run(&config, &error);
     if (!ok)
         log_write(LOG_ERROR, "%s", error.message);
     config_free(&config);

@@ -109,7 +109,8 @@ def sqlite_rate(path: Path) -> float:
 
 def writers(build: Path, scratch: Path) -> None:
     slow = {"LD_PRELOAD": str(build / "tests/bench/libslow_disk.so"), "SYNC_DELAY_US": "5000"}
-    for disk, settings in {"5 ms added to each sync": slow, "the real disk": {}}.items():
+    disks: dict[str, dict[str, str]] = {"5 ms added to each sync": slow, "the real disk": {}}
+    for disk, settings in disks.items():
         rates = []
         for count in (1, 16):
             with Daemon(scratch / f"{disk} {count}", "", env=os.environ | settings) as daemon:

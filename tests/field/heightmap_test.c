@@ -104,7 +104,7 @@ TEST(voids_are_filled_from_their_surroundings_and_counted)
     Raster raster;
     size_t count;
     Error error;
-    REQUIRE(raster_read(path.text, &(RasterOptions){0}, &raster, &error));
+    REQUIRE(raster_read(path.text, &(RasterOptions){0}, &raster, &(RasterKey){0}, &error));
     REQUIRE(raster_fill_voids(&raster, &count, &error));
     assert_int_equal(count, expected);
     for (int row = 0; row < SIDE; row++) {
@@ -130,7 +130,8 @@ static void assert_refused(Path path, const char *cause)
 {
     Raster raster;
     Error error;
-    assert_false(raster_read(path.text, &(RasterOptions){.heights = {0, 1}}, &raster, &error));
+    assert_false(raster_read(path.text, &(RasterOptions){.heights = {0, 1}}, &raster,
+                             &(RasterKey){0}, &error));
     assert_contains(error.message, path.text);
     assert_contains(error.message, cause);
 }

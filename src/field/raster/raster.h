@@ -1,8 +1,8 @@
 /* A heightmap file as a grid of heights in metres. Used by one thread, at start. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 
 #include "base/error.h"
 #include "base/vec3.h"
@@ -18,36 +18,53 @@ typedef struct Raster {
     double spacing[2]; /* metres between columns and between rows; 0 where the file does not say */
 } Raster;
 
+typedef enum PixelEncoding {
+    ENCODING_GRAY,
+    ENCODING_TERRARIUM,
+    ENCODING_TERRAIN_RGB,
+} PixelEncoding;
+
+extern const char *const encoding_names[];
+
+/* The config's keys that bear on reading, as bits. */
+typedef enum RasterKey {
+    RASTER_SPACING = 1,
+    RASTER_HEIGHTS = 2,
+    RASTER_SIZE = 4,
+    RASTER_BYTE_ORDER = 8,
+    RASTER_ENCODING = 16,
+} RasterKey;
+
 /* What the config says about a file. */
 typedef struct RasterOptions {
-    Range heights;      /* of value 0 and of full scale, for files that have no unit */
-    bool heights_given; /* so that a file with a unit can refuse them */
-    bool spacing_given;
+    unsigned given; /* RasterKey bits */
+    Range heights;  /* of value 0 and of full scale, for files that have no unit */
+    uint64_t size[2];
+    bool big_endian;
+    PixelEncoding encoding;
 } RasterOptions;
 
-/* Picks the reader by the extension. On failure nothing is left to free. */
-bool raster_read(const char *path, const RasterOptions *options, Raster *raster, Error *error);
+/* Picks the reader by the extension. On failure nothing is left to free, and `culprit` has the key
+ * to blame, or 0. */
+bool raster_read(const char *path, const RasterOptions *options, Raster *raster, RasterKey *culprit,
+                 Error *error);
+
+/* Checks the size against the limits, then allocates the pixels. */
+bool raster_allocate(Raster *raster, uint64_t width, uint64_t height, Error *error);
 void raster_free(Raster *raster);
+
+/* Of the pixels that are not voids. */
+Range raster_range(const Raster *raster);
 
 /* Fills voids smoothly from their surroundings, and counts them. */
 bool raster_fill_voids(Raster *raster, size_t *count, Error *error);
+
+static inline size_t raster_pixel_count(const Raster *raster)
+{
+    return (size_t)raster->width * (size_t)raster->height;
+}
 
 static inline float *raster_row(const Raster *raster, int32_t row)
 {
     return raster->pixels + (size_t)row * (size_t)raster->width;
 }
-
-/* For the readers. */
-
-typedef struct RasterFile {
-    FILE *stream;
-    const char *name; /* without its folder */
-    uint64_t size;
-    const RasterOptions *options;
-} RasterFile;
-
-/* Checks the size against the limits, then allocates the pixels. */
-bool raster_allocate(Raster *raster, uint64_t width, uint64_t height, Error *error);
-
-bool hgt_read(const RasterFile *file, Raster *raster, Error *error);
-bool png_read(const RasterFile *file, Raster *raster, Error *error);

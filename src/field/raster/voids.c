@@ -5,6 +5,7 @@
  * filled height never leaves the range of the known ones. */
 #include <stdlib.h>
 
+#include "base/progress.h"
 #include "field/raster/raster.h"
 
 enum {
@@ -18,11 +19,6 @@ typedef struct Level {
     size_t void_count;
 } Level;
 
-static size_t pixel_count(const Raster *raster)
-{
-    return (size_t)raster->width * (size_t)raster->height;
-}
-
 static float pixel_clamped(const Raster *raster, int32_t x, int32_t y)
 {
     return raster_row(raster, CLAMP(y, 0, raster->height - 1))[CLAMP(x, 0, raster->width - 1)];
@@ -30,7 +26,7 @@ static float pixel_clamped(const Raster *raster, int32_t x, int32_t y)
 
 static bool find_voids(Level *level, Error *error)
 {
-    size_t pixels = pixel_count(&level->raster);
+    size_t pixels = raster_pixel_count(&level->raster);
     level->voids = calloc(pixels / 64 + 1, sizeof *level->voids);
     if (!level->voids)
         return error_no_memory(error);
@@ -86,7 +82,7 @@ static void set_voids(Level *level, float (*guess)(const Raster *, int32_t, int3
                       const Raster *basis)
 {
     uint32_t width = (uint32_t)level->raster.width;
-    for (uint32_t word = 0; word <= pixel_count(&level->raster) / 64; word++) {
+    for (uint32_t word = 0; word <= raster_pixel_count(&level->raster) / 64; word++) {
         for (uint64_t bits = level->voids[word]; bits; bits &= bits - 1) {
             uint32_t i = word * 64 + (uint32_t)__builtin_ctzll(bits);
             level->raster.pixels[i] = guess(basis, (int32_t)(i % width), (int32_t)(i / width));
@@ -105,8 +101,11 @@ bool raster_fill_voids(Raster *raster, size_t *count, Error *error)
     }
     for (int i = last - 1; ok && i >= 0; i--) {
         set_voids(&levels[i], from_half, &levels[i + 1].raster);
-        for (int sweep = 0; sweep < SWEEPS; sweep++)
+        for (int sweep = 0; sweep < SWEEPS; sweep++) {
             set_voids(&levels[i], from_neighbours, &levels[i].raster);
+            if (i == 0)
+                progress_show("smoothing voids", (size_t)sweep + 1, SWEEPS);
+        }
     }
     *count = levels[0].void_count;
     for (int i = 0; i <= last; i++) {

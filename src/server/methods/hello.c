@@ -75,7 +75,12 @@ bool method_hello(Call *call)
 
     const WorldConfig *world = &server->config->world;
     Buffer *out = call_reply(call);
-    pack_map(out, 10 + (pass.text[0] != 0));
+    pack_map(out, 10 + (pass.text[0] != 0) + (world->map.pixels[0] > 0));
+    if (world->map.pixels[0] > 0) {
+        put_map(out, "map", 2);
+        put_vec3(out, "min", world->map.bounds.min);
+        put_vec3(out, "max", world->map.bounds.max);
+    }
     if (pass.text[0])
         put_string(out, "token", pass.text);
     put_uint(out, "protocol", PROTOCOL_VERSION);

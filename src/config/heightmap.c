@@ -1,0 +1,128 @@
+/* [heightmap]. */
+#include "field/heightmap.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/log.h"
+#include "config/config.h"
+
+static void read_size(Section section, RasterOptions *options)
+{
+    double sides[2];
+    int count = section_numbers(section, "size", sides, 1, 2);
+    for (int i = 0; count > 0 && i < 2; i++) {
+        double side = sides[i % count];
+        if (side >= 1 && side <= RASTER_MAX_SIDE && side == floor(side))
+            options->size[i] = (uint64_t)side;
+        else
+            section_fail(section, "size", "size is in whole pixels, from 1 to %d", RASTER_MAX_SIDE);
+        options->given |= RASTER_SIZE;
+    }
+}
+
+static RasterOptions read_options(Section section, double extent)
+{
+    static const char *const byte_orders[] = {"little", "big", NULL};
+    RasterOptions options = {.heights = {0, 1000}};
+    Range anywhere = {-extent, extent};
+    int order = 0;
+    int encoding = ENCODING_GRAY;
+    read_size(section, &options);
+    if (section_number(section, "min_height", anywhere, &options.heights.min))
+        options.given |= RASTER_HEIGHTS;
+    if (section_number(section, "max_height", anywhere, &options.heights.max))
+        options.given |= RASTER_HEIGHTS;
+    if (section_choice(section, "byte_order", byte_orders, &order))
+        options.given |= RASTER_BYTE_ORDER;
+    if (section_choice(section, "encoding", encoding_names, &encoding))
+        options.given |= RASTER_ENCODING;
+    options.big_endian = order == 1;
+    options.encoding = (PixelEncoding)encoding;
+    if (options.heights.max <= options.heights.min) {
+        section_fail(section, "max_height", "max_height (%g) must be above min_height (%g)",
+                     options.heights.max, options.heights.min);
+    }
+    return options;
+}
+
+/* The line that an error is given at. */
+static const char *key_to_blame(Section section, RasterKey culprit)
+{
+    const char *key = culprit == RASTER_SIZE         ? "size"
+                      : culprit == RASTER_BYTE_ORDER ? "byte_order"
+                      : culprit == RASTER_ENCODING   ? "encoding"
+                      : culprit == RASTER_HEIGHTS    ? "min_height"
+                                                     : "file";
+    if (section_text(section, key))
+        return key;
+    return culprit == RASTER_HEIGHTS ? "max_height" : "file";
+}
+
+/* By its heights and not its name or bytes, so the file may be moved or saved again. */
+static void define_heightmap(Definition *definition, const Raster *raster,
+                             const RasterOptions *options, HeightmapPlace place)
+{
+    definition_add_numbers(definition, "heightmap", "spacing", place.spacing, 2);
+    definition_add_numbers(definition, "heightmap", "origin", place.origin, 2);
+    definition_add_numbers(definition, "heightmap", "min_height", &options->heights.min, 1);
+    definition_add_numbers(definition, "heightmap", "max_height", &options->heights.max, 1);
+    char identity[80];
+    snprintf(identity, sizeof identity, "%d by %d heights with hash %016" PRIx64, raster->width,
+             raster->height,
+             (uint64_t)XXH3_64bits(raster->pixels, raster_pixel_count(raster) * sizeof(float)));
+    definition_add(definition, "heightmap", "file", identity);
+}
+
+static void describe_map(MapFacts *map, const char *path, const Raster *raster,
+                         HeightmapPlace place)
+{
+    Range heights = raster_range(raster);
+    map->pixels[0] = raster->width;
+    map->pixels[1] = raster->height;
+    map->bounds = (Box){vec3(place.origin[0], heights.min, place.origin[1]),
+                        vec3(place.origin[0] + (raster->width - 1) * place.spacing[0], heights.max,
+                             place.origin[1] + (raster->height - 1) * place.spacing[1])};
+    log_write(LOG_INFO,
+              "heightmap %s: %d by %d pixels, %g by %g m apart, %g to %g m high, %zu voids filled",
+              path, raster->width, raster->height, place.spacing[0], place.spacing[1], heights.min,
+              heights.max, map->voids);
+}
+
+Source *config_read_heightmap(WorldConfig *world, Section section)
+{
+    RasterOptions options = read_options(section, WORLD_CELLS * world->field.cell_size);
+    HeightmapPlace place = {.spacing = {1, 1}};
+    int spacings = section_numbers(section, "spacing", place.spacing, 1, 2);
+    options.given |= spacings > 0 ? RASTER_SPACING : 0;
+    if (spacings == 1)
+        place.spacing[1] = place.spacing[0];
+    if (MIN(place.spacing[0], place.spacing[1]) < 1e-6)
+        section_fail(section, "spacing", "spacing must be above 0");
+    section_numbers(section, "origin", place.origin, 2, 2);
+
+    char *path = section_path(section, "file");
+    if (!path) {
+        section_fail(section, "file", "source = heightmap needs a file in [heightmap]");
+        return NULL;
+    }
+    Error cause;
+    Raster raster;
+    RasterKey culprit;
+    Source *source = NULL;
+    if (raster_read(path, &options, &raster, &culprit, &cause) &&
+        raster_fill_voids(&raster, &world->map.voids, &cause)) {
+        if (raster.spacing[0] > 0)
+            memcpy(place.spacing, raster.spacing, sizeof place.spacing);
+        describe_map(&world->map, path, &raster, place);
+        define_heightmap(&world->definition, &raster, &options, place);
+        source = heightmap_create(&raster, place, world->field.cell_size, &cause);
+    }
+    if (!source)
+        section_fail(section, key_to_blame(section, culprit), "%s", cause.message);
+    raster_free(&raster);
+    free(path);
+    return source;
+}

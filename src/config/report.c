@@ -1,0 +1,37 @@
+/* What `terraind --check` prints. */
+#include "config/config.h"
+
+static void report_map(const MapFacts *map, FILE *out)
+{
+    Box box = map->bounds;
+    fprintf(out, "\nsize: %d by %d pixels, %.8g by %.8g m\n", map->pixels[0], map->pixels[1],
+            box.max.x - box.min.x, box.max.z - box.min.z);
+    fprintf(out, "covers: x from %.8g to %.8g, z from %.8g to %.8g\n", box.min.x, box.max.x,
+            box.min.z, box.max.z);
+    fprintf(out, "heights: %.7g to %.7g m\n", box.min.y, box.max.y);
+    fprintf(out, "voids: %zu, filled\n", map->voids);
+}
+
+void config_report(const Config *config, FILE *out)
+{
+    const ServerConfig *server = &config->server;
+    const Definition *definition = &config->world.definition;
+    fprintf(out, "listen: %s port %s\ndata: %s\nworkers: %d\ncache: %zu MiB\n\n",
+            server->listen.host, server->listen.port, server->data, server->workers,
+            server->cache_bytes / MIB);
+    for (size_t i = 0; i < definition_size(definition); i++) {
+        const Setting *setting = &BUFFER_ITEMS(&definition->settings, Setting)[i];
+        fprintf(out, "%s: %s\n", setting->label, setting->value);
+    }
+    fprintf(out, "[world] transition_width: %g\n",
+            (double)config->world.transition_width / CELL_UNITS);
+    for (int id = 0; id < MATERIAL_COUNT; id++) {
+        const Material *material = &definition->materials.by_id[id];
+        if (material->name[0]) {
+            fprintf(out, "[material.%s] id %d, color %d %d %d\n", material->name, id,
+                    material->color[0], material->color[1], material->color[2]);
+        }
+    }
+    if (config->world.map.pixels[0] > 0)
+        report_map(&config->world.map, out);
+}
