@@ -67,8 +67,10 @@ static void define_heightmap(Definition *definition, const Raster *raster,
 {
     definition_add_numbers(definition, "heightmap", "spacing", place.spacing, 2);
     definition_add_numbers(definition, "heightmap", "origin", place.origin, 2);
-    definition_add_numbers(definition, "heightmap", "min_height", &options->heights.min, 1);
-    definition_add_numbers(definition, "heightmap", "max_height", &options->heights.max, 1);
+    if (raster->is_stretched) {
+        definition_add_numbers(definition, "heightmap", "min_height", &options->heights.min, 1);
+        definition_add_numbers(definition, "heightmap", "max_height", &options->heights.max, 1);
+    }
     char identity[80];
     snprintf(identity, sizeof identity, "%d by %d heights with hash %016" PRIx64, raster->width,
              raster->height,

@@ -18,7 +18,7 @@ typedef struct Image {
     int32_t block_width, block_height;
     int first_channel; /* after A, which is ignored */
     exr_decode_pipeline_t decoder;
-    float *block;
+    uint8_t *block;
 } Image;
 
 static int64_t read_bytes(exr_const_context_t context, void *user, void *bytes, uint64_t size,
@@ -58,15 +58,19 @@ static bool find_channels(Image *image)
     bool is_colour = count - first == 3; /* as B, G, R, but only their mean counts */
     image->first_channel = first;
     bool fits = is_colour || count - first == 1;
+    bool all_halves = true;
     for (int i = 0; fits && i < count; i++) {
         const exr_attr_chlist_entry_t *channel = &list->entries[i];
+        all_halves &= channel->pixel_type == EXR_PIXEL_HALF;
         fits = channel->x_sampling == 1 && channel->y_sampling == 1 &&
                channel->pixel_type != EXR_PIXEL_UINT &&
                (!is_colour || strcmp(channel->name.str,
                                      (const char *[]){"R", "G", "B", "A"}[count - 1 - i]) == 0);
     }
-    image->load->layout =
-        (Layout){.type = SAMPLE_F32, .channels = (size_t)count, .is_colour = is_colour};
+    /* OpenEXR 3.1 mixes channels up when it widens four halves itself. */
+    image->load->layout = (Layout){.type = all_halves ? SAMPLE_F16 : SAMPLE_F32,
+                                   .channels = (size_t)count,
+                                   .is_colour = is_colour};
     return fits || LOAD_FAIL(image->load, 0, "save the heights as one channel of halves or floats");
 }
 
@@ -108,23 +112,24 @@ static bool load_block(Image *image, const exr_chunk_info_t *chunk, int32_t x, i
                           : exr_decoding_initialize(image->context, 0, chunk, decoder)))
         return false;
     int channels = decoder->channel_count;
+    int size = (int)sample_size(image->load->layout.type);
     for (int i = 0; i < channels; i++) {
         exr_coding_channel_info_t *channel = &decoder->channels[i];
-        channel->decode_to_ptr = (uint8_t *)(image->block + i);
-        channel->user_data_type = EXR_PIXEL_FLOAT;
-        channel->user_bytes_per_element = sizeof(float);
-        channel->user_pixel_stride = channels * (int)sizeof(float);
+        channel->decode_to_ptr = image->block + (ptrdiff_t)i * size;
+        channel->user_data_type = size == 2 ? EXR_PIXEL_HALF : EXR_PIXEL_FLOAT;
+        channel->user_bytes_per_element = (int16_t)size;
+        channel->user_pixel_stride = channels * size;
         channel->user_line_stride = chunk->width * channel->user_pixel_stride;
     }
     if (!check(image, exr_decoding_choose_default_routines(image->context, 0, decoder)) ||
         !check(image, exr_decoding_run(image->context, 0, decoder)))
         return false;
     const Raster *raster = image->load->raster;
-    const float *block = image->block + image->first_channel;
+    const uint8_t *block = image->block + (ptrdiff_t)image->first_channel * size;
     size_t width = (size_t)MIN(chunk->width, raster->width - x);
     for (int32_t row = 0; row < MIN(chunk->height, raster->height - y); row++) {
-        if (!load_pixels(image->load, block + (ptrdiff_t)row * chunk->width * channels, width,
-                         raster_row(raster, y + row) + x, 1))
+        if (!load_pixels(image->load, block + (ptrdiff_t)row * chunk->width * channels * size,
+                         width, raster_row(raster, y + row) + x, 1))
             return false;
     }
     return true;

@@ -16,6 +16,7 @@ typedef struct Raster {
     int32_t width, height;
     float *pixels;     /* owned; by rows, top first; NaN marks a void */
     double spacing[2]; /* metres between columns and between rows; 0 where the file does not say */
+    bool is_stretched; /* to the options' heights, having no unit of its own */
 } Raster;
 
 typedef enum PixelEncoding {

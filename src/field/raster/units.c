@@ -13,18 +13,24 @@ static bool rescale(Raster *raster, double scale, double offset)
     return true;
 }
 
-static bool settle_unsigned(Load *load, double full_scale)
+/* From the value that is lowest and the one that is highest. */
+static bool stretch(Load *load, double low, double high)
 {
     Range heights = load->options->heights;
+    double step = (heights.max - heights.min) / (high - low);
+    load->raster->is_stretched = true;
+    return rescale(load->raster, step, heights.min - step * low);
+}
+
+static bool settle_unsigned(Load *load, double full_scale)
+{
     if (load->is_surveyed && !(load->options->given & RASTER_HEIGHTS)) {
         return LOAD_FAIL(load, 0,
                          "the file does not say what its unsigned values measure; set min_height "
                          "and max_height, to 0 and %.0f if they are metres",
                          full_scale);
     }
-    double step = (heights.max - heights.min) / full_scale;
-    return load->is_inverted ? rescale(load->raster, -step, heights.max)
-                             : rescale(load->raster, step, heights.min);
+    return load->is_inverted ? stretch(load, full_scale, 0) : stretch(load, 0, full_scale);
 }
 
 /* Surveys store metres in floats, and terrain editors store fractions. */
@@ -41,7 +47,7 @@ static bool settle_floats(Load *load)
                          values.min, values.max);
     }
     if (given || (are_fractions && load->is_bare))
-        return rescale(load->raster, heights.max - heights.min, heights.min);
+        return stretch(load, 0, 1);
     return !are_fractions || load->is_surveyed || !(values.min < values.max) ||
            LOAD_FAIL(load, 0,
                      "its values run from %g to %g, which look like fractions; set min_height and "
