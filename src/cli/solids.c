@@ -12,7 +12,7 @@ static void read_numbers(Cli *cli, const cJSON *value, double *numbers, int coun
         const cJSON *item = count == 1 ? value : is_list ? cJSON_GetArrayItem(value, i) : NULL;
         if (!cJSON_IsNumber(item))
             CLI_MISUSED(cli, "--shapes: %s takes %d number%s", value->string, count,
-                        "s" + (count == 1));
+                        count == 1 ? "" : "s");
         numbers[i] = cJSON_GetNumberValue(item);
     }
 }

@@ -47,6 +47,21 @@ static PRINTF_LIKE(3, 4) void ini_fail(Ini *ini, int line, const char *format, .
     va_end(args);
 }
 
+/* Text from a web page has no-break spaces. Only one inside a word, as in a file's name, is meant.
+ */
+static void soften_spaces(char *line)
+{
+    static const char no_break[] = "\xc2\xa0";
+    for (char *at = line; (at = strstr(at, no_break));) {
+        char *end = at;
+        while (strncmp(end, no_break, 2) == 0)
+            end += 2;
+        if (at == line || strchr(" \t=:,]", at[-1]) || strchr(" \t=:;#", *end))
+            memset(at, ' ', (size_t)(end - at));
+        at = end;
+    }
+}
+
 static bool read_line(Lines *lines, char *line)
 {
     size_t size = strcspn(lines->next, "\r\n");
@@ -60,6 +75,7 @@ static bool read_line(Lines *lines, char *line)
         return false;
     memcpy(line, lines->next, size);
     line[size] = '\0';
+    soften_spaces(line);
     lines->next = end + (end < lines->end) + (end[0] == '\r' && end[1] == '\n');
     return true;
 }

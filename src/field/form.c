@@ -65,7 +65,8 @@ bool shape_intersects(const Shape *shape, const Beam *beam, int64_t *steps_left)
     if (starts_inside(shape, beam))
         return true;
     /* One that starts on the surface may leave it without having been inside. */
-    for (; shape_first_hit(shape, &rest, &hit, steps_left); rest.t.min = hit.t + JUST_PAST) {
+    while (shape_first_hit(shape, &rest, &hit, steps_left)) {
+        rest.t.min = hit.t + JUST_PAST;
         if (hit.entering || hit.t > beam->t.min)
             return true;
     }

@@ -147,7 +147,7 @@ static Sight tunnel_ahead(const Noise *noise, const Terms *terms, Slopes slopes,
         deep_slope(noise, DEEP_TUNNEL_A, direction) + deep_slope(noise, DEEP_TUNNEL_B, direction);
     double width = MAX(8 * (slopes.push + 0.7 * slopes.relief * carving.per_reach),
                        slopes.above * MAX(8 * carving.per_reach, carving.per_floor));
-    double widest = sqrt(TUNNEL_WIDEST);
+    double widest = sqrt((double)TUNNEL_WIDEST);
 
     /* Until it is `widest` + 1 off the axis, the square changes no faster than this. */
     double slope = carving.radius * (width + 2 * (widest + 1) * drift);

@@ -33,7 +33,8 @@ static Outcome run_slice(Slice *slice, const Reader *reader, int64_t deadline, E
     }
     memo_release(&memo);
 
-    if ((slice->bulk->reply_bytes += slice_bytes(slice) - before) > MAX_REPLY_BYTES &&
+    size_t added = slice_bytes(slice) - before;
+    if (atomic_fetch_add(&slice->bulk->reply_bytes, added) + added > MAX_REPLY_BYTES &&
         outcome != OUTCOME_PARKED) {
         error_set(error, ERROR_TOO_LARGE, "the reply passed %zu MiB; ask for less at once",
                   MAX_REPLY_BYTES / MIB);

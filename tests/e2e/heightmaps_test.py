@@ -305,6 +305,7 @@ RESAVES = {
     "ansi": lambda text: f"; H\xf6he\r{text}".replace("\n", "\r").encode("cp1252"),
     "indented": lambda text: text.replace("\n", "\n\t  ").replace(" = ", "\t:\t").encode(),
     "shouted": lambda text: text.upper().replace("VOLCANO.PNG", '".\\volcano.png"').encode(),
+    "pasted": lambda text: re.sub(r" +(?=[=;])|(?<==) ", "\xa0", text).encode(),
     "chatty": lambda text: text.replace("\n", f" # {'so on ' * 999}\n").rstrip().encode(),
 }
 

@@ -160,8 +160,10 @@ TEST(what_was_built_out_of_sight_is_there_on_arrival)
     settle(&player);
     edit_near(&player, test_sphere(BRUSH_ADD, vec3(700, 10, 10), 6, 0));
     assert_true(extent_is_empty(player.edited));
-    for (; player.gaze.position.x < 690; player.gaze.position.x += 30)
+    while (player.gaze.position.x < 690) {
         settle(&player);
+        player.gaze.position.x += 30;
+    }
     assert_non_null(viewer_find(&player.viewer, (ChunkKey){0, {21, 0, 0}}));
     player_free(&player);
 }

@@ -100,7 +100,8 @@ static bool find_blocks(Image *image)
     int64_t pixels = (int64_t)image->block_width * image->block_height;
     if (pixels <= 0 || pixels > MAX_BLOCK_PIXELS)
         return LOAD_FAIL(load, 0, "a tile must have from 1 to %d pixels", MAX_BLOCK_PIXELS);
-    image->block = calloc(((size_t)pixels + 1) * load->layout.channels, sizeof(float));
+    image->block =
+        calloc(((size_t)pixels + 1) * load->layout.channels, sample_size(load->layout.type));
     return image->block || error_no_memory(load->error);
 }
 
