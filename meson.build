@@ -23,6 +23,10 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 has_avx2 = host_machine.cpu_family() == 'x86_64'
 if has_avx2
   add_project_arguments('-DHAVE_AVX2', language: 'c')
@@ -43,6 +47,7 @@ raster_libs = [
   dependency('libzip'),
 ]
 xxhash = dependency('libxxhash')
+systemd = dependency('libsystemd', required: get_option('systemd'))
 sqlite = dependency('sqlite3')
 zstd = dependency('libzstd')
 sodium = dependency('libsodium')

@@ -8,7 +8,7 @@ build_packages=(
     libuv1-dev libmsgpack-dev liburcu-dev libinih-dev libpng-dev libxxhash-dev libcjson-dev
     libsqlite3-dev libzstd-dev libsodium-dev libunistring-dev
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev libmd-dev
-    libtiff-dev libopenexr-dev libzip-dev libicu-dev
+    libtiff-dev libopenexr-dev libzip-dev libicu-dev libsystemd-dev
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
 test_packages=(

@@ -128,7 +128,7 @@ core = static_library(
 )
 core_dep = declare_dependency(link_with: core, dependencies: core_deps)
 
-server_deps = [core_dep, libuv, sodium, unistring, libmd, http_parser, wslay]
+server_deps = [core_dep, libuv, sodium, unistring, libmd, http_parser, wslay, systemd]
 server = static_library(
   'server',
   'server/bulk.c',
@@ -144,7 +144,11 @@ server = static_library(
   'server/methods/stats.c',
   'server/methods/sweep.c',
   'server/methods/view.c',
+  'server/metrics.c',
+  'server/quota.c',
+  'server/reload.c',
   'server/server.c',
+  'server/service.c',
   'server/shapes.c',
   'server/stream.c',
   'server/task.c',
@@ -154,6 +158,7 @@ server = static_library(
   'server/web/http.c',
   'server/web/site.c',
   'server/web/websocket.c',
+  c_args: systemd.found() ? ['-DHAVE_SYSTEMD'] : [],
   link_with: viewer,
   dependencies: server_deps,
 )

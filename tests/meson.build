@@ -2,16 +2,17 @@ support = static_library(
   'support',
   'support/daemon.c',
   'support/edits.c',
+  'support/host.c',
   'support/soup.c',
   'support/test.c',
   'support/viewer.c',
   'support/world.c',
-  dependencies: [core_dep, cmocka],
+  dependencies: [server_dep, cmocka],
 )
 support_dep = declare_dependency(
   link_with: support,
   include_directories: '.',
-  dependencies: [terrain_dep, core_dep, cmocka],
+  dependencies: [terrain_dep, server_dep, cmocka],
 )
 
 test_env = {
@@ -96,3 +97,4 @@ if has_viewer
 endif
 
 subdir('bench')
+subdir('fuzz')

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/log.h"
+
 const char *const role_names[ROLE_COUNT + 1] = {"none", "view", "read", "edit"};
 
 static int core_count(void)
@@ -61,6 +63,20 @@ static void read_access(ServerConfig *server, Section section)
                      "an origin has a scheme, as in https://example.org");
 }
 
+static void read_budgets(ServerConfig *server, Section section)
+{
+    server->cache_bytes = 256 * MIB;
+    section_bytes(section, "cache", MIB, &server->cache_bytes);
+    server->history_seconds = 30;
+    section_number(section, "history", (Range){1, 86400}, &server->history_seconds);
+    server->history_bytes = 128 * MIB;
+    section_bytes(section, "history_memory", MIB, &server->history_bytes);
+    server->client_bytes = 1024 * MIB;
+    section_bytes(section, "client_memory", 128 * MIB, &server->client_bytes);
+    server->timeout_seconds = 60;
+    section_number(section, "timeout", (Range){1, 86400}, &server->timeout_seconds);
+}
+
 static void read_server(ServerConfig *server, Ini *ini)
 {
     static const char *const keys[] = {"listen",
@@ -69,6 +85,9 @@ static void read_server(ServerConfig *server, Ini *ini)
                                        "cache",
                                        "history",
                                        "history_memory",
+                                       "client_memory",
+                                       "timeout",
+                                       "log",
                                        "simd",
                                        "anonymous",
                                        "view_token_file",
@@ -89,12 +108,10 @@ static void read_server(ServerConfig *server, Ini *ini)
     int64_t workers = core_count();
     section_integer(section, "workers", 1, MAX_WORKERS, &workers);
     server->workers = (int)workers;
-    server->cache_bytes = 256 * MIB;
-    section_bytes(section, "cache", MIB, &server->cache_bytes);
-    server->history_seconds = 30;
-    section_number(section, "history", (Range){1, 86400}, &server->history_seconds);
-    server->history_bytes = 128 * MIB;
-    section_bytes(section, "history_memory", MIB, &server->history_bytes);
+    read_budgets(server, section);
+    int level = LOG_INFO;
+    section_choice(section, "log", log_level_names, &level);
+    log_set_level((LogLevel)level);
     read_access(server, section);
     int simd_off = 0;
     section_choice(section, "simd", simd_choices, &simd_off);

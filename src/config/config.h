@@ -38,6 +38,8 @@ typedef struct ServerConfig {
     size_t cache_bytes;
     double history_seconds;
     size_t history_bytes;
+    size_t client_bytes;
+    double timeout_seconds;
     Simd simd;
     bool anonymous_given;
     Role anonymous;

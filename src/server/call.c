@@ -1,23 +1,32 @@
 #include "server/call.h"
 
 #include "base/text.h"
+#include "server/quota.h"
 
 typedef struct Method {
     const char *name;
     Role role; /* the least that may call it */
     bool (*serve)(Call *call);
+    bool always_adds_work; /* so it is refused while the daemon is busy */
 } Method;
 
 static const Method methods[] = {
-    {"chunk", ROLE_VIEW, method_chunk},   {"ray", ROLE_READ, method_ray},
-    {"rays", ROLE_READ, method_rays},     {"height", ROLE_READ, method_height},
-    {"sample", ROLE_READ, method_sample}, {"sweep", ROLE_READ, method_sweep},
-    {"edit", ROLE_EDIT, method_edit},     {"view", ROLE_VIEW, method_view},
-    {"hello", ROLE_NONE, method_hello},   {"cancel", ROLE_VIEW, method_cancel},
-    {"watch", ROLE_READ, method_watch},   {"unwatch", ROLE_READ, method_unwatch},
-    {"stats", ROLE_READ, method_stats},   {"log", ROLE_EDIT, method_log},
-    {"backup", ROLE_EDIT, method_backup}, {"ticket", ROLE_EDIT, method_ticket},
+    {"chunk", ROLE_VIEW, method_chunk, true},   {"ray", ROLE_READ, method_ray, true},
+    {"rays", ROLE_READ, method_rays, true},     {"height", ROLE_READ, method_height, true},
+    {"sample", ROLE_READ, method_sample, true}, {"sweep", ROLE_READ, method_sweep, true},
+    {"edit", ROLE_EDIT, method_edit, true},     {"view", ROLE_VIEW, method_view, false},
+    {"hello", ROLE_NONE, method_hello, false},  {"cancel", ROLE_VIEW, method_cancel, false},
+    {"watch", ROLE_READ, method_watch, true},   {"unwatch", ROLE_READ, method_unwatch, false},
+    {"stats", ROLE_READ, method_stats, false},  {"log", ROLE_EDIT, method_log, true},
+    {"backup", ROLE_EDIT, method_backup, true}, {"ticket", ROLE_EDIT, method_ticket, false},
 };
+
+_Static_assert(COUNT_OF(methods) + 1 == METHOD_COUNT, "each method has its counters");
+
+const char *method_name(int index)
+{
+    return index < (int)COUNT_OF(methods) ? methods[index].name : "unknown";
+}
 
 static const Method *find_method(Text name, Error *error)
 {
@@ -35,6 +44,10 @@ static const Method *find_method(Text name, Error *error)
 static bool serve(Call *call, const Message *request)
 {
     const Method *method = find_method(request->method, &call->error);
+    MethodCounters *counters = call->server->counters.methods;
+    call->stopwatch =
+        (Stopwatch){&counters[method ? method - methods : METHOD_COUNT - 1], clock_now()};
+    call->stopwatch.method->requests++;
     if (!method)
         return false;
     if (call->connection->role < method->role) {
@@ -49,7 +62,8 @@ static bool serve(Call *call, const Message *request)
                     "the parameters must be a list that holds one map of arguments");
     }
     call->args = parameters.count > 0 ? parameters.items : NULL;
-    return method->serve(call);
+    return (!method->always_adds_work || quota_admit(call->connection, &call->error)) &&
+           method->serve(call);
 }
 
 bool call_dispatch(Connection *connection, const uint8_t *message, size_t size)
@@ -59,9 +73,9 @@ bool call_dispatch(Connection *connection, const uint8_t *message, size_t size)
     bool valid = rpc_read(message, size, &server->zone, &request) && request.type != MESSAGE_REPLY;
     if (valid && request.type == MESSAGE_REQUEST) {
         Call call = {.server = server, .connection = connection, .id = request.id};
-        server->counters.requests++;
+
         if (!serve(&call, &request)) {
-            server->counters.errors++;
+            stopwatch_stop(call.stopwatch, call.error.code);
             rpc_write_error(&connection->output, call.id, &call.error);
         }
     }
@@ -71,6 +85,7 @@ bool call_dispatch(Connection *connection, const uint8_t *message, size_t size)
 
 Buffer *call_reply(Call *call)
 {
+    stopwatch_stop(call->stopwatch, ERROR_NONE);
     rpc_begin_reply(&call->connection->output, call->id);
     return &call->connection->output;
 }

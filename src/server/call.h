@@ -13,6 +13,7 @@ typedef struct Call {
     Connection *connection;
     uint32_t id;
     const Value *args;
+    Stopwatch stopwatch;
     Error error;
 } Call;
 
@@ -46,6 +47,7 @@ struct Task {
     Connection *connection;
     struct cds_list_head link;
     uint32_t id;
+    Stopwatch stopwatch;
     size_t bytes;
     bool answered; /* already, as cancelled; or it never will be */
     Error error;
@@ -63,6 +65,9 @@ struct Task {
 
 /* False if the bytes are not a request or a notification. */
 bool call_dispatch(Connection *connection, const uint8_t *message, size_t size);
+
+/* Below METHOD_COUNT. */
+const char *method_name(int index);
 
 /* Starts the reply; the method writes one value to the buffer. */
 Buffer *call_reply(Call *call);

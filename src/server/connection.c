@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/quota.h"
 #include "server/stream.h"
 #include "server/watch.h"
 
@@ -41,9 +42,6 @@ static void free_if_finished(Connection *connection)
     cds_list_del(&connection->turn_link);
     if (connection->backup.fd >= 0)
         close(connection->backup.fd);
-    buffer_free(&connection->input);
-    buffer_free(&connection->output);
-    transport_free(&connection->transport);
     free(connection);
     server->connection_count--;
     server_check_stopped(server);
@@ -53,19 +51,10 @@ static void on_closed(uv_handle_t *handle)
 {
     Connection *connection = handle->data;
     connection->socket_closed = true;
+    buffer_free(&connection->input);
+    buffer_free(&connection->output);
+    transport_free(&connection->transport);
     free_if_finished(connection);
-}
-
-void connection_close(Connection *connection)
-{
-    if (connection->closing)
-        return;
-    connection->closing = true;
-    cds_list_del_init(&connection->stranger_link);
-    watches_end_all(connection);
-    views_end_all(connection);
-    tasks_abandon(connection);
-    uv_close((uv_handle_t *)&connection->socket, on_closed);
 }
 
 static struct sockaddr_storage peer_of(const Connection *connection)
@@ -75,19 +64,31 @@ static struct sockaddr_storage peer_of(const Connection *connection)
     return peer;
 }
 
-static void disconnect(Connection *connection, const char *reason)
+void connection_close(Connection *connection, Parting reason)
 {
-    struct sockaddr_storage peer = peer_of(connection);
-    log_write(LOG_WARNING, "closing %s: %s", endpoint_of(&peer).text, reason);
-    connection_close(connection);
+    if (connection->closing)
+        return;
+    if (parting_words[reason].cause) {
+        struct sockaddr_storage peer = peer_of(connection);
+        log_write(LOG_WARNING, "closing %s: %s", endpoint_of(&peer).text,
+                  parting_words[reason].cause);
+    }
+    connection->server->counters.partings[reason]++;
+    connection->closing = true;
+    watches_end_all(connection);
+    views_end_all(connection);
+    tasks_abandon(connection);
+    quota_count_buffers(connection);
+    uv_close((uv_handle_t *)&connection->socket, on_closed);
 }
 
 static void on_written(uv_write_t *write, int status)
 {
     Connection *connection = write->handle->data;
     buffer_free(&connection->sending);
+    connection->output_since = 0;
     if (status < 0)
-        connection_close(connection);
+        connection_close(connection, PARTING_CLIENT);
     else
         connection_wake(connection);
 }
@@ -97,7 +98,7 @@ static void send_output(Connection *connection)
     transport_send(&connection->transport, &connection->output);
     Buffer *output = &connection->transport.wire;
     if (output->failed) {
-        disconnect(connection, "out of memory");
+        connection_close(connection, PARTING_MEMORY);
         return;
     }
     if (output->size == 0 || connection->sending.size > 0)
@@ -113,10 +114,11 @@ static void send_output(Connection *connection)
     bytes.len -= (size_t)MAX(sent, 0);
     if ((sent < 0 && sent != UV_EAGAIN) ||
         uv_write(&connection->write, stream_of(connection), &bytes, 1, on_written) != 0) {
-        connection_close(connection);
+        connection_close(connection, PARTING_CLIENT);
         return;
     }
     connection->sending = *output;
+    connection->output_since = clock_now();
     *output = (Buffer){0};
 }
 
@@ -137,10 +139,16 @@ void connection_keep_kernel_queue_short(Connection *connection)
         setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){SHORT_KERNEL_QUEUE}, sizeof(int));
 }
 
+static bool is_trusted(const Connection *connection)
+{
+    return connection->has_token || connection->is_local;
+}
+
 static FrameLimits limits_of(const Connection *connection)
 {
     size_t untrusted = connection->role == ROLE_NONE ? STRANGER_MESSAGE_BYTES : GUEST_MESSAGE_BYTES;
-    return (FrameLimits){connection->trusted ? MAX_MESSAGE_BYTES : untrusted, MAX_MESSAGE_ELEMENTS};
+    return (FrameLimits){is_trusted(connection) ? MAX_MESSAGE_BYTES : untrusted,
+                         MAX_MESSAGE_ELEMENTS};
 }
 
 static bool is_behind(const Connection *connection)
@@ -158,10 +166,9 @@ static void say_goodbye(Connection *connection, bool for_cause)
 
 static void refuse_bytes(Connection *connection, FrameStatus status)
 {
-    connection->server->counters.protocol_errors++;
+
     say_goodbye(connection, true);
-    disconnect(connection, status == FRAME_TOO_LARGE ? "a message passed the limits"
-                                                     : "its bytes are not MessagePack-RPC");
+    connection_close(connection, status == FRAME_TOO_LARGE ? PARTING_TOO_LARGE : PARTING_PROTOCOL);
 }
 
 static Pause take_requests(Connection *connection)
@@ -188,6 +195,10 @@ static Pause take_requests(Connection *connection)
     buffer_consume(input, taken);
     if (input->size == 0)
         buffer_free(input);
+    bool is_half_sent = pause == PAUSE_STARVED && !connection->input_ended &&
+                        input->size + transport_pending(&connection->transport) > 0;
+    if (!is_half_sent || taken > 0 || !connection->input_since)
+        connection->input_since = is_half_sent ? clock_now() : 0;
     return pause;
 }
 
@@ -200,14 +211,10 @@ static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 
 static void review_deadline(Connection *connection)
 {
-    bool is_stranger = (!connection->trusted && connection->role == ROLE_NONE) ||
+    bool is_stranger = (!is_trusted(connection) && connection->role == ROLE_NONE) ||
                        connection->transport.dialect == DIALECT_HTTP;
-    if (!is_stranger) {
-        cds_list_del_init(&connection->stranger_link);
-    } else if (cds_list_empty(&connection->stranger_link)) {
-        connection->stranger_since = clock_now();
-        cds_list_add_tail(&connection->stranger_link, &connection->server->strangers);
-    }
+    if (!is_stranger || !connection->stranger_since)
+        connection->stranger_since = is_stranger ? clock_now() : 0;
 }
 
 static void receive(Connection *connection, const uint8_t *bytes, size_t size)
@@ -218,7 +225,7 @@ static void receive(Connection *connection, const uint8_t *bytes, size_t size)
     Reception reception = transport_receive(&connection->transport, &arrival, bytes, size);
     review_deadline(connection);
     if (connection->input.failed) {
-        disconnect(connection, "out of memory");
+        connection_close(connection, PARTING_MEMORY);
     } else if (reception == RECEPTION_REFUSED) {
         refuse_bytes(connection, FRAME_FOREIGN);
     } else if (reception == RECEPTION_ENDED) {
@@ -233,7 +240,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
     if (size == UV_EOF)
         connection->input_ended = true;
     else if (size < 0)
-        connection_close(connection);
+        connection_close(connection, PARTING_CLIENT);
     else
         receive(connection, (const uint8_t *)buffer->base, (size_t)size);
     take_turn(connection);
@@ -262,6 +269,7 @@ static void take_turn(Connection *connection)
     views_advance(connection);
     if (!connection->closing)
         send_output(connection);
+    quota_count_buffers(connection);
     if (connection->closing)
         return;
 
@@ -275,7 +283,7 @@ static void take_turn(Connection *connection)
     } else if (pause == PAUSE_STARVED && connection->input_ended && is_drained &&
                connection->task_count == 0 && !views_are_busy(connection)) {
         say_goodbye(connection, false);
-        connection_close(connection);
+        connection_close(connection, connection->server->stopping ? PARTING_STOP : PARTING_CLIENT);
     }
 }
 
@@ -324,20 +332,21 @@ void connections_each(Server *server, void (*visit)(Connection *connection))
 void connection_grant(Connection *connection, Role role)
 {
     connection->role = role;
-    connection->trusted = true;
+    connection->has_token = true;
     review_deadline(connection);
     if (role < ROLE_READ)
         watches_end_all(connection);
 }
 
-void connections_dismiss_strangers(Server *server)
+void connection_revoke(Connection *connection)
 {
-    while (!cds_list_empty(&server->strangers)) {
-        Connection *oldest = CONTAINER_OF(server->strangers.next, Connection, stranger_link);
-        if (clock_now() - oldest->stranger_since < STRANGER_DEADLINE_MS * MILLISECOND)
-            return;
-        disconnect(oldest, "it showed no token, or no whole request, in time");
-    }
+    Role role = connection->role = connection->server->anonymous;
+    connection->has_token = false;
+    review_deadline(connection);
+    /* To end them in silence would leave the client with stale terrain. */
+    if ((role < ROLE_READ && connection->watch_count > 0) ||
+        (role < ROLE_VIEW && !cds_list_empty(&connection->views)))
+        connection_close(connection, PARTING_TOKEN);
 }
 
 static void welcome(Connection *connection)
@@ -346,7 +355,7 @@ static void welcome(Connection *connection)
     struct sockaddr_storage peer = peer_of(connection);
     server->counters.connections++;
     connection->role = server->anonymous;
-    connection->trusted = endpoint_is_loopback(&peer);
+    connection->is_local = endpoint_is_loopback(&peer);
     review_deadline(connection);
     uv_tcp_nodelay(&connection->socket, 1);
     uv_tcp_keepalive(&connection->socket, 1, KEEPALIVE_SECONDS);
@@ -356,6 +365,7 @@ static void welcome(Connection *connection)
 void connection_accept(Server *server)
 {
     Connection *connection = calloc(1, sizeof *connection);
+    server->accept_is_owed = !connection;
     if (!connection) {
         log_write(LOG_ERROR, "cannot accept a connection: out of memory");
         return;
@@ -366,7 +376,7 @@ void connection_accept(Server *server)
     connection->backup.fd = -1;
     lane_init(&connection->lane);
     lane_init(&connection->clerk_lane);
-    CDS_INIT_LIST_HEAD(&connection->stranger_link);
+
     CDS_INIT_LIST_HEAD(&connection->watches);
     CDS_INIT_LIST_HEAD(&connection->views);
     CDS_INIT_LIST_HEAD(&connection->tasks);
@@ -375,10 +385,9 @@ void connection_accept(Server *server)
     server->connection_count++;
 
     if (uv_accept((uv_stream_t *)&server->listener, stream_of(connection)) != 0) {
-        connection_close(connection);
+        connection_close(connection, PARTING_CLIENT);
     } else if (server->connection_count > server->connection_limit) {
-        server->counters.connections_refused++;
-        disconnect(connection, "too many connections");
+        connection_close(connection, PARTING_FULL);
     } else {
         welcome(connection);
     }

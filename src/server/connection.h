@@ -24,9 +24,12 @@ typedef struct Connection {
     size_t task_bytes;
 
     Role role;
-    bool trusted; /* it is on loopback, or has shown a token */
-    int64_t stranger_since;
-    struct cds_list_head stranger_link; /* in the server's `strangers`, or empty */
+    bool has_token, is_local;
+
+    /* For quota.h. A time is 0 while there is nothing to wait for. */
+    size_t buffer_bytes, work_bytes;
+    size_t unread_bytes;
+    int64_t stranger_since, input_since, output_since;
 
     struct cds_list_head watches;
     size_t watch_count;
@@ -47,8 +50,8 @@ void connection_accept(Server *server);
 /* For a token that it has shown. */
 void connection_grant(Connection *connection, Role role);
 
-/* Closes those that have had no role, or half an HTTP request, for too long. */
-void connections_dismiss_strangers(Server *server);
+/* For a token that has been changed. */
+void connection_revoke(Connection *connection);
 
 size_t connection_unsent(const Connection *connection);
 
@@ -66,7 +69,7 @@ void connections_take_turns(Server *server);
 void connection_wind_down(Connection *connection);
 
 /* Drops whatever is unsent, and cancels its tasks. */
-void connection_close(Connection *connection);
+void connection_close(Connection *connection, Parting reason);
 
 /* `visit` may close the connection. */
 void connections_each(Server *server, void (*visit)(Connection *connection));

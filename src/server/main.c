@@ -83,6 +83,17 @@ static bool restore(const Config *config, const char *backup, Error *error)
     return true;
 }
 
+static bool serve(const Config *config, Error *error)
+{
+    Server *server = server_open(config, error);
+    if (server) {
+        server_run(server);
+        server_close(server);
+    }
+    log_report_floods(true);
+    return server != NULL;
+}
+
 int main(int argc, char **argv)
 {
 #ifdef M_ARENA_MAX
@@ -99,7 +110,7 @@ int main(int argc, char **argv)
     if (ok && check)
         config_report(&config, stdout);
     else if (ok)
-        ok = backup ? restore(&config, backup, &error) : server_run(&config, &error);
+        ok = backup ? restore(&config, backup, &error) : serve(&config, &error);
     if (!ok)
         log_write(LOG_ERROR, "%s", error.message);
     config_free(&config);

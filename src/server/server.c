@@ -9,12 +9,17 @@
 #include "base/log.h"
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/quota.h"
+#include "server/reload.h"
+#include "server/service.h"
 #include "server/stream.h"
 
 enum {
     SPARE_DESCRIPTORS = 48,
     SWEEP_MS = 250,
 };
+
+#define STORE_FAILURE_LASTS (30 * SECOND)
 
 static void on_connection(uv_stream_t *listener, int status)
 {
@@ -33,8 +38,24 @@ static int bind_address(Server *server, const struct addrinfo *found)
     return status ? status : uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
 }
 
+static bool adopt_socket(Server *server, int descriptor, Error *error)
+{
+    log_write(LOG_INFO, "using the socket from systemd in place of listen");
+    int status = uv_tcp_open(&server->listener, descriptor);
+    status =
+        status ? status : uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
+    return !status ||
+           FAIL(error, ERROR_UNAVAILABLE, "cannot use that socket: %s", uv_strerror(status));
+}
+
 static bool start_listening(Server *server, Error *error)
 {
+    int descriptor;
+    if (!service_take_socket(&descriptor, error))
+        return false;
+    if (descriptor >= 0)
+        return adopt_socket(server, descriptor, error);
+
     const Address *address = &server->config->server.listen;
     struct addrinfo *found;
     int status = getaddrinfo(address->host, address->port,
@@ -64,6 +85,7 @@ static void announce(Server *server)
               server->world.opened_at.revision);
     printf("listening on %s\n", endpoint_of(&bound).text);
     fflush(stdout);
+    service_ready();
 }
 
 /* libuv drops connections silently once descriptors run out, so the limit stays below that. */
@@ -95,9 +117,26 @@ static void on_work_ended(uv_async_t *handle)
 
 static void on_sweep(uv_timer_t *timer)
 {
-    tasks_resume_early(timer->loop->data);
-    views_wake_waiting(timer->loop->data);
-    connections_dismiss_strangers(timer->loop->data);
+    Server *server = timer->loop->data;
+    tasks_resume_early(server);
+    views_wake_waiting(server);
+    connections_each(server, quota_check_deadlines);
+    if (server->accept_is_owed && !server->stopping)
+        connection_accept(server);
+    log_report_floods(false);
+    service_still_alive();
+}
+
+const char *server_ailment(const Server *server)
+{
+    if (server->stopping)
+        return "It is stopping.\n";
+    /* It passes, since no edit would come to a daemon that was taken out of service for it. */
+    if (server->store_failed_at && clock_now() - server->store_failed_at < STORE_FAILURE_LASTS)
+        return "The last edit could not be stored.\n";
+    if (server->work_bytes >= server->config->server.client_bytes / 2)
+        return "It has all the work that client_memory allows.\n";
+    return NULL;
 }
 
 void server_check_stopped(Server *server)
@@ -106,16 +145,24 @@ void server_check_stopped(Server *server)
         uv_stop(&server->loop);
 }
 
+static void cut_off(Connection *connection)
+{
+    connection_close(connection, PARTING_STOP);
+}
+
 static void on_grace_over(uv_timer_t *timer)
 {
-    connections_each(timer->loop->data, connection_close);
+    connections_each(timer->loop->data, cut_off);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
 {
     Server *server = handle->loop->data;
-    if (server->stopping)
+    if (number == SIGHUP)
+        reload_tokens(server);
+    if (number == SIGHUP || server->stopping)
         return;
+    service_stopping();
     log_write(LOG_INFO, "stopping on %s", number == SIGTERM ? "SIGTERM" : "SIGINT");
     server->stopping = true;
     uv_close((uv_handle_t *)&server->listener, NULL);
@@ -126,7 +173,7 @@ static void on_signal(uv_signal_t *handle, int number)
 
 static bool start_handles(Server *server, Error *error)
 {
-    static const int signals[] = {SIGTERM, SIGINT};
+    static const int signals[] = {SIGTERM, SIGINT, SIGHUP};
     uv_loop_t *loop = &server->loop;
     uv_idle_init(loop, &server->turn);
     uv_timer_init(loop, &server->grace);
@@ -168,7 +215,7 @@ static void close_handle(uv_handle_t *handle, void *unused)
         uv_close(handle, NULL);
 }
 
-static void shut_down(Server *server)
+void server_close(Server *server)
 {
     pool_destroy(server->pool);
     pool_destroy(server->clerk);
@@ -179,14 +226,17 @@ static void shut_down(Server *server)
     uv_loop_close(&server->loop);
     if (server->zone.chunk_list.head)
         msgpack_zone_destroy(&server->zone);
+    cache_thread_end();
+    free(server);
 }
 
-bool server_run(const Config *config, Error *error)
+Server *server_open(const Config *config, Error *error)
 {
     Server *server = calloc(1, sizeof *server);
     if (!server || uv_loop_init(&server->loop) != 0) {
         free(server);
-        return FAIL(error, ERROR_INTERNAL, "cannot start the loop");
+        error_set(error, ERROR_INTERNAL, "cannot start the loop");
+        return NULL;
     }
     server->loop.data = server;
     server->config = config;
@@ -194,7 +244,7 @@ bool server_run(const Config *config, Error *error)
     server->connection_limit = connection_limit();
     CDS_INIT_LIST_HEAD(&server->connections);
     CDS_INIT_LIST_HEAD(&server->waiting);
-    CDS_INIT_LIST_HEAD(&server->strangers);
+
     CDS_INIT_LIST_HEAD(&server->early);
     CDS_INIT_LIST_HEAD(&server->watches);
     CDS_INIT_LIST_HEAD(&server->views);
@@ -202,14 +252,15 @@ bool server_run(const Config *config, Error *error)
     signal(SIGXFSZ, SIG_IGN); /* a write past a size limit should fail, not kill */
 
     cache_thread_begin();
-    bool ok = start_handles(server, error) && start_listening(server, error) &&
-              start_services(server, error);
-    if (ok) {
-        announce(server);
-        uv_run(&server->loop, UV_RUN_DEFAULT);
-    }
-    shut_down(server);
-    cache_thread_end();
-    free(server);
-    return ok;
+    if (start_handles(server, error) && start_listening(server, error) &&
+        start_services(server, error))
+        return server;
+    server_close(server);
+    return NULL;
+}
+
+void server_run(Server *server)
+{
+    announce(server);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
 }

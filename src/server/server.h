@@ -7,27 +7,11 @@
 #include "base/endpoint.h"
 #include "config/config.h"
 #include "jobs/pool.h"
+#include "server/metrics.h"
 #include "server/tokens.h"
 #include "wire/value.h"
 
-typedef struct Counters {
-    uint64_t connections;
-    uint64_t connections_refused;
-    uint64_t protocol_errors;
-    uint64_t requests;
-    uint64_t errors;
-    uint64_t cancelled;
-    uint64_t chunk_hits;
-    uint64_t chunk_misses;
-    uint64_t queries;
-    uint64_t edits;
-    uint64_t view_commits;
-    uint64_t view_chunks;
-    uint64_t bytes_in;
-    uint64_t bytes_out;
-} Counters;
-
-typedef struct Server {
+struct Server {
     const Config *config; /* any thread */
     World world;          /* any thread, as its parts allow */
     Pool *pool;
@@ -39,31 +23,43 @@ typedef struct Server {
 
     uv_loop_t loop;
     uv_tcp_t listener;
-    uv_signal_t signals[2];
+    uv_signal_t signals[3];
     uv_async_t work_ended;
     uv_idle_t turn;   /* active while `waiting` has connections */
     uv_timer_t sweep; /* for deadlines */
     uv_timer_t pace;  /* for views that have used up their rate */
     uv_timer_t grace;
     bool stopping;
+    bool accept_is_owed; /* libuv offers no more connections until the last is taken */
+    int reloads_wanted;
 
     struct cds_list_head connections;
     struct cds_list_head waiting; /* for another turn */
-    struct cds_list_head
-        strangers; /* that must show a token, or finish an HTTP request; oldest first */
-    struct cds_list_head early; /* tasks that wait for a revision */
+    struct cds_list_head early;   /* tasks that wait for a revision */
     struct cds_list_head watches, views;
     size_t connection_count;
     size_t connection_limit;
+    size_t buffer_bytes, work_bytes; /* see quota.h */
+    size_t edits_pending;
+    int64_t store_failed_at; /* 0 if the last edit was stored */
 
     Counters counters;
     int64_t started_at;
     msgpack_zone zone; /* holds the message in hand */
     char read_buffer[64 * KIB];
-} Server;
+};
 
-/* Serves until SIGTERM or SIGINT. False if it could not start. */
-bool server_run(const Config *config, Error *error);
+/* Opens the world and listens. The calling thread becomes the loop's. NULL on failure. */
+Server *server_open(const Config *config, Error *error);
+
+/* Says that it is ready, and serves until SIGTERM or SIGINT. */
+void server_run(Server *server);
+
+/* Requires that no connection is left. */
+void server_close(Server *server);
+
+/* Why it cannot do all of its job, or NULL. */
+const char *server_ailment(const Server *server);
 
 /* Ends the loop if the daemon is stopping and nothing is left to finish. */
 void server_check_stopped(Server *server);

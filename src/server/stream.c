@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "server/call.h"
+#include "server/quota.h"
 #include "server/shapes.h"
 
 /* A view adds to the output only while it is this short, so what a slow client is sent is fresh. */
@@ -123,6 +124,7 @@ static void free_if_finished(View *view)
     buffer_free(&view->step.removed);
     buffer_free(&view->have);
     view->connection->view_count--;
+    quota_charge(view->connection, view->charged, 0);
     free(view);
 }
 

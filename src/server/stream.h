@@ -45,6 +45,7 @@ typedef struct View {
     int64_t id;
     ViewPhase phase;
     bool ended;
+    size_t charged; /* to its connection's quota */
 
     ViewRequest latest;
     bool unanswered;  /* no step has begun since that request */

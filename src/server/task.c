@@ -4,9 +4,13 @@
 
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/quota.h"
 
 /* A ray over cached terrain ends well within this; one that does not moves to a worker. */
 #define TIME_ON_LOOP (50 * MICROSECOND)
+
+/* What any task takes, beside the bytes that it declares. */
+#define TASK_OVERHEAD (2 * KIB)
 
 Moment args_moment(Args args)
 {
@@ -83,6 +87,7 @@ void *task_create(Call *call, const TaskKind *kind, size_t size)
     task->kind = kind;
     task->connection = call->connection;
     task->id = call->id;
+    task->stopwatch = call->stopwatch;
     return task;
 }
 
@@ -97,11 +102,12 @@ void task_destroy(Task *task)
 static void answer(Task *task, Outcome outcome)
 {
     Buffer *out = &task->connection->output;
+    stopwatch_stop(task->stopwatch, outcome == OUTCOME_DONE ? ERROR_NONE : task->error.code);
     if (outcome == OUTCOME_DONE) {
         rpc_begin_reply(out, task->id);
         task->kind->write_result(task, out);
     } else {
-        task->connection->server->counters.errors++;
+
         rpc_write_error(out, task->id, &task->error);
     }
 }
@@ -113,6 +119,7 @@ void task_enlist(Task *task, size_t bytes)
     cds_list_add_tail(&task->link, &connection->tasks);
     connection->task_count++;
     connection->task_bytes += bytes;
+    quota_charge(connection, 0, TASK_OVERHEAD + bytes);
 }
 
 void task_finish(Task *task, Outcome outcome)
@@ -123,6 +130,7 @@ void task_finish(Task *task, Outcome outcome)
     cds_list_del(&task->link);
     connection->task_count--;
     connection->task_bytes -= task->bytes;
+    quota_charge(connection, TASK_OVERHEAD + task->bytes, 0);
     task_destroy(task);
 }
 
@@ -215,7 +223,7 @@ bool tasks_cancel(Connection *connection, uint32_t id)
             continue;
         task->answered = true;
         rpc_write_error(&connection->output, id, &cancelled);
-        connection->server->counters.cancelled++;
+        stopwatch_stop(task->stopwatch, ERROR_CANCELLED);
         found = true;
     }
     return found;

@@ -110,3 +110,17 @@ Role tokens_accept(Tokens *tokens, const char *token, size_t size, Secret *pass)
     }
     return role_of(tokens, hash);
 }
+
+Role tokens_role(const Tokens *tokens, const char *token)
+{
+    return role_of(tokens, hash_of(token, strlen(token)));
+}
+
+bool tokens_replace(Tokens *tokens, const Tokens *fresh, Role role)
+{
+    bool differs = !hashes_match(&tokens->by_role[role], &fresh->by_role[role]);
+    tokens->by_role[role] = fresh->by_role[role];
+    if (differs && role == ROLE_EDIT)
+        tokens->passes_issued = 0;
+    return differs;
+}

@@ -36,3 +36,10 @@ Secret tokens_issue_ticket(Tokens *tokens);
 
 /* ROLE_NONE for a wrong token. For a ticket it sets `pass`, which is otherwise empty. */
 Role tokens_accept(Tokens *tokens, const char *token, size_t size, Secret *pass);
+
+/* Likewise, but for the roles' own tokens alone. */
+Role tokens_role(const Tokens *tokens, const char *token);
+
+/* Takes a role's token from `fresh`, and returns whether it differs. Passes end with the edit
+ * token. */
+bool tokens_replace(Tokens *tokens, const Tokens *fresh, Role role);

@@ -26,8 +26,10 @@ static Reception read_head(Transport *transport, const Arrival *arrival)
     }
     struct sockaddr_storage local = {0};
     uv_tcp_getsockname(arrival->socket, (struct sockaddr *)&local, &(int){sizeof local});
-    if (!site_respond(arrival->server, &request, &local, &transport->wire))
+    if (!site_respond(arrival->server, &request, &local, &transport->wire)) {
+        buffer_free(head);
         return RECEPTION_ENDED;
+    }
 
     transport->websocket = websocket_create();
     if (!transport->websocket)
@@ -79,9 +81,16 @@ void transport_say_goodbye(Transport *transport, bool for_cause)
         websocket_say_goodbye(transport->websocket, for_cause, &transport->wire);
 }
 
+size_t transport_pending(const Transport *transport)
+{
+    return transport->head.size +
+           (transport->websocket ? websocket_pending(transport->websocket) : 0);
+}
+
 void transport_free(Transport *transport)
 {
     buffer_free(&transport->head);
     buffer_free(&transport->wire);
     websocket_destroy(transport->websocket);
+    *transport = (Transport){.dialect = DIALECT_FINISHED};
 }

@@ -43,4 +43,7 @@ void transport_send(Transport *transport, Buffer *messages);
 /* Adds to `wire` whatever the dialect says before a close. */
 void transport_say_goodbye(Transport *transport, bool for_cause);
 
+/* The bytes that it holds of a message that is not yet whole. */
+size_t transport_pending(const Transport *transport);
+
 void transport_free(Transport *transport);

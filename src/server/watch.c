@@ -6,6 +6,7 @@
 
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/quota.h"
 #include "server/shapes.h"
 
 typedef struct Change {
@@ -88,6 +89,7 @@ static void watch_end(Watch *watch)
     if (watch->catching_up)
         watch->catching_up->watch = NULL;
     watch->connection->watch_count--;
+    quota_charge(watch->connection, sizeof *watch, 0);
     cds_list_del(&watch->link);
     cds_list_del(&watch->server_link);
     free(watch);
@@ -207,6 +209,7 @@ bool method_watch(Call *call)
     cds_list_add_tail(&watch->link, &connection->watches);
     cds_list_add_tail(&watch->server_link, &call->server->watches);
     connection->watch_count++;
+    quota_charge(connection, 0, sizeof *watch);
     if ((uint64_t)since < now)
         return start_in_the_past(call, watch, (uint64_t)since);
     pack_started(call_reply(call), now);

@@ -99,6 +99,11 @@ Plan *plan_create(void)
     return calloc(1, sizeof(Plan));
 }
 
+size_t plan_bytes(Gaze gaze)
+{
+    return sizeof(Plan) + (size_t)gaze_chunks(gaze) * 2 * sizeof(Node);
+}
+
 static void free_children(Plan *plan, Node *node)
 {
     if (!node->children)

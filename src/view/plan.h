@@ -41,6 +41,9 @@ typedef struct Step {
 Plan *plan_create(void);
 void plan_destroy(Plan *plan);
 
+/* About the most that a plan for this gaze takes. */
+size_t plan_bytes(Gaze gaze);
+
 /* Whether a step would change nothing but the position. If so it sets `fine_radius`. */
 bool plan_suits(const Plan *plan, Gaze gaze, double *fine_radius);
 

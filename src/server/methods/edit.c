@@ -40,8 +40,12 @@ void edit_receive(Edit *edit)
     Task *task = &CONTAINER_OF(edit, EditTask, edit)->task;
     Server *server = task->connection->server;
     bool ok = edit->error.code == ERROR_NONE;
+    server->edits_pending--;
+    if (edit->error.code == ERROR_UNAVAILABLE || edit->error.code == ERROR_IN_DOUBT)
+        server->store_failed_at = clock_now();
     if (ok && !edit->is_repeat) {
         server->counters.edits++;
+        server->store_failed_at = 0;
         LogEntry entry = {edit->revision, .written = {edit->written.data, edit->written.size}};
         server->announced = edit->revision;
         watches_announce(server, &entry);
@@ -145,6 +149,7 @@ bool method_edit(Call *call)
         task_destroy(&job->task);
         return false;
     }
+    call->server->edits_pending++;
     task_enlist(&job->task, size + job->encoded.size);
     editor_submit(call->server->world.editor, &job->edit);
     return true;

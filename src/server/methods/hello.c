@@ -52,6 +52,8 @@ static void put_limits(Buffer *out, const Server *server)
         {"stranger_message_bytes", STRANGER_MESSAGE_BYTES},
         {"guest_message_bytes", GUEST_MESSAGE_BYTES},
         {"stranger_ms", STRANGER_DEADLINE_MS},
+        {"timeout_ms", (uint64_t)(server->config->server.timeout_seconds * 1000)},
+        {"client_bytes", server->config->server.client_bytes},
     };
     pack_string(out, "limits");
     pack_counts(out, limits, COUNT_OF(limits));

@@ -1,5 +1,6 @@
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/quota.h"
 #include "server/stream.h"
 
 static ViewRequest read_request(Args args, double cell_size)
@@ -76,13 +77,18 @@ bool method_view(Call *call)
     Buffer etags = {0};
     args_integer(args, "id", 0, INT64_MAX, &id);
     bool has_etags = read_have(args, &etags);
-    View *view = args_ok(args) ? find_or_create(call, id) : NULL;
+    bool is_admitted =
+        args_ok(args) && (request.gaze.radius == 0 || quota_admit(call->connection, args.error));
+    View *view = is_admitted ? find_or_create(call, id) : NULL;
     if (!view) {
         buffer_free(&etags);
         return false;
     }
     if (has_etags)
         view_set_have(view, etags);
+    size_t bytes = sizeof *view + view->have.capacity + plan_bytes(request.gaze);
+    quota_charge(call->connection, view->charged, bytes);
+    view->charged = bytes;
     view->latest = request;
     view->unanswered = true;
     view->failed = false;

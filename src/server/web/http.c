@@ -27,7 +27,7 @@ static int on_url(http_parser *parser, const char *url, size_t size)
 static int on_field(http_parser *parser, const char *name, size_t size)
 {
     static const char *const names[HEADER_COUNT + 1] = {
-        "host", "origin", "upgrade", "sec-websocket-key", "sec-websocket-version"};
+        "host", "origin", "authorization", "upgrade", "sec-websocket-key", "sec-websocket-version"};
     ((Reading *)parser->data)->header = text_find(names, name, size);
     return 0;
 }

@@ -12,6 +12,7 @@ enum {
 typedef enum HttpHeader {
     HEADER_HOST,
     HEADER_ORIGIN,
+    HEADER_AUTHORIZATION,
     HEADER_UPGRADE,
     HEADER_WEBSOCKET_KEY,
     HEADER_WEBSOCKET_VERSION,
@@ -20,8 +21,8 @@ typedef enum HttpHeader {
 
 typedef struct HttpRequest {
     bool is_get, is_head, wants_upgrade;
-    char path[256];                  /* without the query; empty if it is too long */
-    char headers[HEADER_COUNT][320]; /* empty if missing */
+    char path[256];                   /* without the query; empty if it is too long */
+    char headers[HEADER_COUNT][1040]; /* empty if missing */
 } HttpRequest;
 
 /* Reads the start of a stream. FRAME_WHOLE sets `length`. A repeated or overlong header of those

@@ -120,11 +120,32 @@ static bool upgrade(const HttpRequest *request, Buffer *out)
     return true;
 }
 
+static void respond_with_metrics(const Server *server, const HttpRequest *request, Buffer *out)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = request->headers[HEADER_AUTHORIZATION];
+    Role role = server->anonymous;
+    if (strncasecmp(header, scheme, strlen(scheme)) == 0)
+        role = tokens_role(&server->tokens, header + strlen(scheme));
+    if (role < ROLE_READ) {
+        respond(out, "401 Unauthorized", "WWW-Authenticate: Bearer\r\n",
+                text_body("Give the read token as a bearer token.\n"), request->is_head);
+        return;
+    }
+    Buffer text = {0};
+    metrics_write(server, &text);
+    Asset body = {"text/plain; version=0.0.4; charset=utf-8", (const char *)text.data, text.size};
+    respond(out, "200 OK", "", body, request->is_head);
+    out->failed |= text.failed;
+    buffer_free(&text);
+}
+
 bool site_respond(const Server *server, const HttpRequest *request,
                   const struct sockaddr_storage *local, Buffer *out)
 {
     const char *forbidden = reason_to_forbid(&server->config->server, request, local);
     bool is_head = request->is_head;
+    const char *ailment = server_ailment(server);
     Asset asset = asset_find(request->path);
     if (forbidden)
         respond(out, "403 Forbidden", "", text_body(forbidden), is_head);
@@ -134,7 +155,10 @@ bool site_respond(const Server *server, const HttpRequest *request,
     else if (strcmp(request->path, "/rpc") == 0)
         return upgrade(request, out);
     else if (strcmp(request->path, "/healthz") == 0)
-        respond(out, "200 OK", "", text_body("ok\n"), is_head);
+        respond(out, ailment ? "503 Service Unavailable" : "200 OK", "",
+                text_body(ailment ? ailment : "ok\n"), is_head);
+    else if (strcmp(request->path, "/metrics") == 0)
+        respond_with_metrics(server, request, out);
     else if (asset.bytes)
         respond(out, "200 OK", "", asset, is_head);
     else if (strcmp(request->path, "/") == 0)

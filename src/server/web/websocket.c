@@ -6,9 +6,14 @@
 
 #include "base/util.h"
 
+enum {
+    FRAGMENT_OVERHEAD = 128 /* in wslay, even for an empty one */
+};
+
 struct WebSocket {
     wslay_event_context_ptr context;
     bool refused;
+    size_t pending;
 
     /* During a call. */
     const uint8_t *bytes;
@@ -49,6 +54,20 @@ static void refuse(WebSocket *socket, uint16_t code)
     wslay_event_shutdown_read(socket->context);
 }
 
+static void on_frame(wslay_event_context_ptr context,
+                     const struct wslay_event_on_frame_recv_start_arg *frame, void *user)
+{
+    (void)context;
+    WebSocket *socket = user;
+    if (!wslay_is_ctrl_frame(frame->opcode))
+        socket->pending += MIN(frame->payload_length, socket->limits.bytes) + FRAGMENT_OVERHEAD;
+}
+
+size_t websocket_pending(const WebSocket *socket)
+{
+    return socket->pending;
+}
+
 static void on_message(wslay_event_context_ptr context,
                        const struct wslay_event_on_msg_recv_arg *message, void *user)
 {
@@ -56,6 +75,7 @@ static void on_message(wslay_event_context_ptr context,
     WebSocket *socket = user;
     if (wslay_is_ctrl_frame(message->opcode) || socket->refused)
         return;
+    socket->pending = 0;
     size_t length = 0;
     FrameStatus status =
         frame_scan(&(FrameScanner){0}, message->msg, message->msg_length, socket->limits, &length);
@@ -73,6 +93,7 @@ WebSocket *websocket_create(void)
 {
     static const struct wslay_event_callbacks callbacks = {.recv_callback = give_bytes,
                                                            .send_callback = take_bytes,
+                                                           .on_frame_recv_start_callback = on_frame,
                                                            .on_msg_recv_callback = on_message};
     WebSocket *socket = calloc(1, sizeof *socket);
     if (socket && wslay_event_context_server_init(&socket->context, &callbacks, socket) == 0)

@@ -23,6 +23,9 @@ typedef enum Unwrapped {
 Unwrapped websocket_unwrap(WebSocket *socket, const uint8_t *bytes, size_t size, FrameLimits limits,
                            Buffer *messages, Buffer *wire);
 
+/* The memory that a message which is not yet whole has claimed. */
+size_t websocket_pending(const WebSocket *socket);
+
 /* Appends a frame for each of the whole messages. */
 void websocket_wrap(WebSocket *socket, const Buffer *messages, Buffer *wire);
 

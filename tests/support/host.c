@@ -1,0 +1,70 @@
+#include "support/host.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "server/connection.h"
+#include "support/test.h"
+
+static Config config;
+
+Server *host_open(const char *text)
+{
+    static int serial;
+    char name[32];
+    snprintf(name, sizeof name, "host-%d.ini", serial++);
+    Path path = scratch_write(name, text, strlen(text));
+    Error error;
+    Flags flags = {.config = path.text, .listen = "127.0.0.1:0", .workers = "1"};
+    EXPECT(config_load(&config, &flags, &error), "%s", error.message);
+    log_set_level(LOG_ERROR);
+    Server *server = server_open(&config, &error);
+    EXPECT(server, "%s", error.message);
+    server->anonymous = ROLE_EDIT;
+    return server;
+}
+
+void host_close(Server *server)
+{
+    server_close(server);
+    config_free(&config);
+}
+
+static void cut_off(Connection *connection)
+{
+    connection_close(connection, PARTING_STOP);
+}
+
+static int connect_to(Server *server)
+{
+    struct sockaddr_in address;
+    uv_tcp_getsockname(&server->listener, (struct sockaddr *)&address, &(int){sizeof address});
+    int client = socket(AF_INET, SOCK_STREAM, 0);
+    REQUIRE(connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+    for (uint64_t before = server->counters.connections; server->counters.connections == before;)
+        uv_run(&server->loop, UV_RUN_ONCE);
+    return client;
+}
+
+size_t host_exchange(Server *server, Bytes request, uint8_t *reply, size_t room, int64_t patience)
+{
+    int client = connect_to(server);
+    const int64_t deadline = clock_now() + patience;
+    size_t sent = 0;
+    size_t size = 0;
+    for (ssize_t got = 0; server->connection_count > 0 || got > 0;) {
+        ssize_t more = send(client, (const char *)request.data + sent, request.size - sent,
+                            MSG_DONTWAIT | MSG_NOSIGNAL);
+        sent += (size_t)MAX(more, 0);
+        if (sent == request.size)
+            shutdown(client, SHUT_WR);
+        if (clock_now() > deadline)
+            connections_each(server, cut_off);
+        uv_run(&server->loop,
+               got > 0 || server->connection_count == 0 ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+        got = size < room ? recv(client, reply + size, room - size, MSG_DONTWAIT) : 0;
+        size += (size_t)MAX(got, 0);
+    }
+    close(client);
+    return size;
+}
