@@ -32,63 +32,90 @@ if has_avx2
   add_project_arguments('-DHAVE_AVX2', language: 'c')
 endif
 
-libm = cc.find_library('m')
-threads = dependency('threads')
-msgpack = dependency('msgpack-c', 'msgpack')
-cjson = dependency('libcjson')
-libuv = dependency('libuv')
-urcu = [dependency('liburcu-memb'), dependency('liburcu-cds')]
-inih = dependency('inih')
-icu = dependency('icu-uc')
-raster_libs = [
-  dependency('libpng', include_type: 'system'),
-  dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
-  dependency('OpenEXR', version: '>= 3.1', include_type: 'system'),
-  dependency('libzip'),
-]
-xxhash = dependency('libxxhash')
-systemd = dependency('libsystemd', required: get_option('systemd'))
-sqlite = dependency('sqlite3')
-zstd = dependency('libzstd')
-sodium = dependency('libsodium')
-libmd = dependency('libmd')
-meshoptimizer = cc.find_library('meshoptimizer')
-http_parser = cc.find_library('http_parser')
-wslay = cc.find_library('wslay')
-unistring = cc.find_library('unistring')
-
 includes = include_directories('include', 'src')
+libm = cc.find_library('m')
+msgpack = dependency('msgpack-c', 'msgpack')
 
-subdir('clients')
+# A game that takes this as a subproject gets libterrain alone, and needs no more than the above.
+with_daemon = not meson.is_subproject()
+if with_daemon
+  threads = dependency('threads')
+  cjson = dependency('libcjson')
+  libuv = dependency('libuv')
+  urcu = [dependency('liburcu-memb'), dependency('liburcu-cds')]
+  inih = dependency('inih')
+  icu = dependency('icu-uc')
+  raster_libs = [
+    dependency('libpng', include_type: 'system'),
+    dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
+    dependency('OpenEXR', version: '>= 3.1', include_type: 'system'),
+    dependency('libzip'),
+  ]
+  xxhash = dependency('libxxhash')
+  systemd = dependency('libsystemd', required: get_option('systemd'))
+  sqlite = dependency('sqlite3')
+  zstd = dependency('libzstd')
+  sodium = dependency('libsodium')
+  libmd = dependency('libmd')
+  meshoptimizer = cc.find_library('meshoptimizer')
+  http_parser = cc.find_library('http_parser')
+  wslay = cc.find_library('wslay')
+  unistring = cc.find_library('unistring')
+  subdir('clients')
+endif
 subdir('src')
-
-terraind = executable('terraind', 'src/server/main.c', dependencies: server_dep, install: true)
 
 libterrain = both_libraries(
   'terrain',
-  client_sources,
-  include_directories: includes,
-  link_whole: common,
+  sealed,
+  link_language: 'c',
   dependencies: [libm, msgpack],
-  gnu_symbol_visibility: 'hidden',
-  soversion: '0',
-  install: true,
+  version: meson.project_version(),
+  install: with_daemon,
 )
-terrain_dep = declare_dependency(
+libterrain_dep = declare_dependency(
   link_with: libterrain.get_static_lib(),
-  include_directories: includes,
-  dependencies: [libm, msgpack],
+  include_directories: 'include',
 )
-install_subdir('include/terrain', install_dir: get_option('includedir'))
+meson.override_dependency('libterrain', libterrain_dep)
+if not with_daemon
+  subdir_done()
+endif
 
+terraind = executable('terraind', 'src/server/main.c', dependencies: server_dep, install: true)
 terrainctl = executable(
   'terrainctl',
   cli_sources,
   dependencies: [terrain_dep, core_dep, cjson],
   install: true,
 )
+backend = executable('backend', 'examples/backend.c', dependencies: [libterrain_dep, libm])
 
-backend = executable('backend', 'examples/backend.c', dependencies: terrain_dep)
+# msgpack is named as a flag, so that its own .pc file is not needed to use the shared library.
+import('pkgconfig').generate(
+  name: 'libterrain',
+  description: 'The C client of terraind',
+  libraries: '-L${libdir} -lterrain'.split(),
+  libraries_private: [msgpack.name() == 'msgpack' ? '-lmsgpackc' : '-lmsgpack-c', '-lm'],
+)
+manual = get_option('datadir') / 'doc/terraind'
+install_subdir('include/terrain', install_dir: get_option('includedir'))
+install_man('man/terrainctl.1', 'man/terraind.8')
+install_data('CHANGELOG.md', 'README.md', install_dir: manual)
+install_subdir('docs', install_dir: manual)
+# By name, since running a config leaves its world and tokens beside it.
+foreach file : [
+  'configs/empty.ini',
+  'configs/heightmap.ini',
+  'configs/noise.ini',
+  'configs/plane.ini',
+  'configs/volcano.png',
+  'examples/backend.c',
+  'proto/README.md',
+]
+  install_data(file, install_dir: manual / file.split('/')[0])
+endforeach
+subdir('systemd')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

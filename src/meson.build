@@ -19,12 +19,20 @@ common = static_library(
   include_directories: includes,
   dependencies: [libm, msgpack],
   gnu_symbol_visibility: 'hidden',
+  override_options: ['b_lto=false'],
+  pic: true,
 )
 common_dep = declare_dependency(
   link_with: common,
   include_directories: includes,
   dependencies: [libm, msgpack],
 )
+
+subdir('client')
+
+if not with_daemon
+  subdir_done()
+endif
 
 # Only these files may use AVX2, and they run only on a processor that has it.
 kernels = []
@@ -164,19 +172,6 @@ server = static_library(
 )
 server_dep = declare_dependency(link_with: server, dependencies: server_deps)
 
-client_sources = files(
-  'client/chunk.c',
-  'client/client.c',
-  'client/edit.c',
-  'client/info.c',
-  'client/log.c',
-  'client/probe.c',
-  'client/ray.c',
-  'client/reply.c',
-  'client/shape.c',
-  'client/socket.c',
-  'client/view.c',
-)
 cli_sources = files(
   'cli/backup.c',
   'cli/chunk.c',

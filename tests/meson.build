@@ -55,6 +55,14 @@ foreach name, suites : unit_tests
   test(name, program, suite: ['unit'] + suites, env: test_env, depends: terraind, timeout: 240)
 endforeach
 
+memory_test = executable(
+  'server_memory',
+  'server/memory_test.c',
+  link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc',
+  dependencies: support_dep,
+)
+test('server/memory', memory_test, suite: 'unit', env: test_env, timeout: 240)
+
 # Debian's modules belong to its own Python, which need not be the first on the PATH.
 python = find_program('/usr/bin/python3', 'python3', required: false, disabler: true)
 end_to_end_tests = {

@@ -1,0 +1,26 @@
+client = static_library(
+  'client',
+  'chunk.c',
+  'client.c',
+  'edit.c',
+  'info.c',
+  'log.c',
+  'probe.c',
+  'ray.c',
+  'reply.c',
+  'shape.c',
+  'socket.c',
+  'view.c',
+  dependencies: common_dep,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_lto=false'],
+  pic: true,
+)
+# For this project's programs, which use its insides too.
+terrain_dep = declare_dependency(link_with: client, dependencies: common_dep)
+
+sealed = custom_target(
+  input: [client, common],
+  output: 'terrain.o',
+  command: [find_program('seal'), find_program('objcopy'), '@OUTPUT@', '@INPUT@', cc.cmd_array()],
+)

@@ -1,0 +1,153 @@
+/* Fails each allocation of a request in turn. The linker sends this project's calls here. */
+#include <stdatomic.h>
+
+#include "support/host.h"
+#include "support/test.h"
+#include "wire/frame.h"
+#include "wire/rpc.h"
+
+static atomic_long countdown;
+
+// NOLINTBEGIN: the linker chose these names
+#define WRAP(name, parameters, arguments)                                                          \
+    void *__real_##name parameters;                                                                \
+    void *__wrap_##name parameters;                                                                \
+    void *__wrap_##name parameters                                                                 \
+    {                                                                                              \
+        return atomic_fetch_sub(&countdown, 1) == 1 ? NULL : __real_##name arguments;              \
+    }
+
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(realloc, (void *old, size_t size), (old, size))
+// NOLINTEND
+
+typedef struct Answer {
+    size_t size;
+    uint8_t bytes[256 * 1024];
+} Answer;
+
+static Buffer chunk_request(void)
+{
+    Buffer out = {0};
+    rpc_begin_request(&out, 1, "chunk");
+    pack_map(&out, 6);
+    put_int(&out, "lod", 1);
+    put_int(&out, "x", 0);
+    put_int(&out, "y", 0);
+    put_int(&out, "z", 0);
+    put_int(&out, "mask", 21);
+    put_string(&out, "format", "meshopt");
+    return out;
+}
+
+static void put_ball(Buffer *out, const char *key, const char *op, Vec3 center)
+{
+    put_array(out, key, 1);
+    pack_map(out, 4);
+    put_string(out, "op", op);
+    put_string(out, "kind", "sphere");
+    put_vec3(out, "center", center);
+    put_double(out, "radius", 3);
+}
+
+static Buffer ray_request(const char *surface)
+{
+    Buffer out = {0};
+    rpc_begin_request(&out, 1, "ray");
+    pack_map(&out, 6);
+    put_vec3(&out, "origin", vec3(12, 40, 12));
+    put_vec3(&out, "direction", vec3(0, -1, 0));
+    put_double(&out, "t_max", 70);
+    put_string(&out, "mode", "spans");
+    put_string(&out, "surface", surface);
+    put_ball(&out, "shapes", "add", vec3(12, 30, 12));
+    return out;
+}
+
+static Buffer edit_request(const char *id, Vec3 center)
+{
+    Buffer out = {0};
+    rpc_begin_request(&out, 1, "edit");
+    pack_map(&out, 2);
+    put_string(&out, "id", id);
+    put_ball(&out, "brushes", "subtract", center);
+    return out;
+}
+
+static void ask(Server *server, const Buffer *request, Answer *answer)
+{
+    answer->size = host_exchange(server, (Bytes){request->data, request->size}, answer->bytes,
+                                 sizeof answer->bytes, 60 * SECOND);
+}
+
+static bool are_same(const Answer *a, const Answer *b)
+{
+    return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+/* In a new world with one edit, the request meets a failure, unless it ends first. Then it is sent
+ * again, and a chunk is fetched. Returns whether it met one. */
+static bool try_with_failure(const Buffer *request, long nth, Answer answers[3])
+{
+    Server *server =
+        host_open("[server]\ncache = 8MiB\n[world]\nsource = plane\n[plane]\nheight = 9.5\n");
+    Buffer dig = edit_request("first", vec3(12, 9, 12));
+    Buffer chunk = chunk_request();
+    ask(server, &dig, &answers[0]);
+    countdown = nth;
+    ask(server, request, &answers[0]);
+    bool has_failed = atomic_exchange(&countdown, 0) <= 0;
+    ask(server, request, &answers[1]);
+    ask(server, &chunk, &answers[2]);
+    assert_int_equal(server->work_bytes + server->buffer_bytes, 0);
+    buffer_free(&dig);
+    buffer_free(&chunk);
+    host_close(server);
+    return has_failed;
+}
+
+static void fail_each_allocation(Buffer request)
+{
+    static Answer expected[3];
+    static Answer found[3];
+    assert_false(try_with_failure(&request, INT32_MAX, expected));
+    assert_non_null(memmem(expected[0].bytes, expected[0].size, "revision", 8));
+    long nth = 1;
+    for (; try_with_failure(&request, nth, found); nth++) {
+        bool is_refused = found[0].size == 0 || memmem(found[0].bytes, found[0].size, "busy", 4);
+        EXPECT(is_refused || are_same(&found[0], &expected[0]), "a wrong reply at %ld: %.*s", nth,
+               (int)found[0].size, found[0].bytes);
+        EXPECT(are_same(&found[1], &expected[1]) && are_same(&found[2], &expected[2]),
+               "lasting harm at %ld", nth);
+    }
+    print_message("%ld allocations\n", nth - 1);
+    assert_true(nth > 8);
+    buffer_free(&request);
+}
+
+TEST(a_chunk_survives_any_failed_allocation)
+{
+    fail_each_allocation(chunk_request());
+}
+
+TEST(a_ray_survives_any_failed_allocation)
+{
+    fail_each_allocation(ray_request("mesh"));
+    fail_each_allocation(ray_request("field"));
+}
+
+TEST(an_edit_survives_any_failed_allocation)
+{
+    fail_each_allocation(edit_request("second", vec3(15, 9, 15)));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_chunk_survives_any_failed_allocation),
+        cmocka_unit_test(a_ray_survives_any_failed_allocation),
+        cmocka_unit_test(an_edit_survives_any_failed_allocation),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
