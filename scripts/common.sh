@@ -13,7 +13,7 @@ build_packages=(
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
 test_packages=(
     libcmocka-dev python3-pytest python3-msgpack python3-numpy python3-websocket iproute2 chromium
-    gdal-bin python3-gdal imagemagick openimageio-tools time
+    gdal-bin python3-gdal imagemagick openimageio-tools time systemd git dpkg-dev
 )
 
 # Installs those of the given Debian packages that are missing. Elsewhere it lists them.
@@ -45,6 +45,19 @@ need_packages() {
 # The viewer is built with npm. A Node from elsewhere has its own, which Debian's would displace.
 need_npm() {
     command -v npm >/dev/null || need_packages npm
+}
+
+# Debian has it only inside prometheus, and installing that would start a server.
+need_promtool() {
+    local tools=$root/build-tools
+    if command -v promtool >/dev/null || [[ -x $tools/promtool ]]; then
+        return
+    fi
+    mkdir -p "$tools"
+    (cd "$tools" && apt-get download -q prometheus >&2)
+    dpkg-deb --fsys-tarfile "$tools"/prometheus_*.deb |
+        tar -x -C "$tools" --strip-components=3 ./usr/bin/promtool
+    rm "$tools"/prometheus_*.deb
 }
 
 # configure FOLDER [MESON OPTION...]: the folder is relative to the checkout.

@@ -7,6 +7,7 @@ import os
 import socket
 import sqlite3
 import subprocess
+import time
 from pathlib import Path
 
 import msgpack
@@ -28,6 +29,13 @@ def random_brush(rng, spread=12):
     op = rng.choice(["add", "add", "subtract", "subtract", "paint", "smooth", "flatten"])
     center = [rng.uniform(-spread, spread) for _ in range(3)]
     return sphere(op, center, rng.uniform(1, 6), material=rng.choice(["sand", "snow"]))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.01)
 
 
 class Refused(Exception):

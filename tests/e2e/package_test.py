@@ -1,0 +1,137 @@
+"""The packages of a fresh clone, used away from it; and libterrain in other people's builds."""
+
+import os
+import re
+import subprocess
+import urllib.request
+
+import pytest
+from daemon import PLANE, ROOT, TERRAINCTL, TERRAIND
+
+PROGRAM = r"""
+#include <stdio.h>
+#include <terrain/terrain.h>
+
+int buffer_append(void) { return 0; } /* a name that libterrain uses inside */
+
+int main(int argc, char **argv)
+{
+    TerrainOptions options = {argv[argc - 1], NULL, 0};
+    TerrainClient *client = terrain_connect(&options, NULL);
+    TerrainRay down = {{0, 9, 0}, {0, -1, 0}, 20};
+    printf("%g\n", terrain_ray(client, &down, NULL, NULL)->hit->position.y);
+    return buffer_append();
+}
+"""
+
+
+def run(*command, **options):
+    return subprocess.check_output(command, text=True, **options)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """The unpacked .deb, and the npm package. The clone is gone."""
+    folder = tmp_path_factory.mktemp("packages")
+    run("git", "clone", "-q", ROOT.as_uri(), folder / "clone")
+    deb, npm = run(folder / "clone/scripts/package", folder).split()
+    run("rm", "-r", "-f", folder / "clone")
+    run("dpkg-deb", "--extract", deb, folder / "root")
+    return folder / "root", npm
+
+
+def test_the_deb_serves_edits_and_shows_the_viewer(built, tmp_path):
+    root, _ = built
+    config = ["--config", root / "etc/terraind/terraind.ini", "--data", tmp_path]
+    command = [root / "usr/bin/terraind", *config, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd="/") as daemon:
+        try:
+            address = daemon.stdout.readline().split()[-1]
+            dug = run(root / "usr/bin/terrainctl", "dig", "0,-90,0", "--server", address, *config)
+            assert re.search(r"revision +1", dug)
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"WebGL" in direct.open(f"http://{address}/viewer.js").read()
+        finally:
+            daemon.terminate()
+    assert "ExecStart=/usr/bin/terraind --config /etc/terraind/%i.ini" in (
+        (root / "usr/lib/systemd/system/terraind@.service").read_text()
+    )
+
+
+def test_the_manual_pages_name_every_command_and_flag():
+    for program, page in (TERRAIND, "terraind.8"), (TERRAINCTL, "terrainctl.1"):
+        text = (ROOT / "man" / page).read_text().replace("\\-", "-")
+        names = re.findall(r"^  (\S+?),? ", run(program, "--help"), re.M)
+        assert names and [name for name in names if name not in text] == []
+
+
+@pytest.mark.parametrize(
+    "compiler, suffix, static", [("cc", "c", []), ("c++", "cc", []), ("cc", "c", ["--static"])]
+)
+def test_a_program_builds_by_pkg_config(built, start, tmp_path, compiler, suffix, static):
+    root, _ = built
+    (libraries,) = root.glob("usr/lib/*/libterrain.a")
+    env = os.environ | dict(
+        PKG_CONFIG_PATH=libraries.parent / "pkgconfig",
+        PKG_CONFIG_SYSROOT_DIR=root,
+        LD_LIBRARY_PATH="" if static else libraries.parent,
+    )
+    flags = run("pkg-config", "--cflags", "--libs", *static, "libterrain", env=env).split()
+    source, program = tmp_path / f"game.{suffix}", tmp_path / "game"
+    source.write_text(PROGRAM)
+    run(
+        compiler,
+        "-Wall",
+        "-Wextra",
+        "-Wpedantic",
+        "-Werror",
+        source,
+        "-o",
+        program,
+        *static,
+        *flags,
+    )
+    assert run(program, f"127.0.0.1:{start(PLANE).port}", env=env) == "0.5\n"
+
+
+def test_the_libraries_show_only_their_public_symbols(built):
+    (static,) = built[0].glob("usr/lib/*/libterrain.a")
+    shared = static.with_suffix(".so")
+    assert "[libterrain.so.0]" in run("readelf", "-d", shared)
+    for options in ["-g", static], ["-D", shared]:
+        names = re.findall(r"^\w+ \w (\w+)", run("nm", "--defined-only", *options), re.M)
+        assert names and [name for name in names if not name.startswith("terrain_")] == []
+
+
+def test_a_game_takes_libterrain_alone_as_a_subproject(start, tmp_path):
+    (tmp_path / "subprojects").mkdir()
+    run("git", "clone", "-q", ROOT.as_uri(), tmp_path / "subprojects/terraind")
+    (tmp_path / "game.c").write_text(PROGRAM)
+    (tmp_path / "meson.build").write_text(
+        "project('game', 'c')\n"
+        "executable('game', 'game.c', dependencies: dependency('libterrain', fallback: 'terraind'))"
+    )
+    said = run("meson", "setup", "build", "--force-fallback-for=libterrain", cwd=tmp_path)
+    assert "libuv" not in said and "npm" not in said
+    run("ninja", "-C", tmp_path / "build")
+    assert run(tmp_path / "build/game", f"127.0.0.1:{start(PLANE).port}") == "0.5\n"
+
+
+def test_the_npm_package_works_once_installed(built, start, tmp_path):
+    (tmp_path / "node_modules/terraind-client").mkdir(parents=True)
+    run(
+        "tar",
+        "xf",
+        built[1],
+        "--strip-components=1",
+        "-C",
+        tmp_path / "node_modules/terraind-client",
+    )
+    for name in "@msgpack", "meshoptimizer":
+        (tmp_path / "node_modules" / name).symlink_to(ROOT / "clients/node_modules" / name)
+    script = f"""
+        import {{ connect }} from "terraind-client";
+        const client = await connect({{ url: "tcp://127.0.0.1:{start(PLANE).port}" }});
+        console.log((await client.height({{ points: [[0, 0]] }})).heights[0]);
+        client.close();"""
+    assert run("node", "--input-type=module", "-e", script, cwd=tmp_path) == "0.5\n"
