@@ -72,7 +72,7 @@ static void read_budgets(ServerConfig *server, Section section)
     server->history_bytes = 128 * MIB;
     section_bytes(section, "history_memory", MIB, &server->history_bytes);
     server->client_bytes = 1024 * MIB;
-    section_bytes(section, "client_memory", 128 * MIB, &server->client_bytes);
+    section_bytes(section, "client_memory", 256 * MIB, &server->client_bytes);
     server->timeout_seconds = 60;
     section_number(section, "timeout", (Range){1, 86400}, &server->timeout_seconds);
 }

@@ -47,13 +47,20 @@ static void free_if_finished(Connection *connection)
     server_check_stopped(server);
 }
 
+/* Requires that the socket is closed, after which libuv leaves `sending` alone. */
+static void free_buffers(Connection *connection)
+{
+    buffer_free(&connection->input);
+    buffer_free(&connection->output);
+    buffer_free(&connection->sending);
+    transport_free(&connection->transport);
+}
+
 static void on_closed(uv_handle_t *handle)
 {
     Connection *connection = handle->data;
     connection->socket_closed = true;
-    buffer_free(&connection->input);
-    buffer_free(&connection->output);
-    transport_free(&connection->transport);
+    free_buffers(connection);
     free_if_finished(connection);
 }
 
@@ -80,6 +87,12 @@ void connection_close(Connection *connection, Parting reason)
     tasks_abandon(connection);
     quota_count_buffers(connection);
     uv_close((uv_handle_t *)&connection->socket, on_closed);
+}
+
+void connection_evict(Connection *connection)
+{
+    connection_close(connection, PARTING_MEMORY);
+    free_buffers(connection);
 }
 
 static void on_written(uv_write_t *write, int status)

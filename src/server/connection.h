@@ -71,5 +71,8 @@ void connection_wind_down(Connection *connection);
 /* Drops whatever is unsent, and cancels its tasks. */
 void connection_close(Connection *connection, Parting reason);
 
+/* Likewise, and frees its buffers at once. Not while it is taking requests. */
+void connection_evict(Connection *connection);
+
 /* `visit` may close the connection. */
 void connections_each(Server *server, void (*visit)(Connection *connection));

@@ -47,18 +47,22 @@ static Connection *greatest_burden(Server *server)
     return worst;
 }
 
+static size_t bytes_held(const Connection *connection)
+{
+    return connection->input.capacity + transport_pending(&connection->transport) +
+           connection->output.capacity + connection->transport.wire.capacity +
+           connection->sending.capacity;
+}
+
 void quota_count_buffers(Connection *connection)
 {
     Server *server = connection->server;
-    size_t bytes = connection->closing
-                       ? 0
-                       : connection->input.size + transport_pending(&connection->transport) +
-                             connection_unsent(connection);
+    size_t bytes = connection->closing ? 0 : bytes_held(connection);
     server->buffer_bytes += bytes - connection->buffer_bytes;
     connection->buffer_bytes = bytes;
     for (Connection *worst; !connection->closing && server->buffer_bytes > half_of_memory(server) &&
                             (worst = greatest_burden(server));)
-        connection_close(worst, PARTING_MEMORY);
+        connection_evict(worst);
 }
 
 /* With the kernel's share, which a slow reader may take minutes to make room in. */

@@ -7,7 +7,7 @@ import time
 
 import msgpack
 import pytest
-from daemon import PLANE, SANITIZE, Client, eventually, sphere
+from daemon import PLANE, SANITIZE, Client, eventually, fetch, sphere
 
 DOWN = dict(origin=[0, 9, 0], direction=[0, -1, 0], t_max=20)
 SPECK = sphere("add", (0, 50, 0), 0.1)
@@ -55,10 +55,10 @@ def test_a_request_may_reach_its_limit(capped, name):
 
 def test_an_edit_may_reach_its_volume(capped):
     client = capped(PLANE).client("edit")
-    eight_bricks = sphere("paint", (8, 104, 8), 1)
+    eight_bricks = sphere("paint", (7.5, 103.5, 7.5), 3)
     assert client.call("hello")["limits"]["edit_bricks"] == 8 * 1024
     client.call("edit", brushes=[eight_bricks] * 1024)
-    assert client.refusal("edit", brushes=[eight_bricks] * 1023 + [rod(200)]).code == "too_large"
+    assert client.refusal("edit", brushes=[eight_bricks] * 1023 + [rod(500)]).code == "too_large"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,9 @@ def test_requests_past_the_number_in_flight_wait_their_turn(capped):
     assert client.call("hello")["revision"] == 0
     client.send("ray", **DOWN, min_revision=1)
     held_back = client.send("hello")
-    eventually(lambda: other.call("stats")["queries"] == limit)
+    eventually(
+        lambda: f'requests_total{{method="ray"}} {limit}' in fetch(daemon, "/metrics")[1].decode()
+    )
     other.call("edit", brushes=[SPECK])
     assert client.result(held_back)["revision"] == 1
 
@@ -139,21 +141,21 @@ def test_slow_clients_stay_and_stalled_ones_go(capped):
 
 
 def test_work_past_the_memory_for_all_is_refused_but_not_a_modest_client(capped):
-    daemon = capped(PLANE + "[server]\nclient_memory = 128MiB\n")
+    daemon = capped(PLANE + "[server]\nclient_memory = 256MiB\n")
     greedy, modest = daemon.client(), daemon.client()
     view = dict(position=[0, 9e5, 0], radius=3000, near=300)
     asked = [greedy.send("view", id=id, **view) for id in range(256)]
     greedy.call("hello")
     errors = [greedy.replies[each][0] for each in asked]
     assert errors[0] is None and errors[-1][0] == "busy"
-    assert modest.ground(0, 0) == 0.5 and modest.call("stats")["work_bytes"] < 64 << 20
+    assert modest.ground(0, 0) == 0.5 and modest.call("stats")["work_bytes"] < 128 << 20
     greedy.socket.close()
     eventually(lambda: modest.call("stats")["work_bytes"] == 0)
 
 
 def test_a_crowd_of_bad_clients_leaves_an_ordinary_one_served(capped):
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    daemon = capped(PLANE + "[server]\ncache = 16MiB\nclient_memory = 128MiB\n")
+    daemon = capped(PLANE + "[server]\ncache = 16MiB\nclient_memory = 256MiB\n")
     ordinary = daemon.client("edit")
     idle = [socket.create_connection(("127.0.0.1", daemon.port)) for _ in range(5000)]
     deaf = [flood_unread(daemon) for _ in range(200)]
@@ -165,7 +167,7 @@ def test_a_crowd_of_bad_clients_leaves_an_ordinary_one_served(capped):
         assert ordinary.call("edit", brushes=[SPECK])["revision"] == step + 1
         assert ordinary.chunk(0, step, 0, 0)["triangles"] == 2048
         stats = ordinary.call("stats")
-        assert stats["buffer_bytes"] <= 64 << 20 and stats["connections_open"] > len(idle)
+        assert stats["buffer_bytes"] <= 128 << 20 and stats["connections_open"] > len(idle)
     assert "no memory for its messages" in daemon.log.read_text() and deaf
     print(f"peak: {daemon.peak_mib():.0f} MiB")
-    assert SANITIZE != "none" or daemon.peak_mib() < 16 + 128 + 40 + 2 * 8 + 5401 / 1024
+    assert SANITIZE != "none" or daemon.peak_mib() < 16 + 256 + 40 + 2 * 8 + 5401 / 1024

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import http.client
 import itertools
 import os
 import socket
@@ -36,6 +37,13 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.01)
+
+
+def fetch(daemon, path, method="GET", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE_S)
+    connection.request(method, path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read()
 
 
 class Refused(Exception):

@@ -1,6 +1,5 @@
 """Metrics, health, logs, signals and systemd."""
 
-import http.client
 import os
 import re
 import resource
@@ -11,23 +10,23 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from daemon import PATIENCE_S, PLANE, ROOT, TERRAIND, Client, eventually, sphere
+from daemon import PATIENCE_S, PLANE, ROOT, TERRAIND, Client, eventually, fetch, sphere
 
 DIG = dict(brushes=[sphere("subtract", (0, 0, 0), 3)])
 PRIVATE = PLANE + "[server]\nanonymous = none\n"
 
 
-def fetch(daemon, path, token=None):
-    connection = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE_S)
-    connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
-    response = connection.getresponse()
-    return response.status, response.read().decode()
+def scrape(daemon, token):
+    status, body = fetch(
+        daemon, "/metrics", **dict(Authorization=f"Bearer {token}") if token else {}
+    )
+    return status, body.decode()
 
 
 def test_metrics_need_the_read_role_and_count_what_happened(start):
     daemon = start(PRIVATE)
     for token in None, "guess", daemon.token("view"):
-        assert fetch(daemon, "/metrics", token)[0] == 401
+        assert scrape(daemon, token)[0] == 401
     client = daemon.client("edit")
     client.call("edit", **DIG)
     client.chunk(0, 0, 0, 0)
@@ -36,7 +35,7 @@ def test_metrics_need_the_read_role_and_count_what_happened(start):
     client.socket.sendall(b"\xc1")
     assert client.is_closed()
 
-    status, text = fetch(daemon, "/metrics", daemon.token("read"))
+    status, text = scrape(daemon, daemon.token("read"))
     assert status == 200 and "evil" not in text
     for line in [
         'requests_total{method="chunk"} 2',
@@ -59,7 +58,7 @@ def test_health_follows_the_store(start):
     editor = daemon.client("edit")
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (1, -1))
     assert editor.refusal("edit", **DIG).code == "unavailable"
-    assert fetch(daemon, "/healthz") == (503, "The last edit could not be stored.\n")
+    assert fetch(daemon, "/healthz") == (503, b"The last edit could not be stored.\n")
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (-1, -1))
     editor.call("edit", **DIG)
     assert fetch(daemon, "/healthz")[0] == 200

@@ -1,24 +1,16 @@
 """HTTP and WebSocket on the daemon's one port."""
 
-import http.client
 import struct
 
 import msgpack
 import pytest
 import websocket
-from daemon import PATIENCE_S, PLANE
+from daemon import PATIENCE_S, PLANE, fetch
 
 ALLOWING = """[server]
 allowed_hosts = terrain.example
 allowed_origins = https://game.example/, http://localhost:3000
 """
-
-
-def fetch(daemon, path, method="GET", **headers):
-    connection = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE_S)
-    connection.request(method, path, headers=headers)
-    response = connection.getresponse()
-    return response.status, response.read()
 
 
 def dial(daemon, **options):
