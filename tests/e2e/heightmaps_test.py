@@ -166,6 +166,7 @@ REFUSALS = [
     ("oiiotool m.tif -d half --compression b44 -o @a.exr", "", "ZIP or PIZ"),
     ("convert 16.png gray:@a.r16", "", "set size"),
     ("convert 16.png -endian LSB gray:@a.r16", "size = 65 97\n", ":5: .*size = 97 65"),
+    ("convert 16.png -crop 33x65+0+0 -endian LSB gray:@a.r16", "size = 65 33\n", "size = 33 65"),
     ("convert 16.png -endian MSB gray:@a.r16", "size = 65 97\n", "size = 97 65"),
     ("convert 16.png -crop 96x24+0+0 -endian LSB gray:@a.r16", "", "size = 96 24"),
     ("convert 16.png -endian MSB gray:@a.r16", SIZE, "byte_order = big"),
@@ -177,6 +178,16 @@ REFUSALS = [
 @pytest.mark.parametrize("command, keys, cause", REFUSALS)
 def test_what_is_wrong_or_in_doubt_is_refused_with_its_cause(make, command, keys, cause):
     assert re.search(cause, check(make(command), keys, status=1))
+
+
+@pytest.mark.parametrize("side", [17, 33, 64, 65, 129, 200, 257, 512, 513, 1025])
+def test_a_ramp_in_the_other_byte_order_never_turns_into_terraces(tmp_path, side):
+    ramp = np.tile(np.linspace(0, 65535, side), (side, 1))
+    for values in np.rint(ramp), np.floor(ramp), np.rint(ramp).T:
+        values.astype("<u2").tofile(tmp_path / "little.r16")
+        values.astype(">u2").tofile(tmp_path / "big.r16")
+        assert check(tmp_path / "little.r16") == check(tmp_path / "big.r16", "byte_order = big\n")
+        assert "byte_order = big" in check(tmp_path / "big.r16", status=1)
 
 
 def test_odd_but_true_raw_maps_are_not_refused(tmp_path):

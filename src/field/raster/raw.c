@@ -75,6 +75,15 @@ static uint64_t truer_width(const Reading *reading, uint64_t width)
     return best;
 }
 
+/* 2ⁿ + 1 is nearly twice 2ⁿ⁻¹ + 1, so with such sides exchanged the rows nearly line up still. */
+static bool has_sides_exchanged(const Reading *reading, uint64_t width)
+{
+    uint64_t height = reading->count / width;
+    double rough = roughness(reading, height);
+    return width % height != 0 && 1.5 * rough < roughness(reading, width) &&
+           2 * rough < roughness_aside(reading, height);
+}
+
 /* The share of floats that are neither heights nor marks for no data. */
 static double absurdity(const Reading *reading)
 {
@@ -95,20 +104,51 @@ static double disorder(const Reading *reading, uint64_t width)
     return (roughness(reading, 1) + roughness(reading, width)) / (2 * far + 1);
 }
 
+static Reading swapped(Reading reading)
+{
+    reading.big_endian = !reading.big_endian;
+    return reading;
+}
+
+/* The greatest step between neighbours, as a share of the values' range. */
+static double steepness(const Reading *reading, uint64_t width)
+{
+    Range values = {INFINITY, -INFINITY};
+    double step = 0;
+    for (int probe = 0; probe < 4 * PROBES; probe++) {
+        uint64_t index = probe_place(probe, reading->count - width);
+        double here = value_at(reading, index);
+        double beside = value_at(reading, index % width > 0 ? index - 1 : index + 1);
+        double below = value_at(reading, index + width);
+        step = fmax(step, fmax(fabs(here - beside), fabs(here - below)));
+        values =
+            (Range){fmin(values.min, fmin(beside, below)), fmax(values.max, fmax(beside, below))};
+    }
+    return fmin(step / (values.max - values.min + 1), 1);
+}
+
+static bool is_swapped(const Load *load, const Reading *reading, uint64_t width)
+{
+    Reading other = swapped(*reading);
+    /* A swapped ramp may be level but for one cliff. So may a true map, which the key then settles.
+     */
+    bool minds_cliffs = reading->sample_size == 2 && !(load->options->given & RASTER_BYTE_ORDER);
+    return disorder(reading, width) > PLAINLY * disorder(&other, width) + 0.05 ||
+           (minds_cliffs && steepness(reading, width) > PLAINLY * steepness(&other, width) + 0.5);
+}
+
 static bool judge(Load *load, Reading reading, uint64_t width)
 {
-    Reading swapped = reading;
-    swapped.big_endian = !reading.big_endian;
-    uint64_t truer = truer_width(&reading, width);
-    bool is_swapped = disorder(&reading, truer ? truer : width) >
-                      PLAINLY * disorder(&swapped, truer ? truer : width) + 0.05;
-    if (!truer && !is_swapped && reading.sample_size == 2 && disorder(&reading, width) > 0.5)
-        truer = truer_width(&swapped, width);
-    if (is_swapped) {
+    Reading other = swapped(reading);
+    if (is_swapped(load, &reading, width)) {
         return LOAD_FAIL(load, RASTER_BYTE_ORDER,
-                         "its bytes are plainly in the other order; set byte_order = %s",
-                         swapped.big_endian ? "big" : "little");
+                         "it is far smoother in the other byte order; set byte_order = %s",
+                         other.big_endian ? "big" : "little");
     }
+    uint64_t truer =
+        has_sides_exchanged(&reading, width) ? reading.count / width : truer_width(&reading, width);
+    if (!truer && reading.sample_size == 2 && disorder(&reading, width) > 0.5)
+        truer = truer_width(&other, width);
     if (truer) {
         return LOAD_FAIL(load, RASTER_SIZE,
                          "its rows do not line up at a width of %" PRIu64 "; set size = %" PRIu64
