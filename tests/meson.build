@@ -73,6 +73,7 @@ end_to_end_tests = {
   'edits': ['threads'],
   'heightmaps': [],
   'bounds': [],
+  'load': [],
   'operations': ['threads'],
   'package': ['package'],
   'queries': ['threads'],

@@ -8,11 +8,10 @@ enum {
 };
 
 static const Command *const commands[] = {
-    &open_command,   &info_command,    &chunk_command, &ray_command,
-    &height_command, &sample_command,  &sweep_command, &map_command,
-    &export_command, &dig_command,     &build_command, &paint_command,
-    &smooth_command, &flatten_command, &watch_command, &log_command,
-    &backup_command, &stats_command,   NULL,
+    &open_command,   &info_command,   &chunk_command,  &ray_command,     &height_command,
+    &sample_command, &sweep_command,  &map_command,    &export_command,  &dig_command,
+    &build_command,  &paint_command,  &smooth_command, &flatten_command, &watch_command,
+    &log_command,    &backup_command, &stats_command,  &load_command,    NULL,
 };
 
 static void report_failure(const Cli *cli)

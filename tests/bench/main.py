@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["meshing", "edits", "viewing", "querying", "loading"]
+BENCHMARKS = ["meshing", "edits", "viewing", "querying", "loading", "playing"]
 
 
 def main() -> None:

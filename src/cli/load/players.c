@@ -1,0 +1,98 @@
+/* Players who shoot at each tick, take a stride each second, and may dig every ten. */
+#include <stdlib.h>
+
+#include "cli/load/load.h"
+
+#define STRIDE_METRES 5
+#define DIG_RADIUS 2
+
+enum {
+    TICKS_A_DIG = 10 * PLAYER_TICKS
+};
+
+static void prepare(Run *run)
+{
+    if (run_scatter(run, (size_t)run->agent_count))
+        run_find_ground(run, 0);
+}
+
+static void show(Run *run, Agent *player)
+{
+    TerrainView view = {.position = player->place, .radius = run->radius, .format = run->format};
+    run_expect(run, player, terrain_send_view(player->client, &view), MEASURE_VIEW);
+}
+
+/* The view moves when the height comes. */
+static void stride(Run *run, Agent *player)
+{
+    TerrainVec3 *place = &player->place;
+    double to_x = run->center[0] - place->x;
+    double to_z = run->center[1] - place->z;
+    bool has_strayed = fmax(fabs(to_x), fabs(to_z)) > run->area / 2;
+    player->heading =
+        (has_strayed ? atan2(to_z, to_x) : player->heading) + (erand48(run->random) - 0.5) / 2;
+    place->x += STRIDE_METRES * cos(player->heading);
+    place->z += STRIDE_METRES * sin(player->heading);
+    TerrainHeightQuery query = {.columns = &(TerrainColumn){place->x, place->z}, .count = 1};
+    run_expect(run, player, terrain_send_height(player->client, &query), MEASURE_HEIGHT);
+}
+
+static void dig(Run *run, Agent *player)
+{
+    TerrainBrush brush = {.op = TERRAIN_SUBTRACT,
+                          .shape = {.center = player->place, .radius = DIG_RADIUS}};
+    TerrainEdit edit = {.brushes = &brush, .brush_count = 1, .tag = "load"};
+    run_expect(run, player, terrain_send_edit(player->client, &edit), MEASURE_EDIT);
+    if (!player->digging_since) {
+        player->digging_since = run->due;
+        player->dug_revision = 0;
+    }
+}
+
+static void tick(Run *run, Agent *player, uint64_t tick)
+{
+    uint64_t number = tick % (uint64_t)run->agent_count;
+    uint64_t own_tick = tick / (uint64_t)run->agent_count;
+    /* Out of step with the others, and digging midway between strides. */
+    uint64_t phase = own_tick + number * 37;
+    if (own_tick == 0) {
+        player->place = run->places[number];
+        player->heading = 2 * M_PI * erand48(run->random);
+        player->loading_since = run->due;
+        show(run, player);
+    } else if (phase % PLAYER_TICKS == 0) {
+        stride(run, player);
+    } else if (run->digs && phase % TICKS_A_DIG == PLAYER_TICKS / 2) {
+        dig(run, player);
+    }
+    TerrainRay ray = run_sight_line(run, player->place);
+    run_expect(run, player, terrain_send_ray(player->client, &ray, NULL), MEASURE_RAY);
+}
+
+static void stop_timing(Run *run, Measure measure, int64_t *since)
+{
+    if (*since)
+        latencies_add(&run->latencies[measure], clock_now() - *since);
+    *since = 0;
+}
+
+static void take(Run *run, Agent *player, const TerrainEvent *event)
+{
+    if (event->type == TERRAIN_EVENT_HEIGHTS) {
+        if (event->heights->count > 0 && event->heights->items[0].found)
+            player->place.y = event->heights->items[0].y;
+        show(run, player);
+    } else if (event->type == TERRAIN_EVENT_EDIT && !player->dug_revision) {
+        player->dug_revision = event->edit->revision;
+    } else if (event->type == TERRAIN_EVENT_COMMIT) {
+        player->shown_revision = event->commit->revision;
+        if (event->commit->settled)
+            stop_timing(run, MEASURE_FIRST_LOAD, &player->loading_since);
+        if (run->verifies)
+            seams_take_commit(&player->seams, event->commit, run->radius);
+    }
+    if (player->dug_revision && player->shown_revision >= player->dug_revision)
+        stop_timing(run, MEASURE_EDIT_TO_COMMIT, &player->digging_since);
+}
+
+const Scenario players_scenario = {4000, prepare, tick, take};

@@ -1,0 +1,23 @@
+/* Finds cracks between the chunks that one client holds. All zeros is empty. One thread.
+ *
+ * Each directed edge has a hash that changes sign with its direction. A closed surface walks every
+ * edge once each way, so its hashes add up to zero. */
+#pragma once
+
+#include <terrain/terrain.h>
+
+#include "base/vec3.h"
+
+typedef struct Seams {
+    void *outlines; /* a tsearch() tree, by key */
+    uint64_t checks, cracks;
+    bool failed; /* out of memory */
+} Seams;
+
+/* Takes a packed chunk of level 0, and checks it against each neighbour of the same revision. */
+void seams_take_chunk(Seams *seams, const TerrainChunk *chunk);
+
+/* Applies a view's commit, and checks all that lies within the radius. */
+void seams_take_commit(Seams *seams, const TerrainCommit *commit, double radius);
+
+void seams_free(Seams *seams);
