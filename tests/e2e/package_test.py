@@ -8,6 +8,8 @@ import urllib.request
 import pytest
 from daemon import PLANE, ROOT, TERRAINCTL, TERRAIND
 
+pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="there is nothing to clone")
+
 PROGRAM = r"""
 #include <stdio.h>
 #include <terrain/terrain.h>

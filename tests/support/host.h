@@ -4,7 +4,7 @@
 #include "server/server.h"
 
 /* The config's text. There is one host at a time. */
-Server *host_open(const char *config);
+Server *host_open(const char *text);
 void host_close(Server *server);
 
 /* Sends the bytes on a new connection, ends its sending side, and runs the daemon until that has

@@ -66,7 +66,7 @@ static void take_event(Run *run, Agent *agent, const TerrainEvent *event)
         free(pending);
     }
     if (event->type == TERRAIN_EVENT_CLOSED)
-        cli_fail(run->cli, error->code, "%s", error->message);
+        cli_fail(run->cli, event->error.code, "%s", event->error.message);
     else if (has_failed)
         count_error(run, error);
     else if (run->scenario->take)
