@@ -12,7 +12,9 @@
 static void read_size(Section section, RasterOptions *options)
 {
     double sides[2];
-    int count = section_numbers(section, "size", sides, 1, 2);
+    const char *text = section_text(section, "size");
+    int least = text && strchr(text, ',') ? 2 : 1; /* no decimal comma here */
+    int count = section_numbers(section, "size", sides, least, 2);
     for (int i = 0; count > 0 && i < 2; i++) {
         double side = sides[i % count];
         if (side >= 1 && side <= RASTER_MAX_SIDE && side == floor(side))

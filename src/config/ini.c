@@ -62,6 +62,28 @@ static void soften_spaces(char *line)
     }
 }
 
+/* Not before a number, as in `30; 20`, which may be meant as a list. */
+static bool could_be_comment(const char *mark)
+{
+    const char *rest = mark + 1 + strspn(mark + 1, " \t");
+    return !isdigit((unsigned char)rest[strspn(rest, "+-.")]);
+}
+
+/* inih would cut a quoted value too. A mark with no blank on either side may be part of a path. */
+static void cut_comment(char *line)
+{
+    char *at = line + strcspn(line, "=:;#");
+    char *value = *at == '=' || *at == ':' ? at + 1 + strspn(at + 1, " \t") : at;
+    char *quote_end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    for (at = quote_end ? quote_end : value; (at = strpbrk(at, ";#")); at++) {
+        if (at == line || at - 1 == quote_end || isblank((unsigned char)at[-1]) ||
+            (strchr(" \t", at[1]) && could_be_comment(at))) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
 static bool read_line(Lines *lines, char *line)
 {
     size_t size = strcspn(lines->next, "\r\n");
@@ -76,6 +98,7 @@ static bool read_line(Lines *lines, char *line)
     memcpy(line, lines->next, size);
     line[size] = '\0';
     soften_spaces(line);
+    cut_comment(line);
     lines->next = end + (end < lines->end) + (end[0] == '\r' && end[1] == '\n');
     return true;
 }
@@ -182,9 +205,9 @@ void ini_read(Ini *ini, const char *path, Error *error)
         return;
     }
     Lines lines = {ini, .next = (char *)text.data, .end = (char *)text.data + text.size};
-    static char comment_marks[] = ";#";
+
     ini_allow_multiline = false;
-    ini_inline_comment_prefixes = comment_marks;
+    ini_allow_inline_comments = false;
     ini_stop_on_first_error = true;
     ini_max_line = MAX_LINE + 3;
     if (ini_parse_stream(next_line, &lines, on_entry, &lines) != 0)
@@ -325,8 +348,17 @@ void section_fail(Section section, const char *key, const char *format, ...)
     va_end(args);
 }
 
-const char *section_text(Section section, const char *key)
+const char *section_whole_text(Section section, const char *key)
 {
     const IniEntry *entry = ini_ok(section.ini) ? find_entry(section, key) : NULL;
     return entry ? entry->value : NULL;
+}
+
+const char *section_text(Section section, const char *key)
+{
+    char *text = (char *)section_whole_text(section, key);
+    char *mark = text ? strpbrk(text, ";#") : NULL;
+    if (mark && mark > text && could_be_comment(mark))
+        *mark = '\0';
+    return text;
 }

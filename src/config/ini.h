@@ -51,6 +51,9 @@ void section_fail(Section section, const char *key, const char *format, ...) PRI
 /* The value as written, or NULL. It lasts as long as the Ini. */
 const char *section_text(Section section, const char *key);
 
+/* Likewise, for text in which `;` and `#` may stand. Read a key in only one of the two ways. */
+const char *section_whole_text(Section section, const char *key);
+
 /* Each returns whether it set its output. */
 bool section_number(Section section, const char *key, Range allowed, double *number);
 bool section_integer(Section section, const char *key, int64_t min, int64_t max, int64_t *integer);

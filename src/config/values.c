@@ -87,7 +87,7 @@ bool section_bytes(Section section, const char *key, size_t min, size_t *bytes)
 
 char *section_path(Section section, const char *key)
 {
-    const char *text = section_text(section, key);
+    const char *text = section_whole_text(section, key);
     if (!text)
         return NULL;
     const char *file = section.ini->path;

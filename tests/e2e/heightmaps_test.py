@@ -310,6 +310,19 @@ def test_terrainctl_draws_the_map_lit_from_the_top_left(start, tmp_path):
     assert "--max" in daemon.ctl("map", tmp_path / "map.png", "--min", "0,0", status=2).stderr
 
 
+def test_marks_may_stand_in_a_path_but_do_not_cut_a_list_short(make, tmp_path):
+    path = make("convert 16.png gray:@#2;b.r16")
+    config = tmp_path / "a.ini"
+    command = [TERRAIND, "--check", "--config", config]
+    config.write_text(config_for(f'"{path.name}"; quoted', "size = 97,65\n"))
+    assert b"97 by 65" in subprocess.check_output(command)
+    config.write_text(config_for("a#b;c.r16; plain", SIZE + "spacing = 30; 20\n"))
+    path.rename(tmp_path / "a#b;c.r16")
+    assert b"a.ini:6: spacing" in subprocess.run(command, capture_output=True).stderr
+    config.write_text(config.read_text().replace("30; 20", "30 # 20"))
+    assert b"spacing: 30 30" in subprocess.check_output(command)
+
+
 RESAVES = {
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
@@ -317,6 +330,7 @@ RESAVES = {
     "indented": lambda text: text.replace("\n", "\n\t  ").replace(" = ", "\t:\t").encode(),
     "shouted": lambda text: text.upper().replace("VOLCANO.PNG", '".\\volcano.png"').encode(),
     "pasted": lambda text: re.sub(r" +(?=[=;])|(?<==) ", "\xa0", text).encode(),
+    "terse": lambda text: re.sub(r" +; (?=[a-z])", ";", text).encode(),
     "chatty": lambda text: text.replace("\n", f" # {'so on ' * 999}\n").rstrip().encode(),
 }
 
