@@ -1,5 +1,6 @@
 #include "support/host.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -40,12 +41,8 @@ static int connect_to(Server *server)
     struct sockaddr_in address;
     uv_tcp_getsockname(&server->listener, (struct sockaddr *)&address, &(int){sizeof address});
     int client = socket(AF_INET, SOCK_STREAM, 0);
-    /* From one address, closed connections would soon hold every port. */
-    static uint32_t serial;
-    struct sockaddr_in from = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK + serial++ % 250)}};
-    setsockopt(client, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &(int){1}, sizeof(int));
-    REQUIRE(bind(client, (struct sockaddr *)&from, sizeof from) == 0);
-    REQUIRE(connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+    /* libFuzzer's timer may interrupt it, and then it goes on by itself. */
+    REQUIRE(connect(client, (struct sockaddr *)&address, sizeof address) == 0 || errno == EINTR);
     for (uint64_t before = server->counters.connections; server->counters.connections == before;)
         uv_run(&server->loop, UV_RUN_ONCE);
     return client;
