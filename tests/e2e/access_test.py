@@ -98,6 +98,16 @@ def meet_strangers():
             assert known.call("rays", rays=[[0.1, 9.1, 0.1, 0.1, -1.1, 0.1, 99.1]] * 20000)
         finally:
             daemon.stop()
+        for role, name in ("none", "stranger_message_bytes"), ("view", "guest_message_bytes"):
+            config = f"{PLANE}[server]\nanonymous = {role}\n"
+            with Daemon(Path(folder), config, "--listen", f"{OUTSIDE}:0") as daemon:
+                client = Client(daemon.port, OUTSIDE)
+                limit = client.call("hello")["limits"][name]
+                sample = limit - 99
+                room = limit - (len(client.request("hello", token="x" * sample)) - sample)
+                assert client.refusal("hello", token="x" * room).code == "unauthorized"
+                client.socket.sendall(client.request("hello", token="x" * (room + 1))[:100])
+                assert client.is_closed()
 
 
 def test_strangers_get_no_role_small_messages_and_little_time():

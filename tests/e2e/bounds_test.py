@@ -97,6 +97,27 @@ def test_a_message_may_reach_its_limit(capped, name):
     assert client.is_closed()
 
 
+def test_an_http_head_may_reach_its_limit(capped):
+    daemon = capped(PLANE)
+    limit = daemon.client().call("hello")["limits"]["http_head_bytes"]
+    for size, status in (limit, b"200"), (limit + 1, b"431"):
+        client = daemon.client().socket
+        client.sendall(b"GET /healthz HTTP/1.1\r\nPad: ".ljust(size - 4, b"x") + b"\r\n\r\n")
+        assert client.recv(12) == b"HTTP/1.1 " + status
+
+
+@pytest.mark.skipif(SANITIZE != "none", reason="it takes too long")
+def test_a_reply_may_come_near_its_limit(capped):
+    client = capped(PLANE).client()
+    beads = [sphere("add", (x, 900, 0), 0.25) for x in range(1, 101)]
+    each = len(msgpack.packb(dict(spans=[[0.5, 0.5]] * len(beads))))
+    most = client.call("hello")["limits"]["reply_bytes"] // each
+    args = dict(shapes=beads, mode="spans")
+    ray = [0, 900, 0, 1, 0, 0, 200]
+    assert len(client.call("rays", rays=[ray] * most, **args)["results"]) == most
+    assert client.refusal("rays", rays=[ray] * (most + 1), **args).code == "too_large"
+
+
 def test_requests_past_the_number_in_flight_wait_their_turn(capped):
     daemon = capped(PLANE)
     client, other = daemon.client(), daemon.client("edit")
