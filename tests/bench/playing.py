@@ -20,7 +20,7 @@ def run(build: Path, scratch: Path) -> None:
             cpu, began = daemon.cpu_seconds(), time.monotonic()
             result = json.loads(load.communicate()[0].splitlines()[0])
         cores = (daemon.cpu_seconds() - cpu) / (time.monotonic() - began)
-        print(f"{cores:.2f} cores once loaded, {daemon.peak_mib():.0f} MiB at most, ", end="")
+        print(f"{cores:.2f} cores after {LOADING} s, {daemon.peak_mib():.0f} MiB peak, ", end="")
         print(f"{result['errors']} errors, {result['bytes_received'] / 1e9:.1f} GB sent\n")
     print("| Latency, ms | Count | p50 | p99 | p99.9 |\n|---|---|---|---|---|")
     for name, row in result["latency_ms"].items():
