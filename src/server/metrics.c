@@ -32,18 +32,20 @@ void stopwatch_stop(Stopwatch stopwatch, ErrorCode ending)
     stopwatch.method->total_latency += latency;
 }
 
-static MethodCounters all_methods(const Counters *counters, uint64_t *errors)
+typedef struct Totals {
+    uint64_t requests, errors, cancelled;
+} Totals;
+
+static Totals total_of_methods(const Counters *counters)
 {
-    MethodCounters all = {0};
-    *errors = 0;
+    Totals totals = {0};
     for (int i = 0; i < METHOD_COUNT; i++) {
-        const uint64_t *endings = counters->methods[i].endings;
-        all.requests += counters->methods[i].requests;
-        all.endings[ERROR_CANCELLED] += endings[ERROR_CANCELLED];
+        totals.requests += counters->methods[i].requests;
         for (int code = ERROR_NONE + 1; code < ERROR_CODE_COUNT; code++)
-            *errors += code == ERROR_CANCELLED ? 0 : endings[code];
+            *(code == ERROR_CANCELLED ? &totals.cancelled : &totals.errors) +=
+                counters->methods[i].endings[code];
     }
-    return all;
+    return totals;
 }
 
 Figures server_figures(const Server *server)
@@ -52,8 +54,7 @@ Figures server_figures(const Server *server)
     const World *world = &server->world;
     const BatchStats *store = editor_stats(world->editor);
     CacheStats cache = cache_stats(world->chunks.cache);
-    uint64_t errors;
-    MethodCounters all = all_methods(counters, &errors);
+    Totals totals = total_of_methods(counters);
     const uint64_t *partings = counters->partings;
     // clang-format off
     return (Figures){{
@@ -65,9 +66,9 @@ Figures server_figures(const Server *server)
         {"connections", counters->connections, "connections_total", "Connections accepted"},
         {"connections_refused", partings[PARTING_FULL], NULL, NULL},
         {"protocol_errors", partings[PARTING_PROTOCOL] + partings[PARTING_TOO_LARGE], NULL, NULL},
-        {"requests", all.requests, NULL, NULL},
-        {"errors", errors, NULL, NULL},
-        {"cancelled", all.endings[ERROR_CANCELLED], NULL, NULL},
+        {"requests", totals.requests, NULL, NULL},
+        {"errors", totals.errors, NULL, NULL},
+        {"cancelled", totals.cancelled, NULL, NULL},
         {"jobs_pending", pool_backlog(server->pool), "jobs_pending", "Jobs for the workers"},
         {"reads_pending", pool_backlog(server->clerk), "reads_pending", "Log reads and backups"},
         {"buffer_bytes", server->buffer_bytes, "buffer_bytes", "Messages on their way in or out"},
