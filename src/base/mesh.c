@@ -15,7 +15,7 @@ Mesh *mesh_create(uint32_t vertex_count, uint32_t triangle_count, uint32_t index
     size_t positions_at = indices_at + mesh_index_bytes(&head);
     size_t normals_at = positions_at + (size_t)vertex_count * 3 * sizeof(uint16_t);
     size_t materials_at = normals_at + (size_t)vertex_count * 2;
-    head.bytes = materials_at + vertex_count;
+    head.bytes = heap_size(materials_at + vertex_count);
 
     Mesh *mesh = malloc(head.bytes);
     if (!mesh)

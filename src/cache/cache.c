@@ -3,6 +3,8 @@
  * A new entry joins the trial queue, which is allowed a tenth of the budget, and leaves the cache
  * at its end unless it was used again meanwhile. Only reuse earns a place in the main queue, so a
  * one-off scan displaces nothing there. Ghosts remember what left lately, and let it straight in.
+ * Spare entries have a smaller trial queue of their own. A tiny one, such as an empty chunk, took
+ * as long to make as any and costs nothing to keep, so it skips the trial.
  *
  * Invariants:
  * - The table holds one reference to each entry in it, and each such entry is in one queue.
@@ -29,6 +31,7 @@ enum {
     BYTES_A_BUCKET = 1024, /* of the budget; empty chunks make for many small entries */
     BUCKET_SIZE = sizeof(struct cds_lfht_node),
     MALLOC_OVERHEAD = 24,
+    TINY_BYTES = 512,
 };
 
 typedef struct Entry {
@@ -57,7 +60,7 @@ struct Cache {
     atomic_size_t retired_bytes;
 
     pthread_mutex_t lock;
-    Queue trial, main;
+    Queue spare, trial, main;
     uint32_t *ghosts;
     size_t ghost_count;
     Claim *claims;
@@ -96,6 +99,7 @@ Cache *cache_create(size_t budget)
         return NULL;
     }
     pthread_mutex_init(&cache->lock, NULL);
+    CDS_INIT_LIST_HEAD(&cache->spare.entries);
     CDS_INIT_LIST_HEAD(&cache->trial.entries);
     CDS_INIT_LIST_HEAD(&cache->main.entries);
     return cache;
@@ -215,37 +219,49 @@ static void remove_entry(Cache *cache, Entry *entry)
 
 static size_t bytes_in_use(Cache *cache)
 {
-    return cache->fixed_bytes + cache->trial.bytes + cache->main.bytes +
+    return cache->fixed_bytes + cache->spare.bytes + cache->trial.bytes + cache->main.bytes +
            atomic_load(&cache->retired_bytes);
+}
+
+/* Requires an item. */
+static Queue *queue_to_shorten(Cache *cache)
+{
+    if (cache->spare.bytes > cache->budget / 32)
+        return &cache->spare;
+    if (cache->trial.bytes > cache->budget / 10)
+        return &cache->trial;
+    return cache->main.bytes ? &cache->main : cache->spare.bytes ? &cache->spare : &cache->trial;
 }
 
 static void evict_to_budget(Cache *cache)
 {
     while (bytes_in_use(cache) > cache->budget && cache->items > 0) {
-        bool on_trial = cache->trial.bytes > cache->budget / 10 || cache->main.bytes == 0;
-        Entry *entry = queue_pop(on_trial ? &cache->trial : &cache->main);
+        Queue *queue = queue_to_shorten(cache);
+        bool on_trial = queue != &cache->main;
+        Entry *entry = queue_pop(queue);
         unsigned char uses = atomic_load_explicit(&entry->uses, memory_order_relaxed);
         if (uses > 0) {
             atomic_store_explicit(&entry->uses, on_trial ? 0 : uses - 1, memory_order_relaxed);
             queue_push(&cache->main, entry);
             continue;
         }
-        if (on_trial)
+        if (queue == &cache->trial)
             *ghost_of(cache, entry) = fingerprint_of(entry);
         cache->evictions++;
         remove_entry(cache, entry);
     }
 }
 
-static void admit(Cache *cache, Entry *entry)
+static void admit(Cache *cache, Entry *entry, bool is_spare)
 {
     tsan_release(entry);
     urcu_memb_read_lock();
     cds_lfht_add(cache->table, entry->hash, &entry->node);
     urcu_memb_read_unlock();
     cache->items++;
-    queue_push(*ghost_of(cache, entry) == fingerprint_of(entry) ? &cache->main : &cache->trial,
-               entry);
+    bool left_lately = *ghost_of(cache, entry) == fingerprint_of(entry);
+    bool is_proven = entry->bytes < TINY_BYTES || (left_lately && !is_spare);
+    queue_push(is_proven ? &cache->main : is_spare ? &cache->spare : &cache->trial, entry);
     evict_to_budget(cache);
 }
 
@@ -280,7 +296,7 @@ static void settle(Cache *cache, Claim *claim, Entry *entry)
         link = &(*link)->next;
     *link = claim->next;
     if (entry)
-        admit(cache, entry);
+        admit(cache, entry, claim->is_spare);
     pthread_mutex_unlock(&cache->lock);
     waiters_wake(claim->waiters);
 }
@@ -319,7 +335,7 @@ const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item, size_t by
     pthread_mutex_lock(&cache->lock);
     const CacheItem *found = cache_peek(cache, &key);
     if (!found)
-        admit(cache, entry);
+        admit(cache, entry, false);
     pthread_mutex_unlock(&cache->lock);
     if (!found)
         return &entry->item;
@@ -346,7 +362,7 @@ void cache_destroy(Cache *cache)
     if (!cache)
         return;
     while (cache->items > 0)
-        remove_entry(cache, queue_pop(cache->trial.bytes > 0 ? &cache->trial : &cache->main));
+        remove_entry(cache, queue_pop(queue_to_shorten(cache)));
     urcu_memb_barrier();
     size_t unreclaimed = atomic_load(&cache->retired_bytes);
     assert(unreclaimed == 0);

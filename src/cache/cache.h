@@ -33,6 +33,7 @@ typedef struct CacheItem {
 /* The right to make a missing value. It must stay in place until it is settled. */
 typedef struct Claim {
     CacheKey key;
+    bool is_spare; /* it is only a step to another value, so it is the first to be evicted */
     Waiter *waiters;
     struct Claim *next;
 } Claim;

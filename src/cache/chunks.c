@@ -48,11 +48,11 @@ static Outcome gather_bricks(const Reader *reader, ChunkKey key, unsigned mask, 
 }
 
 /* `primary` is NULL to make the primary itself. */
-static Outcome make(const Reader *reader, CacheKey wanted, const Mesh *primary,
-                    const CacheItem **item, Error *error)
+static Outcome make(const Reader *reader, Claim claim, const Mesh *primary, const CacheItem **item,
+                    Error *error)
 {
     Chunks *chunks = reader->chunks;
-    Claim claim = {.key = wanted};
+    const CacheKey wanted = claim.key;
     ClaimResult result = cache_claim(chunks->cache, &claim, reader->waiter, item);
     if (result != CLAIM_GRANTED)
         return result == CLAIM_FOUND ? OUTCOME_DONE : OUTCOME_PARKED;
@@ -68,32 +68,39 @@ static Outcome make(const Reader *reader, CacheKey wanted, const Mesh *primary,
 }
 
 /* The bricks come first, so that no claim is held while the job is parked. */
-static Outcome make_missing(const Reader *reader, CacheKey wanted, const CacheItem **item,
+static Outcome make_missing(const Reader *reader, CacheKey wanted, bool is_spare, const CacheItem **item,
                             Error *error)
 {
     CacheKey unmasked = wanted;
     unmasked.variant = 0;
     const CacheItem *primary = wanted.variant ? cache_peek(reader->chunks->cache, &unmasked) : NULL;
     Outcome outcome = gather_bricks(reader, wanted.place, wanted.variant, !primary, error);
-    if (outcome == OUTCOME_DONE && !primary)
-        outcome = make(reader, unmasked, NULL, wanted.variant ? &primary : item, error);
+    if (outcome == OUTCOME_DONE && !primary) {
+        outcome = make(reader, (Claim){.key = unmasked, .is_spare = is_spare}, NULL, wanted.variant ? &primary : item, error);
+    }
     if (outcome == OUTCOME_DONE && primary)
-        outcome = make(reader, wanted, primary->value, item, error);
+        outcome = make(reader, (Claim){.key = wanted, .is_spare = is_spare}, primary->value, item, error);
     cache_release(primary);
     return outcome;
 }
 
-Outcome chunks_get(const Reader *reader, ChunkKey key, unsigned mask, const CacheItem **item,
+static Outcome get_mesh(const Reader *reader, ChunkKey key, unsigned mask, bool is_spare, const CacheItem **item,
                    Error *error)
 {
     CacheKey wanted = {key, snapshot_stamp(reader->snapshot, key), CACHED_MESH, mask};
     *item = cache_find(reader->chunks->cache, &wanted);
     if (!*item && !reader->workshop)
         return OUTCOME_YIELDED;
-    Outcome outcome = *item ? OUTCOME_DONE : make_missing(reader, wanted, item, error);
+    Outcome outcome = *item ? OUTCOME_DONE : make_missing(reader, wanted, is_spare, item, error);
     if (outcome != OUTCOME_PARKED)
         brickset_clear(reader->bricks);
     return outcome;
+}
+
+Outcome chunks_get(const Reader *reader, ChunkKey key, unsigned mask, const CacheItem **item,
+                   Error *error)
+{
+    return get_mesh(reader, key, mask, false, item, error);
 }
 
 static Outcome encode(const Reader *reader, CacheKey wanted, Format format, const CacheItem *mesh,
@@ -127,7 +134,7 @@ Outcome chunks_get_as(const Reader *reader, ChunkKey key, unsigned mask, Format 
         return *item ? OUTCOME_DONE : OUTCOME_YIELDED;
 
     const CacheItem *mesh;
-    Outcome outcome = chunks_get(reader, key, mask, &mesh, error);
+    Outcome outcome = get_mesh(reader, key, mask, true, &mesh, error);
     if (outcome != OUTCOME_DONE)
         return outcome;
     outcome = encode(reader, wanted, format, mesh, item, error);

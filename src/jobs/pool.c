@@ -1,5 +1,5 @@
 /* Invariants, all under the lock:
- * - A lane is in `turns` exactly when it has jobs.
+ * - A lane is in its tier's `turns` exactly when it has jobs.
  * - A submitted job is in its lane, on a worker, parked, or in `ended`. */
 #include "jobs/pool.h"
 
@@ -9,6 +9,7 @@
 #include "cache/cache.h"
 
 #define TIME_SLICE (500 * MICROSECOND)
+#define MOST_SAVED (8 * TIME_SLICE)
 
 typedef struct Worker {
     Pool *pool;
@@ -16,13 +17,18 @@ typedef struct Worker {
     pthread_t thread;
 } Worker;
 
+typedef struct Share {
+    struct cds_list_head turns;
+    int64_t spent; /* of the workers' time */
+} Share;
+
 struct Pool {
     PoolSettings settings;
     size_t backlog; /* the owner's */
 
     pthread_mutex_t lock;
     pthread_cond_t has_work;
-    struct cds_list_head turns;
+    Share shares[TIER_COUNT];
     struct cds_list_head ended;
     bool stopping;
 
@@ -30,28 +36,43 @@ struct Pool {
     Worker workers[];
 };
 
-void lane_init(Lane *lane)
+void lane_init(Lane *lane, Tier tier)
 {
+    lane->tier = tier;
     CDS_INIT_LIST_HEAD(&lane->jobs);
 }
 
 static void enqueue(Pool *pool, Job *job)
 {
     if (cds_list_empty(&job->lane->jobs))
-        cds_list_add_tail(&job->lane->link, &pool->turns);
+        cds_list_add_tail(&job->lane->link, &pool->shares[job->lane->tier].turns);
     /* One that waited goes first: it is older than the rest, and may be holding bricks. */
     (job->woken ? cds_list_add : cds_list_add_tail)(&job->link, &job->lane->jobs);
     job->parked = job->woken = false;
 }
 
-static Job *dequeue(Pool *pool)
+/* The one with work that has had the least time, or NULL. */
+static Share *share_in_turn(Pool *pool)
 {
-    Lane *lane = CONTAINER_OF(pool->turns.next, Lane, link);
+    Share *next = NULL;
+    for (Share *share = pool->shares; share < pool->shares + TIER_COUNT; share++) {
+        if (!cds_list_empty(&share->turns) && (!next || share->spent < next->spent))
+            next = share;
+    }
+    /* An idle one saves up a little, and no more. */
+    for (Share *share = pool->shares; next && share < pool->shares + TIER_COUNT; share++)
+        share->spent = MAX(share->spent, next->spent - MOST_SAVED);
+    return next;
+}
+
+static Job *dequeue(Share *share)
+{
+    Lane *lane = CONTAINER_OF(share->turns.next, Lane, link);
     Job *job = CONTAINER_OF(lane->jobs.next, Job, link);
     cds_list_del(&job->link);
     cds_list_del(&lane->link);
     if (!cds_list_empty(&lane->jobs))
-        cds_list_add_tail(&lane->link, &pool->turns);
+        cds_list_add_tail(&lane->link, &share->turns);
     return job;
 }
 
@@ -92,16 +113,20 @@ static void *work(void *argument)
     cache_thread_begin();
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
-        if (cds_list_empty(&pool->turns)) {
+        Share *share = share_in_turn(pool);
+        if (!share) {
             pthread_cond_wait(&pool->has_work, &pool->lock);
             continue;
         }
-        Job *job = dequeue(pool);
+        Job *job = dequeue(share);
         pthread_mutex_unlock(&pool->lock);
+        const int64_t began = clock_now();
         Outcome outcome = atomic_load(&job->cancelled)
                               ? OUTCOME_FAILED
-                              : job->run(job, worker->workshop, clock_now() + TIME_SLICE);
+                              : job->run(job, worker->workshop, began + TIME_SLICE);
+        const int64_t spent = clock_now() - began;
         pthread_mutex_lock(&pool->lock);
+        share->spent += spent;
         if (put_back(pool, job, outcome)) {
             pthread_mutex_unlock(&pool->lock);
             pool->settings.notifier.notify(pool->settings.notifier.context);
@@ -138,7 +163,8 @@ Pool *pool_create(const PoolSettings *settings, Error *error)
     pool->settings = *settings;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
-    CDS_INIT_LIST_HEAD(&pool->turns);
+    for (int tier = 0; tier < TIER_COUNT; tier++)
+        CDS_INIT_LIST_HEAD(&pool->shares[tier].turns);
     CDS_INIT_LIST_HEAD(&pool->ended);
     while (pool->worker_count < settings->workers) {
         if (!start_worker(pool, error)) {

@@ -1,7 +1,8 @@
 /* The worker threads.
  *
- * Each client has a lane, and lanes take turns of one time slice, so one client's backlog does not
- * delay another's. A worker never waits for another job: a job that must wait is parked.
+ * The tiers that have work share the workers' time equally, so a query does not wait for a queue of
+ * chunks. Within a tier, each client has a lane, and lanes take turns of one time slice, so one
+ * client's backlog does not delay another's. A worker never waits for another job: a job that must wait is parked.
  * One thread, the owner, submits jobs and collects them. */
 #pragma once
 
@@ -15,8 +16,16 @@
 
 typedef struct Pool Pool;
 
+typedef enum Tier {
+    TIER_QUERY,
+    TIER_UPKEEP,  /* of views that have loaded */
+    TIER_LOADING, /* of chunks, and of views that have not */
+    TIER_COUNT
+} Tier;
+
 /* Must outlast its jobs. Its fields belong to the pool. */
 typedef struct Lane {
+    Tier tier;
     struct cds_list_head jobs;
     struct cds_list_head link;
 } Lane;
@@ -51,7 +60,7 @@ Pool *pool_create(const PoolSettings *settings, Error *error);
 /* Requires that every job has been collected. Accepts NULL. */
 void pool_destroy(Pool *pool);
 
-void lane_init(Lane *lane);
+void lane_init(Lane *lane, Tier tier);
 
 /* The job belongs to the pool until it is collected. */
 void pool_submit(Pool *pool, Lane *lane, Job *job);

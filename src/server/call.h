@@ -26,6 +26,7 @@ typedef struct TaskKind {
     void (*write_result)(Task *task, Buffer *out);
     void (*release)(Task *task); /* what the task holds, but not the task */
 
+    Tier tier;
     bool on_clerk;                /* `run` reads the store, so it runs on that thread alone */
     bool (*withdraw)(Task *task); /* optional: false once it is too late to cancel */
 } TaskKind;
@@ -53,7 +54,7 @@ struct Task {
     Error error;
 
     Moment moment;
-    struct cds_list_head early_link; /* while it waits for that revision */
+    struct cds_list_head wait_link; /* while it waits for that revision, or is queued */
     int64_t wait_until;
     const Snapshot *snapshot; /* held, once it runs */
     BrickSet bricks;
@@ -89,6 +90,10 @@ void task_finish(Task *task, Outcome outcome);
 
 /* Starts the tasks whose revision has come, and fails those that have waited too long. */
 void tasks_resume_early(Server *server);
+
+/* Only so many of a connection's chunks are made at once. These start the queued ones. */
+bool tasks_can_resume(const Connection *connection);
+void tasks_resume_queued(Connection *connection);
 
 /* On the clerk: shows `visit` the log's entries after `*scanned`, which it advances, until that
  * returns false or the deadline passes. Requires that there is at least one. */

@@ -166,8 +166,10 @@ static FrameLimits limits_of(const Connection *connection)
 
 static bool is_behind(const Connection *connection)
 {
-    return connection_is_clogged(connection) || connection->task_count >= MAX_IN_FLIGHT ||
-           connection->task_bytes >= MAX_IN_FLIGHT_BYTES;
+    size_t queued = connection->queued_count;
+    return connection_is_clogged(connection) || connection->task_count - queued >= MAX_IN_FLIGHT ||
+           connection->task_bytes >= MAX_IN_FLIGHT_BYTES || queued >= MAX_QUEUED_CHUNKS ||
+           (queued > 0 && !quota_has_plenty(connection->server));
 }
 
 static void say_goodbye(Connection *connection, bool for_cause)
@@ -179,7 +181,6 @@ static void say_goodbye(Connection *connection, bool for_cause)
 
 static void refuse_bytes(Connection *connection, FrameStatus status)
 {
-
     say_goodbye(connection, true);
     connection_close(connection, status == FRAME_TOO_LARGE ? PARTING_TOO_LARGE : PARTING_PROTOCOL);
 }
@@ -278,6 +279,7 @@ static void take_turn(Connection *connection)
         connection->wants_room = false;
         watches_flush(connection);
     }
+    tasks_resume_queued(connection);
     Pause pause = take_requests(connection);
     views_advance(connection);
     if (!connection->closing)
@@ -291,7 +293,7 @@ static void take_turn(Connection *connection)
     set_reading(connection, pause == PAUSE_STARVED && !connection->input_ended && !is_flooding);
     bool is_drained = connection->sending.size == 0;
     if ((pause != PAUSE_STARVED && !is_behind(connection)) ||
-        (connection->wants_room && is_drained)) {
+        (connection->wants_room && is_drained) || tasks_can_resume(connection)) {
         connection_wake(connection);
     } else if (pause == PAUSE_STARVED && connection->input_ended && is_drained &&
                connection->task_count == 0 && !views_are_busy(connection)) {
@@ -387,9 +389,10 @@ void connection_accept(Server *server)
     uv_tcp_init(&server->loop, &connection->socket);
     connection->socket.data = connection;
     connection->backup.fd = -1;
-    lane_init(&connection->lane);
-    lane_init(&connection->clerk_lane);
-
+    for (int tier = 0; tier < TIER_COUNT; tier++)
+        lane_init(&connection->lanes[tier], (Tier)tier);
+    lane_init(&connection->clerk_lane, TIER_QUERY);
+    CDS_INIT_LIST_HEAD(&connection->queued);
     CDS_INIT_LIST_HEAD(&connection->watches);
     CDS_INIT_LIST_HEAD(&connection->views);
     CDS_INIT_LIST_HEAD(&connection->tasks);

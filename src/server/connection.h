@@ -18,8 +18,10 @@ typedef struct Connection {
     Buffer sending; /* with libuv until its callback */
     uv_write_t write;
 
-    Lane lane, clerk_lane;
+    Lane lanes[TIER_COUNT], clerk_lane;
     struct cds_list_head tasks;
+    struct cds_list_head queued; /* those of them that wait to go to the loading lane */
+    size_t queued_count, loading_count;
     size_t task_count;
     size_t task_bytes;
 

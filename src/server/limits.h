@@ -29,6 +29,7 @@
 
 /* Past any of these, a connection is not read until it has caught up. */
 #define MAX_IN_FLIGHT ((size_t)256)
+#define MAX_QUEUED_CHUNKS ((size_t)8192) /* these do not count as in flight */
 #define MAX_IN_FLIGHT_BYTES (32 * MIB)
 #define MAX_UNSENT_BYTES (1 * MIB)
 

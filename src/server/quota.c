@@ -21,6 +21,11 @@ bool quota_admit(const Connection *connection, Error *error)
                 "the daemon has all the work that client_memory allows; try again shortly");
 }
 
+bool quota_has_plenty(const Server *server)
+{
+    return server->work_bytes < half_of_memory(server) / 8;
+}
+
 void quota_charge(Connection *connection, size_t before, size_t after)
 {
     connection->work_bytes += after - before;

@@ -10,6 +10,9 @@
 /* False, with `busy`, if the connection may not start more work now. */
 bool quota_admit(const Connection *connection, Error *error);
 
+/* Whether there is room for work that could as well be left unread. */
+bool quota_has_plenty(const Server *server);
+
 /* For work whose size goes from `before` to `after`. */
 void quota_charge(Connection *connection, size_t before, size_t after);
 

@@ -199,7 +199,7 @@ static bool start_services(Server *server, Error *error)
     if (!world_open(&server->world, &settings, notifier, error) ||
         !tokens_load(&server->tokens, config->token_files, error))
         return false;
-    server->announced = server->world.opened_at.revision;
+    server->news.revision = server->world.opened_at.revision;
     server->clerk_store = store_open_reader(server->world.store, error);
     if (server->clerk_store)
         server->clerk = pool_create(&(PoolSettings){1, config->simd, notifier}, error);

@@ -11,6 +11,16 @@
 #include "server/tokens.h"
 #include "wire/value.h"
 
+enum {
+    NEWS_KEPT = 1024
+};
+
+/* What views and watches have been told of. The timeline may be a little ahead of it. */
+typedef struct News {
+    uint64_t revision;
+    Extent written[NEWS_KEPT]; /* by revision, in a ring */
+} News;
+
 struct Server {
     const Config *config; /* any thread */
     World world;          /* any thread, as its parts allow */
@@ -19,7 +29,7 @@ struct Server {
     Store *clerk_store; /* that thread's */
     Tokens tokens;
     Role anonymous;
-    uint64_t announced; /* the last revision that views and watches were told of */
+    News news;
 
     uv_loop_t loop;
     uv_tcp_t listener;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "server/call.h"
+#include "server/news.h"
 #include "server/quota.h"
-#include "server/shapes.h"
 
 /* A view adds to the output only while it is this short, so what a slow client is sent is fresh. */
 #define VIEW_BACKLOG (128 * KIB)
@@ -20,9 +20,6 @@ enum {
     CHUNKS_A_JOB = 4, /* fewer are not worth waking another worker for */
     RESUMING_ETAGS = 8,
 };
-
-static const Extent everywhere = {{-WORLD_CELLS, -WORLD_CELLS, -WORLD_CELLS},
-                                  {WORLD_CELLS, WORLD_CELLS, WORLD_CELLS}};
 
 static const Wanted *wanted_at(const View *view, size_t slot)
 {
@@ -172,7 +169,7 @@ static void submit(View *view, Outcome (*run)(Job *, Workshop *, int64_t), size_
         job->has_slot = false;
         job->job.run = run;
         job->job.ended = job_ended;
-        pool_submit(view->connection->server->pool, &view->connection->lane, &job->job);
+        pool_submit(view->connection->server->pool, &view->connection->lanes[view->tier], &job->job);
     }
 }
 
@@ -199,6 +196,7 @@ static void job_ended(Job *job)
         free_if_finished(view);
         return;
     }
+    view_hear_news(view);
     for (int i = 0; i < VIEW_JOBS; i++) {
         const Error *error = &view->jobs[i].error;
         if (error->code == ERROR_NONE)
@@ -336,16 +334,13 @@ static int choose_splits(View *view)
 
 static void begin_step(View *view)
 {
-    Server *server = view->connection->server;
     if (view->latest.format != view->current.format)
         plan_forget(view->plan);
     view->current = view->latest;
     view->unanswered = view->have_is_new = false;
     view->splits = choose_splits(view);
-    view->snapshot = timeline_latest(server->world.timeline);
-    /* The editor may have published edits that the loop has yet to hear of. */
-    view->step_edited = view->snapshot->revision == server->announced ? view->edited : everywhere;
-    view->edited = NO_EXTENT;
+    view->tier = view->step.settled || view->splits == 0 ? TIER_UPKEEP : TIER_LOADING;
+    view_take_news(view);
     view->window_start = 0;
     if (extent_is_empty(view->step_edited) &&
         plan_suits(view->plan, view->current.gaze, &view->step.fine_radius)) {
@@ -359,12 +354,12 @@ static void begin_step(View *view)
 static bool has_work(const View *view)
 {
     return !view->failed && (view->phase != VIEW_IDLE || view->unanswered || !view->step.settled ||
-                             !extent_is_empty(view->edited));
+                             view_has_news(view));
 }
 
 static bool awaits_revision(View *view)
 {
-    uint64_t revision = timeline_revision(view->connection->server->world.timeline);
+    uint64_t revision = view->connection->server->news.revision;
     if (revision >= view->latest.min_revision)
         return false;
     if (clock_now() >= view->latest.wait_until) {
@@ -449,19 +444,6 @@ void views_end_all(Connection *connection)
         view_end(view);
 }
 
-void views_announce(Server *server, const LogEntry *edit)
-{
-    Extent written = entry_written_if_in(edit, extent_box(everywhere));
-    View *view;
-    cds_list_for_each_entry (view, &server->views, server_link) {
-        /* While a job has the plan, there is no telling what it will cover. */
-        if (!extent_overlaps(written, view->phase == VIEW_WORKING ? everywhere : view->step.scope))
-            continue;
-        view->edited = extent_join(view->edited, written);
-        connection_wake(view->connection);
-    }
-}
-
 void views_wake_waiting(Server *server)
 {
     View *view;
@@ -485,6 +467,7 @@ View *view_create(Connection *connection, int64_t id)
     view->plan = plan;
     view->step.scope = NO_EXTENT;
     view->edited = NO_EXTENT;
+    view->heard = connection->server->news.revision;
     cds_list_add_tail(&view->link, &connection->views);
     cds_list_add_tail(&view->server_link, &connection->server->views);
     connection->view_count++;

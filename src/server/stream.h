@@ -50,17 +50,24 @@ typedef struct View {
     ViewRequest latest;
     bool unanswered;  /* no step has begun since that request */
     bool failed;      /* so it rests until the next request */
-    Extent edited;    /* near it, since the last step began */
     Buffer have;      /* of etags, in order */
     bool have_is_new; /* it came after this step began */
     double credit;    /* bytes that it may send */
     int64_t credited_at;
+
+    /* For news.h. */
+    uint64_t heard;      /* the last revision that the plan was checked against */
+    uint64_t planned;    /* the revision of the last step */
+    Extent edited;       /* by the edits that touched it since the last step began */
+    bool is_passed_by;   /* an edit within its scope did not */
+    int64_t quiet_until; /* when such an edit may next have a commit */
 
     /* The step in hand. */
     ViewRequest current;
     const Snapshot *snapshot;
     Extent step_edited;
     int splits;
+    Tier tier;
     bool refined_last;
     Plan *plan;
     Step step;
@@ -84,7 +91,6 @@ void views_advance(Connection *connection);
 bool views_are_busy(const Connection *connection);
 
 void views_end_all(Connection *connection);
-void views_announce(Server *server, const LogEntry *edit);
 
 /* Wakes the views that wait for a revision, or for their rate to allow more. */
 void views_wake_waiting(Server *server);

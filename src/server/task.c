@@ -9,6 +9,8 @@
 /* A ray over cached terrain ends well within this; one that does not moves to a worker. */
 #define TIME_ON_LOOP (50 * MICROSECOND)
 
+#define CHUNKS_AT_ONCE (MAX_IN_FLIGHT / 2)
+
 /* What any task takes, beside the bytes that it declares. */
 #define TASK_OVERHEAD (2 * KIB)
 
@@ -38,6 +40,7 @@ static Outcome run_on_worker(Job *job, Workshop *workshop, int64_t deadline)
 static void job_ended(Job *job)
 {
     Task *task = CONTAINER_OF(job, Task, job);
+    task->connection->loading_count -= task->kind->tier == TIER_LOADING;
     connection_wake(task->connection);
     task_finish(task, job->outcome);
 }
@@ -107,7 +110,6 @@ static void answer(Task *task, Outcome outcome)
         rpc_begin_reply(out, task->id);
         task->kind->write_result(task, out);
     } else {
-
         rpc_write_error(out, task->id, &task->error);
     }
 }
@@ -134,6 +136,27 @@ void task_finish(Task *task, Outcome outcome)
     task_destroy(task);
 }
 
+static bool has_room_to_load(const Connection *connection)
+{
+    return connection->loading_count < CHUNKS_AT_ONCE && !connection_is_clogged(connection);
+}
+
+static void hand_to_pool(Task *task)
+{
+    Connection *connection = task->connection;
+    Tier tier = task->kind->tier;
+    if (tier == TIER_LOADING && !has_room_to_load(connection)) {
+        /* Its revision might expire meanwhile, so it takes one anew. */
+        snapshot_release(task->snapshot);
+        task->snapshot = NULL;
+        cds_list_add_tail(&task->wait_link, &connection->queued);
+        connection->queued_count++;
+        return;
+    }
+    connection->loading_count += tier == TIER_LOADING;
+    pool_submit(connection->server->pool, &connection->lanes[tier], &task->job);
+}
+
 /* Requires that its revision has come. */
 static void launch(Task *task)
 {
@@ -150,14 +173,14 @@ static void launch(Task *task)
     } else if (task->first_part) {
         for (Task *part = task->first_part; part; part = part->next_part) {
             part->snapshot = task->snapshot;
-            pool_submit(server->pool, &connection->lane, &part->job);
+            pool_submit(server->pool, &connection->lanes[TIER_QUERY], &part->job);
         }
     } else if (task->kind->on_clerk) {
         pool_submit(server->clerk, &connection->clerk_lane, &task->job);
     } else {
         Outcome outcome = run_with(task, NULL, clock_now() + TIME_ON_LOOP);
         if (outcome == OUTCOME_YIELDED)
-            pool_submit(server->pool, &connection->lane, &task->job);
+            hand_to_pool(task);
         else
             task_finish(task, outcome);
     }
@@ -173,7 +196,7 @@ void task_start(Task *task, Moment moment, size_t bytes)
         return;
     }
     task->wait_until = clock_now() + REVISION_WAIT_MS * MILLISECOND;
-    cds_list_add_tail(&task->early_link, &server->early);
+    cds_list_add_tail(&task->wait_link, &server->early);
 }
 
 void revision_late(Error *error, uint64_t wanted, uint64_t present)
@@ -189,11 +212,11 @@ void tasks_resume_early(Server *server)
     const int64_t now = clock_now();
     Task *task;
     Task *next;
-    cds_list_for_each_entry_safe (task, next, &server->early, early_link) {
+    cds_list_for_each_entry_safe (task, next, &server->early, wait_link) {
         bool has_come = task->moment.revision <= revision;
         if (!has_come && !task->answered && now < task->wait_until)
             continue;
-        cds_list_del(&task->early_link);
+        cds_list_del(&task->wait_link);
         connection_wake(task->connection);
         if (has_come && !task->answered) {
             launch(task);
@@ -201,6 +224,24 @@ void tasks_resume_early(Server *server)
         }
         revision_late(&task->error, task->moment.revision, revision);
         task_finish(task, OUTCOME_FAILED);
+    }
+}
+
+bool tasks_can_resume(const Connection *connection)
+{
+    return connection->queued_count > 0 && (connection->closing || has_room_to_load(connection));
+}
+
+void tasks_resume_queued(Connection *connection)
+{
+    while (tasks_can_resume(connection)) {
+        Task *task = CONTAINER_OF(connection->queued.next, Task, wait_link);
+        cds_list_del(&task->wait_link);
+        connection->queued_count--;
+        if (task->answered)
+            task_finish(task, OUTCOME_FAILED);
+        else
+            launch(task);
     }
 }
 
@@ -236,4 +277,5 @@ void tasks_abandon(Connection *connection)
         stop(task);
         task->answered = true;
     }
+    tasks_resume_queued(connection);
 }

@@ -34,7 +34,7 @@ typedef struct Step {
     Buffer wanted;  /* of Wanted */
     bool settled;
     double fine_radius; /* all ground this near is at level 0 */
-    Extent scope;       /* an edit that writes no sample in it may be left out of `edited` */
+    Extent scope;       /* an edit that writes no sample in it does not touch the plan */
 } Step;
 
 /* NULL when out of memory. */
@@ -47,7 +47,22 @@ size_t plan_bytes(Gaze gaze);
 /* Whether a step would change nothing but the position. If so it sets `fine_radius`. */
 bool plan_suits(const Plan *plan, Gaze gaze, double *fine_radius);
 
-/* `edited` holds every level-0 sample written since the last step's snapshot. `splits` is how many
+enum {
+    OCTANT_LOD = 24 - CHUNK_SHIFT /* eight nodes of this level fill the world */
+};
+
+/* The chunks of each level that may read what an edit wrote. */
+typedef struct Ripple {
+    Extent chunks[OCTANT_LOD + 1];
+} Ripple;
+
+Ripple ripple_of(Extent written);
+
+/* Whether an edit, which the snapshot includes, may change what the viewer should hold. */
+bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const Ripple *edit);
+
+/* `edited` holds the level-0 samples written since the last step's snapshot, by the edits that
+ * touch the plan. `splits` is how many
  * chunks with a surface may be refined, nearest first; the first step at a new place refines none,
  * unless that is INT_MAX. A step may be left unfinished: the next makes up for it.
  * False when out of memory, which the next step makes up for too. */

@@ -21,19 +21,28 @@ static void pin_versions(void)
 }
 
 /* Numbers the vertices in the order of their first use, which is what the index codec predicts. */
-static void reorder(const Mesh *mesh, uint32_t *numbers, Vertex *vertices, uint32_t *indices)
+static void reorder(const Mesh *mesh, uint32_t *restrict numbers, uint32_t *restrict order,
+                    uint32_t *restrict indices)
 {
     uint32_t count = 0;
     for (size_t i = 0; i < (size_t)mesh->triangle_count * 3; i++) {
-        size_t old = mesh_index(mesh, i);
-        if (numbers[old] == 0) {
-            Vertex *vertex = &vertices[count];
-            memcpy(vertex->position, &mesh->positions[3 * old], sizeof vertex->position);
-            memcpy(vertex->normal, &mesh->normals[2 * old], sizeof vertex->normal);
-            vertex->material = mesh->materials[old];
-            numbers[old] = ++count;
-        }
+        /* With no branch, since one in six is new and nothing predicts which. */
+        uint32_t old = mesh_index(mesh, i);
+        uint32_t is_new = numbers[old] == 0;
+        order[count] = old;
+        count += is_new;
+        numbers[old] |= count & -is_new;
         indices[i] = numbers[old] - 1;
+    }
+}
+
+static void interleave(const Mesh *mesh, const uint32_t *order, Vertex *restrict vertices)
+{
+    for (size_t i = 0; i < mesh->vertex_count; i++) {
+        size_t old = order[i];
+        vertices[i] = (Vertex){.material = mesh->materials[old]};
+        memcpy(vertices[i].position, &mesh->positions[3 * old], sizeof vertices->position);
+        memcpy(vertices[i].normal, &mesh->normals[2 * old], sizeof vertices->normal);
     }
 }
 
@@ -46,13 +55,15 @@ size_t meshopt_encode(const Mesh *mesh, Buffer *out)
     size_t index_count = (size_t)mesh->triangle_count * 3;
     size_t vertex_room = meshopt_encodeVertexBufferBound(vertex_count, sizeof(Vertex));
     size_t index_room = meshopt_encodeIndexBufferBound(index_count, vertex_count);
-    uint32_t *numbers = calloc(vertex_count + index_count, sizeof *numbers);
-    Vertex *vertices = calloc(vertex_count, sizeof *vertices);
+    uint32_t *numbers = calloc(2 * vertex_count + 1 + index_count, sizeof *numbers);
+    Vertex *vertices = malloc(vertex_count * sizeof *vertices);
     size_t vertex_bytes = 0;
     out->failed |= !numbers || !vertices;
     if (numbers && vertices && buffer_reserve(out, vertex_room + index_room)) {
-        uint32_t *indices = numbers + vertex_count;
-        reorder(mesh, numbers, vertices, indices);
+        uint32_t *order = numbers + vertex_count;
+        uint32_t *indices = order + vertex_count + 1;
+        reorder(mesh, numbers, order, indices);
+        interleave(mesh, order, vertices);
         vertex_bytes = meshopt_encodeVertexBuffer(out->data + out->size, vertex_room, vertices,
                                                   vertex_count, sizeof(Vertex));
         out->size += vertex_bytes;

@@ -78,7 +78,7 @@ static uint64_t hash_of_world(int workers, const char *simd)
     static TestJob jobs[96 * 4];
     Lane lanes[4];
     for (size_t i = 0; i < COUNT_OF(lanes); i++)
-        lane_init(&lanes[i]);
+        lane_init(&lanes[i], TIER_LOADING);
     for (int i = 0; i < (int)COUNT_OF(jobs); i++) {
         int chunk = i / 4;
         ChunkKey key = {chunk / 8 % 6 * 2, {-(chunk & 1), -(chunk >> 1 & 1), -(chunk >> 2 & 1)}};
@@ -127,9 +127,9 @@ TEST(a_backlog_or_a_long_job_does_not_delay_another_lane)
 {
     Pool *pool = start(1, SIMD_OFF);
     Lane greedy, slow, polite;
-    lane_init(&greedy);
-    lane_init(&slow);
-    lane_init(&polite);
+    lane_init(&greedy, TIER_LOADING);
+    lane_init(&slow, TIER_LOADING);
+    lane_init(&polite, TIER_LOADING);
     static TestJob backlog[100];
     TestJob blocker = {.job.run = wait_at_gate};
     TestJob long_job = {.job.run = count_runs, .runs_needed = 500};
@@ -153,6 +153,25 @@ TEST(a_backlog_or_a_long_job_does_not_delay_another_lane)
     assert_true(cancelled.runs == 0 && cancelled.job.outcome == OUTCOME_FAILED);
 }
 
+TEST(a_query_does_not_wait_for_many_lanes_of_chunks)
+{
+    Pool *pool = start(1, SIMD_OFF);
+    static Lane lanes[100];
+    static TestJob chunks[COUNT_OF(lanes)];
+    for (size_t i = 0; i < COUNT_OF(lanes); i++) {
+        lane_init(&lanes[i], TIER_LOADING);
+        chunks[i].job.run = i == 0 ? wait_at_gate : count_runs;
+        submit(pool, &lanes[i], &chunks[i]);
+    }
+    Lane lane;
+    lane_init(&lane, TIER_QUERY);
+    TestJob query = {.job.run = count_runs};
+    submit(pool, &lane, &query);
+    sem_post(&gate);
+    finish(pool);
+    assert_in_range(query.place, 0, 1);
+}
+
 static Waiter *sleepers;
 
 static Outcome sleep_once(Job *job, Workshop *workshop, int64_t deadline)
@@ -172,7 +191,7 @@ TEST(a_parked_job_frees_its_worker_and_runs_again_when_woken)
 {
     Pool *pool = start(1, SIMD_OFF);
     Lane lane;
-    lane_init(&lane);
+    lane_init(&lane, TIER_LOADING);
     TestJob jobs[] = {{.job.run = sleep_once}, {.job.run = sleep_once, .runs_needed = 1}};
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         submit(pool, &lane, &jobs[i]);
@@ -185,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_golden_hash_holds_across_workers_and_instruction_sets),
         cmocka_unit_test(a_backlog_or_a_long_job_does_not_delay_another_lane),
+        cmocka_unit_test(a_query_does_not_wait_for_many_lanes_of_chunks),
         cmocka_unit_test(a_parked_job_frees_its_worker_and_runs_again_when_woken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -82,7 +82,9 @@ static int settle(Player *player)
 static void edit_near(Player *player, Brush brush)
 {
     test_brush(player->world, brush);
-    if (extent_overlaps(brush_extent(&brush), player->step.scope))
+    Ripple ripple = ripple_of(brush_extent(&brush));
+    if (extent_overlaps(brush_extent(&brush), player->step.scope) &&
+        plan_is_touched(player->plan, player->world->reader.snapshot, &ripple))
         player->edited = extent_join(player->edited, brush_extent(&brush));
 }
 

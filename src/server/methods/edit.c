@@ -2,9 +2,8 @@
 
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/news.h"
 #include "server/shapes.h"
-#include "server/stream.h"
-#include "server/watch.h"
 
 typedef struct EditTask {
     Task task;
@@ -47,9 +46,7 @@ void edit_receive(Edit *edit)
         server->counters.edits++;
         server->store_failed_at = 0;
         LogEntry entry = {edit->revision, .written = {edit->written.data, edit->written.size}};
-        server->announced = edit->revision;
-        watches_announce(server, &entry);
-        views_announce(server, &entry);
+        news_announce(server, &entry);
     }
     task->error = edit->error;
     connection_wake(task->connection);

@@ -1,0 +1,19 @@
+/* Tells watches and views of edits. Loop thread only.
+ *
+ * A view's scope is kilometres wide, and most digs in it are too small for its coarse chunks to
+ * show. So the loop checks an edit against each plan, and only one that it touches gets a step. */
+#pragma once
+
+#include "server/stream.h"
+
+/* For each revision, in order. */
+void news_announce(Server *server, const LogEntry *edit);
+
+/* Checks the plan against the edits that came while a job had it. */
+void view_hear_news(View *view);
+
+/* Whether edits call for a step now. */
+bool view_has_news(const View *view);
+
+/* Sets the `snapshot` and the `step_edited` of a step that begins. */
+void view_take_news(View *view);
