@@ -27,7 +27,7 @@
 #include "base/tsan.h"
 
 enum {
-    MAX_USES = 3,
+    MOST_LIVES = 12,
     BYTES_A_BUCKET = 1024, /* of the budget; empty chunks make for many small entries */
     BUCKET_SIZE = sizeof(struct cds_lfht_node),
     MALLOC_OVERHEAD = 24,
@@ -38,7 +38,7 @@ typedef struct Entry {
     struct cds_lfht_node node;
     CacheKey key;
     atomic_uint references;
-    atomic_uchar uses;
+    atomic_uchar lives;
     CacheItem item;
     Cache *cache;
     size_t bytes;
@@ -172,15 +172,19 @@ const CacheItem *cache_peek(Cache *cache, const CacheKey *key)
     return held ? &entry->item : NULL;
 }
 
+/* How many rounds of the main queue a use buys. A byte of a mesh is the quickest to make again. */
+static unsigned char worth_of(const Entry *entry)
+{
+    return entry->key.kind == CACHED_MESH && entry->bytes >= TINY_BYTES ? 1 : MOST_LIVES;
+}
+
 const CacheItem *cache_find(Cache *cache, const CacheKey *key)
 {
     const CacheItem *item = cache_peek(cache, key);
-    if (item) {
-        /* A race may lose a count, which costs less than a locked add. */
-        unsigned char uses = atomic_load_explicit(&entry_of(item)->uses, memory_order_relaxed);
-        if (uses < MAX_USES)
-            atomic_store_explicit(&entry_of(item)->uses, uses + 1, memory_order_relaxed);
-    }
+    Entry *entry = item ? entry_of(item) : NULL;
+    /* Read first, so that threads do not pass the line back and forth. */
+    if (entry && atomic_load_explicit(&entry->lives, memory_order_relaxed) < worth_of(entry))
+        atomic_store_explicit(&entry->lives, worth_of(entry), memory_order_relaxed);
     return item;
 }
 
@@ -237,11 +241,10 @@ static void evict_to_budget(Cache *cache)
 {
     while (bytes_in_use(cache) > cache->budget && cache->items > 0) {
         Queue *queue = queue_to_shorten(cache);
-        bool on_trial = queue != &cache->main;
         Entry *entry = queue_pop(queue);
-        unsigned char uses = atomic_load_explicit(&entry->uses, memory_order_relaxed);
-        if (uses > 0) {
-            atomic_store_explicit(&entry->uses, on_trial ? 0 : uses - 1, memory_order_relaxed);
+        unsigned char lives = atomic_load_explicit(&entry->lives, memory_order_relaxed);
+        if (lives > 0) {
+            atomic_store_explicit(&entry->lives, lives - 1, memory_order_relaxed);
             queue_push(&cache->main, entry);
             continue;
         }
@@ -261,6 +264,8 @@ static void admit(Cache *cache, Entry *entry, bool is_spare)
     cache->items++;
     bool left_lately = *ghost_of(cache, entry) == fingerprint_of(entry);
     bool is_proven = entry->bytes < TINY_BYTES || (left_lately && !is_spare);
+    if (is_proven)
+        atomic_store_explicit(&entry->lives, worth_of(entry) - 1, memory_order_relaxed);
     queue_push(is_proven ? &cache->main : is_spare ? &cache->spare : &cache->trial, entry);
     evict_to_budget(cache);
 }

@@ -22,6 +22,13 @@ static double reach_of(Gaze gaze, int lod)
     return gaze.near * (1 << lod) / 2 + SLACK_CELLS;
 }
 
+static double steps_to(const Plan *plan, ChunkKey key)
+{
+    Box box = key_box(key);
+    Vec3 eye = plan->gaze.position;
+    return vec3_largest(vec3_max(vec3_sub(box.min, eye), vec3_sub(eye, box.max)));
+}
+
 static int top_lod_of(Gaze gaze)
 {
     int lod = 0;
@@ -127,13 +134,14 @@ static void find_candidates(Plan *plan, const Place *place)
 {
     if (!place->node->present || place->key.lod == 0)
         return;
-    Candidate candidate = {distance_to(plan, place->key), place->node, place->key};
-    if (candidate.distance > reach_of(plan->gaze, place->key.lod))
+    if (steps_to(plan, place->key) > reach_of(plan->gaze, place->key.lod))
         return;
-    if (!place->node->children)
+    if (!place->node->children) {
+        Candidate candidate = {distance_to(plan, place->key), place->node, place->key};
         BUFFER_PUSH(&plan->candidates, candidate);
-    else if (place->key.lod > 1)
+    } else if (place->key.lod > 1) {
         pass_children(plan, place, find_candidates);
+    }
 }
 
 static int nearest_first(const void *a, const void *b)
@@ -236,7 +244,7 @@ static void coarsen(Plan *plan, const Place *place)
         return;
     /* While splits are still to come, balance may yet need what is near their reach. */
     double margin = plan->settled ? size_of(lod) / 4 : 2 * size_of(lod);
-    if (distance_to(plan, place->key) <= reach_of(plan->gaze, lod) + margin)
+    if (steps_to(plan, place->key) <= reach_of(plan->gaze, lod) + margin)
         return;
     for (int octant = 0; octant < 8; octant++) {
         if (node->children[octant].children)
