@@ -40,8 +40,9 @@ if has_avx2
   kernels += static_library(
     'avx2',
     'field/noise_kernels.c',
+    'mesh/cells_avx2.c',
     'mesh/kernels_avx2.c',
-    c_args: ['-mavx2', '-DBUILDING_AVX2'],
+    c_args: ['-mavx2', '-mbmi', '-mbmi2', '-DBUILDING_AVX2'],
     include_directories: includes,
   )
 endif
@@ -80,6 +81,7 @@ core = static_library(
   'field/shapes/cylinder.c',
   'field/shapes/sphere.c',
   'mesh/cases.c',
+  'mesh/cells.c',
   'mesh/kernels.c',
   'mesh/mesher.c',
   'mesh/stitcher.c',

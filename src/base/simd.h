@@ -9,7 +9,8 @@ typedef enum Simd {
 static inline Simd simd_detect(void)
 {
 #ifdef HAVE_AVX2
-    if (__builtin_cpu_supports("avx2"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("bmi2"))
         return SIMD_AVX2;
 #endif
     return SIMD_OFF;

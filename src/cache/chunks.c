@@ -68,24 +68,26 @@ static Outcome make(const Reader *reader, Claim claim, const Mesh *primary, cons
 }
 
 /* The bricks come first, so that no claim is held while the job is parked. */
-static Outcome make_missing(const Reader *reader, CacheKey wanted, bool is_spare, const CacheItem **item,
-                            Error *error)
+static Outcome make_missing(const Reader *reader, CacheKey wanted, bool is_spare,
+                            const CacheItem **item, Error *error)
 {
     CacheKey unmasked = wanted;
     unmasked.variant = 0;
     const CacheItem *primary = wanted.variant ? cache_peek(reader->chunks->cache, &unmasked) : NULL;
     Outcome outcome = gather_bricks(reader, wanted.place, wanted.variant, !primary, error);
     if (outcome == OUTCOME_DONE && !primary) {
-        outcome = make(reader, (Claim){.key = unmasked, .is_spare = is_spare}, NULL, wanted.variant ? &primary : item, error);
+        outcome = make(reader, (Claim){.key = unmasked, .is_spare = is_spare}, NULL,
+                       wanted.variant ? &primary : item, error);
     }
     if (outcome == OUTCOME_DONE && primary)
-        outcome = make(reader, (Claim){.key = wanted, .is_spare = is_spare}, primary->value, item, error);
+        outcome =
+            make(reader, (Claim){.key = wanted, .is_spare = is_spare}, primary->value, item, error);
     cache_release(primary);
     return outcome;
 }
 
-static Outcome get_mesh(const Reader *reader, ChunkKey key, unsigned mask, bool is_spare, const CacheItem **item,
-                   Error *error)
+static Outcome get_mesh(const Reader *reader, ChunkKey key, unsigned mask, bool is_spare,
+                        const CacheItem **item, Error *error)
 {
     CacheKey wanted = {key, snapshot_stamp(reader->snapshot, key), CACHED_MESH, mask};
     *item = cache_find(reader->chunks->cache, &wanted);

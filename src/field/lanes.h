@@ -3,6 +3,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -47,6 +48,15 @@ static inline Lanes lanes_select(IntLanes condition, Lanes yes, Lanes no)
     return _mm256_blendv_ps(no, yes, (Lanes)condition);
 #else
     return (Lanes)ints_select(condition, (IntLanes)yes, (IntLanes)no);
+#endif
+}
+
+static inline bool lanes_any(IntLanes condition)
+{
+#ifdef BUILDING_AVX2
+    return _mm256_movemask_ps((Lanes)condition) != 0;
+#else
+    return (condition[0] | condition[1] | condition[2] | condition[3]) != 0;
 #endif
 }
 

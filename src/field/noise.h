@@ -143,25 +143,30 @@ static inline Carving carving_of(const Noise *noise)
                      16 / noise->floor};
 }
 
-/* The ground is solid where both are negative. */
-typedef struct Carved {
-    Lanes surface, tunnel;
-} Carved;
+/* The ground is solid where both the surface and the tunnel are negative. `above` is y less the 2D
+ * height, and `crags` is 3D noise. Outside −floor < above < reach, the surface is exactly `above`,
+ * and no tunnel changes its sign. */
+static inline Lanes land_surface(Carving carving, Lanes above, Lanes relief, Lanes crags)
+{
+    Lanes share = above * carving.per_reach;
+    return above + relief * lanes_max(1 - share * share, lanes_of(0)) * lanes_clamp(crags, -1, 1);
+}
 
-/* `above` is y less the 2D height; the last three are 3D noise. Outside −floor < above < reach, the
- * surface is exactly `above`, and no tunnel changes its sign. */
-static inline Carved land_carve(Carving carving, Lanes above, Lanes relief, Lanes crags, Lanes a,
-                                Lanes b)
+/* The square of the distance, so that coarse samples of the ground seldom feel a tunnel. */
+static inline Lanes tunnel_offset(Lanes a, Lanes b)
+{
+    return a * a + b * b;
+}
+
+/* The crag noise swells tunnels into halls, and in rough land opens some to the sky. Towards the
+ * floor they narrow to nothing. */
+static inline Lanes land_tunnel(Carving carving, Lanes above, Lanes relief, Lanes crags,
+                                Lanes offset)
 {
     Lanes share = above * carving.per_reach;
     Lanes push = lanes_clamp(crags, -1, 1);
-    Lanes surface = above + relief * lanes_max(1 - share * share, lanes_of(0)) * push;
-
-    /* The crag noise swells tunnels into halls, and in rough land opens some to the sky. Towards
-     * the floor they narrow to nothing. The value falls with the square of the distance, so that
-     * coarse samples of the ground seldom feel a tunnel. */
     Lanes roof = lanes_max(push + relief * carving.per_reach * 0.7F - 0.9F, -0.8F - share) * 8;
     Lanes width = lanes_min(lanes_min(0.8F + push * (0.5F + push), roof),
                             (above + carving.floor) * carving.per_floor - 1);
-    return (Carved){surface, (width - (a * a + b * b)) * carving.radius};
+    return (width - offset) * carving.radius;
 }

@@ -8,18 +8,19 @@ static Strip strip_from(const Grid *grid, int first_row)
 
 static Range range_of(const float *values, int count)
 {
-    Lanes low = lanes_of(values[0]);
+    Lanes low = count < LANES ? lanes_of(values[0]) : lanes_load(values + count - LANES);
+    for (int i = 0; count < LANES && i < count; i++)
+        low[i] = values[i];
     Lanes high = low;
-    for (int i = 0; i + LANES <= count; i += LANES) {
+    for (int i = 0; i + LANES < count; i += LANES) {
         low = lanes_min(low, lanes_load(values + i));
         high = lanes_max(high, lanes_load(values + i));
     }
-    float min = values[0];
-    float max = values[0];
-    for (int lane = 0; lane < LANES; lane++) {
-        float last = values[MAX(count - 1 - lane, 0)];
-        min = MIN(min, MIN(low[lane], last));
-        max = MAX(max, MAX(high[lane], last));
+    float min = low[0];
+    float max = high[0];
+    for (int lane = 1; lane < LANES; lane++) {
+        min = MIN(min, low[lane]);
+        max = MAX(max, high[lane]);
     }
     return (Range){min, max};
 }
@@ -41,18 +42,30 @@ static void survey_strip(const Noise *noise, Samples *samples, Strip strip)
     for (int i = FLAT_HILLS; i < count; i++)
         layers[i] = run_layer(&runs[i], strip, 0);
 
+    /* In stages, since a whole column's chain of roots is too long to overlap with the next. */
+    Hills hills[STRIP_WIDTH / LANES];
+    Lanes crests[STRIP_WIDTH / LANES];
+    Lanes heights[STRIP_WIDTH / LANES];
+    Lanes ruggedness[STRIP_WIDTH / LANES];
+    for (int column = 0, i = 0; column < STRIP_WIDTH; column += LANES, i++) {
+        Hills sum = {.gain = 1};
+        for (int octave = FLAT_HILLS; octave < count; octave++)
+            hills_add(&sum, lanes_load(layers[octave] + column));
+        hills[i] = sum;
+    }
+    for (int column = 0, i = 0; column < STRIP_WIDTH; column += LANES, i++) {
+        crests[i] = land_crest(lanes_load(ridges + column));
+        ruggedness[i] = land_ruggedness(lanes_load(regions + column));
+    }
+    for (int column = 0, i = 0; column < STRIP_WIDTH; column += LANES, i++) {
+        heights[i] = land_height(lanes_load(regions + column), ruggedness[i], crests[i],
+                                 hills[i].sum, hills[i].gullies);
+    }
     int at = strip.first_row * samples->stride[2];
-    for (int column = 0; column < STRIP_WIDTH; column += LANES, at += LANES) {
-        Hills hills = {.gain = 1};
-        for (int i = FLAT_HILLS; i < count; i++)
-            hills_add(&hills, lanes_load(layers[i] + column));
-        Lanes region = lanes_load(regions + column);
-        Lanes crest = land_crest(lanes_load(ridges + column));
-        Lanes ruggedness = land_ruggedness(region);
-        Lanes height = land_height(region, ruggedness, crest, hills.sum, hills.gullies);
-        lanes_store(samples->height + at, height * noise->amplitude);
-        lanes_store(samples->relief + at, land_relief(ruggedness) * noise->reach);
-        store_cover(samples->cover + at, land_cover(height, ruggedness, hills.finest));
+    for (int i = 0; i < STRIP_WIDTH / LANES; i++, at += LANES) {
+        lanes_store(samples->height + at, heights[i] * noise->amplitude);
+        lanes_store(samples->relief + at, land_relief(ruggedness[i]) * noise->reach);
+        store_cover(samples->cover + at, land_cover(heights[i], ruggedness[i], hills[i].finest));
     }
 }
 
@@ -86,40 +99,70 @@ static inline void fill_untouched(Band band, float *ground, float *natural)
     }
 }
 
-/* Outside −floor < y − height < reach this gives exactly what fill_untouched() does. */
-static inline void fill_carved(const Noise *noise, Band band, const NoiseSlice slices[DEEP_COUNT],
-                               float *ground, float *natural)
+static inline Lanes crags_at(const NoiseSlice slices[DEEP_COUNT], int column)
 {
-    const Carving carving = carving_of(noise);
+    return slice_at(slices[DEEP_CRAG], column) + slice_at(slices[DEEP_DETAIL], column);
+}
+
+/* Outside −reach < y − height < reach this gives exactly what fill_untouched() does. */
+static inline void fill_craggy(Carving carving, Band band, const NoiseSlice slices[DEEP_COUNT],
+                               float *restrict ground, float *restrict natural)
+{
     for (int i = 0; i < STRIP_WIDTH; i += LANES) {
-        Lanes above = band.y - lanes_load(band.height + i);
-        Carved carved =
-            land_carve(carving, above, lanes_load(band.relief + i),
-                       slice_at(slices[DEEP_CRAG], i) + slice_at(slices[DEEP_DETAIL], i),
-                       slice_at(slices[DEEP_TUNNEL_A], i), slice_at(slices[DEEP_TUNNEL_B], i));
+        Lanes surface = land_surface(carving, band.y - lanes_load(band.height + i),
+                                     lanes_load(band.relief + i), crags_at(slices, i));
+        lanes_store(ground + i, surface);
+        lanes_store(natural + i, surface);
+    }
+}
+
+/* Outside −floor < y − height < reach this changes nothing. */
+static inline void add_tunnels(Carving carving, Band band, const NoiseSlice slices[DEEP_COUNT],
+                               float *restrict natural)
+{
+    /* Most points are so far from a tunnel that its width does not matter. */
+    Lanes offsets[STRIP_WIDTH / LANES];
+    unsigned near = 0;
+    for (int column = 0, i = 0; column < STRIP_WIDTH; column += LANES, i++) {
+        offsets[i] = tunnel_offset(slice_at(slices[DEEP_TUNNEL_A], column),
+                                   slice_at(slices[DEEP_TUNNEL_B], column));
+        Lanes most = (TUNNEL_WIDEST - offsets[i]) * carving.radius;
+        near |= (unsigned)lanes_any(most > lanes_load(natural + column)) << i;
+    }
+    for (; near; near &= near - 1) {
+        int column = __builtin_ctz(near) * LANES;
+        Lanes surface = lanes_load(natural + column);
+        Lanes above = band.y - lanes_load(band.height + column);
+        Lanes tunnel = land_tunnel(carving, above, lanes_load(band.relief + column),
+                                   crags_at(slices, column), offsets[__builtin_ctz(near)]);
         IntLanes in_band = (above > -carving.floor) & (above < carving.reach);
-        lanes_store(ground + i, carved.surface);
-        lanes_store(natural + i, lanes_select(in_band, lanes_max(carved.surface, carved.tunnel),
-                                              carved.surface));
+        lanes_store(natural + column, lanes_select(in_band, lanes_max(surface, tunnel), surface));
     }
 }
 
 static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
 {
+    const Carving carving = carving_of(noise);
+    const int columns = (strip.end_row - strip.first_row) * samples->stride[2];
     int at = strip.first_row * samples->stride[2];
     Band band = {.height = samples->height + at, .relief = samples->relief + at};
-    Range height = range_of(band.height, (strip.end_row - strip.first_row) * samples->stride[2]);
+    const Range height = range_of(band.height, columns);
+    const float tunnel_top =
+        (float)range_of(band.relief, columns).max + TUNNEL_WIDEST * carving.radius;
+    NoiseSlice slices[DEEP_COUNT] = {0};
     for (int y = 0; y < samples->grid.size[1]; y++, at += samples->stride[1]) {
         band.y = (float)grid_coordinate(&samples->grid, 1, y);
-        if (band.y - (float)height.max >= noise->reach ||
-            band.y - (float)height.min <= -noise->floor) {
+        const float lowest = band.y - (float)height.max;
+        const float highest = band.y - (float)height.min;
+        bool is_carved = lowest < carving.reach && highest > -carving.floor;
+        for (int i = 0; is_carved && i < DEEP_COUNT; i++)
+            slice_move(&slices[i], &samples->noise->runs[i], strip, y, deep_gains[i]);
+        if (is_carved && highest > -carving.reach)
+            fill_craggy(carving, band, slices, samples->ground + at, samples->natural + at);
+        else
             fill_untouched(band, samples->ground + at, samples->natural + at);
-            continue;
-        }
-        NoiseSlice slices[DEEP_COUNT];
-        for (int i = 0; i < DEEP_COUNT; i++)
-            slices[i] = run_slice(&samples->noise->runs[i], strip, y, deep_gains[i]);
-        fill_carved(noise, band, slices, samples->ground + at, samples->natural + at);
+        if (is_carved && lowest < tunnel_top)
+            add_tunnels(carving, band, slices, samples->natural + at);
     }
 }
 

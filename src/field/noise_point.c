@@ -12,7 +12,7 @@ typedef struct Terms {
     float region, hills_finest;
     Lanes ruggedness, height, above;
     Lanes deep; /* a lane an octave, with its gain */
-    Carved carved;
+    Lanes surface, tunnel;
 } Terms;
 
 static uint64_t position_of(const Octave *octave, int axis, double coordinate)
@@ -60,13 +60,16 @@ static Terms terms_at(const Noise *noise, Vec3 point)
     terms.height = land_height(lanes_of(terms.region), terms.ruggedness,
                                land_crest(lanes_of(flat[FLAT_RIDGE])), hills.sum, hills.gullies);
     terms.above = lanes_of((float)(point.y - terms.height[0] * noise->amplitude));
-    terms.carved = (Carved){terms.above, lanes_of(-INFINITY)};
+    terms.surface = terms.above;
+    terms.tunnel = lanes_of(-INFINITY);
     if (noise->reach > 0) {
         terms.deep = deep_at(noise, point);
-        terms.carved =
-            land_carve(carving_of(noise), terms.above, land_relief(terms.ruggedness) * noise->reach,
-                       lanes_of(terms.deep[DEEP_CRAG] + terms.deep[DEEP_DETAIL]),
-                       lanes_of(terms.deep[DEEP_TUNNEL_A]), lanes_of(terms.deep[DEEP_TUNNEL_B]));
+        Lanes relief = land_relief(terms.ruggedness) * noise->reach;
+        Lanes crags = lanes_of(terms.deep[DEEP_CRAG] + terms.deep[DEEP_DETAIL]);
+        Lanes offset =
+            tunnel_offset(lanes_of(terms.deep[DEEP_TUNNEL_A]), lanes_of(terms.deep[DEEP_TUNNEL_B]));
+        terms.surface = land_surface(carving_of(noise), terms.above, relief, crags);
+        terms.tunnel = land_tunnel(carving_of(noise), terms.above, relief, crags, offset);
     }
     return terms;
 }
@@ -75,7 +78,7 @@ Stratum noise_stratum(const Source *source, Vec3 point)
 {
     Terms terms = terms_at((const Noise *)source, point);
     int32_t cover = land_cover(terms.height, terms.ruggedness, lanes_of(terms.hills_finest))[0];
-    return (Stratum){terms.carved.surface[0], {(uint8_t)cover, (uint8_t)(cover >> 8)}};
+    return (Stratum){terms.surface[0], {(uint8_t)cover, (uint8_t)(cover >> 8)}};
 }
 
 static double flat_slope(const Octave *octave, Vec3 direction)
@@ -129,7 +132,7 @@ static Sight surface_ahead(const Noise *noise, const Terms *terms, Slopes slopes
 {
     double slope = slopes.above * (1 + 2.001 * slopes.most_relief / noise->reach) +
                    slopes.most_relief * slopes.push + slopes.relief;
-    Sight sight = sight_of(terms->carved.surface[0], slope, slopes.horizon);
+    Sight sight = sight_of(terms->surface[0], slope, slopes.horizon);
     double past_crags = fabsf(terms->above[0]) - slopes.most_relief;
     if (past_crags > 0)
         sight.clearance =
@@ -151,7 +154,7 @@ static Sight tunnel_ahead(const Noise *noise, const Terms *terms, Slopes slopes,
 
     /* Until it is `widest` + 1 off the axis, the square changes no faster than this. */
     double slope = carving.radius * (width + 2 * (widest + 1) * drift);
-    Sight sight = sight_of(terms->carved.tunnel[0], slope, slopes.horizon);
+    Sight sight = sight_of(terms->tunnel[0], slope, slopes.horizon);
     sight.clearance = off_axis < widest + 0.5
                           ? MIN(sight.clearance, 0.5 / drift)
                           : sight_of(off_axis - widest, drift, slopes.horizon).clearance;

@@ -212,14 +212,20 @@ static inline const float *run_layer(OctaveRun *run, Strip strip, uint32_t y)
 typedef struct NoiseSlice {
     const float *below, *above;
     float below_weight, above_weight;
+    uint32_t cell;
 } NoiseSlice;
 
-static inline NoiseSlice run_slice(OctaveRun *run, Strip strip, int y, float gain)
+/* A slice starts as all zeros, and serves one strip. */
+static inline void slice_move(NoiseSlice *slice, OctaveRun *run, Strip strip, int y, float gain)
 {
     uint32_t cell = run->axes[1].cell[y];
-    float above = run->axes[1].fade[y] * gain;
-    return (NoiseSlice){run_layer(run, strip, cell), run_layer(run, strip, cell + 1), gain - above,
-                        above};
+    if (!slice->below || slice->cell != cell) {
+        slice->below = run_layer(run, strip, cell);
+        slice->above = run_layer(run, strip, cell + 1);
+        slice->cell = cell;
+    }
+    slice->above_weight = run->axes[1].fade[y] * gain;
+    slice->below_weight = gain - slice->above_weight;
 }
 
 static inline Lanes slice_at(NoiseSlice slice, int column)

@@ -1,5 +1,7 @@
 #include "mesh/kernels.h"
 
+#include <string.h>
+
 #include "base/mesh.h"
 
 void find_signs_plain(const Samples *samples, SignRows *signs)
@@ -39,5 +41,18 @@ void place_crossings_plain(const Samples *samples, Crossings *crossings)
         crossings->fractions[i] = t;
         crossings->steps[i] = (uint16_t)CLAMP(step, 1, EDGE_STEPS - 1);
         normal_encode(gradient[0], gradient[1], gradient[2], &crossings->normals[2 * i]);
+    }
+}
+
+void write_positions_plain(const Crossings *crossings, uint16_t *positions)
+{
+    /* Three 16-bit lanes of one word. */
+    const uint64_t apron = (uint64_t)APRON * CELL_UNITS * 0x100010001;
+    for (size_t i = 0; i < crossings->count; i++) {
+        Edge edge = crossings->edges[i];
+        uint64_t point = edge.at[0] | (uint64_t)edge.at[1] << 16 | (uint64_t)edge.at[2] << 32;
+        uint64_t along = (uint64_t)crossings->steps[i] * (CELL_UNITS / EDGE_STEPS);
+        uint64_t position = point * CELL_UNITS - apron + (along << 16 * edge.axis);
+        memcpy(&positions[3 * i], &position, 3 * sizeof *positions);
     }
 }

@@ -31,3 +31,7 @@ void find_signs_avx2(const Samples *samples, SignRows *signs);
 /* Sets fractions, steps and normals from the edges, which must lie inside the apron. */
 void place_crossings_plain(const Samples *samples, Crossings *crossings);
 void place_crossings_avx2(const Samples *samples, Crossings *crossings);
+
+/* Three for each completed crossing of a chunk's grid. */
+void write_positions_plain(const Crossings *crossings, uint16_t *positions);
+void write_positions_avx2(const Crossings *crossings, uint16_t *positions);

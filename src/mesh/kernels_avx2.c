@@ -153,3 +153,25 @@ void place_crossings_avx2(const Samples *samples, Crossings *crossings)
         store_u16(&crossings->normals[2 * i], encode_normals(gradient));
     }
 }
+
+void write_positions_avx2(const Crossings *crossings, uint16_t *positions)
+{
+    const __m256i drop_axes = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1));
+    size_t i = 0;
+    /* Each store runs on into the next vertex. */
+    for (; i + 5 <= crossings->count; i += 4) {
+        __m256i edges = _mm256_cvtepu8_epi16(_mm_loadu_si128((__m128i *)&crossings->edges[i]));
+        __m256i steps = _mm256_cvtepu16_epi64(_mm_loadl_epi64((__m128i *)&crossings->steps[i]));
+        __m256i along = _mm256_sllv_epi64(_mm256_add_epi64(steps, steps),
+                                          _mm256_slli_epi64(_mm256_srli_epi64(edges, 48), 4));
+        __m256i points = _mm256_mullo_epi16(_mm256_sub_epi16(edges, _mm256_set1_epi16(APRON)),
+                                            _mm256_set1_epi16(CELL_UNITS));
+        _mm256_storeu2_m128i((__m128i *)&positions[3 * i + 6], (__m128i *)&positions[3 * i],
+                             _mm256_shuffle_epi8(_mm256_add_epi16(points, along), drop_axes));
+    }
+    Crossings rest = {.edges = crossings->edges + i,
+                      .steps = crossings->steps + i,
+                      .count = crossings->count - i};
+    write_positions_plain(&rest, positions + 3 * i);
+}

@@ -4,35 +4,18 @@
  * can lay edits over the crossings before they are copied out as a Mesh. */
 #pragma once
 
-#include "base/mesh.h"
 #include "field/field.h"
-#include "mesh/cases.h"
-#include "mesh/kernels.h"
+#include "mesh/cells.h"
 
 enum {
-    MAX_CELLS = CHUNK_CELLS * CHUNK_CELLS * CHUNK_CELLS,
-    MAX_VERTICES = 3 * CHUNK_CELLS * CHUNK_POINTS * CHUNK_POINTS,
-    MAX_CELL_INDICES = 15,
+    MAX_VERTICES = 3 * CHUNK_CELLS * CHUNK_POINTS * CHUNK_POINTS
 };
-
-/* A regular case, with each edge as an offset from its cell's place in `vertex_at`. */
-typedef struct CellCase {
-    uint16_t slots[MAX_CELL_INDICES];
-    uint16_t count;
-} CellCase;
 
 typedef struct Mesher {
     Simd simd;
     SignRows signs;
     Crossings crossings;
-
-    uint32_t cell_count; /* cells with triangles */
-    uint32_t index_count;
-    CellIndex *cells;
-    uint32_t *indices;
-
-    CellCase cases[REGULAR_CASES];
-    uint32_t vertex_at[CHUNK_POINTS][CHUNK_POINTS][2][4]; /* [z][x][y % 2][axis] */
+    Cells cells;
 } Mesher;
 
 /* NULL when out of memory. */

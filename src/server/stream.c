@@ -169,7 +169,8 @@ static void submit(View *view, Outcome (*run)(Job *, Workshop *, int64_t), size_
         job->has_slot = false;
         job->job.run = run;
         job->job.ended = job_ended;
-        pool_submit(view->connection->server->pool, &view->connection->lanes[view->tier], &job->job);
+        pool_submit(view->connection->server->pool, &view->connection->lanes[view->tier],
+                    &job->job);
     }
 }
 

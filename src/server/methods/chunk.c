@@ -62,8 +62,10 @@ static ChunkKey read_key(Args args)
 
 bool method_chunk(Call *call)
 {
-    static const TaskKind kind = {
-        .run = chunk_run, .write_result = chunk_write, .release = chunk_release, .tier = TIER_LOADING};
+    static const TaskKind kind = {.run = chunk_run,
+                                  .write_result = chunk_write,
+                                  .release = chunk_release,
+                                  .tier = TIER_LOADING};
     static const char *const keys[] = {"lod",    "x",    "y",         "z", "mask",
                                        "format", "etag", MOMENT_KEYS, NULL};
 

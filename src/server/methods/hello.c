@@ -29,7 +29,7 @@ static void put_limits(Buffer *out, const Server *server)
         {"reply_bytes", MAX_REPLY_BYTES},
         {"connections", server->connection_limit},
         {"in_flight", MAX_IN_FLIGHT},
-{"queued_chunks", MAX_QUEUED_CHUNKS},
+        {"queued_chunks", MAX_QUEUED_CHUNKS},
         {"unsent_bytes", MAX_UNSENT_BYTES},
         {"rays", MAX_RAYS},
         {"points", MAX_POINTS},
