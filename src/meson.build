@@ -42,6 +42,7 @@ if has_avx2
     'field/noise_kernels.c',
     'mesh/cells_avx2.c',
     'mesh/kernels_avx2.c',
+    'query/layers.c',
     c_args: ['-mavx2', '-mbmi', '-mbmi2', '-DBUILDING_AVX2'],
     include_directories: includes,
   )
@@ -103,8 +104,10 @@ core = static_library(
   'cache/bricks.c',
   'cache/cache.c',
   'cache/chunks.c',
+  'cache/outlines.c',
   'cache/timeline.c',
   'query/finding.c',
+  'query/layers.c',
   'query/line.c',
   'query/memo.c',
   'query/nearest.c',

@@ -18,6 +18,8 @@ enum {
 
 /* Finds the triangles of a cell. Triangles are in cell order: x fastest, then z, then y. */
 typedef struct CellIndex {
+    uint32_t surface_layers;                 /* bit y: it has triangles */
+    uint32_t solid_layers;                   /* bit y: the lattice point at x = z = 0 */
     uint64_t clusters[CHUNK_CLUSTERS];       /* [y], bit z·8 + x: it has triangles */
     uint32_t row_starts_solid[CHUNK_CELLS];  /* [y], bit z: the lattice point at x = 0 */
     uint32_t rows[CHUNK_CELLS][CHUNK_CELLS]; /* [y][z], bit x: the cell has triangles */
@@ -71,6 +73,14 @@ static inline const uint32_t *cell_index_find(const CellIndex *index, int x, int
 {
     uint32_t before = index->rows[y][z] & ((1U << x) - 1);
     return &index->cells[index->rank[y][z] + __builtin_popcount(before)];
+}
+
+/* One bit for each four of a row's cells. */
+static inline uint64_t row_clusters(uint32_t row)
+{
+    row = (row | row >> 1 | row >> 2 | row >> 3) & 0x11111111;
+    row = (row | row >> 3) & 0x03030303;
+    return (row * 0x01041040) >> 24;
 }
 
 /* Requires a vector that is not zero; its length does not matter. */

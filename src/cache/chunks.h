@@ -2,11 +2,14 @@
 #pragma once
 
 #include "cache/bricks.h"
+#include "cache/outlines.h"
 #include "wire/formats.h"
 
 /* Shared by all threads. */
 typedef struct Chunks {
     Cache *cache;
+    Outlines *outlines;
+    Simd simd;
     Scenery scenery;
     int transition_width; /* in position units */
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -51,12 +50,14 @@ static inline Lanes lanes_select(IntLanes condition, Lanes yes, Lanes no)
 #endif
 }
 
-static inline bool lanes_any(IntLanes condition)
+/* A bit a lane. */
+static inline uint32_t lanes_bits(IntLanes condition)
 {
 #ifdef BUILDING_AVX2
-    return _mm256_movemask_ps((Lanes)condition) != 0;
+    return (uint32_t)_mm256_movemask_ps((Lanes)condition);
 #else
-    return (condition[0] | condition[1] | condition[2] | condition[3]) != 0;
+    condition &= (IntLanes){1, 2, 4, 8};
+    return (uint32_t)(condition[0] | condition[1] | condition[2] | condition[3]);
 #endif
 }
 

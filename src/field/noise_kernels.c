@@ -127,7 +127,7 @@ static inline void add_tunnels(Carving carving, Band band, const NoiseSlice slic
         offsets[i] = tunnel_offset(slice_at(slices[DEEP_TUNNEL_A], column),
                                    slice_at(slices[DEEP_TUNNEL_B], column));
         Lanes most = (TUNNEL_WIDEST - offsets[i]) * carving.radius;
-        near |= (unsigned)lanes_any(most > lanes_load(natural + column)) << i;
+        near |= (unsigned)(lanes_bits(most > lanes_load(natural + column)) != 0) << i;
     }
     for (; near; near &= near - 1) {
         int column = __builtin_ctz(near) * LANES;

@@ -13,7 +13,9 @@ static bool load_index(World *world, const WorldSettings *settings, Buffer *obso
     world->index_bytes = snapshot->bytes;
     world->timeline = timeline_create(snapshot, settings->history_time, settings->history_bytes);
     world->chunks.cache = cache_create(settings->cache_bytes);
-    return (world->timeline && world->chunks.cache) || error_no_memory(error);
+    world->chunks.outlines = outlines_create();
+    return (world->timeline && world->chunks.cache && world->chunks.outlines) ||
+           error_no_memory(error);
 }
 
 static bool start_threads(World *world, const WorldSettings *settings, const Buffer *obsolete,
@@ -32,7 +34,8 @@ static bool start_threads(World *world, const WorldSettings *settings, const Buf
 bool world_open(World *world, const WorldSettings *settings, Notifier notifier, Error *error)
 {
     *world = (World){
-        .chunks = {.scenery = {settings->field->cell_size, &settings->definition->materials},
+        .chunks = {.simd = settings->simd,
+                   .scenery = {settings->field->cell_size, &settings->definition->materials},
                    .transition_width = settings->transition_width}};
     world->store = store_open(settings->folder, settings->definition, &world->opened_at, error);
     Buffer obsolete = {0};
@@ -48,6 +51,7 @@ void world_close(World *world)
     pager_stop(world->pager);
     timeline_destroy(world->timeline);
     cache_destroy(world->chunks.cache);
+    outlines_destroy(world->chunks.outlines);
     store_close(world->store);
 }
 

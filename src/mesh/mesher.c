@@ -46,12 +46,14 @@ void mesher_find_signs(Mesher *mesher, const Samples *samples)
     SIMD_PICK(mesher->simd, find_signs)(samples, &mesher->signs);
 }
 
-/* One bit for each four of a row's cells. */
-static inline uint64_t row_clusters(uint32_t row)
+static void find_layers(CellIndex *index, uint32_t cell_count)
 {
-    row = (row | row >> 1 | row >> 2 | row >> 3) & 0x11111111;
-    row = (row | row >> 3) & 0x03030303;
-    return (row * 0x01041040) >> 24;
+    index->surface_layers = index->solid_layers = 0;
+    for (int y = 0; y < CHUNK_CELLS; y++) {
+        uint32_t end = y + 1 < CHUNK_CELLS ? index->rank[y + 1][0] : cell_count;
+        index->surface_layers |= (uint32_t)(end > index->rank[y][0]) << y;
+        index->solid_layers |= (index->row_starts_solid[y] & 1) << y;
+    }
 }
 
 static void find_clusters(CellIndex *index)
@@ -75,6 +77,7 @@ void mesher_triangulate(Mesher *mesher)
     Cells *cells = &mesher->cells;
     SIMD_PICK(mesher->simd, cells_triangulate)(cells, &mesher->signs, &mesher->crossings);
     cells->index->cells[cells->cell_count] = cells->index_count / 3 << 8;
+    find_layers(cells->index, cells->cell_count);
     find_clusters(cells->index);
 }
 

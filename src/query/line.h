@@ -40,6 +40,12 @@ static inline Vec3 line_at(const Line *line, double t)
     return vec3_step(line->origin, line->direction, t);
 }
 
+/* The lattice cell that it starts in. On a plane, the origin counts as just short of it. */
+static inline int32_t line_first_cell(const Line *line, int axis)
+{
+    return (int32_t)((line->exact_origin.at[axis] - (line->direction.at[axis] > 0)) >> ORIGIN_BITS);
+}
+
 /* Whether the line meets lattice plane `a` before plane `b`. Requires two axes that it moves on. */
 bool line_meets_first(const Line *line, int a_axis, int64_t a, int b_axis, int64_t b);
 

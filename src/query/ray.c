@@ -124,7 +124,8 @@ static Outcome walk_on(Trace *trace, const Turn *turn)
         return OUTCOME_DONE;
     }
     if (outcome == OUTCOME_DONE && !passed)
-        outcome = (walk->on_field ? field_trace_chunk : mesh_trace_chunk)(trace, turn, block);
+        outcome =
+            walk->on_field ? field_trace_chunk(trace, turn, block) : mesh_trace_chunks(trace, turn);
     if (outcome == OUTCOME_DONE && trace->work_left < 0)
         return work_exhausted(turn, walk_t(walk, block->t_enter) * trace->cell_size);
     if (outcome == OUTCOME_DONE)

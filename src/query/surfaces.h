@@ -14,8 +14,10 @@ static inline double walk_t(const Walk *walk, double t)
  * back to where its stretch begins. */
 void walk_is_inside(Trace *trace, double t, bool inside);
 
-/* Each traces the cell that a walker is on. */
-Outcome mesh_trace_chunk(Trace *trace, const Turn *turn, const Walker *chunk);
+/* Traces the chunk that the walk is on. It may go on to later ones, and stops on the last. */
+Outcome mesh_trace_chunks(Trace *trace, const Turn *turn);
+
+/* Traces that one alone. */
 Outcome field_trace_chunk(Trace *trace, const Turn *turn, const Walker *chunk);
 
 /* Traces a block of any size at once, if all in it has a closed form; `traced` tells. */

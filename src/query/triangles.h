@@ -18,10 +18,30 @@ typedef struct Crossing {
     Vec3 normal;      /* out of the solid, of any length */
 } Crossing;
 
-/* Lists the crossings in the walker's cell that lie after the line's origin, nearest first.
- * Requires a walker of single cells, on a cell of this mesh that has triangles. */
-int triangles_cross(const Mesh *mesh, const Walker *cell, const Line *line,
-                    Crossing crossings[MAX_CELL_CROSSINGS]);
+typedef struct CellCrossings {
+    int count;
+    Crossing crossings[MAX_CELL_CROSSINGS]; /* nearest first */
+    double t_exit;                          /* from the cell */
+} CellCrossings;
+
+/* A line as seen from a chunk's low corner. It borrows what it points to. */
+typedef struct Course {
+    const Mesh *mesh;
+    const Line *line;
+    const Walker *chunk;
+    Vec3 entry; /* into the chunk, in position units */
+} Course;
+
+static inline Course course_through(const Mesh *mesh, const Walker *chunk, const Line *line)
+{
+    Vec3 corner = vec3_scale(vec3(chunk->cell[0], chunk->cell[1], chunk->cell[2]), CHUNK_CELLS);
+    Vec3 entry = vec3_step(vec3_sub(line->origin, corner), line->direction, chunk->t_enter);
+    return (Course){mesh, line, chunk, vec3_scale(entry, CELL_UNITS)};
+}
+
+/* Lists the crossings that lie after the line's origin, in a cell of the chunk that has triangles.
+ * False if there are none. */
+bool triangles_cross(const Course *course, const int cell[3], CellCrossings *found);
 
 /* How many times the solid covers the line's origin, which must lie in this mesh: 0 in air. */
 int triangles_winding(const Mesh *mesh, const Line *line);

@@ -15,20 +15,13 @@ int walker_exact_exit(const Walker *walker, const Line *line)
     return first;
 }
 
-static int32_t cell_at_origin(const Line *line, int axis)
-{
-    /* On a plane, the origin counts as just short of it. */
-    int64_t origin = line->exact_origin.at[axis] - (line->direction.at[axis] > 0);
-    return (int32_t)(origin >> ORIGIN_BITS);
-}
-
 /* The lattice cell that the line is in as it enters the walker's cell. */
 static int32_t cell_at_entry(const Walker *walker, const Line *line, int axis)
 {
     int entry_axis = walker->entry_axis;
     bool forward = line->direction.at[axis] > 0;
     if (entry_axis == AT_ORIGIN || line->direction.at[axis] == 0)
-        return cell_at_origin(line, axis);
+        return line_first_cell(line, axis);
     int64_t entry_plane = walker_plane(walker, line, entry_axis, 0);
     if (axis == entry_axis)
         return (int32_t)entry_plane - !forward;

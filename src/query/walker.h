@@ -63,19 +63,29 @@ static inline bool walker_done(const Walker *walker)
     return walker->done;
 }
 
-static inline void walker_next(Walker *walker, const Line *line)
+/* Whether the line ends in this cell, or leaves the parent's from it. */
+static inline bool walker_is_at_end(const Walker *walker, const Line *line)
+{
+    int32_t from = walker->cell[walker->exit_axis];
+    int32_t to = from + (line->direction.at[walker->exit_axis] > 0 ? 1 : -1);
+    return (walker->parent_mask && (from ^ to) & ~walker->parent_mask) ||
+           walker->t_exit > line->length;
+}
+
+/* Requires that it is not at its end. */
+static inline void walker_step(Walker *walker, const Line *line)
 {
     int axis = walker->exit_axis;
-    int32_t from = walker->cell[axis];
-    int32_t to = from + (line->direction.at[axis] > 0 ? 1 : -1);
-    bool leaves_parent = walker->parent_mask && (from ^ to) & ~walker->parent_mask;
-    if (leaves_parent || walker->t_exit > line->length) {
-        walker->done = true;
-        return;
-    }
-    walker->cell[axis] = to;
+    walker->cell[axis] += line->direction.at[axis] > 0 ? 1 : -1;
     walker->entry_axis = axis;
     walker->t_enter = walker->t_exit;
     walker_aim(walker, line, axis);
     walker_find_exit(walker, line);
+}
+
+static inline void walker_next(Walker *walker, const Line *line)
+{
+    walker->done = walker_is_at_end(walker, line);
+    if (!walker->done)
+        walker_step(walker, line);
 }

@@ -1,5 +1,10 @@
-foreach name : ['meshing', 'tracing']
-  executable('bench_' + name, name + '.c', dependencies: [core_dep, terrain_dep])
+foreach name : ['making', 'meshing', 'tracing']
+  executable('bench_' + name, name + '.c', dependencies: support_dep)
 endforeach
+
+embree = cc.find_library('embree3', has_headers: 'embree3/rtcore.h', required: false)
+if embree.found()
+  executable('bench_rays', 'rays.c', dependencies: [support_dep, embree])
+endif
 
 shared_module('slow_disk', '../support/disk.c', include_directories: '..')

@@ -1,0 +1,73 @@
+/* The outlines of primary meshes that rays met lately. With them a ray passes over most chunks
+ * without finding their meshes, and even if those have been evicted.
+ * A table of fixed size, for any thread. Nothing waits on it. */
+#pragma once
+
+#include "base/mesh.h"
+#include "world/snapshot.h"
+
+/* A bit for each layer of cells. */
+typedef struct Outline {
+    uint32_t surface; /* it has triangles */
+    uint32_t solid;   /* what fills it otherwise */
+} Outline;
+
+Outline outline_of(const Mesh *primary);
+
+enum {
+    OUTLINE_SLOTS = 1 << 17
+};
+
+/* A sequence lock guards it. */
+typedef struct OutlineSlot {
+    _Alignas(32) atomic_uint sequence; /* 0 until it is first written, and odd during a write */
+    atomic_uint lifetime; /* the stamp is known to last this many revisions beyond itself */
+    _Atomic uint64_t name, stamp;
+    _Atomic Outline outline;
+} OutlineSlot;
+
+typedef struct Outlines {
+    OutlineSlot slots[OUTLINE_SLOTS];
+} Outlines;
+
+/* NULL when out of memory. Destroying accepts NULL. */
+Outlines *outlines_create(void);
+void outlines_destroy(Outlines *outlines);
+
+void outlines_put(Outlines *outlines, const Snapshot *snapshot, ChunkKey key, Outline outline);
+
+static inline uint64_t outline_name(ChunkKey key)
+{
+    _Static_assert(WORLD_CELLS / CHUNK_CELLS <= 1 << 19, "a coordinate takes 20 bits");
+    const uint64_t mask = (1 << 20) - 1;
+    return ((uint64_t)key.at[0] & mask) | ((uint64_t)key.at[1] & mask) << 20 |
+           ((uint64_t)key.at[2] & mask) << 40 | (uint64_t)key.lod << 60;
+}
+
+/* 128 by 8 by 128 chunks have a slot each, and neighbours share a page. */
+static inline OutlineSlot *outline_slot(Outlines *outlines, ChunkKey key)
+{
+    uint32_t x = (uint32_t)(key.at[0] + key.lod * 40);
+    uint32_t z = (uint32_t)key.at[2];
+    return &outlines->slots[(x & 3) | (z & 3) << 2 | ((uint32_t)key.at[1] & 7) << 4 |
+                            (x & 124) << 5 | (z & 124) << 10];
+}
+
+static inline bool outlines_find(Outlines *outlines, const Snapshot *snapshot, ChunkKey key,
+                                 Outline *outline)
+{
+    OutlineSlot *slot = outline_slot(outlines, key);
+    const unsigned sequence = slot->sequence;
+    const uint64_t name = slot->name;
+    const uint64_t stamp = slot->stamp;
+    const uint64_t lifetime = slot->lifetime;
+    *outline = slot->outline;
+    if (name != outline_name(key) || slot->sequence != sequence || sequence % 2 || sequence == 0)
+        return false;
+    if (snapshot->revision - stamp <= lifetime)
+        return true;
+    if (snapshot_stamp(snapshot, key) != stamp)
+        return false;
+    outlines_put(outlines, snapshot, key, *outline);
+    return true;
+}

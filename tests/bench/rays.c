@@ -1,0 +1,173 @@
+/* Warm rays on one thread, beside Embree on the same triangles. Prints a line of JSON for each kind
+ * of ray, and one for the indexes. */
+#include <embree3/rtcore.h>
+#include <stdio.h>
+
+#include "support/world.h"
+
+enum {
+    RAYS = 100000,
+    PASSES = 7,
+    RAYS_A_TURN = 512, /* about what a worker casts before it lets go of its chunks */
+    REACH = 16,        /* chunks from the centre, in x and z */
+    LOWEST = -5,
+    HIGHEST = 4,
+};
+
+#define SPREAD 300.0 /* of the origins; their rays stay within REACH */
+#define LENGTH 200.0
+
+typedef struct Peer {
+    RTCDevice device;
+    RTCScene scene;
+    _Atomic ssize_t bytes;
+    size_t blocks, our_bytes, buffer_bytes;
+} Peer;
+
+static Beam beams[RAYS];
+
+static bool count_memory(void *peer, ssize_t bytes, bool afterwards)
+{
+    (void)afterwards;
+    ((Peer *)peer)->bytes += bytes;
+    return true;
+}
+
+static RTCScene build_block(Peer *peer, const Mesh *mesh)
+{
+    RTCGeometry geometry = rtcNewGeometry(peer->device, RTC_GEOMETRY_TYPE_TRIANGLE);
+    ssize_t before = peer->bytes;
+    float *positions = rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0,
+                                               RTC_FORMAT_FLOAT3, 12, mesh->vertex_count);
+    uint32_t *indices = rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0,
+                                                RTC_FORMAT_UINT3, 12, mesh->triangle_count);
+    peer->buffer_bytes += (size_t)(peer->bytes - before);
+    for (size_t i = 0; i < (size_t)3 * mesh->vertex_count; i++)
+        positions[i] = (float)mesh->positions[i] / CELL_UNITS;
+    for (size_t i = 0; i < (size_t)3 * mesh->triangle_count; i++)
+        indices[i] = mesh_index(mesh, i);
+    rtcCommitGeometry(geometry);
+    RTCScene block = rtcNewScene(peer->device);
+    rtcAttachGeometry(block, geometry);
+    rtcReleaseGeometry(geometry);
+    rtcCommitScene(block);
+    return block;
+}
+
+static void add_instance(Peer *peer, ChunkKey key, const Mesh *mesh)
+{
+    Vec3 at = key_box(key).min;
+    const float placing[] = {1, 0, 0, 0, 1, 0, 0, 0, 1, (float)at.x, (float)at.y, (float)at.z};
+    RTCScene block = build_block(peer, mesh);
+    RTCGeometry instance = rtcNewGeometry(peer->device, RTC_GEOMETRY_TYPE_INSTANCE);
+    rtcSetGeometryInstancedScene(instance, block);
+    rtcSetGeometryTransform(instance, 0, RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, placing);
+    rtcCommitGeometry(instance);
+    rtcAttachGeometry(peer->scene, instance);
+    rtcReleaseGeometry(instance);
+    rtcReleaseScene(block);
+    peer->blocks++;
+    peer->our_bytes += (size_t)((const uint8_t *)mesh->indices - (const uint8_t *)mesh->index);
+}
+
+/* These return nanoseconds, and set each t, or −1. */
+
+static int64_t cast_ours(TestWorld *world, double *hits)
+{
+    Trace trace = {0};
+    ChunkMemo memo = {0};
+    const Turn turn = {&world->reader, &memo, INT64_MAX, &(Error){0}};
+    int64_t began = clock_now();
+    for (int i = 0; i < RAYS; i++) {
+        trace_begin(&trace, beams[i], (RayOptions){.mode = RAY_FIRST}, 1);
+        REQUIRE(trace_run(&trace, &turn) == OUTCOME_DONE);
+        hits[i] = trace.result.has_hit ? trace.result.hit.t : -1;
+        if (i % RAYS_A_TURN == 0)
+            memo_release(&memo);
+    }
+    memo_release(&memo);
+    trace_free(&trace);
+    return clock_now() - began;
+}
+
+static int64_t cast_theirs(const Peer *peer, double *hits)
+{
+    struct RTCIntersectContext context;
+    rtcInitIntersectContext(&context);
+    int64_t began = clock_now();
+    for (int i = 0; i < RAYS; i++) {
+        Vec3 from = beams[i].origin;
+        Vec3 way = beams[i].direction;
+        struct RTCRayHit ray = {.ray = {(float)from.x, (float)from.y, (float)from.z, 0,
+                                        (float)way.x, (float)way.y, (float)way.z, .tfar = LENGTH,
+                                        .mask = UINT32_MAX},
+                                .hit.geomID = RTC_INVALID_GEOMETRY_ID};
+        rtcIntersect1(peer->scene, &context, &ray);
+        hits[i] = ray.hit.geomID == RTC_INVALID_GEOMETRY_ID ? -1 : ray.ray.tfar;
+    }
+    return clock_now() - began;
+}
+
+static void compare(TestWorld *world, const Peer *peer, const char *name)
+{
+    static double ours[RAYS];
+    static double theirs[RAYS];
+    int64_t least[2] = {INT64_MAX, INT64_MAX};
+    for (int pass = 0; pass < PASSES; pass++) {
+        const int64_t took[2] = {cast_ours(world, ours), cast_theirs(peer, theirs)};
+        for (int i = 0; i < 2; i++)
+            least[i] = MIN(least[i], took[i]);
+    }
+    int hits = 0;
+    int agreeing = 0;
+    for (int i = 0; i < RAYS; i++) {
+        hits += ours[i] >= 0;
+        agreeing += fabs(ours[i] - theirs[i]) < 0.01;
+    }
+    printf("{\"name\": \"%s\", \"hits\": %f, \"agree\": %f, \"ours\": %f, \"theirs\": %f}\n", name,
+           (double)hits / RAYS, (double)agreeing / RAYS, (double)least[0] / RAYS,
+           (double)least[1] / RAYS);
+}
+
+/* Level sight lines from that far above the ground; or for 0, probes from above all of it. */
+static void aim(TestWorld *world, double height)
+{
+    Random random = random_seeded(1);
+    for (int i = 0; i < RAYS; i++) {
+        Vec3 from = random_in_cube(&random, SPREAD);
+        double heading = random_between(&random, 0, 2 * M_PI);
+        from.y = height > 0 ? test_ground(world, from.x, from.z) + height : LENGTH / 2;
+        Vec3 way = height > 0 ? vec3(cos(heading), 0, sin(heading)) : vec3(0, -1, 0);
+        beams[i] = (Beam){from, way, {0, LENGTH}};
+    }
+}
+
+int main(void)
+{
+    TestWorld *world = test_world("[server]\ncache = 1GiB\n");
+    Peer peer = {.device = rtcNewDevice("threads=1")};
+    rtcSetDeviceMemoryMonitorFunction(peer.device, count_memory, &peer);
+    peer.scene = rtcNewScene(peer.device);
+    EXTENT_EACH (at, ((Extent){{-REACH, LOWEST, -REACH}, {REACH - 1, HIGHEST, REACH - 1}})) {
+        ChunkKey key = {0, {at[0], at[1], at[2]}};
+        const Mesh *mesh = test_mesh(world, key, 0);
+        if (mesh->triangle_count > 0)
+            add_instance(&peer, key, mesh);
+    }
+    rtcCommitScene(peer.scene);
+
+    static const struct {
+        const char *name;
+        double height;
+    } kinds[] = {{"Ground probes", 0}, {"Sight lines 2 m up", 2}, {"Sight lines 20 m up", 20}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        aim(world, kinds[i].height);
+        compare(world, &peer, kinds[i].name);
+    }
+    printf("{\"blocks\": %zu, \"ours\": %zu, \"theirs\": %zu}\n", peer.blocks,
+           peer.our_bytes / peer.blocks, ((size_t)peer.bytes - peer.buffer_bytes) / peer.blocks);
+    rtcReleaseScene(peer.scene);
+    rtcReleaseDevice(peer.device);
+    test_world_free(world);
+    return EXIT_SUCCESS;
+}
