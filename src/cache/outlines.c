@@ -2,11 +2,12 @@
 
 #include <sys/mman.h>
 
-Outline outline_of(const Mesh *primary)
+Outline outline_of(const CacheItem *item)
 {
-    const CellIndex *index = primary->index;
-    return index ? (Outline){index->surface_layers, index->solid_layers}
-                 : (Outline){0, primary->solid ? UINT32_MAX : 0};
+    const Mesh *mesh = item->value;
+    const CellIndex *index = mesh->index;
+    return index ? (Outline){index->surface_layers, index->solid_layers, item, mesh}
+                 : (Outline){0, mesh->solid ? UINT32_MAX : 0, item, mesh};
 }
 
 Outlines *outlines_create(void)
@@ -30,10 +31,12 @@ void outlines_put(Outlines *outlines, const Snapshot *snapshot, ChunkKey key, Ou
     unsigned sequence = slot->sequence;
     if (sequence % 2 || !atomic_compare_exchange_strong(&slot->sequence, &sequence, sequence + 1))
         return;
-    unsigned lifetime = (unsigned)MIN(snapshot->revision - stamp, UINT32_MAX);
+    atomic_store_explicit(&slot->surface, outline.surface, memory_order_release);
+    atomic_store_explicit(&slot->solid, outline.solid, memory_order_release);
     atomic_store_explicit(&slot->name, outline_name(key), memory_order_release);
     atomic_store_explicit(&slot->stamp, stamp, memory_order_release);
-    atomic_store_explicit(&slot->lifetime, lifetime, memory_order_release);
-    atomic_store_explicit(&slot->outline, outline, memory_order_release);
+    atomic_store_explicit(&slot->last, snapshot->revision, memory_order_release);
+    atomic_store_explicit(&slot->item, outline.item, memory_order_release);
+    atomic_store_explicit(&slot->mesh, outline.mesh, memory_order_release);
     atomic_store_explicit(&slot->sequence, sequence + 2, memory_order_release);
 }

@@ -4,26 +4,34 @@
 #pragma once
 
 #include "base/mesh.h"
+#include "cache/cache.h"
 #include "world/snapshot.h"
 
 /* A bit for each layer of cells. */
 typedef struct Outline {
     uint32_t surface; /* it has triangles */
     uint32_t solid;   /* what fills it otherwise */
+
+    /* Where these were. They may be gone, so they are only for prefetching. */
+    const CacheItem *item;
+    const Mesh *mesh;
 } Outline;
 
-Outline outline_of(const Mesh *primary);
+/* Of a primary mesh. */
+Outline outline_of(const CacheItem *item);
 
 enum {
-    OUTLINE_SLOTS = 1 << 17
+    OUTLINE_SLOTS = 1 << 16
 };
 
 /* A sequence lock guards it. */
 typedef struct OutlineSlot {
-    _Alignas(32) atomic_uint sequence; /* 0 until it is first written, and odd during a write */
-    atomic_uint lifetime; /* the stamp is known to last this many revisions beyond itself */
-    _Atomic uint64_t name, stamp;
-    _Atomic Outline outline;
+    _Alignas(64) atomic_uint sequence; /* 0 until it is first written, and odd during a write */
+    _Atomic uint32_t surface, solid;
+    _Atomic uint64_t name;
+    _Atomic uint64_t stamp, last; /* the revisions that it is known to hold from and to */
+    _Atomic(const CacheItem *) item;
+    _Atomic(const Mesh *) mesh;
 } OutlineSlot;
 
 typedef struct Outlines {
@@ -44,13 +52,14 @@ static inline uint64_t outline_name(ChunkKey key)
            ((uint64_t)key.at[2] & mask) << 40 | (uint64_t)key.lod << 60;
 }
 
-/* 128 by 8 by 128 chunks have a slot each, and neighbours share a page. */
+/* 128 by 4 by 128 chunks have a slot each, and neighbours share a page. */
 static inline OutlineSlot *outline_slot(Outlines *outlines, ChunkKey key)
 {
     uint32_t x = (uint32_t)(key.at[0] + key.lod * 40);
-    uint32_t z = (uint32_t)key.at[2];
-    return &outlines->slots[(x & 3) | (z & 3) << 2 | ((uint32_t)key.at[1] & 7) << 4 |
-                            (x & 124) << 5 | (z & 124) << 10];
+    uint32_t y = (uint32_t)key.at[1];
+    uint32_t z = (uint32_t)key.at[2] + (y & ~3U) * 12;
+    return &outlines
+                ->slots[(x & 3) | (z & 3) << 2 | (y & 3) << 4 | (x & 124) << 4 | (z & 124) << 9];
 }
 
 static inline bool outlines_find(Outlines *outlines, const Snapshot *snapshot, ChunkKey key,
@@ -60,11 +69,11 @@ static inline bool outlines_find(Outlines *outlines, const Snapshot *snapshot, C
     const unsigned sequence = slot->sequence;
     const uint64_t name = slot->name;
     const uint64_t stamp = slot->stamp;
-    const uint64_t lifetime = slot->lifetime;
-    *outline = slot->outline;
+    const uint64_t last = slot->last;
+    *outline = (Outline){slot->surface, slot->solid, slot->item, slot->mesh};
     if (name != outline_name(key) || slot->sequence != sequence || sequence % 2 || sequence == 0)
         return false;
-    if (snapshot->revision - stamp <= lifetime)
+    if (snapshot->revision >= stamp && snapshot->revision <= last)
         return true;
     if (snapshot_stamp(snapshot, key) != stamp)
         return false;

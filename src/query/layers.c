@@ -28,6 +28,8 @@ uint32_t SIMD_NAME(layer_cells)(const CellIndex *index, const Segment *segment, 
     const BitLanes ones = ~(BitLanes){0};
     const Intervals layer =
         within((Intervals){lanes_of(0), lanes_of(segment->length)}, segment, 1, lanes_of((float)y));
+    if (layer.in[0] > layer.out[0])
+        return 0;
     const uint32_t met = cells_between(segment->from[2] + segment->direction[2] * layer.in[0],
                                        segment->from[2] + segment->direction[2] * layer.out[0]);
     /* A steep ray meets a row or two; for the others a fixed count is easier to predict. */

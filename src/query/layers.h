@@ -8,7 +8,12 @@
 #include "base/mesh.h"
 
 /* Cells are taken as this much larger, which is far above any rounding error. */
-#define CELL_MARGIN 0x1p-10F
+#define CELL_MARGIN (1.0F / CELL_UNITS)
+
+enum {
+    MAX_LAYER_CELLS =
+        4 * CHUNK_CELLS /* a diagonal meets three in a row, and any other fewer in all */
+};
 
 /* A ray's part in one chunk, in cells from the chunk's low corner. */
 typedef struct Segment {
@@ -18,14 +23,15 @@ typedef struct Segment {
     float length;
 } Segment;
 
-/* The bits of the cells that hold anything between two coordinates, in either order. */
+/* The bits of the cells that hold anything between two coordinates near the chunk. */
 static inline uint32_t cells_between(float a, float b)
 {
-    const float last = CHUNK_CELLS - 1;
-    float low = MIN(a, b) - CELL_MARGIN;
-    float high = MAX(a, b) + CELL_MARGIN;
-    return UINT32_MAX << (int)CLAMP(low, 0, last) &
-           ~((UINT32_MAX - 1) << (int)CLAMP(high, 0, last));
+    /* In integers, which compare with no branch. */
+    const int32_t from = (int32_t)(a * CELL_UNITS);
+    const int32_t to = (int32_t)(b * CELL_UNITS);
+    const int32_t low = CLAMP(MIN(from, to) - 1, 0, CHUNK_UNITS - 1) / CELL_UNITS;
+    const int32_t high = CLAMP(MAX(from, to) + 1, 0, CHUNK_UNITS - 1) / CELL_UNITS;
+    return UINT32_MAX << low & ~((UINT32_MAX - 1) << high);
 }
 
 /* Returns a bit for each row of layer `y` that has such cells, and sets those rows to their bits.

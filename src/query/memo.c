@@ -8,7 +8,7 @@ void memo_release(ChunkMemo *memo)
         cache_release(memo->items[__builtin_ctzll(memo->filled)]);
 }
 
-Outcome memo_get(ChunkMemo *memo, const Reader *reader, ChunkKey key, const Mesh **mesh,
+Outcome memo_get(ChunkMemo *memo, const Reader *reader, ChunkKey key, const CacheItem **found,
                  Error *error)
 {
     int slot = (key.at[0] & 3) | (key.at[1] & 3) << 2 | (key.at[2] & 3) << 4;
@@ -23,7 +23,7 @@ Outcome memo_get(ChunkMemo *memo, const Reader *reader, ChunkKey key, const Mesh
         memo->items[slot] = item;
         memo->keys[slot] = key;
     }
-    *mesh = memo->items[slot]->value;
+    *found = memo->items[slot];
     return OUTCOME_DONE;
 }
 

@@ -14,8 +14,8 @@ typedef struct ChunkMemo {
     const CacheItem *items[MEMO_SLOTS];
 } ChunkMemo;
 
-/* The primary mesh lasts until the next call. */
-Outcome memo_get(ChunkMemo *memo, const Reader *reader, ChunkKey key, const Mesh **mesh,
+/* The primary mesh's item lasts until the next call. */
+Outcome memo_get(ChunkMemo *memo, const Reader *reader, ChunkKey key, const CacheItem **found,
                  Error *error);
 void memo_release(ChunkMemo *memo);
 

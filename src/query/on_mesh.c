@@ -12,7 +12,7 @@ static inline int take_bit(uint32_t *bits, bool forward)
     return bit;
 }
 
-static void cross_cell(Trace *trace, const Course *course, const int cell[3])
+static void cross_cell(Trace *trace, const Course *course, const Cell *cell)
 {
     Walk *walk = &trace->walk;
     CellCrossings found;
@@ -63,29 +63,44 @@ static uint32_t layers_under(const CellIndex *index, const Segment *segment)
     return layers * ((1 << (1 << CLUSTER_SHIFT)) - 1);
 }
 
+/* In the ray's order. Their entries are fetched meanwhile: most of a ray's time is spent waiting
+ * for memory, so it asks for as much at once as it can. */
+static int list_cells(const Course *course, uint32_t found, const uint32_t *rows, int y,
+                      Cell *cells)
+{
+    const Vec3 direction = course->line->direction;
+    int count = 0;
+    while (found) {
+        int z = take_bit(&found, direction.z > 0);
+        for (uint32_t row = rows[z]; row; count++) {
+            int x = take_bit(&row, direction.x > 0);
+            cells[count] = (Cell){{x, y, z}, cell_index_find(course->mesh->index, x, y, z)};
+            __builtin_prefetch(cells[count].entry);
+        }
+    }
+    return count;
+}
+
 static void cross_layers(Trace *trace, const Turn *turn, const Mesh *mesh, const Walker *chunk,
                          uint32_t layers)
 {
     const Line *line = &trace->walk.line;
     const Segment segment = segment_in(line, chunk);
     const Course course = course_through(mesh, chunk, line);
+    const Simd simd = turn->reader->chunks->simd;
     if (layers & (layers - 1))
         layers &= layers_under(mesh->index, &segment);
-    while (layers) {
-        int cell[3] = {0, take_bit(&layers, line->direction.y > 0), 0};
+    while (layers && !trace->finding.finished) {
+        const int y = take_bit(&layers, line->direction.y > 0);
         uint32_t rows[CHUNK_CELLS];
-        __builtin_prefetch(mesh->index->rank[cell[1]]);
-        for (uint32_t found = SIMD_PICK(turn->reader->chunks->simd,
-                                        layer_cells)(mesh->index, &segment, cell[1], rows);
-             found;) {
-            cell[2] = take_bit(&found, line->direction.z > 0);
-            for (uint32_t row = rows[cell[2]]; row;) {
-                cell[0] = take_bit(&row, line->direction.x > 0);
-                cross_cell(trace, &course, cell);
-                if (trace->finding.finished)
-                    return;
-            }
-        }
+        Cell cells[MAX_LAYER_CELLS];
+        __builtin_prefetch(mesh->index->rank[y]);
+        uint32_t found = SIMD_PICK(simd, layer_cells)(mesh->index, &segment, y, rows);
+        int count = list_cells(&course, found, rows, y, cells);
+        for (int i = 0; i < count; i++)
+            __builtin_prefetch((uint16_t *)mesh->indices + (size_t)3 * (*cells[i].entry >> 8));
+        for (int i = 0; i < count && !trace->finding.finished; i++)
+            cross_cell(trace, &course, &cells[i]);
     }
 }
 
@@ -107,16 +122,17 @@ static ChunkKey key_of(const Walk *walk)
     return (ChunkKey){walk->lod, {at[0], at[1], at[2]}};
 }
 
-static Outcome look_into_chunk(Trace *trace, const Turn *turn, bool has_outline)
+static Outcome look_into_chunk(Trace *trace, const Turn *turn, const CacheItem *outlined)
 {
     Walk *walk = &trace->walk;
     const Walker *chunk = &walk->walkers[0];
-    const Mesh *mesh;
-    Outcome outcome = memo_get(turn->memo, turn->reader, key_of(walk), &mesh, turn->error);
+    const CacheItem *item;
+    Outcome outcome = memo_get(turn->memo, turn->reader, key_of(walk), &item, turn->error);
     if (outcome != OUTCOME_DONE)
         return outcome;
-    const Outline outline = outline_of(mesh);
-    if (!has_outline)
+    const Mesh *mesh = item->value;
+    const Outline outline = outline_of(item);
+    if (item != outlined)
         outlines_put(turn->reader->chunks->outlines, turn->reader->snapshot, key_of(walk), outline);
     trace->work_left -= mesh->index ? CHUNK_WORK : EMPTY_CHUNK_WORK;
     if (!walk->started)
@@ -127,6 +143,21 @@ static Outcome look_into_chunk(Trace *trace, const Turn *turn, bool has_outline)
     return OUTCOME_DONE;
 }
 
+/* What the ray will read first comes in while the cache is searched. */
+static inline void prefetch_chunk(Outline outline, uint32_t layers, bool rises)
+{
+    const CellIndex *index = (const void *)(outline.mesh + 1);
+    const int y = take_bit(&layers, rises);
+    __builtin_prefetch((const char *)outline.item - sizeof(CacheKey));
+    __builtin_prefetch(outline.item);
+    __builtin_prefetch(outline.mesh);
+    __builtin_prefetch(index);
+    __builtin_prefetch(&index->clusters[CHUNK_CLUSTERS - 1]);
+    __builtin_prefetch(&index->rows[y][0]);
+    __builtin_prefetch(&index->rows[y][CHUNK_CELLS / 2]);
+    __builtin_prefetch(&index->rows[y][CHUNK_CELLS - 1]);
+}
+
 Outcome mesh_trace_chunks(Trace *trace, const Turn *turn)
 {
     Walk *walk = &trace->walk;
@@ -135,9 +166,12 @@ Outcome mesh_trace_chunks(Trace *trace, const Turn *turn)
     for (;; walker_step(chunk, &walk->line)) {
         Outline outline;
         const uint32_t layers = layers_met(&walk->line, chunk);
-        bool has_outline = outlines_find(outlines, turn->reader->snapshot, key_of(walk), &outline);
-        if (!has_outline || layers & outline.surface)
-            return look_into_chunk(trace, turn, has_outline);
+        if (!outlines_find(outlines, turn->reader->snapshot, key_of(walk), &outline))
+            return look_into_chunk(trace, turn, NULL);
+        if (layers & outline.surface) {
+            prefetch_chunk(outline, layers & outline.surface, walk->line.direction.y > 0);
+            return look_into_chunk(trace, turn, outline.item);
+        }
         trace->work_left -= outline.surface ? CHUNK_WORK : EMPTY_CHUNK_WORK;
         if (!walk->started)
             start_walk(trace, (layers & outline.solid) != 0);

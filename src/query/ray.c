@@ -181,8 +181,10 @@ static Outcome conclude(Trace *trace, const Turn *turn)
             return outcome;
     }
     Range *spans = BUFFER_ITEMS(&finding->spans, Range);
-    trace->result = (RayResult){finding->inside, finding->has_hit, .spans = spans,
-                                .span_count = BUFFER_COUNT(&finding->spans, Range)};
+    trace->result.inside = finding->inside;
+    trace->result.has_hit = finding->has_hit;
+    trace->result.spans = spans;
+    trace->result.span_count = BUFFER_COUNT(&finding->spans, Range);
     for (size_t i = 0; i < trace->result.span_count; i++)
         spans[i] = (Range){to_metres(trace, spans[i].min), to_metres(trace, spans[i].max)};
     if (wants_hit) {

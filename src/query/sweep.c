@@ -178,11 +178,12 @@ static Outcome test_leg(Sweep *sweep, const Turn *turn, double until, bool *fini
         rest /= side;
         count *= side;
     }
-    const Mesh *mesh;
-    Outcome outcome = memo_get(turn->memo, turn->reader, key, &mesh, turn->error);
+    const CacheItem *item;
+    Outcome outcome = memo_get(turn->memo, turn->reader, key, &item, turn->error);
     if (outcome != OUTCOME_DONE)
         return outcome;
     sweep->work_left -= (int64_t)(EMPTY_CHUNK_WORK * LEAST_LEG / CHUNK_CELLS);
+    const Mesh *mesh = item->value;
     if (mesh->index)
         test_chunk(sweep, mesh, key, cells, until);
     sweep->next_chunk = (sweep->next_chunk + 1) % count;
@@ -193,12 +194,12 @@ static Outcome test_leg(Sweep *sweep, const Turn *turn, double until, bool *fini
 static Outcome find_side(Sweep *sweep, const Turn *turn)
 {
     Walker start;
-    const Mesh *mesh;
+    const CacheItem *item;
     walker_init(&start, &sweep->line, CHUNK_SHIFT);
     ChunkKey key = {0, {start.cell[0], start.cell[1], start.cell[2]}};
-    Outcome outcome = memo_get(turn->memo, turn->reader, key, &mesh, turn->error);
+    Outcome outcome = memo_get(turn->memo, turn->reader, key, &item, turn->error);
     if (outcome == OUTCOME_DONE) {
-        sweep->buried = triangles_winding(mesh, &sweep->line) > 0;
+        sweep->buried = triangles_winding(item->value, &sweep->line) > 0;
         sweep->phase = SWEEP_START;
     }
     return outcome;

@@ -81,12 +81,13 @@ static inline int passage_of(const Course *course, const Triangle *triangle, con
     double ab = vec3_dot(turned_a, corners[1]);
     double bc = vec3_dot(vec3_cross(line->direction, corners[1]), corners[2]);
     double ca = -vec3_dot(turned_a, corners[2]);
-    double least = MIN(ab, MIN(bc, ca));
-    double most = MAX(ab, MAX(bc, ca));
-    if (MAX(least, -most) < -TOO_CLOSE_TO_CALL)
+    const double margin = TOO_CLOSE_TO_CALL;
+    int left = (ab > margin) + (bc > margin) + (ca > margin);
+    int right = (ab < -margin) + (bc < -margin) + (ca < -margin);
+    if (left * right > 0)
         return 0;
-    if (MAX(least, -most) > TOO_CLOSE_TO_CALL)
-        return least > 0 ? 1 : -1;
+    if (left + right == 3)
+        return left > 0 ? 1 : -1;
     const Fixed3 origin = origin_from(line, course->chunk->cell);
     return exact_passage(&origin, line, line->exact_direction, triangle);
 }
@@ -97,11 +98,12 @@ static Range span_of(const Course *course, const int cell[3])
     const Line *line = course->line;
     Range t = {-INFINITY, INFINITY};
     for (int axis = 0; axis < 3; axis++) {
-        double low = course->chunk->cell[axis] * CHUNK_CELLS + cell[axis];
-        double a = (low - line->origin.at[axis]) * line->inverse.at[axis];
-        double b = (low + 1 - line->origin.at[axis]) * line->inverse.at[axis];
-        if (line->direction.at[axis] != 0)
-            t = (Range){MAX(t.min, MIN(a, b)), MIN(t.max, MAX(a, b))};
+        int32_t low = course->chunk->cell[axis] * CHUNK_CELLS + cell[axis];
+        int forward = line->exact_direction.at[axis] > 0;
+        double in = (low + !forward - line->origin.at[axis]) * line->inverse.at[axis];
+        double out = (low + forward - line->origin.at[axis]) * line->inverse.at[axis];
+        if (line->exact_direction.at[axis] != 0)
+            t = (Range){MAX(t.min, in), MIN(t.max, out)};
     }
     return t;
 }
@@ -145,10 +147,10 @@ static void add_crossing(const Course *course, const int cell[3], const Triangle
     found->crossings[place] = crossing;
 }
 
-bool triangles_cross(const Course *course, const int cell[3], CellCrossings *found)
+bool triangles_cross(const Course *course, const Cell *cell, CellCrossings *found)
 {
     const Mesh *mesh = course->mesh;
-    const uint32_t *entry = cell_index_find(mesh->index, cell[0], cell[1], cell[2]);
+    const uint32_t *entry = cell->entry;
     found->count = 0;
     for (uint32_t number = entry[0] >> 8; number < entry[1] >> 8; number++) {
         Triangle triangle = triangle_at(mesh, number);
@@ -160,7 +162,7 @@ bool triangles_cross(const Course *course, const int cell[3], CellCrossings *fou
         }
         int passage = passage_of(course, &triangle, corners);
         if (passage != 0)
-            add_crossing(course, cell, &triangle, corners, passage, found);
+            add_crossing(course, cell->at, &triangle, corners, passage, found);
     }
     return found->count > 0;
 }

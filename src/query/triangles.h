@@ -39,9 +39,15 @@ static inline Course course_through(const Mesh *mesh, const Walker *chunk, const
     return (Course){mesh, line, chunk, vec3_scale(entry, CELL_UNITS)};
 }
 
-/* Lists the crossings that lie after the line's origin, in a cell of the chunk that has triangles.
+/* One that has triangles. */
+typedef struct Cell {
+    int at[3];             /* in its chunk */
+    const uint32_t *entry; /* in the index */
+} Cell;
+
+/* Lists the crossings that lie after the line's origin.
  * False if there are none. */
-bool triangles_cross(const Course *course, const int cell[3], CellCrossings *found);
+bool triangles_cross(const Course *course, const Cell *cell, CellCrossings *found);
 
 /* How many times the solid covers the line's origin, which must lie in this mesh: 0 in air. */
 int triangles_winding(const Mesh *mesh, const Line *line);

@@ -6,6 +6,8 @@
  * is exact at every scale: see line.h. A walker is a plain value, and may be kept and resumed. */
 #pragma once
 
+#include <string.h>
+
 #include "query/line.h"
 
 enum {
@@ -28,14 +30,15 @@ typedef struct Walker {
 /* The plane through which the line leaves (`side` 1) or enters (0) the cell, along an axis. */
 static inline int64_t walker_plane(const Walker *walker, const Line *line, int axis, int side)
 {
-    int64_t cell = walker->cell[axis] + ((line->direction.at[axis] > 0) == side);
+    int64_t cell = walker->cell[axis] + ((line->exact_direction.at[axis] > 0) == side);
     return cell * ((int64_t)1 << walker->shift);
 }
 
 static inline void walker_aim(Walker *walker, const Line *line, int axis)
 {
     double distance = (double)walker_plane(walker, line, axis, 1) - line->origin.at[axis];
-    walker->t_next[axis] = line->direction.at[axis] ? distance * line->inverse.at[axis] : INFINITY;
+    walker->t_next[axis] =
+        line->exact_direction.at[axis] ? fabs(distance * line->inverse.at[axis]) : INFINITY;
 }
 
 /* Settles a near tie between exits. */
@@ -43,12 +46,18 @@ int walker_exact_exit(const Walker *walker, const Line *line);
 
 static inline void walker_find_exit(Walker *walker, const Line *line)
 {
-    const double *t = walker->t_next;
-    double low = MIN(t[0], t[1]);
-    double high = MAX(t[0], t[1]);
-    walker->t_exit = MIN(low, t[2]);
-    walker->exit_axis = t[2] < low ? 2 : t[1] < t[0];
-    if (MIN(high, MAX(low, t[2])) <= walker->t_exit * (1 + 0x1p-48))
+    /* Doubles with no sign are in the order of their bits, and integers compare with no branch. */
+    const int64_t near_tie = 32;
+    int64_t t[3];
+    for (int axis = 0; axis < 3; axis++)
+        memcpy(&t[axis], &walker->t_next[axis], sizeof *t);
+    int64_t low = MIN(t[0], t[1]);
+    int64_t high = MAX(t[0], t[1]);
+    int64_t first = MIN(low, t[2]);
+    int64_t last = MAX(low, t[2]);
+    memcpy(&walker->t_exit, &first, sizeof first);
+    walker->exit_axis = (t[2] < low) * 2 + ((t[2] >= low) & (t[1] < t[0]));
+    if (MIN(high, last) - first <= near_tie)
         walker->exit_axis = walker_exact_exit(walker, line);
 }
 
@@ -67,7 +76,7 @@ static inline bool walker_done(const Walker *walker)
 static inline bool walker_is_at_end(const Walker *walker, const Line *line)
 {
     int32_t from = walker->cell[walker->exit_axis];
-    int32_t to = from + (line->direction.at[walker->exit_axis] > 0 ? 1 : -1);
+    int32_t to = from + (line->exact_direction.at[walker->exit_axis] > 0 ? 1 : -1);
     return (walker->parent_mask && (from ^ to) & ~walker->parent_mask) ||
            walker->t_exit > line->length;
 }
@@ -76,7 +85,7 @@ static inline bool walker_is_at_end(const Walker *walker, const Line *line)
 static inline void walker_step(Walker *walker, const Line *line)
 {
     int axis = walker->exit_axis;
-    walker->cell[axis] += line->direction.at[axis] > 0 ? 1 : -1;
+    walker->cell[axis] += line->exact_direction.at[axis] > 0 ? 1 : -1;
     walker->entry_axis = axis;
     walker->t_enter = walker->t_exit;
     walker_aim(walker, line, axis);

@@ -7,7 +7,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["meshing", "edits", "viewing", "querying", "loading", "playing"]
+import chart
+
+CHARTED = ["meshing", "making", "serving", "rays"]
+BENCHMARKS = [*CHARTED, "scaling", "playing", "edits", "viewing", "querying", "loading"]
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def main() -> None:
@@ -18,12 +22,18 @@ def main() -> None:
     if unknown := set(args.names) - set(BENCHMARKS):
         parser.error(f"no benchmark is named {unknown.pop()}")
     os.environ["TERRAIND"] = str(args.build / "terraind")
-    sys.path.append(str(Path(__file__).parent.parent / "e2e"))
-    for name in args.names or BENCHMARKS:
+    os.environ["TERRAINCTL"] = str(args.build / "terrainctl")
+    sys.path.append(str(ROOT / "tests/e2e"))
+    names = args.names or BENCHMARKS
+    figures: list[chart.Figure] = []
+    for name in names:
         print(f"\n## {name}\n", flush=True)
         # Beside the build, since /tmp may be memory and not a disk.
         with tempfile.TemporaryDirectory(dir=args.build) as scratch:
-            importlib.import_module(name).run(args.build, Path(scratch))
+            figures += importlib.import_module(name).run(args.build, Path(scratch)) or []
+    if set(names) >= set(CHARTED):
+        chart.draw(figures, ROOT / "docs/speed.svg")
+        print("\nDrew docs/speed.svg")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from chart import Figure
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkSMPTools
 from vtkmodules.vtkCommonDataModel import vtkImageData
@@ -39,7 +40,8 @@ def time_vtk(samples: Path) -> dict[str, float]:
     return {"blocks": count, "vtk": seconds * 1e6 / count, "vtk_triangles": triangles / count}
 
 
-def run(build: Path, scratch: Path) -> None:
+def run(build: Path, scratch: Path) -> list[Figure]:
+    figures = []
     vtkSMPTools.Initialize(1)
     samples = scratch / "samples"
     print("| Level | Blocks | Triangles (VTK's) | VTK µs | Meshing µs | Sampling µs ", end="")
@@ -55,3 +57,8 @@ def run(build: Path, scratch: Path) -> None:
             f"| {m['vtk']:.0f} | {m['meshing']:.0f} | {m['sampling']:.0f} "
             f"| {m['meshing'] / m['vtk']:.2f} | {(m['meshing'] + m['sampling']) / m['vtk']:.2f} |"
         )
+        if lod == 0:
+            figures.append(Figure("Mesh a block", "VTK", m["vtk"] / m["meshing"], 5))
+            both = m["meshing"] + m["sampling"]
+            figures.append(Figure("Sample and mesh", "VTK meshing", m["vtk"] / both, 2))
+    return figures

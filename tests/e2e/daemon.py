@@ -39,6 +39,16 @@ def eventually(condition):
         time.sleep(0.01)
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def cpu_seconds(pid):
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
 def fetch(daemon, path, method="GET", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE_S)
     connection.request(method, path, headers=headers)
@@ -182,8 +192,7 @@ class Daemon:
         return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
     def cpu_seconds(self):
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        return cpu_seconds(self.process.pid)
 
     def __enter__(self):
         return self
