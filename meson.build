@@ -61,6 +61,14 @@ if with_daemon
   http_parser = cc.find_library('http_parser')
   wslay = cc.find_library('wslay')
   unistring = cc.find_library('unistring')
+  # glibc's own grows slow and wasteful as the cache turns over. A sanitizer brings another.
+  allocator = []
+  if get_option('b_sanitize') == 'none'
+    allocator = declare_dependency(
+      dependencies: dependency('jemalloc', version: '>= 5.3'),
+      link_args: '-Wl,--export-dynamic-symbol=malloc_conf',
+    )
+  endif
   subdir('clients')
 endif
 subdir('src')
@@ -82,7 +90,12 @@ if not with_daemon
   subdir_done()
 endif
 
-terraind = executable('terraind', 'src/server/main.c', dependencies: server_dep, install: true)
+terraind = executable(
+  'terraind',
+  'src/server/main.c',
+  dependencies: [server_dep, allocator],
+  install: true,
+)
 terrainctl = executable(
   'terrainctl',
   cli_sources,

@@ -32,6 +32,7 @@ unit_tests = {
   'field/form': [],
   'field/heightmap': [],
   'mesh/cases': [],
+  'mesh/cells': [],
   'mesh/seams': [],
   'store/faults': [],
   'world/atlas': [],

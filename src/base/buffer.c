@@ -25,16 +25,6 @@ bool buffer_reserve(Buffer *buffer, size_t more)
     return true;
 }
 
-bool buffer_append(Buffer *buffer, const void *data, size_t size)
-{
-    if (!buffer_reserve(buffer, size))
-        return false;
-    if (size > 0)
-        memcpy(buffer->data + buffer->size, data, size);
-    buffer->size += size;
-    return true;
-}
-
 void buffer_printf(Buffer *buffer, const char *format, ...)
 {
     char *text;

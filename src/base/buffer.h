@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct Buffer {
     uint8_t *data;
@@ -15,7 +16,17 @@ typedef struct Buffer {
 
 /* Makes room for `more` bytes after the present ones. */
 bool buffer_reserve(Buffer *buffer, size_t more);
-bool buffer_append(Buffer *buffer, const void *data, size_t size);
+
+static inline bool buffer_append(Buffer *buffer, const void *data, size_t size)
+{
+    bool has_room = !buffer->failed && size <= buffer->capacity - buffer->size;
+    if (!has_room && !buffer_reserve(buffer, size))
+        return false;
+    if (size > 0)
+        memcpy(buffer->data + buffer->size, data, size);
+    buffer->size += size;
+    return true;
+}
 
 /* Appends text, with no NUL. */
 void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -15,9 +15,8 @@ Mesh *mesh_create(uint32_t vertex_count, uint32_t triangle_count, uint32_t index
     size_t positions_at = indices_at + mesh_index_bytes(&head);
     size_t normals_at = positions_at + (size_t)vertex_count * 3 * sizeof(uint16_t);
     size_t materials_at = normals_at + (size_t)vertex_count * 2;
-    head.bytes = heap_size(materials_at + vertex_count);
 
-    Mesh *mesh = malloc(head.bytes);
+    Mesh *mesh = malloc(materials_at + vertex_count);
     if (!mesh)
         return NULL;
     uint8_t *bytes = (uint8_t *)mesh;

@@ -36,7 +36,6 @@ typedef struct Mesh {
     void *indices;    /* see mesh_index() */
     CellIndex *index; /* only in a primary mesh that has triangles */
     bool solid;       /* what fills a primary mesh that has none */
-    size_t bytes;     /* of the whole allocation */
 } Mesh;
 
 /* The arrays are left for the caller to fill. NULL when out of memory. */
@@ -59,6 +58,12 @@ static inline size_t index_width(uint32_t vertex_count)
 static inline size_t mesh_index_bytes(const Mesh *mesh)
 {
     return (size_t)mesh->triangle_count * 3 * index_width(mesh->vertex_count);
+}
+
+/* Of the four arrays, which lie end to end from `indices` on. */
+static inline size_t mesh_array_bytes(const Mesh *mesh)
+{
+    return (size_t)(mesh->materials + mesh->vertex_count - (const uint8_t *)mesh->indices);
 }
 
 static inline uint32_t mesh_index(const Mesh *mesh, size_t at)

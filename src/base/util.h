@@ -29,11 +29,3 @@ static inline size_t round_up(size_t value, size_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;
 }
-
-/* The size to ask malloc for, for what will stay long in a large heap. It keeps its free blocks
- * sorted by size, and walks through all the different ones in a range to put one back. */
-static inline size_t heap_size(size_t bytes)
-{
-    const size_t header = 16;
-    return bytes < 8 * KIB ? bytes : round_up(bytes + header, KIB) - header + 8;
-}

@@ -9,8 +9,7 @@ CacheKey brick_key(BrickVersion version)
 
 const CacheItem *bricks_put(Cache *cache, BrickVersion version, Brick *brick)
 {
-    return cache_put(cache, brick_key(version), (CacheItem){brick, 0},
-                     brick_size(version.place.lod, brick));
+    return cache_put(cache, brick_key(version), (CacheItem){brick, 0});
 }
 
 const CacheItem *bricks_fetch(Cache *cache, BrickCodec *codec, Store *store, BrickVersion version,

@@ -6,6 +6,9 @@
  * Spare entries have a smaller trial queue of their own. A tiny one, such as an empty chunk, took
  * as long to make as any and costs nothing to keep, so it skips the trial.
  *
+ * Versions of one value share a hash. A new one makes the older ones spare, since few reads want
+ * the past, and only so many are kept.
+ *
  * Invariants:
  * - The table holds one reference to each entry in it, and each such entry is in one queue.
  * - The lock guards the queues, the ghosts, the claims and all writes to the table.
@@ -13,6 +16,7 @@
 #include "cache/cache.h"
 
 #include <assert.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -28,6 +32,7 @@
 
 enum {
     MOST_LIVES = 12,
+    MOST_VERSIONS = 8,
     BYTES_A_BUCKET = 1024, /* of the budget; empty chunks make for many small entries */
     BUCKET_SIZE = sizeof(struct cds_lfht_node),
     MALLOC_OVERHEAD = 24,
@@ -43,6 +48,7 @@ typedef struct Entry {
     Cache *cache;
     size_t bytes;
     uint64_t hash;
+    struct Queue *queue;
     struct cds_list_head link;
     struct rcu_head retirement;
 } Entry;
@@ -138,7 +144,9 @@ void cache_release(const CacheItem *item)
 
 static uint64_t hash_of(const Cache *cache, const CacheKey *key)
 {
-    return XXH3_64bits_withSeed(key, sizeof *key, cache->seed);
+    CacheKey any_version = *key;
+    any_version.version = 0;
+    return XXH3_64bits_withSeed(&any_version, sizeof any_version, cache->seed);
 }
 
 static int entry_matches(struct cds_lfht_node *node, const void *key)
@@ -192,14 +200,19 @@ static void queue_push(Queue *queue, Entry *entry)
 {
     cds_list_add_tail(&entry->link, &queue->entries);
     queue->bytes += entry->bytes;
+    entry->queue = queue;
+}
+
+static Entry *queue_take(Entry *entry)
+{
+    cds_list_del(&entry->link);
+    entry->queue->bytes -= entry->bytes;
+    return entry;
 }
 
 static Entry *queue_pop(Queue *queue)
 {
-    Entry *entry = CONTAINER_OF(queue->entries.next, Entry, link);
-    cds_list_del(&entry->link);
-    queue->bytes -= entry->bytes;
-    return entry;
+    return queue_take(CONTAINER_OF(queue->entries.next, Entry, link));
 }
 
 static uint32_t *ghost_of(Cache *cache, const Entry *entry)
@@ -255,8 +268,36 @@ static void evict_to_budget(Cache *cache)
     }
 }
 
+static int is_version_of(struct cds_lfht_node *node, const void *key)
+{
+    CacheKey other = CONTAINER_OF(node, Entry, node)->key;
+    other.version = ((const CacheKey *)key)->version;
+    return memcmp(&other, key, sizeof other) == 0;
+}
+
+static void supersede(Cache *cache, const Entry *entry)
+{
+    struct cds_lfht_iter iterator;
+    Entry *other;
+    Entry *oldest = NULL;
+    int count = 0;
+    urcu_memb_read_lock();
+    cds_lfht_for_each_entry_duplicate (cache->table, entry->hash, is_version_of, &entry->key,
+                                       &iterator, other, node) {
+        oldest = count++ == 0 || other->key.version < oldest->key.version ? other : oldest;
+        if (other->key.version < entry->key.version && other->queue != &cache->spare) {
+            atomic_store_explicit(&other->lives, 0, memory_order_relaxed);
+            queue_push(&cache->spare, queue_take(other));
+        }
+    }
+    urcu_memb_read_unlock();
+    if (count >= MOST_VERSIONS)
+        remove_entry(cache, queue_take(oldest));
+}
+
 static void admit(Cache *cache, Entry *entry, bool is_spare)
 {
+    supersede(cache, entry);
     tsan_release(entry);
     urcu_memb_read_lock();
     cds_lfht_add(cache->table, entry->hash, &entry->node);
@@ -307,7 +348,7 @@ static void settle(Cache *cache, Claim *claim, Entry *entry)
 }
 
 /* Held by the table and by the caller. On failure it frees the value. */
-static Entry *entry_create(Cache *cache, CacheKey key, CacheItem item, size_t bytes)
+static Entry *entry_create(Cache *cache, CacheKey key, CacheItem item)
 {
     Entry *entry = item.value ? malloc(sizeof *entry) : NULL;
     if (!entry) {
@@ -319,22 +360,22 @@ static Entry *entry_create(Cache *cache, CacheKey key, CacheItem item, size_t by
         .references = 2,
         .item = item,
         .cache = cache,
-        .bytes = bytes + sizeof *entry + (size_t)2 * MALLOC_OVERHEAD,
+        .bytes = malloc_usable_size(item.value) + sizeof *entry + (size_t)2 * MALLOC_OVERHEAD,
         .hash = hash_of(cache, &key),
     };
     return entry;
 }
 
-const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item, size_t bytes)
+const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item)
 {
-    Entry *entry = entry_create(cache, claim->key, item, bytes);
+    Entry *entry = entry_create(cache, claim->key, item);
     settle(cache, claim, entry);
     return entry ? &entry->item : NULL;
 }
 
-const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item, size_t bytes)
+const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item)
 {
-    Entry *entry = entry_create(cache, key, item, bytes);
+    Entry *entry = entry_create(cache, key, item);
     if (!entry)
         return NULL;
     pthread_mutex_lock(&cache->lock);

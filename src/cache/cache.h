@@ -26,7 +26,7 @@ typedef struct CacheKey {
 } CacheKey;
 
 typedef struct CacheItem {
-    void *value; /* one allocation, which the cache frees */
+    void *value; /* one allocation, which the cache counts and frees */
     uint64_t digest;
 } CacheItem;
 
@@ -71,11 +71,11 @@ ClaimResult cache_claim(Cache *cache, Claim *claim, Waiter *waiter, const CacheI
 
 /* Takes the value and returns it held. When out of memory it frees the value, abandons the claim
  * and returns NULL; so does a NULL value. */
-const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item, size_t bytes);
+const CacheItem *cache_fulfil(Cache *cache, Claim *claim, CacheItem item);
 void cache_abandon(Cache *cache, Claim *claim);
 
 /* As cache_fulfil(), for a value that needs no claim. If the key is there, that item is returned.
  */
-const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item, size_t bytes);
+const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item);
 
 CacheStats cache_stats(Cache *cache);

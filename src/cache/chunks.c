@@ -6,9 +6,8 @@ static uint64_t mesh_digest(ChunkKey key, unsigned mask, const Mesh *mesh)
 {
     const int32_t head[] = {key.lod,   key.at[0],     key.at[1],
                             key.at[2], (int32_t)mask, (int32_t)mesh->vertex_count};
-    /* The four arrays lie end to end. */
-    size_t size = (size_t)(mesh->materials + mesh->vertex_count - (const uint8_t *)mesh->indices);
-    return XXH3_64bits_withSeed(mesh->indices, size, XXH3_64bits(head, sizeof head));
+    return XXH3_64bits_withSeed(mesh->indices, mesh_array_bytes(mesh),
+                                XXH3_64bits(head, sizeof head));
 }
 
 Outcome reader_await_bricks(const Reader *reader, bool required, Error *error)
@@ -63,7 +62,7 @@ static Outcome make(const Reader *reader, Claim claim, const Mesh *primary, cons
                          : block_primary(reader->workshop, reader_ground(reader), key);
     atomic_fetch_add(primary ? &chunks->secondaries_made : &chunks->primaries_made, 1);
     CacheItem made = {mesh, mesh ? mesh_digest(key, wanted.variant, mesh) : 0};
-    *item = cache_fulfil(chunks->cache, &claim, made, mesh ? mesh->bytes : 0);
+    *item = cache_fulfil(chunks->cache, &claim, made);
     return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
 }
 
@@ -117,8 +116,7 @@ static Outcome encode(const Reader *reader, CacheKey wanted, Format format, cons
     Encoding *encoding = mesh_encode(mesh->value, wanted.place, format, chunks->scenery);
     atomic_fetch_add(&chunks->encodings_made, 1);
     CacheItem made = {encoding, encoding_digest(mesh->digest, format, chunks->scenery)};
-    *item =
-        cache_fulfil(chunks->cache, &claim, made, encoding ? sizeof *encoding + encoding->size : 0);
+    *item = cache_fulfil(chunks->cache, &claim, made);
     return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
 }
 

@@ -14,6 +14,7 @@
 #include "server/watch.h"
 
 #define TURN_TIME (500 * MICROSECOND)
+#define MOST_SPARE (2 * MAX_UNSENT_BYTES)
 
 enum {
     KEEPALIVE_SECONDS = 60,
@@ -106,33 +107,69 @@ static void on_written(uv_write_t *write, int status)
         connection_wake(connection);
 }
 
+/* Empties a buffer, and keeps its memory for the next turn if that is of use. */
+static void recycle(Server *server, Buffer *buffer)
+{
+    if (buffer->capacity > server->spare_output.capacity && buffer->capacity <= MOST_SPARE &&
+        !buffer->failed) {
+        Buffer smaller = server->spare_output;
+        server->spare_output = (Buffer){.data = buffer->data, .capacity = buffer->capacity};
+        *buffer = smaller;
+    }
+    buffer_free(buffer);
+}
+
+/* What waits for a slow reader should not hold more memory than it needs. */
+static void keep_unsent(Server *server, Buffer *buffer, size_t sent)
+{
+    Buffer rest = {0};
+    if (buffer->size - sent < buffer->capacity / 2 &&
+        buffer_append(&rest, buffer->data + sent, buffer->size - sent)) {
+        recycle(server, buffer);
+        *buffer = rest;
+    } else {
+        buffer_consume(buffer, sent);
+    }
+}
+
 static void send_output(Connection *connection)
 {
+    Server *server = connection->server;
     transport_send(&connection->transport, &connection->output);
-    Buffer *output = &connection->transport.wire;
-    if (output->failed) {
+    recycle(server, &connection->output);
+    Buffer *wire = &connection->transport.wire;
+    if (wire->failed) {
         connection_close(connection, PARTING_MEMORY);
         return;
     }
-    if (output->size == 0 || connection->sending.size > 0)
+    if (wire->size == 0 || connection->sending.size > 0)
         return;
-    connection->server->counters.bytes_out += output->size;
-    uv_buf_t bytes = {.base = (char *)output->data, .len = output->size};
-    int sent = uv_try_write(stream_of(connection), &bytes, 1);
-    if (sent > 0 && (size_t)sent == bytes.len) {
-        buffer_free(output);
+    server->counters.bytes_out += wire->size;
+    uv_os_fd_t descriptor = -1;
+    uv_fileno((uv_handle_t *)&connection->socket, &descriptor);
+    ssize_t sent = send(descriptor, wire->data, wire->size, MSG_NOSIGNAL);
+    if (sent == (ssize_t)wire->size) {
+        recycle(server, wire);
         return;
     }
-    bytes.base += MAX(sent, 0);
-    bytes.len -= (size_t)MAX(sent, 0);
-    if ((sent < 0 && sent != UV_EAGAIN) ||
-        uv_write(&connection->write, stream_of(connection), &bytes, 1, on_written) != 0) {
+    /* After an error too, which libuv then meets and reports. */
+    keep_unsent(server, wire, (size_t)MAX(sent, 0));
+    uv_buf_t bytes = {.base = (char *)wire->data, .len = wire->size};
+    if (uv_write(&connection->write, stream_of(connection), &bytes, 1, on_written) != 0) {
         connection_close(connection, PARTING_CLIENT);
         return;
     }
-    connection->sending = *output;
+    connection->sending = *wire;
     connection->output_since = clock_now();
-    *output = (Buffer){0};
+    *wire = (Buffer){0};
+}
+
+static void borrow_output(Connection *connection)
+{
+    if (connection->output.data || connection->output.failed || connection->sending.size > 0)
+        return;
+    connection->output = connection->server->spare_output;
+    connection->server->spare_output = (Buffer){0};
 }
 
 size_t connection_unsent(const Connection *connection)
@@ -275,6 +312,7 @@ static void take_turn(Connection *connection)
         free_if_finished(connection);
         return;
     }
+    borrow_output(connection);
     if (connection->wants_room) {
         connection->wants_room = false;
         watches_flush(connection);

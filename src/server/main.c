@@ -1,9 +1,13 @@
 #include <getopt.h>
-#include <malloc.h>
 #include <stdlib.h>
 
 #include "base/log.h"
 #include "server/server.h"
+
+/* For jemalloc. Any thread may fill the cache: with an arena each, what one evicted would be of no
+ * use to the next, and the process would grow to several times the budget. And what is evicted is
+ * soon wanted again, so free pages go back to the system slowly. */
+const char *malloc_conf = "narenas:1,dirty_decay_ms:60000";
 
 enum {
     EXIT_USAGE = 2
@@ -96,11 +100,6 @@ static bool serve(const Config *config, Error *error)
 
 int main(int argc, char **argv)
 {
-#ifdef M_ARENA_MAX
-    /* Any thread may fill the cache. With an arena each, what one evicted would be of no use to the
-     * next, and the process would grow to several times the budget. */
-    mallopt(M_ARENA_MAX, 1);
-#endif
     const char *backup = NULL;
     bool check = false;
     Flags flags = read_flags(argc, argv, &backup, &check);

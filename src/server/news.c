@@ -9,31 +9,34 @@
 static const Extent everywhere = {{-WORLD_CELLS, -WORLD_CELLS, -WORLD_CELLS},
                                   {WORLD_CELLS, WORLD_CELLS, WORLD_CELLS}};
 
-static void hear(View *view, const Snapshot *snapshot, Extent written, const Ripple *ripple)
+static void hear(View *view, const Snapshot *snapshot, NewsItem item, const Ripple *ripple)
 {
-    if (!extent_overlaps(written, view->step.scope))
+    if (!extent_overlaps(item.written, view->step.scope))
         return;
-    if (plan_is_touched(view->plan, snapshot, ripple))
-        view->edited = extent_join(view->edited, written);
+    if (plan_is_touched(view->plan, snapshot, ripple, item.top))
+        view->edited = extent_join(view->edited, item.written);
     else
         view->is_passed_by = true;
 }
 
 void news_announce(Server *server, const LogEntry *edit)
 {
-    const Extent written = entry_written_if_in(edit, extent_box(everywhere));
-    const Ripple ripple = ripple_of(written);
     server->news.revision = edit->revision;
-    server->news.written[edit->revision % NEWS_KEPT] = written;
     watches_announce(server, edit);
+    if (cds_list_empty(&server->views))
+        return;
 
     const Snapshot *snapshot = timeline_latest(server->world.timeline);
+    const Extent written = entry_written_if_in(edit, extent_box(everywhere));
+    const Ripple ripple = ripple_of(written);
+    const NewsItem item = {written, ripple_top(&ripple, snapshot, edit->revision)};
+    server->news.items[edit->revision % NEWS_KEPT] = item;
     View *view;
     cds_list_for_each_entry (view, &server->views, server_link) {
         if (view->jobs_out > 0)
             continue;
         view->heard = edit->revision;
-        hear(view, snapshot, written, &ripple);
+        hear(view, snapshot, item, &ripple);
         if (view_has_news(view) || view->latest.min_revision == edit->revision)
             connection_wake(view->connection);
     }
@@ -50,9 +53,9 @@ void view_hear_news(View *view)
     }
     const Snapshot *snapshot = timeline_latest(server->world.timeline);
     while (view->heard < news->revision) {
-        const Extent written = news->written[++view->heard % NEWS_KEPT];
-        const Ripple ripple = ripple_of(written);
-        hear(view, snapshot, written, &ripple);
+        const NewsItem item = news->items[++view->heard % NEWS_KEPT];
+        const Ripple ripple = ripple_of(item.written);
+        hear(view, snapshot, item, &ripple);
     }
     snapshot_release(snapshot);
 }

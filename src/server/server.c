@@ -226,6 +226,7 @@ void server_close(Server *server)
     uv_loop_close(&server->loop);
     if (server->zone.chunk_list.head)
         msgpack_zone_destroy(&server->zone);
+    buffer_free(&server->spare_output);
     cache_thread_end();
     free(server);
 }

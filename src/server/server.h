@@ -15,10 +15,15 @@ enum {
     NEWS_KEPT = 1024
 };
 
+typedef struct NewsItem {
+    Extent written;
+    int top; /* see ripple_top() */
+} NewsItem;
+
 /* What views and watches have been told of. The timeline may be a little ahead of it. */
 typedef struct News {
     uint64_t revision;
-    Extent written[NEWS_KEPT]; /* by revision, in a ring */
+    NewsItem items[NEWS_KEPT]; /* by revision, in a ring */
 } News;
 
 struct Server {
@@ -55,7 +60,8 @@ struct Server {
 
     Counters counters;
     int64_t started_at;
-    msgpack_zone zone; /* holds the message in hand */
+    Buffer spare_output; /* lent to each connection for its turn, so that few replies allocate */
+    msgpack_zone zone;   /* holds the message in hand */
     char read_buffer[64 * KIB];
 };
 

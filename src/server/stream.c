@@ -234,23 +234,29 @@ static bool client_has(const View *view, uint64_t etag)
                    compare_etags);
 }
 
-/* Packs chunks of the window until they pass `room` bytes, and returns how many. */
-static size_t pack_additions(View *view, Buffer *out, size_t room)
+static ChunkReply reply_at(const View *view, size_t slot)
+{
+    const Wanted *wanted = wanted_at(view, slot);
+    const CacheItem *item = view->window[slot];
+    return (ChunkReply){
+        wanted->key, wanted->mask, view->snapshot->revision,      view->current.format,
+        item->value, item->digest, client_has(view, item->digest)};
+}
+
+/* Takes chunks from the window until those to be sent pass `room` bytes, and returns how many. */
+static size_t choose_additions(View *view, size_t room, ChunkReply additions[VIEW_WINDOW])
 {
     size_t count = 0;
-    for (; view->window_sent < view->window_size && out->size <= room; view->window_sent++) {
+    for (size_t bytes = 0; view->window_sent < view->window_size && bytes <= room;) {
         const Wanted *wanted = wanted_at(view, view->window_sent);
-        const CacheItem *item = view->window[view->window_sent];
-        ChunkReply chunk = {
-            wanted->key, wanted->mask, view->snapshot->revision,      view->current.format,
-            item->value, item->digest, client_has(view, item->digest)};
-        Verdict verdict =
-            plan_deliver(view->plan, wanted, item->digest, chunk_triangles(&chunk) > 0);
-        if (verdict == VERDICT_SEND)
-            pack_chunk(out, &chunk);
-        else if (verdict == VERDICT_REMOVE)
+        const ChunkReply chunk = reply_at(view, view->window_sent++);
+        Verdict verdict = plan_deliver(view->plan, wanted, chunk.etag, chunk_triangles(&chunk) > 0);
+        if (verdict == VERDICT_SEND) {
+            additions[count++] = chunk;
+            bytes += chunk_bytes(&chunk);
+        } else if (verdict == VERDICT_REMOVE) {
             BUFFER_PUSH(&view->step.removed, wanted->key);
-        count += verdict == VERDICT_SEND;
+        }
     }
     return count;
 }
@@ -274,18 +280,17 @@ static bool send_update(View *view)
 {
     Server *server = view->connection->server;
     double rate = view->latest.max_rate;
-    Buffer added = {0};
-    size_t count = pack_additions(
-        view, &added, rate > 0 ? (size_t)CLAMP(view->credit, 0, UPDATE_BYTES) : UPDATE_BYTES);
+    ChunkReply additions[VIEW_WINDOW];
+    size_t count = choose_additions(
+        view, rate > 0 ? (size_t)CLAMP(view->credit, 0, UPDATE_BYTES) : UPDATE_BYTES, additions);
     bool commits = view->window_sent == chunks_left(view);
 
     size_t start = view->connection->output.size;
     Buffer *out = begin_update(view, commits ? 4 : 0);
     put_removals(out, &view->step.removed);
     put_array(out, "add", count);
-    buffer_append(out, added.data, added.size);
-    out->failed |= added.failed;
-    buffer_free(&added);
+    for (size_t i = 0; i < count; i++)
+        pack_chunk(out, &additions[i]);
     put_bool(out, "commit", commits);
     if (commits) {
         put_vec3(out, "position", view->current.position);

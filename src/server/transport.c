@@ -66,13 +66,13 @@ void transport_send(Transport *transport, Buffer *messages)
         wire->failed = true;
     } else if (transport->dialect == DIALECT_WEBSOCKET) {
         websocket_wrap(transport->websocket, messages, wire);
-    } else if (transport->dialect == DIALECT_BARE && !wire->data) {
+    } else if (transport->dialect == DIALECT_BARE && !wire->data && messages->size > 0) {
         *wire = *messages;
         *messages = (Buffer){0};
     } else if (transport->dialect == DIALECT_BARE) {
         buffer_append(wire, messages->data, messages->size);
     }
-    buffer_free(messages);
+    messages->size = 0;
 }
 
 void transport_say_goodbye(Transport *transport, bool for_cause)

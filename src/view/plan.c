@@ -32,6 +32,29 @@ Ripple ripple_of(Extent written)
     return ripple;
 }
 
+static bool may_have_changed(const Snapshot *snapshot, ChunkKey key, uint64_t revision)
+{
+    if (key.lod <= MAX_LOD && snapshot_stamp(snapshot, key) >= revision)
+        return true;
+    /* Or a plan may take it for empty. */
+    return snapshot_has_edits(snapshot, 0, extent_around(key_box(key))) &&
+           field_classify(snapshot->field, key_box(key)) != FILL_MIXED;
+}
+
+int ripple_top(const Ripple *ripple, const Snapshot *snapshot, uint64_t revision)
+{
+    for (int lod = OCTANT_LOD; lod >= 0 && !extent_is_empty(ripple->chunks[lod]); lod--) {
+        const Extent chunks = ripple->chunks[lod];
+        if (vec3_largest(vec3_sub(extent_box(chunks).max, extent_box(chunks).min)) > 1)
+            return lod; /* too many to be worth a look */
+        EXTENT_EACH (at, chunks) {
+            if (may_have_changed(snapshot, (ChunkKey){lod, {at[0], at[1], at[2]}}, revision))
+                return lod;
+        }
+    }
+    return -1;
+}
+
 static bool is_near_edit(const Plan *plan, ChunkKey key)
 {
     return extent_holds(plan->edited->chunks[key.lod], key.at);
@@ -49,10 +72,12 @@ static void find_outdated(Plan *plan, const Place *place)
     pass_children(plan, place, find_outdated);
 }
 
-bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const Ripple *edit)
+bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const Ripple *ripple, int top)
 {
+    if (top < 0 || !extent_overlaps(plan->spans[top], ripple->chunks[top]))
+        return false;
     plan->snapshot = snapshot;
-    plan->edited = edit;
+    plan->edited = ripple;
     plan->changed = false;
     pass_tree(plan, find_outdated);
     return plan->changed;
@@ -109,21 +134,17 @@ static double drift_of(const Plan *plan, Gaze gaze)
     return vec3_length(vec3_sub(gaze.position, plan->gaze.position));
 }
 
-static bool serves(const Plan *plan, Gaze gaze)
-{
-    return gaze.radius == plan->gaze.radius && gaze.near == plan->gaze.near &&
-           drift_of(plan, gaze) <= SLACK_CELLS;
-}
-
 static double fine_radius_at(const Plan *plan, Gaze gaze)
 {
-    return CLAMP(plan->fine_radius - drift_of(plan, gaze), 0, gaze.radius);
+    double least = plan->settled ? gaze.near : 0;
+    return MIN(MAX(plan->fine_radius - drift_of(plan, gaze), least), gaze.radius);
 }
 
 bool plan_suits(const Plan *plan, Gaze gaze, double *fine_radius)
 {
     *fine_radius = fine_radius_at(plan, gaze);
-    return plan->settled && !plan->needs_full_pass && plan->undelivered == 0 && serves(plan, gaze);
+    return plan->settled && !plan->needs_full_pass && plan->undelivered == 0 &&
+           tree_serves(plan, gaze);
 }
 
 bool plan_step(Plan *plan, Gaze gaze, const Snapshot *snapshot, Extent edited, int splits,
@@ -137,7 +158,7 @@ bool plan_step(Plan *plan, Gaze gaze, const Snapshot *snapshot, Extent edited, i
     if (!extent_is_empty(edited))
         pass_tree(plan, notice_edits);
 
-    bool reshapes = !plan->settled || !serves(plan, gaze);
+    bool reshapes = !plan->settled || !tree_serves(plan, gaze);
     plan->needs_full_pass |= reshapes || plan->undelivered > 0;
     plan->failed = reshapes && !buffer_reserve(&step->removed, plan->node_count * sizeof(ChunkKey));
     if (reshapes && !plan->failed) {

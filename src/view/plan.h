@@ -13,7 +13,7 @@
 typedef struct Gaze {
     Vec3 position;
     double radius; /* 0 holds nothing */
-    double near;   /* level 0 reaches this far, and each further level twice as far */
+    double near;   /* level 0 reaches this far along each axis, and each further level twice that */
 } Gaze;
 
 /* About how many leaves its plan would come to have, empty ones too. */
@@ -58,8 +58,11 @@ typedef struct Ripple {
 
 Ripple ripple_of(Extent written);
 
-/* Whether an edit, which the snapshot includes, may change what the viewer should hold. */
-bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const Ripple *edit);
+/* The coarsest level at which that edit can touch any plan, or −1. The snapshot must include it. */
+int ripple_top(const Ripple *ripple, const Snapshot *snapshot, uint64_t revision);
+
+/* Whether it may change what the viewer should hold. */
+bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const Ripple *ripple, int top);
 
 /* `edited` holds the level-0 samples written since the last step's snapshot, by the edits that
  * touch the plan. `splits` is how many

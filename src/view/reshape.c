@@ -1,6 +1,8 @@
 /* A node is split within its level's reach and merged only some way beyond it, and likewise enters
  * and leaves the ball, so that pacing on a boundary changes nothing.
- * This runs at each stride of each player, so every pass leaves out what it cannot change. */
+ *
+ * The reach is along each axis, so each level fills a box. A chunk then has finer neighbours on one
+ * face at most, and players share far more secondaries than they would around a ball. */
 #include <stdlib.h>
 
 #include "view/tree.h"
@@ -19,7 +21,19 @@ static double size_of(int lod)
 /* Nodes of this level are split within this distance. */
 static double reach_of(Gaze gaze, int lod)
 {
-    return gaze.near * (1 << lod) / 2 + SLACK_CELLS;
+    return MAX(gaze.near, 1) * (1 << lod) / 2;
+}
+
+/* And they are merged beyond this one. */
+static double grip_of(Gaze gaze, int lod)
+{
+    return reach_of(gaze, lod) + size_of(lod) / 4;
+}
+
+/* The ball is this much larger than was asked, so it serves every position this near. */
+static double slack_of(Gaze gaze)
+{
+    return MAX(4, gaze.radius / 32);
 }
 
 static double steps_to(const Plan *plan, ChunkKey key)
@@ -37,14 +51,38 @@ static int top_lod_of(Gaze gaze)
     return lod;
 }
 
+static bool same_nodes_within(Vec3 a, Vec3 b, double distance, int lod)
+{
+    bool same = true;
+    for (int i = 0; i < 6; i++) {
+        double side = i % 2 ? 1 : -1;
+        same &= ceil((side * a.at[i / 2] + distance) / size_of(lod)) ==
+                ceil((side * b.at[i / 2] + distance) / size_of(lod));
+    }
+    return same;
+}
+
+bool tree_serves(const Plan *plan, Gaze gaze)
+{
+    const Vec3 from = plan->gaze.position;
+    bool serves = gaze.radius == plan->gaze.radius && gaze.near == plan->gaze.near &&
+                  vec3_length(vec3_sub(gaze.position, from)) <= slack_of(gaze);
+    for (int lod = 1; serves && lod <= plan->top_lod; lod++) {
+        serves = same_nodes_within(from, gaze.position, reach_of(gaze, lod), lod) &&
+                 same_nodes_within(from, gaze.position, grip_of(gaze, lod), lod);
+    }
+    return serves;
+}
+
 double gaze_chunks(Gaze gaze)
 {
     double count = 0;
     for (int lod = 0; lod <= top_lod_of(gaze); lod++) {
-        double outer = lod == MAX_LOD ? gaze.radius : MIN(reach_of(gaze, lod + 1), gaze.radius);
-        double across = MIN(outer, 2.0 * WORLD_CELLS) / size_of(lod) + 1.5;
-        count += 4 * M_PI / 3 * across * across * across *
-                 (outer < gaze.radius && lod > 0 ? 7.0 / 8 : 1);
+        double across = MIN(gaze.radius, 2.0 * WORLD_CELLS) / size_of(lod) + 1.5;
+        double side = lod == MAX_LOD ? INFINITY : 2 * reach_of(gaze, lod + 1) / size_of(lod) + 2;
+        double ball = 4 * M_PI / 3 * across * across * across;
+        double box = side * side * side;
+        count += box < ball ? box * (lod > 0 ? 7.0 / 8 : 1) : ball;
     }
     return count;
 }
@@ -72,7 +110,8 @@ static void let_go(Plan *plan, Node *node, ChunkKey key)
 
 static void enter_if_near(Plan *plan, Node *node, ChunkKey key, bool parent_is_empty)
 {
-    if (plan->gaze.radius > 0 && distance_to(plan, key) <= plan->gaze.radius + SLACK_CELLS) {
+    if (plan->gaze.radius > 0 &&
+        distance_to(plan, key) <= plan->gaze.radius + slack_of(plan->gaze)) {
         node->present = true;
         node->empty = parent_is_empty || is_empty(plan, key);
     }
@@ -115,7 +154,7 @@ static void cover_ball(Plan *plan, const Place *place)
     if (was_enclosed && node->enclosed)
         return;
     double leave_at =
-        plan->gaze.radius + SLACK_CELLS + size_of(MIN(place->key.lod, plan->top_lod)) / 2;
+        plan->gaze.radius + slack_of(plan->gaze) + size_of(MIN(place->key.lod, plan->top_lod)) / 2;
     if (!node->present) {
         enter_if_near(plan, node, place->key, false);
     } else if (plan->gaze.radius == 0 || distance_to(plan, place->key) > leave_at) {
@@ -134,7 +173,7 @@ static void find_candidates(Plan *plan, const Place *place)
 {
     if (!place->node->present || place->key.lod == 0)
         return;
-    if (steps_to(plan, place->key) > reach_of(plan->gaze, place->key.lod))
+    if (steps_to(plan, place->key) >= reach_of(plan->gaze, place->key.lod))
         return;
     if (!place->node->children) {
         Candidate candidate = {distance_to(plan, place->key), place->node, place->key};
@@ -243,8 +282,7 @@ static void coarsen(Plan *plan, const Place *place)
     if (lod > plan->top_lod)
         return;
     /* While splits are still to come, balance may yet need what is near their reach. */
-    double margin = plan->settled ? size_of(lod) / 4 : 2 * size_of(lod);
-    if (steps_to(plan, place->key) <= reach_of(plan->gaze, lod) + margin)
+    if (steps_to(plan, place->key) < grip_of(plan->gaze, lod) + !plan->settled * 2 * size_of(lod))
         return;
     for (int octant = 0; octant < 8; octant++) {
         if (node->children[octant].children)
@@ -275,6 +313,15 @@ static void measure_scope(Plan *plan, const Place *place)
     }
 }
 
+static void measure_spans(Plan *plan, const Place *place)
+{
+    if (!place->node->children)
+        return;
+    Extent *span = &plan->spans[place->key.lod - 1];
+    *span = extent_join(*span, extent_grow(extent_at(key_child(place->key, 0).at), 0, 1));
+    pass_branches(plan, place, measure_spans);
+}
+
 void tree_reshape(Plan *plan, Gaze gaze, int64_t splits)
 {
     plan->gaze = gaze;
@@ -288,6 +335,10 @@ void tree_reshape(Plan *plan, Gaze gaze, int64_t splits)
     buffer_free(&plan->candidates);
     plan->step->scope = NO_EXTENT;
     pass_tree(plan, measure_scope);
+    for (int lod = 0; lod < OCTANT_LOD; lod++)
+        plan->spans[lod] = NO_EXTENT;
+    plan->spans[OCTANT_LOD] = (Extent){{-1, -1, -1}, {0, 0, 0}};
+    pass_tree(plan, measure_spans);
 }
 
 size_t plan_bytes(Gaze gaze)

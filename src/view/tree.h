@@ -13,9 +13,6 @@ enum {
 
 _Static_assert(CHUNK_CELLS << OCTANT_LOD == WORLD_CELLS, "the octants meet the world's walls");
 
-/* A plan serves every position this near the one that it was made for. */
-#define SLACK_CELLS 4.0
-
 typedef struct PlanNode Node;
 
 struct PlanNode {
@@ -38,6 +35,7 @@ struct Plan {
     bool settled;
     bool needs_full_pass;
     double fine_radius;
+    Extent spans[OCTANT_LOD + 1]; /* around the nodes of each level */
 
     /* During a call. */
     const Snapshot *snapshot;
@@ -103,6 +101,9 @@ static inline bool is_empty(const Plan *plan, ChunkKey key)
 {
     return snapshot_classify(plan->snapshot, 0, extent_around(key_box(key))) != FILL_MIXED;
 }
+
+/* Whether a tree that has settled is also what this gaze wants. */
+bool tree_serves(const Plan *plan, Gaze gaze);
 
 /* Brings the tree nearer to what the gaze wants, and lists in the step what is let go. */
 void tree_reshape(Plan *plan, Gaze gaze, int64_t splits);

@@ -36,10 +36,19 @@ uint32_t chunk_triangles(const ChunkReply *chunk)
                                           : ((const Encoding *)chunk->content)->triangle_count;
 }
 
+size_t chunk_bytes(const ChunkReply *chunk)
+{
+    const size_t keys = 128;
+    const Mesh *mesh = chunk->content;
+    const Encoding *encoding = chunk->content;
+    if (chunk->unchanged)
+        return keys;
+    return keys + (chunk->format == FORMAT_PACKED ? mesh_array_bytes(mesh) : encoding->size);
+}
+
 static void put_mesh(Buffer *out, const Mesh *mesh)
 {
     size_t vertices = mesh->vertex_count;
-    buffer_reserve(out, mesh->bytes);
     put_bytes(out, "positions", mesh->positions, vertices * 3 * sizeof *mesh->positions);
     put_bytes(out, "normals", mesh->normals, vertices * 2);
     put_bytes(out, "materials", mesh->materials, vertices);
@@ -51,6 +60,7 @@ void pack_chunk(Buffer *out, const ChunkReply *chunk)
     static const size_t mesh_pairs[FORMAT_COUNT] = {4, 2, 1, 1};
     const Mesh *mesh = chunk->content;
     const Encoding *encoding = chunk->content;
+    buffer_reserve(out, chunk_bytes(chunk));
     pack_map(out, 9 + (chunk->unchanged ? 1 : mesh_pairs[chunk->format]));
     put_int(out, "lod", chunk->key.lod);
     put_int(out, "x", chunk->key.at[0]);

@@ -34,6 +34,9 @@ typedef struct ChunkReply {
 } ChunkReply;
 
 uint32_t chunk_triangles(const ChunkReply *chunk);
+
+/* About how many it takes when packed. */
+size_t chunk_bytes(const ChunkReply *chunk);
 void pack_chunk(Buffer *out, const ChunkReply *chunk);
 
 /* False for text that no chunk has as its etag. */

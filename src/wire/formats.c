@@ -21,7 +21,7 @@ Encoding *mesh_encode(const Mesh *mesh, ChunkKey key, Format format, Scenery sce
         glb_finish(&glb, &out);
     }
     /* A copy, since the cache counts only the bytes in use. */
-    Encoding *encoding = out.failed ? NULL : malloc(heap_size(out.size));
+    Encoding *encoding = out.failed ? NULL : malloc(out.size);
     if (encoding) {
         head.size = out.size - sizeof head;
         memcpy(encoding, out.data, out.size);

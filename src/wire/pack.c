@@ -35,11 +35,6 @@ void pack_double(Buffer *out, double value)
     msgpack_pack_double(PACKER(out), value + 0.0); /* adding zero turns -0 into 0 */
 }
 
-void pack_string(Buffer *out, const char *string)
-{
-    pack_text(out, string, strlen(string));
-}
-
 void pack_text(Buffer *out, const char *text, size_t size)
 {
     msgpack_pack_str_with_body(PACKER(out), text, size);
@@ -65,60 +60,6 @@ void pack_array(Buffer *out, size_t count)
 void pack_map(Buffer *out, size_t pairs)
 {
     msgpack_pack_map(PACKER(out), pairs);
-}
-
-void put_bool(Buffer *out, const char *key, bool value)
-{
-    pack_string(out, key);
-    pack_bool(out, value);
-}
-
-void put_int(Buffer *out, const char *key, int64_t value)
-{
-    pack_string(out, key);
-    pack_int(out, value);
-}
-
-void put_uint(Buffer *out, const char *key, uint64_t value)
-{
-    pack_string(out, key);
-    pack_uint(out, value);
-}
-
-void put_double(Buffer *out, const char *key, double value)
-{
-    pack_string(out, key);
-    pack_double(out, value);
-}
-
-void put_string(Buffer *out, const char *key, const char *string)
-{
-    pack_string(out, key);
-    pack_string(out, string);
-}
-
-void put_bytes(Buffer *out, const char *key, const void *bytes, size_t size)
-{
-    pack_string(out, key);
-    pack_bytes(out, bytes, size);
-}
-
-void put_vec3(Buffer *out, const char *key, Vec3 vector)
-{
-    pack_string(out, key);
-    pack_doubles(out, vector.at, 3);
-}
-
-void put_array(Buffer *out, const char *key, size_t count)
-{
-    pack_string(out, key);
-    pack_array(out, count);
-}
-
-void put_map(Buffer *out, const char *key, size_t pairs)
-{
-    pack_string(out, key);
-    pack_map(out, pairs);
 }
 
 void pack_counts(Buffer *out, const Count *counts, size_t size)

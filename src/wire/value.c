@@ -86,9 +86,3 @@ const Value *value_get(const Value *map, const char *key)
     }
     return NULL;
 }
-
-bool text_is(Text text, const char *string)
-{
-    return strlen(string) == text.size &&
-           (text.size == 0 || !memcmp(text.bytes, string, text.size));
-}

@@ -32,4 +32,11 @@ bool value_numbers(const Value *value, double *numbers, size_t count);
 /* NULL if `map` is no map, or the key is missing or nil. */
 const Value *value_get(const Value *map, const char *key);
 
-bool text_is(Text text, const char *string);
+/* Names are short and mostly differ at once, so a loop is quicker than strlen and memcmp. */
+static inline bool text_is(Text text, const char *string)
+{
+    size_t same = 0;
+    while (same < text.size && string[same] == text.bytes[same] && string[same])
+        same++;
+    return same == text.size && !string[same];
+}

@@ -1,6 +1,5 @@
 /* What making chunks takes with no socket: a secondary beside its cold primary, and the pool with
  * one worker beside two. Prints JSON. */
-#include <malloc.h>
 #include <stdio.h>
 
 #include "jobs/pool.h"
@@ -100,7 +99,6 @@ static double time_pool(TestWorld *world, int workers)
 
 int main(void)
 {
-    mallopt(M_ARENA_MAX, 1); /* as in the daemon */
     TestWorld *world = test_world("[server]\n");
     for (int lod = 1; lod <= 6; lod += lod == 1 ? 2 : 3)
         time_secondaries(world, lod);

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from daemon import Daemon
 
-SECONDS, LOADING = 60, 30
-LOAD = f"load players --clients 500 --format meshopt --dig --seconds {SECONDS} --json"
+SECONDS, LOADING = 120, 60
+LOAD = f"load players --clients 500 --format meshopt --dig --json --seconds {SECONDS}"
+LOAD += f" --warm-up {LOADING}"
 
 
 def run(build: Path, scratch: Path) -> None:
@@ -17,11 +18,16 @@ def run(build: Path, scratch: Path) -> None:
         command = [build / "terrainctl", *LOAD.split(), *place]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as load:
             time.sleep(LOADING)
+            before = daemon.client().call("stats")
             cpu, began = daemon.cpu_seconds(), time.monotonic()
             result = json.loads(load.communicate()[0].splitlines()[0])
-        cores = (daemon.cpu_seconds() - cpu) / (time.monotonic() - began)
-        print(f"{cores:.2f} cores after {LOADING} s, {daemon.peak_mib():.0f} MiB peak, ", end="")
-        print(f"{result['errors']} errors, {result['bytes_received'] / 1e9:.1f} GB sent\n")
+        seconds = time.monotonic() - began
+        print(f"{(daemon.cpu_seconds() - cpu) / seconds:.2f} cores after {LOADING} s, ", end="")
+        print(f"{daemon.peak_mib():.0f} MiB peak, {result['errors']} errors. A second:")
+        after = daemon.client().call("stats")
+        for name in ("bytes_out", "view_chunks", "encodings_made", "primaries_made"):
+            print(f"- {name}: {(after[name] - before[name]) / seconds:,.0f}")
+        print()
     print("| Latency, ms | Count | p50 | p99 | p99.9 |\n|---|---|---|---|---|")
     for name, row in result["latency_ms"].items():
         figures = " | ".join(f"{row[each]:.2f}" for each in ("p50", "p99", "p99.9"))

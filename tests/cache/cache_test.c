@@ -9,15 +9,15 @@
 
 static CacheKey key_of(uint64_t number)
 {
-    return (CacheKey){.version = number};
+    return (CacheKey){.variant = (uint32_t)number};
 }
 
 static const CacheItem *fulfil(Cache *cache, Claim *claim)
 {
-    uint64_t *value = malloc(sizeof *value);
+    uint64_t *value = malloc(VALUE_BYTES);
     REQUIRE(value);
-    *value = claim->key.version;
-    return cache_fulfil(cache, claim, (CacheItem){value, 0}, VALUE_BYTES);
+    *value = claim->key.variant;
+    return cache_fulfil(cache, claim, (CacheItem){value, 0});
 }
 
 static void ignore_wake(Waiter *waiter)
@@ -99,6 +99,30 @@ TEST(a_held_item_outlives_its_eviction)
     end(cache);
 }
 
+static void put_version(Cache *cache, uint64_t version, bool is_spare)
+{
+    Claim claim = {.key = {.version = version, .variant = is_spare ? 2000 + version : 2000},
+                   .is_spare = is_spare};
+    const CacheItem *item;
+    assert_int_equal(cache_claim(cache, &claim, NULL, &item), CLAIM_GRANTED);
+    cache_release(fulfil(cache, &claim));
+}
+
+TEST(spare_values_and_old_versions_displace_nothing)
+{
+    Cache *cache = begin();
+    for (uint64_t i = 0; i < 80; i++)
+        use(cache, i);
+    for (uint64_t version = 1; version <= 500; version++)
+        put_version(cache, version, false);
+    assert_in_range(cache_stats(cache).items, 82, 90);
+    for (uint64_t version = 1; version <= 500; version++)
+        put_version(cache, version, true);
+    for (uint64_t i = 0; i < 80; i++)
+        assert_true(use(cache, i));
+    end(cache);
+}
+
 static int wakes;
 
 static void count_wake(Waiter *waiter)
@@ -159,6 +183,7 @@ int main(void)
         cmocka_unit_test(a_scan_keeps_to_the_budget_and_does_not_flush_what_is_reused),
         cmocka_unit_test(a_new_working_set_displaces_an_old_one),
         cmocka_unit_test(a_held_item_outlives_its_eviction),
+        cmocka_unit_test(spare_values_and_old_versions_displace_nothing),
         cmocka_unit_test(one_claim_is_granted_and_the_rest_wait_for_it),
         cmocka_unit_test(threads_may_race_hits_and_evictions),
     };

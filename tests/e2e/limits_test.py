@@ -86,3 +86,16 @@ def test_sigterm_sends_the_replies_that_are_owed_and_outwaits_no_one(start):
     reader.call("hello")
     daemon.stop()
     assert reader.result(owed)["hit"] is None and reader.is_closed()
+
+
+def test_a_warm_ray_overtakes_the_cold_chunks_before_it_and_all_are_answered(start):
+    client = start("", "--workers", "1").client()
+    client.ground(0, 0)
+    asked = [client.request("chunk", lod=0, x=x, y=-1, z=99) for x in range(1500)]
+    last = client.last_id
+    client.socket.sendall(b"".join(asked) + client.request("cancel", id=last))
+    client.ground(0, 0)
+    assert len(client.replies) < len(asked) - 300
+    while len(client.replies) <= len(asked):
+        client.receive()
+    assert [error[0] for error, _ in client.replies.values() if error] == ["cancelled"]

@@ -49,8 +49,9 @@ TEST(rays_agree_with_brute_force_near_far_and_coarse)
     const ChunkKey corners[] = {{0, {0, 0, 0}}, {1, {-100872, 0, 30015}}, {4, {3, 0, 3}}};
     Random random = random_seeded(1);
     for (size_t i = 0; i < COUNT_OF(corners); i++) {
-        TestWorld *world = test_world("[noise]\nseed = %d\namplitude = 15\nwavelength = 60\n",
-                                      random_int(&random, 0, 1000000));
+        TestWorld *world =
+            test_world("[server]\nsimd = %s\n[noise]\nseed = %d\namplitude = 15\nwavelength = 60\n",
+                       i % 2 ? "off" : "auto", random_int(&random, 0, 1000000));
         Layout layout = layout_around(corners[i]);
         Soup soup = {0};
         soup_add_layout(&soup, &layout, world);
@@ -186,6 +187,27 @@ TEST(terrain_that_is_not_cached_is_made)
     test_world_free(world);
 }
 
+TEST(a_chunk_that_was_passed_over_is_looked_at_again_at_each_revision_that_changed_it)
+{
+    TestWorld *world = test_world(PLANE_WORLD(0.5));
+    const Snapshot *snapshots[3];
+    for (int revision = 0; revision < 3; revision++) {
+        snapshots[revision] = snapshot_hold(world->reader.snapshot);
+        test_brush(world, test_sphere(revision ? BRUSH_SUBTRACT : BRUSH_ADD, vec3(80, 9, 5),
+                                      3 + revision, 0));
+    }
+    Random random = random_seeded(3);
+    for (int round = 0; round < 40; round++) {
+        int revision = random_int(&random, 0, 2);
+        test_read(world, snapshot_hold(snapshots[revision]));
+        assert_int_equal(first_hit(world, vec3(0, 9, 5), vec3(1, 0, 0), 200).has_hit,
+                         revision == 1);
+    }
+    for (int revision = 0; revision < 3; revision++)
+        snapshot_release(snapshots[revision]);
+    test_world_free(world);
+}
+
 TEST(lengths_are_metres_at_any_cell_size)
 {
     TestWorld *world =
@@ -229,6 +251,8 @@ int main(void)
         cmocka_unit_test(a_ray_from_inside_leaves_by_a_true_hit),
         cmocka_unit_test(a_ray_that_starts_on_the_surface_starts_in_air),
         cmocka_unit_test(terrain_that_is_not_cached_is_made),
+        cmocka_unit_test(
+            a_chunk_that_was_passed_over_is_looked_at_again_at_each_revision_that_changed_it),
         cmocka_unit_test(lengths_are_metres_at_any_cell_size),
         cmocka_unit_test(the_work_limit_is_an_error_cached_or_not_and_spares_empty_space),
     };

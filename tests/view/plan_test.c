@@ -82,9 +82,11 @@ static int settle(Player *player)
 static void edit_near(Player *player, Brush brush)
 {
     test_brush(player->world, brush);
+    const Snapshot *snapshot = player->world->reader.snapshot;
     Ripple ripple = ripple_of(brush_extent(&brush));
     if (extent_overlaps(brush_extent(&brush), player->step.scope) &&
-        plan_is_touched(player->plan, player->world->reader.snapshot, &ripple))
+        plan_is_touched(player->plan, snapshot, &ripple,
+                        ripple_top(&ripple, snapshot, snapshot->revision)))
         player->edited = extent_join(player->edited, brush_extent(&brush));
 }
 

@@ -49,6 +49,11 @@ static void read_schedule(Run *run)
     run->ticks = !count                       ? by_time
                  : cli_text(cli, "--seconds") ? MIN((uint64_t)count, by_time)
                                               : (uint64_t)count;
+    double warm_up = 0;
+    read_positive(cli, "--warm-up", 86400, &warm_up);
+    run->warm_up = cli_ok(cli) ? (int64_t)(warm_up * SECOND) : 0;
+    if (warm_up * run->rate >= (double)run->ticks)
+        CLI_MISUSED(cli, "--warm-up must be shorter than the run");
     if (run->scenario == &cold_scenario && run->ticks > MAX_COLD_CHUNKS)
         CLI_MISUSED(cli, "a run may ask for %d cold chunks at most", MAX_COLD_CHUNKS);
 }
@@ -204,6 +209,7 @@ const Command load_command = {
             {"--rate", "N", "requests a second in all; default 1000; not for players"},
             {"--seconds", "N", "default 10"},
             {"--count", "N", "end after this many chunks or rays"},
+            {"--warm-up", "SECONDS", "leave requests from this first part out of the latencies"},
             {"--seed", "N", "default 1"},
             {"--center", "X,Z", "default: the heightmap's middle, or 0,0"},
             {"--area", "METRES", "the square's side; default 4000 for players, 500 for rays"},

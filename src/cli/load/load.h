@@ -52,6 +52,7 @@ struct Run {
     const Scenario *scenario;
     uint64_t ticks;
     double rate;
+    int64_t warm_up;
     double center[2], area, radius;
     TerrainFormat format;
     bool verifies, digs;
@@ -75,6 +76,9 @@ void run_free(Run *run);
 
 /* For a request that was just sent, as of `run->due`. */
 void run_expect(Run *run, Agent *agent, TerrainRequest request, Measure measure);
+
+/* For what was due at `since`, and has just ended. */
+void run_record(Run *run, Measure measure, int64_t since);
 
 /* Gives each of `places`, which have x and z, the ground's height by the meshes of this level. */
 void run_find_ground(Run *run, int lod);

@@ -72,7 +72,7 @@ static void tick(Run *run, Agent *player, uint64_t tick)
 static void stop_timing(Run *run, Measure measure, int64_t *since)
 {
     if (*since)
-        latencies_add(&run->latencies[measure], clock_now() - *since);
+        run_record(run, measure, *since);
     *since = 0;
 }
 

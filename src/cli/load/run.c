@@ -44,6 +44,12 @@ void run_expect(Run *run, Agent *agent, TerrainRequest request, Measure measure)
                  MAX_UNANSWERED);
 }
 
+void run_record(Run *run, Measure measure, int64_t since)
+{
+    if (since - run->began >= run->warm_up || measure == MEASURE_FIRST_LOAD)
+        latencies_add(&run->latencies[measure], clock_now() - since);
+}
+
 static void count_error(Run *run, const TerrainError *error)
 {
     if (run->errors++ == 0)
@@ -60,7 +66,7 @@ static void take_event(Run *run, Agent *agent, const TerrainEvent *event)
     if (found) {
         Pending *pending = *found;
         if (!has_failed)
-            latencies_add(&run->latencies[pending->measure], run->due - pending->due);
+            run_record(run, pending->measure, pending->due);
         run->answered++;
         tdelete(pending, &agent->pending, compare_pending);
         free(pending);
