@@ -18,10 +18,11 @@ static double size_of(int lod)
     return CHUNK_CELLS << lod;
 }
 
-/* Nodes of this level are split within this distance. */
+/* Nodes of this level are split within this distance. Players tend to start at round numbers, where
+ * without the few cells more a first step would refine every level. */
 static double reach_of(Gaze gaze, int lod)
 {
-    return MAX(gaze.near, 1) * (1 << lod) / 2;
+    return gaze.near * (1 << lod) / 2 + 4;
 }
 
 /* And they are merged beyond this one. */

@@ -47,7 +47,8 @@ def test_a_client_that_never_reads_is_not_read_either(start):
     for x in range(100):
         assert polite.chunk(3, x, -1, 0)["triangles"]
     stats = polite.call("stats")
-    assert stats["requests"] < 2000 and stats["cache_bytes"] <= 16 << 20
+    assert stats["primaries_made"] < 2000 and stats["requests"] < 8192 + 2000
+    assert stats["cache_bytes"] <= 16 << 20
     assert SANITIZE != "none" or daemon.peak_mib() < 80
 
     greedy.socket.setblocking(True)

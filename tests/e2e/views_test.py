@@ -87,10 +87,10 @@ def test_max_rate_is_never_passed(start):
 def test_an_edit_comes_ahead_of_far_terrain_and_a_place_that_was_left_is_dropped(start):
     daemon = start("")
     viewer = Viewer(daemon.client(), radius=30000, max_rate=4e6)
-    viewer.move(1, 1, 1)
+    viewer.move(0, 0, 0)
     while not viewer.commit()["fine_radius"]:
         pass
-    viewer.move(1, 1, 1, max_rate=4e5)
+    viewer.move(0, 0, 0, max_rate=4e5)
     daemon.client("edit").call("edit", brushes=[sphere("add", (9, 9, 9), 3)])
     while not (update := viewer.commit())["revision"]:
         pass
