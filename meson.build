@@ -54,6 +54,7 @@ if with_daemon
   xxhash = dependency('libxxhash')
   systemd = dependency('libsystemd', required: get_option('systemd'))
   sqlite = dependency('sqlite3')
+  libpq = dependency('libpq', required: get_option('postgres'), include_type: 'system')
   zstd = dependency('libzstd')
   sodium = dependency('libsodium')
   libmd = dependency('libmd')

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
     build-essential meson ninja-build pkg-config
     libuv1-dev libmsgpack-dev liburcu-dev libinih-dev libpng-dev libxxhash-dev libcjson-dev
-    libsqlite3-dev libzstd-dev libsodium-dev libunistring-dev libjemalloc-dev
+    libsqlite3-dev libpq-dev libzstd-dev libsodium-dev libunistring-dev libjemalloc-dev
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev libmd-dev
     libtiff-dev libopenexr-dev libzip-dev libicu-dev libsystemd-dev
 )
@@ -14,6 +14,7 @@ build_packages=(
 test_packages=(
     libcmocka-dev python3-pytest python3-msgpack python3-numpy python3-websocket iproute2 chromium
     gdal-bin python3-gdal imagemagick openimageio-tools time systemd git dpkg-dev
+    postgresql python3-psycopg2 haproxy openssl
 )
 
 # Installs those of the given Debian packages that are missing. Elsewhere it lists them.

@@ -48,8 +48,28 @@ if has_avx2
   )
 endif
 
-# Everything that needs no socket.
-core_deps = [common_dep, threads, urcu, inih, icu, raster_libs, xxhash, sqlite, zstd, meshoptimizer]
+postgres_sources = files('store/postgres/absent.c')
+if libpq.found()
+  schema = import('fs').read('store/postgres/schema.sql')
+  postgres_sources = [
+    configure_file(
+      input: 'store/postgres/schema.h.in',
+      output: 'schema.h',
+      configuration: {'SCHEMA': schema.replace('"', '\\"').replace('\n', '\\n')},
+    ),
+    'store/postgres/append.c',
+    'store/postgres/enter.c',
+    'store/postgres/link.c',
+    'store/postgres/open.c',
+    'store/postgres/query.c',
+    'store/postgres/rows.c',
+    'store/postgres/session.c',
+  ]
+endif
+
+# Everything that needs no listening socket.
+core_deps = [common_dep, threads, urcu, inih, icu, raster_libs, xxhash, sqlite, zstd]
+core_deps += [libpq, meshoptimizer]
 core = static_library(
   'core',
   'wire/agk.c',
@@ -86,12 +106,17 @@ core = static_library(
   'mesh/kernels.c',
   'mesh/mesher.c',
   'mesh/stitcher.c',
-  'store/adopt.c',
-  'store/backup.c',
+  'store/copy.c',
   'store/definition.c',
   'store/folder.c',
-  'store/open.c',
-  'store/rows.c',
+  'store/moving.c',
+  'store/seal.c',
+  'store/sqlite/adopt.c',
+  'store/sqlite/backup.c',
+  'store/sqlite/open.c',
+  'store/sqlite/rows.c',
+  'store/store.c',
+  postgres_sources,
   'world/atlas.c',
   'world/blocks.c',
   'world/brick.c',
@@ -125,7 +150,10 @@ core = static_library(
   'view/region.c',
   'view/reshape.c',
   'jobs/batch.c',
+  'jobs/edit.c',
   'jobs/editor.c',
+  'jobs/follower.c',
+  'jobs/litter.c',
   'jobs/pager.c',
   'jobs/pool.c',
   'jobs/world.c',

@@ -78,6 +78,7 @@ end_to_end_tests = {
   'operations': ['threads'],
   'package': ['package'],
   'queries': ['threads'],
+  'sqlite': [],
   'storage': [],
   'views': ['threads'],
   'web': [],

@@ -58,3 +58,12 @@ bool file_install(const char *from, const char *to, Error *error)
     return sync_path(from, error) && (rename(from, to) == 0 || file_failed(error, "write", to)) &&
            sync_path(parent_of(to).path, error);
 }
+
+bool file_install_if_new(const char *from, const char *to, Error *error)
+{
+    /* Some file systems have no links. */
+    return sync_path(from, error) &&
+           (link(from, to) == 0 || errno == EEXIST || rename(from, to) == 0 ||
+            file_failed(error, "write", to)) &&
+           sync_path(parent_of(to).path, error);
+}

@@ -13,3 +13,6 @@ bool folder_create(const char *path, Error *error);
 
 /* Renames a file once its bytes are on disk, and then puts the new name there too. */
 bool file_install(const char *from, const char *to, Error *error);
+
+/* Likewise, but a file that is there stays, and so may `from`. */
+bool file_install_if_new(const char *from, const char *to, Error *error);

@@ -9,6 +9,28 @@
 
 const char *const role_names[ROLE_COUNT + 1] = {"none", "view", "read", "edit"};
 
+enum {
+    MAX_WORLD_NAME = 200
+};
+
+static const char *const server_keys[] = {"listen",
+                                       "data",
+                                       "workers",
+                                       "cache",
+                                       "history",
+                                       "history_memory",
+                                       "client_memory",
+                                       "timeout",
+                                       "log",
+                                       "simd",
+                                       "anonymous",
+                                       "view_token_file",
+                                       "read_token_file",
+                                       "edit_token_file",
+                                       "allowed_hosts",
+                                       "allowed_origins",
+                                       NULL};
+
 static int core_count(void)
 {
     cpu_set_t cores;
@@ -79,25 +101,8 @@ static void read_budgets(ServerConfig *server, Section section)
 
 static void read_server(ServerConfig *server, Ini *ini)
 {
-    static const char *const keys[] = {"listen",
-                                       "data",
-                                       "workers",
-                                       "cache",
-                                       "history",
-                                       "history_memory",
-                                       "client_memory",
-                                       "timeout",
-                                       "log",
-                                       "simd",
-                                       "anonymous",
-                                       "view_token_file",
-                                       "read_token_file",
-                                       "edit_token_file",
-                                       "allowed_hosts",
-                                       "allowed_origins",
-                                       NULL};
     static const char *const simd_choices[] = {"auto", "off", NULL};
-    Section section = ini_section(ini, "server", keys);
+    Section section = ini_section(ini, "server", server_keys);
 
     Error cause;
     const char *listen = section_text(section, "listen");
@@ -116,6 +121,31 @@ static void read_server(ServerConfig *server, Ini *ini)
     int simd_off = 0;
     section_choice(section, "simd", simd_choices, &simd_off);
     server->simd = simd_off ? SIMD_OFF : simd_detect();
+}
+
+void config_read_store(StoreConfig *store, Ini *ini)
+{
+    static const char *const keys[] = {"postgres", "world", NULL};
+    Section section = ini_section(ini, "store", keys);
+    const char *postgres = section_whole_text(section, "postgres");
+    const char *world = section_text(section, "world");
+    Error cause;
+    if (world && !postgres)
+        section_fail(section, "world", "world names a world in PostgreSQL, so it needs postgres");
+    if (world && strlen(world) > MAX_WORLD_NAME)
+        section_fail(section, "world", "world has %d bytes at most", MAX_WORLD_NAME);
+    if (postgres && !store_check_postgres(postgres, &cause))
+        section_fail(section, "postgres", "%s", cause.message);
+    if (postgres && !section_whole_text(ini_section(ini, "server", server_keys), "edit_token_file")) {
+        section_fail(section, "postgres",
+                     "with postgres, set edit_token_file under [server], so that every daemon "
+                     "takes the same edit token");
+    }
+    if (!postgres || !ini_ok(ini))
+        return;
+    *store = (StoreConfig){strdup(postgres), strdup(world ? world : "default")};
+    if (!store->postgres || !store->world)
+        error_no_memory(ini->error);
 }
 
 static bool apply_flags(ServerConfig *server, const Flags *flags, Error *error)
@@ -153,7 +183,7 @@ static bool name_token_files(ServerConfig *server, Error *error)
 
 bool config_begin(Config *config, const Flags *flags, Ini *ini, Error *error)
 {
-    static const char *const sections[] = {"server",    "world",         "noise",      "plane",
+    static const char *const sections[] = {"server", "store", "world",         "noise",      "plane",
                                            "heightmap", "material.NAME", "shape.NAME", NULL};
     *config = (Config){0};
     ini_read(ini, flags->config, error);
@@ -178,6 +208,8 @@ void config_free(Config *config)
     free(config->server.allowed_origins);
     for (Role role = 0; role < ROLE_COUNT; role++)
         free(config->server.token_files[role]);
+    free(config->store.postgres);
+    free(config->store.world);
     field_free(&config->world.field);
     definition_free(&config->world.definition);
 }
@@ -185,9 +217,8 @@ void config_free(Config *config)
 WorldSettings config_world_settings(const Config *config)
 {
     return (WorldSettings){
-        .folder = config->server.data,
+        .store = {config->server.data, config->store.postgres, config->store.world, &config->world.definition},
         .field = &config->world.field,
-        .definition = &config->world.definition,
         .transition_width = config->world.transition_width,
         .cache_bytes = config->server.cache_bytes,
         .history_time = (int64_t)(config->server.history_seconds * SECOND),

@@ -47,6 +47,11 @@ typedef struct ServerConfig {
     char *allowed_hosts, *allowed_origins; /* owned; lists, or NULL */
 } ServerConfig;
 
+typedef struct StoreConfig {
+    char *postgres; /* owned; a secret; NULL for SQLite */
+    char *world;    /* owned */
+} StoreConfig;
+
 /* All zeros unless the source is a heightmap. */
 typedef struct MapFacts {
     int32_t pixels[2];
@@ -63,6 +68,7 @@ typedef struct WorldConfig {
 
 typedef struct Config {
     ServerConfig server;
+    StoreConfig store;
     WorldConfig world;
 } Config;
 
@@ -82,6 +88,7 @@ void config_report(const Config *config, FILE *out);
 /* The parts of config_load(). The first opens `ini`, which the caller frees, and reads [server].
  * The others add what they read to the definition. */
 bool config_begin(Config *config, const Flags *flags, Ini *ini, Error *error);
+void config_read_store(StoreConfig *store, Ini *ini);
 Source *config_read_heightmap(WorldConfig *world, Section section);
 void config_read_materials(Materials *materials, Ini *ini);
 void config_read_shapes(WorldConfig *world, Ini *ini);

@@ -16,9 +16,13 @@ void config_report(const Config *config, FILE *out)
 {
     const ServerConfig *server = &config->server;
     const Definition *definition = &config->world.definition;
-    fprintf(out, "listen: %s port %s\ndata: %s\nworkers: %d\ncache: %zu MiB\n\n",
+    fprintf(out, "listen: %s port %s\ndata: %s\nworkers: %d\ncache: %zu MiB\n",
             server->listen.host, server->listen.port, server->data, server->workers,
             server->cache_bytes / MIB);
+    if (config->store.postgres)
+        fprintf(out, "store: the world %s in PostgreSQL\n\n", config->store.world);
+    else
+        fputs("store: SQLite in the data folder\n\n", out);
     for (size_t i = 0; i < definition_size(definition); i++) {
         const Setting *setting = &BUFFER_ITEMS(&definition->settings, Setting)[i];
         fprintf(out, "%s: %s\n", setting->label, setting->value);

@@ -119,6 +119,8 @@ bool config_load(Config *config, const Flags *flags, Error *error)
 {
     Ini ini;
     if (config_begin(config, flags, &ini, error))
+        config_read_store(&config->store, &ini);
+    if (ini_ok(&ini))
         read_world(&config->world, &ini, config->server.simd);
     ini_free(&ini);
     return error->code == ERROR_NONE;

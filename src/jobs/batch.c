@@ -1,48 +1,67 @@
 #include "jobs/batch.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/log.h"
-#include "wire/pack.h"
 
 enum {
     /* Beyond as many as it adds, a commit deletes this many bricks at most. */
     SPARE_DELETIONS = 16,
     IDLE_DELETIONS = 2048,
+    SHARED_DELETIONS = 32768, /* there they take a statement of their own, once a second */
 };
 
-typedef struct Replaced {
-    BrickVersion version;
-    int64_t delete_after;
-} Replaced;
+/* Other daemons may learn of an edit this much later, and be healthy all the same. */
+#define SHARED_GRACE (STORE_WAIT_MS * MILLISECOND)
 
-void edit_free(Edit *edit)
+bool batch_init(Batch *batch, const BatchSettings *settings, Herald herald, const Buffer *obsolete)
 {
-    buffer_free(&edit->volumes);
-    buffer_free(&edit->written);
-}
-
-bool batch_init(Batch *batch, const BatchSettings *settings, const Buffer *obsolete)
-{
-    *batch = (Batch){.settings = *settings,
-                     .workshop = workshop_create(settings->simd),
-                     .head = timeline_latest(settings->timeline)};
+    const bool is_shared = store_is_shared(settings->store);
+    *batch = (Batch){
+        .settings = *settings,
+        .workshop = workshop_create(settings->simd),
+        .follower = {settings->store, settings->timeline, herald, .has_news = is_shared,
+                     .current_at = clock_now()},
+        .litter.window = settings->window + is_shared * SHARED_GRACE,
+    };
     CDS_INIT_LIST_HEAD(&batch->edits);
     for (size_t i = 0; i < BUFFER_COUNT(obsolete, BrickVersion); i++) {
-        Replaced replaced = {BUFFER_ITEMS(obsolete, BrickVersion)[i], 0};
-        BUFFER_PUSH(&batch->replaced, replaced);
+        litter_add(&batch->litter, BUFFER_ITEMS(obsolete, BrickVersion)[i],
+                   is_shared ? clock_now() : INT64_MIN);
     }
-    return batch->workshop && !batch->replaced.failed;
+    return batch->workshop != NULL;
 }
 
 void batch_free(Batch *batch)
 {
     workshop_destroy(batch->workshop);
     codec_free(&batch->codec);
-    snapshot_release(batch->head);
-    buffer_free(&batch->replaced);
+    litter_free(&batch->litter);
+}
+
+static int64_t thread_time(void)
+{
+    struct timespec spent;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
+    return spent.tv_sec * SECOND + spent.tv_nsec;
+}
+
+static void begin_attempt(Batch *batch, bool must_follow)
+{
+    batch->attempt_began = clock_now();
+    batch->time_spent_before = thread_time();
+    bool was_cut_off = batch->follower.is_cut_off;
+    if ((must_follow || was_cut_off || follower_is_due(&batch->follower)) &&
+        follower_catch_up(&batch->follower) && was_cut_off)
+        batch->stats.failed_at = 0;
+    batch->head = timeline_latest(batch->settings.timeline);
+    batch->base = batch->head->revision;
+}
+
+void batch_begin(Batch *batch)
+{
+    batch->is_retry = false;
+    begin_attempt(batch, false);
 }
 
 static size_t drafted_count(const Batch *batch)
@@ -59,10 +78,10 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
 {
     Batch *batch = context;
     /* Until it is stored, a brick stays out of the cache: its revision could yet be given again. */
-    uint64_t stored = timeline_revision(batch->settings.timeline);
-    if (version.revision > stored)
-        return draft_find(drafted_at(batch, version.revision - stored - 1)->draft, version.place)
-            ->after;
+    if (version.revision > batch->base) {
+        const Edit *writer = drafted_at(batch, version.revision - batch->base - 1);
+        return draft_find(writer->draft, version.place)->after;
+    }
 
     CacheKey key = brick_key(version);
     const CacheItem *item = cache_find(batch->settings.cache, &key);
@@ -71,10 +90,8 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
         item = bricks_fetch(batch->settings.cache, &batch->codec, batch->settings.store, version,
                             error);
     }
-    if (!item && error->code == ERROR_EXPIRED) {
-        error->code = ERROR_INTERNAL;
-        error_prefix(error, "the store is damaged: ");
-    }
+    if (!item && error->code == ERROR_EXPIRED)
+        brick_should_exist(batch->settings.store, error);
     if (item && !buffer_append(&batch->held, &item, sizeof(CacheItem *))) {
         cache_release(item);
         error_no_memory(error);
@@ -83,111 +100,64 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
     return item ? item->value : NULL;
 }
 
-static bool same_bytes(Bytes a, Bytes b)
-{
-    return a.data && b.data && a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
-
-static LogEntry entry_of(const Edit *edit, int64_t time)
-{
-    return (LogEntry){edit->revision,
-                      time,
-                      edit->id,
-                      edit->tag,
-                      edit->encoded,
-                      {edit->volumes.data, edit->volumes.size},
-                      {edit->written.data, edit->written.size}};
-}
-
-static bool repeat(void *context, const LogEntry *first)
-{
-    Edit *edit = context;
-    edit->is_repeat = true;
-    edit->revision = first->revision;
-    if (!same_bytes(first->brushes, edit->encoded)) {
-        return FAIL(&edit->error, ERROR_CONFLICT,
-                    "this id was applied as revision %" PRIu64 ", with other brushes",
-                    first->revision);
-    }
-    return buffer_append(&edit->volumes, first->volumes.data, first->volumes.size) ||
-           error_no_memory(&edit->error);
-}
-
 static void look_for_id(Batch *batch, Edit *edit)
 {
-    for (size_t i = 0; i < drafted_count(batch); i++) {
-        if (same_bytes(drafted_at(batch, i)->id, edit->id)) {
-            LogEntry first = entry_of(drafted_at(batch, i), 0);
-            repeat(edit, &first);
-            return;
-        }
-    }
+    edit->is_known_new =
+        store_find_edit(batch->settings.store, edit->id, edit_repeat, edit, &edit->error);
     /* Without the log there is no telling whether it was applied before. */
-    if (!store_find_edit(batch->settings.store, edit->id, repeat, edit, &edit->error))
+    if (!edit->is_known_new)
         edit->error.code = ERROR_IN_DOUBT;
 }
 
-static void put_volumes(const Batch *batch, Buffer *out, const char *key, const uint64_t *samples)
+static void look_in_batch(const Batch *batch, Edit *edit)
 {
-    double cell = batch->head->field->cell_size;
-    size_t count = 0;
-    for (int id = 0; id < MATERIAL_COUNT; id++)
-        count += samples[id] > 0;
-    put_map(out, key, count);
-    for (int id = 0; id < MATERIAL_COUNT; id++) {
-        if (samples[id] > 0) {
-            put_double(out, batch->settings.materials->by_id[id].name,
-                       (double)samples[id] * (cell * cell * cell));
-        }
+    for (size_t i = 0; i < drafted_count(batch) && !edit->is_repeat; i++) {
+        edit->repeats_draft = edit_has_id(drafted_at(batch, i), edit->id);
+        if (edit->repeats_draft)
+            edit_repeat(edit, (LogEntry[]){edit_entry(drafted_at(batch, i), 0)});
     }
 }
 
-static void discard_draft(Edit *edit)
+static void work_out(Batch *batch, Edit *edit)
 {
-    if (edit->draft)
-        draft_free(edit->draft);
-    free(edit->draft);
-    edit->draft = NULL;
-}
-
-static bool draft_edit(Batch *batch, Edit *edit)
-{
-    Draft *draft = edit->draft = malloc(sizeof *draft);
-    if (!draft)
-        return error_no_memory(&edit->error);
-    if (!draft_make(draft, batch->head, edit->brushes, edit->brush_count, batch->workshop,
-                    (BrickSource){load_brick, batch}, &edit->error))
-        return false;
-    put_volumes(batch, &edit->volumes, "removed", draft->tally.removed);
-    put_volumes(batch, &edit->volumes, "added", draft->tally.added);
-    if (edit->volumes.failed ||
-        !buffer_append(&edit->written, draft->written.data, draft->written.size) ||
-        !buffer_append(&batch->drafted, &edit, sizeof(Edit *)))
-        return error_no_memory(&edit->error);
-    edit->revision = draft->snapshot->revision;
-    snapshot_release(batch->head);
-    batch->head = snapshot_hold(draft->snapshot);
-    return true;
+    if (batch->follower.is_cut_off) {
+        edit->error = batch->follower.trouble;
+        return;
+    }
+    /* A shared store checks ids as it commits, which spares most edits a round trip. */
+    if (edit->id.data && (batch->is_retry || !store_is_shared(batch->settings.store)))
+        look_for_id(batch, edit);
+    if (edit->id.data && edit->error.code == ERROR_NONE)
+        look_in_batch(batch, edit);
+    if (edit->is_repeat || edit->error.code != ERROR_NONE)
+        return;
+    if (edit_draft(edit, batch->head, batch->workshop, (BrickSource){load_brick, batch},
+                   batch->settings.materials) &&
+        (buffer_append(&batch->drafted, &edit, sizeof(Edit *)) || error_no_memory(&edit->error))) {
+        snapshot_release(batch->head);
+        batch->head = snapshot_hold(edit->draft->snapshot);
+    } else {
+        edit_discard_draft(edit);
+    }
 }
 
 void batch_add(Batch *batch, Edit *edit)
 {
     cds_list_add_tail(&edit->link, &batch->edits);
-    if (edit->id.data)
-        look_for_id(batch, edit);
-    if (!edit->is_repeat && edit->error.code == ERROR_NONE && !draft_edit(batch, edit))
-        discard_draft(edit);
+    work_out(batch, edit);
 }
 
 /* The bricks' bytes go to `encoded`, which may yet move, so for now each has only its size. */
 static bool add_to_commit(Batch *batch, const Edit *edit, int64_t time, Commit *commit,
                           Buffer *encoded)
 {
-    LogEntry entry = entry_of(edit, time);
+    LogEntry entry = edit_entry(edit, time);
     bool ok = BUFFER_PUSH(&commit->entries, entry);
     for (const DraftBrick *brick = edit->draft->bricks; ok && brick; brick = brick->link) {
-        if (!brick->after)
+        ok = BUFFER_PUSH(&commit->reads, brick->place);
+        if (!ok || !brick->after)
             continue;
+        commit->new_places += brick->old_revision == 0;
         size_t start = encoded->size;
         StoredBrick stored = {.version = {brick->place, edit->revision}};
         ok = brick_encode(&batch->codec, stored.version, brick->after, encoded);
@@ -199,36 +169,37 @@ static bool add_to_commit(Batch *batch, const Edit *edit, int64_t time, Commit *
     return ok;
 }
 
-static void add_deletions(const Batch *batch, Commit *commit)
+static void add_deletions(Batch *batch, Commit *commit)
 {
     size_t most = drafted_count(batch) > 0
                       ? BUFFER_COUNT(&commit->bricks, StoredBrick) + SPARE_DELETIONS
                       : IDLE_DELETIONS;
-    size_t end = MIN(BUFFER_COUNT(&batch->replaced, Replaced), batch->replaced_gone + most);
-    const Replaced *replaced = BUFFER_ITEMS(&batch->replaced, Replaced);
-    int64_t now = clock_now();
-    timeline_expire(batch->settings.timeline);
-    for (size_t i = batch->replaced_gone; i < end && replaced[i].delete_after < now; i++)
-        BUFFER_PUSH(&commit->obsolete, replaced[i].version);
-}
-
-static void forget_deleted(Batch *batch, size_t count)
-{
-    batch->replaced_gone += count;
-    if (batch->replaced_gone > BUFFER_COUNT(&batch->replaced, Replaced) / 2) {
-        buffer_consume(&batch->replaced, batch->replaced_gone * sizeof(Replaced));
-        batch->replaced_gone = 0;
+    if (store_is_shared(batch->settings.store)) {
+        most = clock_now() - batch->swept_at > SECOND ? SHARED_DELETIONS : 0;
+        batch->swept_at = most > 0 ? clock_now() : batch->swept_at;
     }
-    /* One that could not be listed is found again at the next start. */
-    batch->replaced.failed = false;
+    timeline_expire(batch->settings.timeline);
+    litter_list_due(&batch->litter, batch->follower.is_cut_off ? 0 : most, &commit->obsolete);
 }
 
-static bool store_batch(Batch *batch, Error *error)
+/* Enough to do it all again. Time spent waiting counts for less, since it may have been frozen. */
+static int64_t time_to_claim(const Batch *batch)
+{
+    int64_t working = thread_time() - batch->time_spent_before;
+    int64_t waiting = clock_now() - batch->attempt_began - working;
+    int64_t time = 200 * MILLISECOND + 3 * working + CLAMP(2 * waiting, 0, SECOND);
+    return MIN(time, STORE_WAIT_MS * MILLISECOND);
+}
+
+static bool store_batch(Batch *batch, int64_t deadline, uint64_t *shift, Error *error)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     int64_t time = (now.tv_sec * SECOND + now.tv_nsec) / MICROSECOND;
-    Commit commit = {.revision = batch->head->revision, .index_digest = batch->head->index_digest};
+    Commit commit = {.revision = batch->head->revision,
+                     .index_digest = batch->head->index_digest,
+                     .is_retry = batch->is_retry,
+                     .deadline = deadline};
     Buffer encoded = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < drafted_count(batch); i++)
@@ -242,66 +213,129 @@ static bool store_batch(Batch *batch, Error *error)
     }
     add_deletions(batch, &commit);
     if (ok && commit.entries.size + commit.obsolete.size > 0) {
+        commit.claim_time = time_to_claim(batch);
         ok = store_commit(batch->settings.store, &commit, error);
-        ++*(ok ? &batch->stats.commits : &batch->stats.failures);
+        BatchStats *stats = &batch->stats;
+        ++*(ok ? &stats->commits : error->code == ERROR_CONFLICT ? &stats->conflicts : &stats->failures);
     }
     if (ok)
-        forget_deleted(batch, BUFFER_COUNT(&commit.obsolete, BrickVersion));
-    buffer_free(&commit.entries);
-    buffer_free(&commit.bricks);
-    buffer_free(&commit.obsolete);
+        litter_forget(&batch->litter, BUFFER_COUNT(&commit.obsolete, BrickVersion));
+    *shift = commit.shift;
+    commit_free(&commit);
     buffer_free(&encoded);
     return ok;
 }
 
-static void publish(Batch *batch, Edit *edit)
+static void keep_bricks(Batch *batch, Edit *edit, uint64_t shift)
 {
     for (DraftBrick *brick = edit->draft->bricks; brick; brick = brick->link) {
+        if (!brick->after)
+            continue;
         BrickVersion version = {brick->place, edit->revision};
-        if (brick->after)
-            cache_release(bricks_put(batch->settings.cache, version, brick->after));
-    }
-    timeline_publish(batch->settings.timeline, edit->draft->snapshot);
-
-    int64_t delete_after = clock_now() + batch->settings.window;
-    for (DraftBrick *brick = edit->draft->bricks; brick; brick = brick->link) {
-        Replaced replaced = {{brick->place, brick->old_revision}, delete_after};
-        if (brick->after && brick->old_revision > 0)
-            BUFFER_PUSH(&batch->replaced, replaced);
-        batch->stats.bricks_written += brick->after != NULL;
+        cache_release(bricks_put(batch->settings.cache, version, brick->after));
         brick->after = NULL;
+        batch->stats.bricks_written++;
+        version.revision = brick->old_revision + (brick->old_revision > batch->base ? shift : 0);
+        if (brick->old_revision > 0)
+            litter_add(&batch->litter, version, clock_now());
     }
 }
 
-static void refuse_drafted(Batch *batch, const Error *cause)
+/* If other daemons' edits came first, the drafts' snapshots lack them. Then these edits are left to
+ * the follower, like any others. */
+static void publish(Batch *batch, uint64_t shift)
 {
-    uint64_t stored = timeline_revision(batch->settings.timeline);
+    const Herald herald = batch->follower.herald;
     Edit *edit;
     cds_list_for_each_entry (edit, &batch->edits, link) {
-        if (edit->revision > stored)
-            edit->error = *cause;
+        if (edit->draft || edit->repeats_draft)
+            edit->revision += shift;
+        if (edit->draft)
+            keep_bricks(batch, edit, shift);
+        if (edit->draft && shift == 0) {
+            timeline_publish(batch->settings.timeline, edit->draft->snapshot);
+            herald.announce(herald.context, edit->notice);
+            edit->notice = NULL;
+        }
     }
-    snapshot_release(batch->head);
-    batch->head = timeline_latest(batch->settings.timeline);
 }
 
-void batch_commit(Batch *batch, struct cds_list_head *ended)
+static void end_attempt(Batch *batch)
 {
-    Error error;
-    bool ok = store_batch(batch, &error);
-    if (!ok && drafted_count(batch) > 0) {
-        log_write(LOG_ERROR, "refusing %zu edits: %s", drafted_count(batch), error.message);
-        refuse_drafted(batch, &error);
-    }
-    for (size_t i = 0; i < drafted_count(batch); i++) {
-        if (ok)
-            publish(batch, drafted_at(batch, i));
-        discard_draft(drafted_at(batch, i));
-    }
+    for (size_t i = 0; i < drafted_count(batch); i++)
+        edit_discard_draft(drafted_at(batch, i));
     for (size_t i = 0; i < BUFFER_COUNT(&batch->held, CacheItem *); i++)
         cache_release(BUFFER_ITEMS(&batch->held, CacheItem *)[i]);
     buffer_free(&batch->held);
     buffer_free(&batch->drafted);
+    snapshot_release(batch->head);
+}
+
+static void rework(Batch *batch)
+{
+    end_attempt(batch);
+    batch->is_retry = true;
+    begin_attempt(batch, true);
+    Edit *edit;
+    cds_list_for_each_entry (edit, &batch->edits, link) {
+        edit_free(edit);
+        edit->error.code = ERROR_NONE;
+        edit->is_repeat = edit->repeats_draft = edit->is_known_new = false;
+        work_out(batch, edit);
+    }
+}
+
+static void refuse_drafted(Batch *batch, Error *cause)
+{
+    log_write(LOG_ERROR, "refusing %zu edits: %s", drafted_count(batch), cause->message);
+    if (cause->code == ERROR_UNAVAILABLE || cause->code == ERROR_IN_DOUBT)
+        batch->stats.failed_at = clock_now();
+    cause->code = cause->code == ERROR_CONFLICT ? ERROR_UNAVAILABLE : cause->code;
+    Edit *edit;
+    cds_list_for_each_entry (edit, &batch->edits, link) {
+        if (edit->draft || edit->repeats_draft)
+            edit->error = *cause;
+    }
+}
+
+/* A reply promises that later reads see the edit, and an error that it was never applied. */
+static void keep_promises(Batch *batch)
+{
+    Edit *edit;
+    bool has_followed = false;
+    cds_list_for_each_entry (edit, &batch->edits, link) {
+        const Timeline *timeline = batch->settings.timeline;
+        const ErrorCode code = edit->error.code;
+        if (code == ERROR_NONE && edit->revision > timeline_revision(timeline) && !has_followed) {
+            follower_catch_up(&batch->follower);
+            has_followed = true;
+        }
+        if (code == ERROR_NONE && edit->revision > timeline_revision(timeline))
+            error_set(&edit->error, ERROR_IN_DOUBT, "the database did not confirm the edit");
+        else if (code == ERROR_UNAVAILABLE && edit->id.data && !edit->is_known_new)
+            edit->error.code = ERROR_IN_DOUBT;
+    }
+}
+
+void batch_commit(Batch *batch, struct cds_list_head *ended)
+{
+    const int64_t deadline = clock_now() + 2 * MILLISECOND * STORE_WAIT_MS;
+    Error error;
+    uint64_t shift;
+    bool ok;
+    while (!(ok = store_batch(batch, deadline, &shift, &error)) && error.code == ERROR_CONFLICT &&
+           clock_now() < deadline)
+        rework(batch);
+    if (ok)
+        publish(batch, shift);
+    else if (drafted_count(batch) > 0)
+        refuse_drafted(batch, &error);
+    if (ok && drafted_count(batch) > 0)
+        batch->stats.failed_at = 0;
+    /* The next batch then finds out how things stand, before it works anything out. */
+    batch->follower.has_news |= !ok && store_is_shared(batch->settings.store);
+    end_attempt(batch);
+    keep_promises(batch);
     cds_list_splice(&batch->edits, ended->prev);
     CDS_INIT_LIST_HEAD(&batch->edits);
 }

@@ -1,36 +1,15 @@
 /* Edits that share one sync. Each is worked out on top of the one before; all are stored at once,
- * and only then published. A batch belongs to the editor's thread, and is used again and again. */
+ * and only then published. If another daemon has changed a brick that they read, they are worked out
+ * again. A batch belongs to the editor's thread, and is used again and again. */
 #pragma once
 
-#include <urcu/list.h>
-
 #include "cache/bricks.h"
-#include "cache/timeline.h"
-#include "world/draft.h"
-
-/* Its submitter owns it, and must not touch it between submitting and collecting it. */
-typedef struct Edit {
-    const Brush *brushes;
-    size_t brush_count;
-    Bytes encoded; /* the brushes as the log keeps them: equal ones give equal bytes */
-    Bytes id, tag;
-
-    /* The outcome. Free the buffers with edit_free(). */
-    Error error;
-    uint64_t revision;
-    bool is_repeat; /* its id had been applied, and this is that first result */
-    Buffer volumes; /* as in LogEntry */
-    Buffer written; /* of Extent */
-
-    struct cds_list_head link;
-    bool started;
-    Draft *draft;
-} Edit;
-
-void edit_free(Edit *edit);
+#include "jobs/edit.h"
+#include "jobs/litter.h"
 
 typedef struct BatchStats {
-    atomic_uint_fast64_t commits, failures, bricks_read, bricks_written;
+    atomic_uint_fast64_t commits, conflicts, failures, bricks_read, bricks_written;
+    _Atomic int64_t failed_at; /* to store the last edit; 0 if that did not happen, or is mended */
 } BatchStats;
 
 /* All borrowed. */
@@ -49,19 +28,26 @@ typedef struct Batch {
     BrickCodec codec;
     BatchStats stats; /* any thread */
 
+    Follower follower;
+    Litter litter;
+    int64_t swept_at;
     struct cds_list_head edits; /* in the order added, refused ones too */
-    Buffer drafted;             /* of Edit pointers, by revision */
-    Buffer held;                /* of CacheItem pointers: the bricks that the drafts read */
-    const Snapshot *head;       /* with the drafted edits; held */
 
-    Buffer replaced; /* of Replaced, oldest first */
-    size_t replaced_gone;
+    /* The attempt in hand. */
+    bool is_retry;
+    int64_t attempt_began, time_spent_before;
+    uint64_t base;        /* the revision that it began on */
+    Buffer drafted;       /* of Edit pointers, by revision */
+    Buffer held;          /* of CacheItem pointers: the bricks that the drafts read */
+    const Snapshot *head; /* with the drafted edits; held */
 } Batch;
 
-/* `obsolete` lists each BrickVersion that can be deleted already. Call batch_free() in any case. */
-bool batch_init(Batch *batch, const BatchSettings *settings, const Buffer *obsolete);
+/* `obsolete` lists each BrickVersion that has been replaced. Call batch_free() in any case. */
+bool batch_init(Batch *batch, const BatchSettings *settings, Herald herald, const Buffer *obsolete);
 void batch_free(Batch *batch);
 
+/* Catches up with other daemons, if that is due. Then come any edits, and always a commit. */
+void batch_begin(Batch *batch);
 void batch_add(Batch *batch, Edit *edit);
 
 /* Stores and publishes the edits, or refuses them all, and moves them to the end of `ended`. Also

@@ -1,18 +1,29 @@
 #include "jobs/editor.h"
 
+#include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 /* A batch takes in edits for as long as they keep coming, up to this. */
 #define BATCH_TIME (20 * MILLISECOND)
+
+/* It passes, since no edit would come to a daemon that was taken out of service for it. */
+#define FAILURE_LASTS (30 * SECOND)
+
+enum {
+    IDLE_MS = 1000
+};
 
 struct Editor {
     Batch batch;
     Notifier notifier;
     pthread_t thread;
+    int bell; /* an eventfd, so that the thread can wait for it and the store at once */
 
     pthread_mutex_t lock;
-    pthread_cond_t has_work;
-    struct cds_list_head waiting, ended;
+    struct cds_list_head waiting, ended, notices;
     bool stopping;
 };
 
@@ -29,8 +40,18 @@ static Edit *take_next(Editor *editor)
     return edit;
 }
 
+static void announce(void *context, Notice *notice)
+{
+    Editor *editor = context;
+    pthread_mutex_lock(&editor->lock);
+    cds_list_add_tail(&notice->link, &editor->notices);
+    pthread_mutex_unlock(&editor->lock);
+    editor->notifier.notify(editor->notifier.context);
+}
+
 static void run_batch(Editor *editor)
 {
+    batch_begin(&editor->batch);
     int64_t deadline = clock_now() + BATCH_TIME;
     for (Edit *edit; clock_now() < deadline && (edit = take_next(editor));)
         batch_add(&editor->batch, edit);
@@ -47,13 +68,17 @@ static void run_batch(Editor *editor)
 /* Wakes each second in any case, to let go of the past. False when it is time to stop. */
 static bool await_work(Editor *editor)
 {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec++;
+    Follower *follower = &editor->batch.follower;
     pthread_mutex_lock(&editor->lock);
-    for (int status = 0; status == 0 && cds_list_empty(&editor->waiting) && !editor->stopping;)
-        status = pthread_cond_timedwait(&editor->has_work, &editor->lock, &until);
-    bool go_on = !editor->stopping;
+    const bool is_idle = cds_list_empty(&editor->waiting) && !editor->stopping;
+    pthread_mutex_unlock(&editor->lock);
+    if (is_idle && (follower->is_cut_off || !follower_is_due(follower))) {
+        struct pollfd bells[] = {{editor->bell, POLLIN, 0}, {store_bell(follower->store), POLLIN, 0}};
+        if (poll(bells, COUNT_OF(bells), IDLE_MS) > 0 && bells[0].revents)
+            eventfd_read(editor->bell, &(eventfd_t){0});
+    }
+    pthread_mutex_lock(&editor->lock);
+    const bool go_on = !editor->stopping;
     pthread_mutex_unlock(&editor->lock);
     return go_on;
 }
@@ -69,6 +94,12 @@ static void *edit_forever(void *editor)
 
 static void editor_free(Editor *editor)
 {
+    Notice *notice;
+    Notice *next;
+    cds_list_for_each_entry_safe (notice, next, &editor->notices, link)
+        free(notice);
+    if (editor->bell >= 0)
+        close(editor->bell);
     batch_free(&editor->batch);
     free(editor);
 }
@@ -82,11 +113,15 @@ Editor *editor_start(const BatchSettings *settings, const Buffer *obsolete, Noti
         return NULL;
     }
     *editor = (Editor){.notifier = notifier,
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .has_work = PTHREAD_COND_INITIALIZER};
+                       .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
     CDS_INIT_LIST_HEAD(&editor->waiting);
     CDS_INIT_LIST_HEAD(&editor->ended);
-    if ((batch_init(&editor->batch, settings, obsolete) || error_no_memory(error)) &&
+    CDS_INIT_LIST_HEAD(&editor->notices);
+    if ((editor->bell >= 0 ||
+         FAIL(error, ERROR_INTERNAL, "cannot start the editor: %s", strerror(errno))) &&
+        (batch_init(&editor->batch, settings, (Herald){announce, editor}, obsolete) ||
+         error_no_memory(error)) &&
         thread_start(&editor->thread, "editor", edit_forever, editor, error))
         return editor;
     editor_free(editor);
@@ -100,7 +135,7 @@ void editor_stop(Editor *editor)
     pthread_mutex_lock(&editor->lock);
     editor->stopping = true;
     pthread_mutex_unlock(&editor->lock);
-    pthread_cond_signal(&editor->has_work);
+    eventfd_write(editor->bell, 1);
     pthread_join(editor->thread, NULL);
     editor_free(editor);
 }
@@ -110,7 +145,7 @@ void editor_submit(Editor *editor, Edit *edit)
     pthread_mutex_lock(&editor->lock);
     cds_list_add_tail(&edit->link, &editor->waiting);
     pthread_mutex_unlock(&editor->lock);
-    pthread_cond_signal(&editor->has_work);
+    eventfd_write(editor->bell, 1);
 }
 
 bool editor_withdraw(Editor *editor, Edit *edit)
@@ -129,14 +164,24 @@ bool editor_withdraw(Editor *editor, Edit *edit)
     return in_time;
 }
 
-void editor_collect(Editor *editor, void (*receive)(Edit *edit))
+void editor_collect(Editor *editor, void (*hear)(void *context, const Notice *notice),
+                    void (*receive)(Edit *edit), void *context)
 {
+    CDS_LIST_HEAD(notices);
     CDS_LIST_HEAD(ended);
     pthread_mutex_lock(&editor->lock);
+    cds_list_splice(&editor->notices, &notices);
     cds_list_splice(&editor->ended, &ended);
+    CDS_INIT_LIST_HEAD(&editor->notices);
     CDS_INIT_LIST_HEAD(&editor->ended);
     pthread_mutex_unlock(&editor->lock);
 
+    Notice *notice;
+    Notice *later;
+    cds_list_for_each_entry_safe (notice, later, &notices, link) {
+        hear(context, notice);
+        free(notice);
+    }
     Edit *edit;
     Edit *next;
     cds_list_for_each_entry_safe (edit, next, &ended, link)
@@ -146,4 +191,21 @@ void editor_collect(Editor *editor, void (*receive)(Edit *edit))
 const BatchStats *editor_stats(const Editor *editor)
 {
     return &editor->batch.stats;
+}
+
+uint64_t editor_revisions_followed(const Editor *editor)
+{
+    return editor->batch.follower.revisions;
+}
+
+const char *editor_ailment(const Editor *editor)
+{
+    const int64_t failed_at = editor->batch.stats.failed_at;
+    if (store_has_diverged(editor->batch.settings.store))
+        return "The database has another history. Bring the right one back, or restart it.\n";
+    if (follower_is_behind(&editor->batch.follower))
+        return "It has fallen behind: it cannot follow the database.\n";
+    if (failed_at && clock_now() - failed_at < FAILURE_LASTS)
+        return "The last edit could not be stored.\n";
+    return NULL;
 }

@@ -1,4 +1,4 @@
-/* The thread that applies edits, in the order they come, and is the store's only writer.
+/* The thread that applies edits, in the order they come, and follows those of other daemons.
  * One thread, the owner, submits edits and collects them. */
 #pragma once
 
@@ -20,7 +20,13 @@ void editor_submit(Editor *editor, Edit *edit);
 /* Ends an edit with `cancelled`, unless it has started. It must still be collected. */
 bool editor_withdraw(Editor *editor, Edit *edit);
 
-/* Hands over each edit that has ended, the applied ones in the order of their revisions. */
-void editor_collect(Editor *editor, void (*receive)(Edit *edit));
+/* Tells of each new revision in order, and then hands over each edit that has ended. */
+void editor_collect(Editor *editor, void (*hear)(void *context, const Notice *notice),
+                    void (*receive)(Edit *edit), void *context);
 
+/* These are for any thread. */
 const BatchStats *editor_stats(const Editor *editor);
+uint64_t editor_revisions_followed(const Editor *editor);
+
+/* Why it cannot store or follow edits, or NULL. */
+const char *editor_ailment(const Editor *editor);

@@ -23,12 +23,9 @@ struct Pager {
 static void serve(Pager *pager, BrickSet *set)
 {
     pager->bricks_read += brickset_load(set, pager->cache, &pager->codec, pager->store);
-    /* No brick of a revision that is still kept has been deleted. */
     Error *error = &set->error;
-    if (error->code == ERROR_EXPIRED && set->revision >= timeline_oldest(pager->timeline)) {
-        error->code = ERROR_INTERNAL;
-        error_prefix(error, "the store is damaged: ");
-    }
+    if (error->code == ERROR_EXPIRED && set->revision >= timeline_oldest(pager->timeline))
+        brick_should_exist(pager->store, error);
     if (error->code != ERROR_NONE && error->code != ERROR_EXPIRED &&
         clock_now() - pager->complained_at > SECOND) {
         pager->complained_at = clock_now();
@@ -78,7 +75,7 @@ static void pager_free(Pager *pager)
     free(pager);
 }
 
-Pager *pager_start(const Store *store, Cache *cache, const Timeline *timeline, Error *error)
+Pager *pager_start(Store *store, Cache *cache, const Timeline *timeline, Error *error)
 {
     Pager *pager = malloc(sizeof *pager);
     if (!pager) {

@@ -7,7 +7,7 @@
 typedef struct Pager Pager;
 
 /* Borrows all three, and opens a reader of its own. NULL on failure. */
-Pager *pager_start(const Store *store, Cache *cache, const Timeline *timeline, Error *error);
+Pager *pager_start(Store *store, Cache *cache, const Timeline *timeline, Error *error);
 
 /* Requires that no job is parked on it. Accepts NULL. */
 void pager_stop(Pager *pager);

@@ -7,7 +7,7 @@ static bool load_index(World *world, const WorldSettings *settings, Buffer *obso
     Snapshot *snapshot =
         snapshot_load(settings->field, world->store, &world->opened_at, obsolete, error);
     if (!snapshot) {
-        error_prefix(error, "cannot open the world in %s: ", settings->folder);
+        error_prefix(error, "cannot open the world in %s: ", settings->store.postgres ? "PostgreSQL" : settings->store.folder);
         return false;
     }
     world->index_bytes = snapshot->bytes;
@@ -25,7 +25,7 @@ static bool start_threads(World *world, const WorldSettings *settings, const Buf
     world->chunks.page_in = pager_submit;
     world->chunks.pager = world->pager;
     BatchSettings batch = {world->store,           world->chunks.cache,
-                           world->timeline,        &settings->definition->materials,
+                           world->timeline,        &settings->store.definition->materials,
                            settings->history_time, settings->simd};
     world->editor = world->pager ? editor_start(&batch, obsolete, notifier, error) : NULL;
     return world->editor != NULL;
@@ -35,9 +35,9 @@ bool world_open(World *world, const WorldSettings *settings, Notifier notifier, 
 {
     *world = (World){
         .chunks = {.simd = settings->simd,
-                   .scenery = {settings->field->cell_size, &settings->definition->materials},
+                   .scenery = {settings->field->cell_size, &settings->store.definition->materials},
                    .transition_width = settings->transition_width}};
-    world->store = store_open(settings->folder, settings->definition, &world->opened_at, error);
+    world->store = store_open(&settings->store, error);
     Buffer obsolete = {0};
     bool ok = world->store && load_index(world, settings, &obsolete, error) &&
               start_threads(world, settings, &obsolete, notifier, error);
@@ -56,28 +56,27 @@ void world_close(World *world)
 }
 
 typedef struct Checking {
-    Store *store;
     BrickCodec codec;
     Error *error;
     bool failed;
 } Checking;
 
-static bool check_brick(void *context, BrickVersion version)
+static bool check_brick(void *context, StoredBrick stored)
 {
     Checking *checking = context;
-    Brick *brick = brick_load(&checking->codec, checking->store, version, checking->error);
+    Brick *brick = brick_decode(&checking->codec, stored, checking->error);
     checking->failed = !brick;
     free(brick);
     return !checking->failed;
 }
 
-static bool check_store(Store *store, const StoreHead *head, Error *error)
+static bool check_store(Store *store, Error *error)
 {
     Buffer obsolete = {0};
-    Checking checking = {.store = store, .error = error};
-    Snapshot *snapshot = snapshot_load(NULL, store, head, &obsolete, error);
+    Checking checking = {.error = error};
+    Snapshot *snapshot = snapshot_load(NULL, store, &(StoreHead){0}, &obsolete, error);
     bool ok =
-        snapshot && store_scan_index(store, check_brick, &checking, error) && !checking.failed;
+        snapshot && store_scan_bricks(store, check_brick, &checking, error) && !checking.failed;
     snapshot_release(snapshot);
     codec_free(&checking.codec);
     buffer_free(&obsolete);
@@ -86,5 +85,5 @@ static bool check_store(Store *store, const StoreHead *head, Error *error)
 
 bool world_restore(const WorldSettings *settings, const char *backup, Error *error)
 {
-    return store_restore(settings->folder, backup, settings->definition, check_store, error);
+    return store_restore(&settings->store, backup, check_store, error);
 }

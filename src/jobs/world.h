@@ -8,9 +8,8 @@
 
 /* What it points to must outlast the world. */
 typedef struct WorldSettings {
-    const char *folder;
+    StoreSettings store;
     const Field *field;
-    const Definition *definition;
     int transition_width;
     size_t cache_bytes;
     int64_t history_time; /* how far back at_revision reaches, in nanoseconds */
@@ -28,11 +27,11 @@ typedef struct World {
     Editor *editor;
 } World;
 
-/* The notifier tells of ended edits. Call world_close() whether or not this fails. */
+/* The notifier tells of new revisions and ended edits. Call world_close() whether or not this fails. */
 bool world_open(World *world, const WorldSettings *settings, Notifier notifier, Error *error);
 
 /* Requires that no job or edit is under way. */
 void world_close(World *world);
 
-/* Checks every brick of a backup, and makes it the folder's world. */
+/* Checks every brick of a backup, and makes it the store's world. */
 bool world_restore(const WorldSettings *settings, const char *backup, Error *error);

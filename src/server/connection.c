@@ -191,7 +191,8 @@ void connection_keep_kernel_queue_short(Connection *connection)
 
 static bool is_trusted(const Connection *connection)
 {
-    return connection->has_token || connection->is_local;
+    /* Behind a balancer everyone may look local, and that is when anonymous is none. */
+    return connection->has_token || (connection->is_local && connection->role != ROLE_NONE);
 }
 
 static FrameLimits limits_of(const Connection *connection)

@@ -1,4 +1,5 @@
 #include <getopt.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -23,11 +24,34 @@ static const char usage[] =
     "  --data DIR          where the world's data is kept\n"
     "  --workers N         default: the number of cores\n"
     "  --check             read the config and its files, print what they mean, and exit\n"
-    "  --restore FILE      make a backup the data folder's world, and exit\n"
+    "  --restore FILE      make a backup the world, and exit\n"
+    "  --copy-to STORE     copy the world to postgres or to sqlite, verify it, and exit\n"
     "  --help, --version\n";
 
+/* What to do in place of serving. */
+typedef struct Errand {
+    bool check;
+    const char *backup, *copy_to;
+    int count;
+} Errand;
+
+static _Noreturn void misused(const char *cause, const char *word)
+{
+    fprintf(stderr, "terraind: %s%s\n", cause, word ? text_quote_string(word).text : "");
+    exit(EXIT_USAGE);
+}
+
+static void check_errand(const Errand *errand)
+{
+    const char *store = errand->copy_to;
+    if (errand->count > 1)
+        misused("give only one of --check, --restore and --copy-to", NULL);
+    if (store && strcmp(store, "postgres") != 0 && strcmp(store, "sqlite") != 0)
+        misused("--copy-to takes postgres or sqlite, not ", store);
+}
+
 /* Exits where there is nothing to run. */
-static Flags read_flags(int argc, char **argv, const char **backup, bool *check)
+static Flags read_flags(int argc, char **argv, Errand *errand)
 {
     static const struct option options[] = {
         {"config", required_argument, NULL, 'c'},
@@ -37,6 +61,7 @@ static Flags read_flags(int argc, char **argv, const char **backup, bool *check)
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},
         {"restore", required_argument, NULL, 'r'},
+        {"copy-to", required_argument, NULL, 't'},
         {"check", no_argument, NULL, 'k'},
         {0},
     };
@@ -56,10 +81,10 @@ static Flags read_flags(int argc, char **argv, const char **backup, bool *check)
             flags.workers = optarg;
             break;
         case 'r':
-            *backup = optarg;
-            break;
+        case 't':
         case 'k':
-            *check = true;
+            *errand = (Errand){option == 'k', option == 'r' ? optarg : NULL,
+                               option == 't' ? optarg : NULL, errand->count + 1};
             break;
         case 'h':
         case 'v':
@@ -70,11 +95,9 @@ static Flags read_flags(int argc, char **argv, const char **backup, bool *check)
             exit(EXIT_USAGE);
         }
     }
-    if (optind < argc) {
-        fprintf(stderr, "terraind: unexpected argument %s; name a file with --config\n",
-                text_quote_string(argv[optind]).text);
-        exit(EXIT_USAGE);
-    }
+    if (optind < argc)
+        misused("name a file with --config; unexpected argument ", argv[optind]);
+    check_errand(errand);
     return flags;
 }
 
@@ -83,7 +106,20 @@ static bool restore(const Config *config, const char *backup, Error *error)
     WorldSettings settings = config_world_settings(config);
     if (!world_restore(&settings, backup, error))
         return false;
-    printf("restored %s into %s\n", backup, settings.folder);
+    printf("restored %s into %s\n", backup, settings.store.postgres ? "PostgreSQL" : settings.store.folder);
+    return true;
+}
+
+static bool copy(const Config *config, bool to_postgres, Error *error)
+{
+    StoreSettings settings = config_world_settings(config).store;
+    CopyReport report;
+    if (!settings.postgres)
+        return FAIL(error, ERROR_BAD_REQUEST, "--copy-to needs a config with postgres under [store]");
+    if (!store_move(&settings, to_postgres, &report, error))
+        return false;
+    printf("copied %" PRIu64 " edits and %" PRIu64 " bricks to %s, and verified them\n",
+           report.edits, report.bricks, to_postgres ? "PostgreSQL" : settings.folder);
     return true;
 }
 
@@ -100,16 +136,19 @@ static bool serve(const Config *config, Error *error)
 
 int main(int argc, char **argv)
 {
-    const char *backup = NULL;
-    bool check = false;
-    Flags flags = read_flags(argc, argv, &backup, &check);
+    Errand errand = {0};
+    Flags flags = read_flags(argc, argv, &errand);
     Config config;
     Error error;
     bool ok = config_load(&config, &flags, &error);
-    if (ok && check)
+    if (ok && errand.check)
         config_report(&config, stdout);
+    else if (ok && errand.backup)
+        ok = restore(&config, errand.backup, &error);
+    else if (ok && errand.copy_to)
+        ok = copy(&config, strcmp(errand.copy_to, "postgres") == 0, &error);
     else if (ok)
-        ok = backup ? restore(&config, backup, &error) : serve(&config, &error);
+        ok = serve(&config, &error);
     if (!ok)
         log_write(LOG_ERROR, "%s", error.message);
     config_free(&config);

@@ -70,7 +70,7 @@ typedef struct Figure {
 } Figure;
 
 enum {
-    FIGURE_COUNT = 36
+    FIGURE_COUNT = 38
 };
 
 typedef struct Figures {

@@ -19,8 +19,11 @@ static void hear(View *view, const Snapshot *snapshot, NewsItem item, const Ripp
         view->is_passed_by = true;
 }
 
-void news_announce(Server *server, const LogEntry *edit)
+void news_announce(void *context, const Notice *notice)
 {
+    Server *server = context;
+    const LogEntry *edit =
+        &(LogEntry){notice->revision, .written = {notice->written, notice->count * sizeof(Extent)}};
     server->news.revision = edit->revision;
     watches_announce(server, edit);
     if (cds_list_empty(&server->views))

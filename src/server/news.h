@@ -6,8 +6,8 @@
 
 #include "server/stream.h"
 
-/* For each revision, in order. */
-void news_announce(Server *server, const LogEntry *edit);
+/* For editor_collect(): `context` is the Server. */
+void news_announce(void *context, const Notice *notice);
 
 /* Checks the plan against the edits that came while a job had it. */
 void view_hear_news(View *view);

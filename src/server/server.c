@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "server/call.h"
 #include "server/limits.h"
+#include "server/news.h"
 #include "server/quota.h"
 #include "server/reload.h"
 #include "server/service.h"
@@ -18,8 +19,6 @@ enum {
     SPARE_DESCRIPTORS = 48,
     SWEEP_MS = 250,
 };
-
-#define STORE_FAILURE_LASTS (30 * SECOND)
 
 static void on_connection(uv_stream_t *listener, int status)
 {
@@ -81,6 +80,9 @@ static void announce(Server *server)
     log_write(LOG_INFO, "terraind %s: %d workers, a cache of %zu MiB, simd %s, anonymous role %s",
               TERRAIN_VERSION, config->workers, config->cache_bytes / MIB, simd_name(config->simd),
               role_names[server->anonymous]);
+    const StoreConfig *store = &server->config->store;
+    if (store->postgres)
+        log_write(LOG_INFO, "the world is %s in PostgreSQL", text_quote_string(store->world).text);
     log_write(LOG_INFO, "data folder %s, at revision %" PRIu64, config->data,
               server->world.opened_at.revision);
     printf("listening on %s\n", endpoint_of(&bound).text);
@@ -108,7 +110,7 @@ static void notify_loop(void *server)
 static void on_work_ended(uv_async_t *handle)
 {
     Server *server = handle->loop->data;
-    editor_collect(server->world.editor, edit_receive);
+    editor_collect(server->world.editor, news_announce, edit_receive, server);
     tasks_resume_early(server);
     pool_collect(server->pool);
     pool_collect(server->clerk);
@@ -131,12 +133,9 @@ const char *server_ailment(const Server *server)
 {
     if (server->stopping)
         return "It is stopping.\n";
-    /* It passes, since no edit would come to a daemon that was taken out of service for it. */
-    if (server->store_failed_at && clock_now() - server->store_failed_at < STORE_FAILURE_LASTS)
-        return "The last edit could not be stored.\n";
     if (server->work_bytes >= server->config->server.client_bytes / 2)
         return "It has all the work that client_memory allows.\n";
-    return NULL;
+    return editor_ailment(server->world.editor);
 }
 
 void server_check_stopped(Server *server)

@@ -56,7 +56,6 @@ struct Server {
     size_t connection_limit;
     size_t buffer_bytes, work_bytes; /* see quota.h */
     size_t edits_pending;
-    int64_t store_failed_at; /* 0 if the last edit was stored */
 
     Counters counters;
     int64_t started_at;

@@ -10,6 +10,7 @@
 /* A view adds to the output only while it is this short, so what a slow client is sent is fresh. */
 #define VIEW_BACKLOG (128 * KIB)
 #define UPDATE_BYTES (128 * KIB)
+#define RETRY_TIME SECOND /* after `unavailable` */
 #define BURST_SECONDS 0.1
 #define STEP_SECONDS 0.25 /* that a step should take at the client's rate */
 #define BYTES_A_SPLIT (100.0 * KIB)
@@ -146,13 +147,17 @@ static Buffer *begin_update(View *view, size_t more_pairs)
 
 static void report_failure(View *view, const Error *error)
 {
+    bool was_reported = view->retry_at != 0;
+    view->failed = true;
+    view->retry_at = error->code == ERROR_UNAVAILABLE ? clock_now() + RETRY_TIME : 0;
+    if (was_reported && view->retry_at)
+        return;
     Buffer *out = begin_update(view, 1);
     put_array(out, "remove", 0);
     put_array(out, "add", 0);
     put_bool(out, "commit", false);
     pack_string(out, "error");
     pack_error(out, error);
-    view->failed = true;
 }
 
 static void job_ended(Job *job);
@@ -387,6 +392,7 @@ static bool was_left(const View *view)
 static bool send_some(View *view)
 {
     if (send_update(view)) {
+        view->retry_at = 0;
         end_step(view);
         if (view->step.settled && !view->have_is_new)
             buffer_free(&view->have);
@@ -454,6 +460,7 @@ void views_wake_waiting(Server *server)
 {
     View *view;
     cds_list_for_each_entry (view, &server->views, server_link) {
+        view->failed &= !view->retry_at || clock_now() < view->retry_at;
         if (has_work(view) && view->phase != VIEW_WORKING)
             connection_wake(view->connection);
     }

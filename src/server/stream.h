@@ -50,6 +50,7 @@ typedef struct View {
     ViewRequest latest;
     bool unanswered;  /* no step has begun since that request */
     bool failed;      /* so it rests until the next request */
+    int64_t retry_at; /* or until then, if this is not 0 */
     Buffer have;      /* of etags, in order */
     bool have_is_new; /* it came after this step began */
     double credit;    /* bytes that it may send */

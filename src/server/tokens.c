@@ -48,7 +48,8 @@ static bool create_token(const char *path, Error *error)
     int fd = mkstemp(partial);
     bool ok = (fd >= 0 && dprintf(fd, "%s\n", random_secret().text) > 0) ||
               file_failed(error, "make", path);
-    ok = ok && file_install(partial, path, error);
+    /* Of several daemons that start with one such file, the first makes it. */
+    ok = ok && file_install_if_new(partial, path, error);
     if (fd >= 0) {
         close(fd);
         unlink(partial);

@@ -57,16 +57,16 @@ bool definition_same_ground(const Definition *stored, const Definition *wanted, 
         const Setting *was = &settings_of(stored)[i];
         const Setting *is = &settings_of(wanted)[i];
         if (strcmp(was->key, is->key) != 0 || strcmp(was->value, is->value) != 0) {
-            return FAIL(error, ERROR_CONFLICT, "%s is now %s, but the edits were made with %s = %s",
+            return FAIL(error, ERROR_CONFLICT, "%s is now %s, but the world was made with %s = %s",
                         is->label, is->value, was->label, was->value);
         }
     }
     if (definition_size(stored) > shared) {
-        return FAIL(error, ERROR_CONFLICT, "%s is gone, but the edits were made with it",
+        return FAIL(error, ERROR_CONFLICT, "%s is gone, but the world was made with it",
                     settings_of(stored)[shared].label);
     }
     return definition_size(wanted) == shared ||
-           FAIL(error, ERROR_CONFLICT, "%s is new, but the edits were made without it",
+           FAIL(error, ERROR_CONFLICT, "%s is new, but the world was made without it",
                 settings_of(wanted)[shared].label);
 }
 
@@ -92,6 +92,26 @@ bool definition_keeps_materials(const Definition *stored, const Definition *want
         }
     }
     return true;
+}
+
+bool definition_same_materials(const Definition *stored, const Definition *wanted, Error *error)
+{
+    for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
+        const char *was = stored->materials.by_id[id].name;
+        const char *is = wanted->materials.by_id[id].name;
+        if (strcmp(was, is) != 0) {
+            return FAIL(error, ERROR_CONFLICT, "[material.%s] with id %d is %s", is[0] ? is : was,
+                        id, is[0] ? "new" : "gone");
+        }
+    }
+    return true;
+}
+
+void materials_read_used(const char *list, bool used[MATERIAL_COUNT])
+{
+    memset(used, false, MATERIAL_COUNT);
+    for (char *end; list && *list; list = end + (*end != '\0'))
+        used[(uint8_t)strtol(list, &end, 10)] = true;
 }
 
 void definition_free(Definition *definition)

@@ -34,4 +34,10 @@ bool definition_same_ground(const Definition *stored, const Definition *wanted, 
 /* Materials may be added, and unused ones removed, but no stored id may change its meaning. */
 bool definition_keeps_materials(const Definition *stored, const Definition *wanted, Error *error);
 
+/* For daemons that run side by side: each must be able to name what the others place. */
+bool definition_same_materials(const Definition *stored, const Definition *wanted, Error *error);
+
+/* From a list of ids with commas between, or NULL. */
+void materials_read_used(const char *list, bool used[MATERIAL_COUNT]);
+
 void definition_free(Definition *definition);

@@ -16,7 +16,8 @@
 #include "base/util.h"
 
 enum {
-    WITNESS_SIZE = 21
+    WITNESS_SIZE = 21,
+    LANDMARK_SIZE = EPOCH_SIZE + 2 * WITNESS_SIZE,
 };
 
 /* SQLite's files for one database. */
@@ -54,7 +55,7 @@ DataFolder *folder_open(const char *path, Error *error)
         error_no_memory(error);
         return NULL;
     }
-    *folder = (DataFolder){.lock = -1};
+    *folder = (DataFolder){.lock = -1, .landmark = -1};
     if (!folder_create(path, error) || !find_paths(folder, path, error) ||
         !take_lock(folder, error)) {
         folder_close(folder);
@@ -70,6 +71,8 @@ void folder_close(DataFolder *folder)
         return;
     if (folder->lock >= 0)
         close(folder->lock);
+    if (folder->landmark >= 0)
+        close(folder->landmark);
     free(folder->path);
     free(folder->store);
     free(folder->scratch);
@@ -84,17 +87,62 @@ void folder_witness(const DataFolder *folder, uint64_t revision)
         log_write(LOG_WARNING, "cannot note revision %" PRIu64 " in the lock file", revision);
 }
 
-bool folder_check_witness(const DataFolder *folder, uint64_t revision, Error *error)
+uint64_t folder_witnessed(const DataFolder *folder)
 {
     char text[WITNESS_SIZE + 1] = "";
     bool whole = pread(folder->lock, text, WITNESS_SIZE, 0) == WITNESS_SIZE;
-    uint64_t witnessed = whole ? strtoull(text, NULL, 10) : 0;
+    return whole ? strtoull(text, NULL, 10) : 0;
+}
+
+bool folder_check_witness(const DataFolder *folder, uint64_t revision, Error *error)
+{
+    uint64_t witnessed = folder_witnessed(folder);
     return witnessed <= revision ||
            FAIL(error, ERROR_INTERNAL,
                 "the store in %s is damaged or missing: it ends at revision %" PRIu64
                 ", but revision %" PRIu64 " was saved. Restore a backup with --restore, or delete "
                 "the file named lock to go on without those edits",
                 folder->path, revision, witnessed);
+}
+
+typedef struct FilePath {
+    char text[PATH_MAX + 16];
+} FilePath;
+
+static FilePath landmark_path(const DataFolder *folder)
+{
+    FilePath path;
+    snprintf(path.text, sizeof path.text, "%s/landmark", folder->path);
+    return path;
+}
+
+void folder_write_landmark(DataFolder *folder, const Landmark *landmark)
+{
+    if (folder->landmark < 0)
+        folder->landmark = open(landmark_path(folder).text, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    char text[LANDMARK_SIZE + 1];
+    snprintf(text, sizeof text, "%32s %020" PRIu64 " %020" PRIu64 "\n", landmark->epoch,
+             landmark->revision, landmark->checksum);
+    if (pwrite(folder->landmark, text, LANDMARK_SIZE, 0) != LANDMARK_SIZE)
+        log_write(LOG_WARNING, "cannot note revision %" PRIu64 " in the landmark file", landmark->revision);
+}
+
+bool folder_read_landmark(const DataFolder *folder, Landmark *landmark)
+{
+    char text[LANDMARK_SIZE + 1] = "";
+    int fd = open(landmark_path(folder).text, O_RDONLY | O_CLOEXEC);
+    bool whole = fd >= 0 && read(fd, text, LANDMARK_SIZE) == LANDMARK_SIZE;
+    if (fd >= 0)
+        close(fd);
+    *landmark = (Landmark){.revision = strtoull(text + EPOCH_SIZE, NULL, 10),
+                           .checksum = strtoull(text + EPOCH_SIZE + WITNESS_SIZE, NULL, 10)};
+    memcpy(landmark->epoch, text, EPOCH_SIZE - 1);
+    return whole;
+}
+
+void folder_forget_landmark(const DataFolder *folder)
+{
+    unlink(landmark_path(folder).text);
 }
 
 void folder_clear_scratch(const DataFolder *folder)

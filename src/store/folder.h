@@ -7,13 +7,14 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "store/store.h"
 
 typedef struct DataFolder {
     char *path;
     char *store;
     char *scratch; /* a store that is being made or copied */
     int lock;
+    int landmark; /* open once it has been written, by the one thread that does */
 } DataFolder;
 
 /* NULL on failure. */
@@ -21,7 +22,19 @@ DataFolder *folder_open(const char *path, Error *error);
 void folder_close(DataFolder *folder);
 
 void folder_witness(const DataFolder *folder, uint64_t revision);
+uint64_t folder_witnessed(const DataFolder *folder);
 bool folder_check_witness(const DataFolder *folder, uint64_t revision, Error *error);
+
+/* Names one history of a world in PostgreSQL, by an edit in it. The folder keeps the last that its
+ * daemon knew, unsynced, so that a start can tell if the database has gone back. */
+typedef struct Landmark {
+    char epoch[EPOCH_SIZE];
+    uint64_t revision, checksum;
+} Landmark;
+
+void folder_write_landmark(DataFolder *folder, const Landmark *landmark);
+bool folder_read_landmark(const DataFolder *folder, Landmark *landmark);
+void folder_forget_landmark(const DataFolder *folder);
 
 void folder_clear_scratch(const DataFolder *folder);
 

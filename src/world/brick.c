@@ -3,12 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 #include <zstd.h>
 
 enum {
-    CHECKSUM_SIZE = sizeof(uint64_t),
-    COMPRESSION_LEVEL = 1,
+    COMPRESSION_LEVEL = 1
 };
 
 _Static_assert(sizeof(EdgeRecord) == 8 && sizeof(CoarseBrick) == 520 && sizeof(BrickVersion) == 24,
@@ -48,11 +46,6 @@ FineBrick *fine_copy(const FineBrick *brick)
     return copy;
 }
 
-uint64_t brick_version_digest(BrickVersion version)
-{
-    return XXH3_64bits(&version, sizeof version);
-}
-
 void codec_free(BrickCodec *codec)
 {
     ZSTD_freeCCtx(codec->packer);
@@ -64,15 +57,15 @@ bool brick_encode(BrickCodec *codec, BrickVersion version, const Brick *brick, B
     size_t size = brick_size(version.place.lod, brick);
     size_t room = ZSTD_compressBound(size);
     codec->packer = codec->packer ? codec->packer : ZSTD_createCCtx();
-    if (!codec->packer || !buffer_reserve(out, CHECKSUM_SIZE + room))
+    if (!codec->packer || !buffer_reserve(out, SEAL_SIZE + room))
         return false;
-    uint8_t *frame = out->data + out->size + CHECKSUM_SIZE;
+    uint8_t *frame = out->data + out->size + SEAL_SIZE;
     size_t packed = ZSTD_compressCCtx(codec->packer, frame, room, brick, size, COMPRESSION_LEVEL);
     if (ZSTD_isError(packed))
         return false;
-    uint64_t checksum = XXH3_64bits_withSeed(frame, packed, brick_version_digest(version));
-    memcpy(frame - CHECKSUM_SIZE, &checksum, CHECKSUM_SIZE);
-    out->size += CHECKSUM_SIZE + packed;
+    uint64_t checksum = brick_seal((StoredBrick){version, {frame - SEAL_SIZE, SEAL_SIZE + packed}});
+    memcpy(frame - SEAL_SIZE, &checksum, SEAL_SIZE);
+    out->size += SEAL_SIZE + packed;
     return true;
 }
 
@@ -100,13 +93,13 @@ static bool is_sound(int lod, const Brick *brick, size_t size)
 
 Brick *brick_decode(BrickCodec *codec, StoredBrick stored, Error *error)
 {
-    if (stored.bytes.size <= CHECKSUM_SIZE)
+    if (stored.bytes.size <= SEAL_SIZE)
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
-    const uint8_t *frame = (const uint8_t *)stored.bytes.data + CHECKSUM_SIZE;
-    size_t packed = stored.bytes.size - CHECKSUM_SIZE;
-    uint64_t checksum = XXH3_64bits_withSeed(frame, packed, brick_version_digest(stored.version));
+    const uint8_t *frame = (const uint8_t *)stored.bytes.data + SEAL_SIZE;
+    size_t packed = stored.bytes.size - SEAL_SIZE;
+    uint64_t checksum = brick_seal(stored);
     unsigned long long size = ZSTD_getFrameContentSize(frame, packed);
-    if (memcmp(&checksum, stored.bytes.data, CHECKSUM_SIZE) != 0 || size < sizeof(CoarseBrick) ||
+    if (memcmp(&checksum, stored.bytes.data, SEAL_SIZE) != 0 || size < sizeof(CoarseBrick) ||
         size > sizeof(CoarseBrick) + BRICK_EDGES * sizeof(EdgeRecord))
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
 
@@ -144,4 +137,13 @@ Brick *brick_load(BrickCodec *codec, Store *store, BrickVersion version, Error *
     if (store_read_brick(store, version, decode_found, &loading, error) && !loading.found)
         return refuse(version, ERROR_EXPIRED, "missing", error);
     return loading.brick;
+}
+
+void brick_should_exist(const Store *store, Error *error)
+{
+    /* Another daemon may have replaced it long ago, and deleted it. */
+    bool is_shared = store_is_shared(store);
+    error->code = is_shared ? ERROR_UNAVAILABLE : ERROR_INTERNAL;
+    error_prefix(error, is_shared ? "this daemon is behind, or the store is damaged: "
+                                  : "the store is damaged: ");
 }

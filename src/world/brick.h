@@ -7,7 +7,7 @@
  * A brick is one allocation, released with free(). Once shared it is immutable, for any thread. */
 #pragma once
 
-#include "store/store.h"
+#include "store/seal.h"
 
 enum {
     BRICK_SHIFT = 4,
@@ -111,4 +111,5 @@ Brick *brick_decode(BrickCodec *codec, StoredBrick stored, Error *error);
 /* Reads and decodes. A version that the store lacks is `expired`. */
 Brick *brick_load(BrickCodec *codec, Store *store, BrickVersion version, Error *error);
 
-uint64_t brick_version_digest(BrickVersion version);
+/* Amends that error, for a brick of a revision that is still kept. */
+void brick_should_exist(const Store *store, Error *error);

@@ -77,11 +77,14 @@ static bool check_size(const Brush *brushes, size_t count, Error *error)
 
 static bool index_changes(Draft *draft)
 {
-    draft->snapshot = snapshot_follow(draft->base);
-    bool ok = draft->snapshot && !draft->written.failed;
-    for (const DraftBrick *brick = draft->bricks; ok && brick; brick = brick->link)
-        ok = !brick->after || snapshot_replace_brick(draft->snapshot, brick->place, brick->changed);
-    return ok || error_no_memory(draft->error);
+    Buffer *changes = &draft->changes;
+    for (const DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
+        if (brick->after)
+            buffer_append(changes, &(BrickChange){brick->place, brick->changed}, sizeof(BrickChange));
+    }
+    if (!changes->failed && !draft->written.failed)
+        draft->snapshot = snapshot_follow(draft->base, (Bytes){changes->data, changes->size});
+    return draft->snapshot || error_no_memory(draft->error);
 }
 
 bool draft_make(Draft *draft, const Snapshot *base, const Brush *brushes, size_t count,
@@ -110,5 +113,6 @@ void draft_free(Draft *draft)
 {
     tdestroy(draft->by_place, free_brick);
     buffer_free(&draft->written);
+    buffer_free(&draft->changes);
     snapshot_release(draft->snapshot);
 }

@@ -38,6 +38,7 @@ typedef struct Draft {
     Snapshot *snapshot; /* the new revision; held */
     DraftBrick *bricks; /* all that were read or written */
     Buffer written;     /* of Extent, for each brush that wrote samples */
+    Buffer changes;     /* of BrickChange */
     Tally tally;
 
     /* Only while it is worked out. */

@@ -13,19 +13,6 @@ static Snapshot *snapshot_create(const Field *field, uint64_t revision)
     return snapshot;
 }
 
-Snapshot *snapshot_follow(const Snapshot *snapshot)
-{
-    Snapshot *next = snapshot_create(snapshot->field, snapshot->revision + 1);
-    if (!next)
-        return NULL;
-    next->index_digest = snapshot->index_digest;
-    for (int lod = 0; lod <= MAX_LOD; lod++) {
-        next->bricks[lod] = atlas_share(snapshot->bricks[lod]);
-        next->stamps[lod] = atlas_share(snapshot->stamps[lod]);
-    }
-    return next;
-}
-
 const Snapshot *snapshot_hold(const Snapshot *snapshot)
 {
     atomic_fetch_add_explicit(&((Snapshot *)snapshot)->references, 1, memory_order_relaxed);
@@ -68,7 +55,9 @@ static bool touches_a_face(ChunkKey chunk, Extent finer_points)
     return false;
 }
 
-bool snapshot_replace_brick(Snapshot *snapshot, ChunkKey place, Extent changed)
+/* Makes this revision's version of a brick the current one, and stamps the chunks that read the
+ * changed points, or edges from them. */
+static bool replace_brick(Snapshot *snapshot, ChunkKey place, Extent changed)
 {
     int lod = place.lod;
     bool ok = index_brick(snapshot, (BrickVersion){place, snapshot->revision},
@@ -86,6 +75,27 @@ bool snapshot_replace_brick(Snapshot *snapshot, ChunkKey place, Extent changed)
             ok = ok && stamp(snapshot, lod + 1, at);
     }
     return ok;
+}
+
+Snapshot *snapshot_follow(const Snapshot *snapshot, Bytes changes)
+{
+    Snapshot *next = snapshot_create(snapshot->field, snapshot->revision + 1);
+    if (!next)
+        return NULL;
+    next->index_digest = snapshot->index_digest;
+    for (int lod = 0; lod <= MAX_LOD; lod++) {
+        next->bricks[lod] = atlas_share(snapshot->bricks[lod]);
+        next->stamps[lod] = atlas_share(snapshot->stamps[lod]);
+    }
+    for (size_t i = 0; i < changes.size / sizeof(BrickChange); i++) {
+        BrickChange change;
+        memcpy(&change, (const char *)changes.data + i * sizeof change, sizeof change);
+        if (!replace_brick(next, change.place, change.changed)) {
+            snapshot_release(next);
+            return NULL;
+        }
+    }
+    return next;
 }
 
 static bool stop(void *context, const int32_t at[3], uint64_t revision)
@@ -112,6 +122,7 @@ typedef struct Loading {
     Snapshot *snapshot;
     Buffer *obsolete;
     BrickVersion last;
+    uint64_t places;
     bool out_of_memory, out_of_range;
 } Loading;
 
@@ -128,19 +139,25 @@ static bool load_version(void *context, BrickVersion version)
         (replaces && !BUFFER_PUSH(loading->obsolete, loading->last)) ||
         !index_brick(loading->snapshot, version, replaces ? loading->last.revision : 0);
     loading->last = version;
+    loading->places += !replaces;
     return !loading->out_of_memory;
 }
 
-Snapshot *snapshot_load(const Field *field, Store *store, const StoreHead *head, Buffer *obsolete,
+Snapshot *snapshot_load(const Field *field, Store *store, StoreHead *head, Buffer *obsolete,
                         Error *error)
 {
+    if (!store_pin(store, head, error))
+        return NULL;
     Loading loading = {.snapshot = snapshot_create(field, head->revision), .obsolete = obsolete};
     loading.out_of_memory = !loading.snapshot;
     bool ok = loading.out_of_memory || store_scan_index(store, load_version, &loading, error);
-    if (loading.out_of_memory)
+    store_unpin(store);
+    if (loading.out_of_memory) {
         ok = error_no_memory(error);
-    else if (ok && (loading.out_of_range || loading.snapshot->index_digest != head->index_digest))
+    } else if (ok && (loading.out_of_range ||
+                      !head_agrees(head, loading.snapshot->index_digest, loading.places))) {
         ok = FAIL(error, ERROR_INTERNAL, "the store is damaged: bricks are missing or misplaced");
+    }
     if (ok)
         return loading.snapshot;
     snapshot_release(loading.snapshot);

@@ -24,17 +24,13 @@ typedef struct Snapshot {
     Atlas stamps[MAX_LOD + 1];
 } Snapshot;
 
-/* Reads the store's index, and appends to `obsolete` each BrickVersion that a later one replaces.
- */
-Snapshot *snapshot_load(const Field *field, Store *store, const StoreHead *head, Buffer *obsolete,
+/* Reads the store's head and index, and appends to `obsolete` each BrickVersion that a later one
+ * replaces. */
+Snapshot *snapshot_load(const Field *field, Store *store, StoreHead *head, Buffer *obsolete,
                         Error *error);
 
-/* The next revision, as yet the same. NULL when out of memory. */
-Snapshot *snapshot_follow(const Snapshot *snapshot);
-
-/* Makes this revision's version of a brick the current one, and stamps the chunks that read the
- * `changed` points, or edges from them. False when out of memory. */
-bool snapshot_replace_brick(Snapshot *snapshot, ChunkKey place, Extent changed);
+/* The next revision, with the changes of a LogEntry. NULL when out of memory. */
+Snapshot *snapshot_follow(const Snapshot *snapshot, Bytes changes);
 
 const Snapshot *snapshot_hold(const Snapshot *snapshot);
 

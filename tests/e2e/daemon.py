@@ -183,9 +183,14 @@ class Daemon:
         assert done.returncode == status, done.stderr
         return done
 
-    def tamper(self, statement):
-        with contextlib.closing(sqlite3.connect(self.data / "world.sqlite")) as store, store:
-            store.execute(statement)
+    def errand(self, *flags):
+        """Runs another terraind with this one's config and folder."""
+        command = [TERRAIND, "--config", self.config, "--data", self.data, *flags]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    def tamper(self, statement, file="world.sqlite"):
+        with contextlib.closing(sqlite3.connect(self.data / file)) as store, store:
+            return store.execute(statement).fetchall()
 
     def peak_mib(self):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

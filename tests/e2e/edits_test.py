@@ -1,12 +1,13 @@
-"""Edits, revisions, watches and the log, over real connections."""
+"""Edits, revisions, watches and the log, over real connections: on SQLite and on PostgreSQL."""
 
 import random
-import sqlite3
 import threading
 import time
 
 import pytest
-from daemon import PLANE, SEED, Refused, random_brush, sphere
+from daemon import PLANE, SEED, Refused, eventually, random_brush, sphere
+
+pytestmark = pytest.mark.usefixtures("store")
 
 DIG = sphere("subtract", (0, 0, 0), 5)
 NEAR = dict(min=[-50, -50, -50], max=[50, 50, 50])
@@ -95,15 +96,13 @@ def test_a_read_can_wait_for_a_revision(start):
         reader.result(never)
 
 
-def test_the_past_expires_and_its_bricks_are_deleted(start):
+def test_the_past_expires_and_its_bricks_are_deleted(start, store):
     daemon = start(PLANE + "[server]\nhistory = 1\n")
     editor = daemon.client("edit")
     for radius in (3, 4, 5):
         editor.call("edit", brushes=[DIG | {"radius": radius}])
-    query = "SELECT count(*) FROM bricks WHERE lod = 0 AND x = 0 AND y = 0 AND z = 0"
-    with sqlite3.connect(f"file:{daemon.data}/world.sqlite?mode=ro", uri=True) as store:
-        while store.execute(query).fetchone() != (1,):
-            time.sleep(0.1)
+    query = "SELECT count(*) FROM bricks WHERE revision = 1"
+    eventually(lambda: store.sql(daemon, query) == [(0,)])
     assert editor.refusal("chunk", lod=0, x=0, y=0, z=0, at_revision=2).code == "expired"
     assert editor.ground(0, 0, at_revision=3) == pytest.approx(-5, abs=0.05)
 

@@ -96,14 +96,6 @@ TEST(when_the_disk_stays_broken_an_edit_is_refused_or_in_doubt_and_reads_go_on)
     fail_each_write(true);
 }
 
-static int uncollected;
-
-static void count_down(Edit *edit)
-{
-    (void)edit;
-    uncollected--;
-}
-
 TEST(edits_that_were_built_on_a_refused_one_do_not_keep_it)
 {
     TestWorld *world = test_world(PLANE_WORLD(0.5));
@@ -117,9 +109,7 @@ TEST(edits_that_were_built_on_a_refused_one_do_not_keep_it)
         edits[i] = (Edit){.brushes = &brushes[i], .brush_count = 1};
         editor_submit(world->world.editor, &edits[i]);
     }
-    for (uncollected = COUNT_OF(edits); uncollected > 0;
-         editor_collect(world->world.editor, count_down))
-        sem_wait(&world->signal);
+    test_collect(world, COUNT_OF(edits));
     assert_true(disk_heal() && edits[0].error.code == ERROR_UNAVAILABLE);
 
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
@@ -129,7 +119,6 @@ TEST(edits_that_were_built_on_a_refused_one_do_not_keep_it)
         }
         edit_free(&edits[i]);
     }
-    test_read(world, timeline_latest(world->world.timeline));
     assert_int_equal(test_digest(world), test_digest(model));
     test_world_free(world);
     test_world_free(model);

@@ -46,17 +46,32 @@ Brush test_random_brush(Random *random, Vec3 center, double spread)
     return brush_of((BrushOp)random_int(random, BRUSH_ADD, BRUSH_FLATTEN), kind, spec, center);
 }
 
-static void ignore(Edit *edit)
+static void ignore_notice(void *context, const Notice *notice)
+{
+    (void)context, (void)notice;
+}
+
+static size_t collected;
+
+static void count_edit(Edit *edit)
 {
     (void)edit;
+    collected++;
+}
+
+void test_collect(TestWorld *world, size_t count)
+{
+    for (collected = 0; collected < count;) {
+        sem_wait(&world->news);
+        editor_collect(world->world.editor, ignore_notice, count_edit, NULL);
+    }
+    test_read(world, timeline_latest(world->world.timeline));
 }
 
 void test_submit(TestWorld *world, Edit *edit)
 {
     editor_submit(world->world.editor, edit);
-    sem_wait(&world->signal);
-    editor_collect(world->world.editor, ignore);
-    test_read(world, timeline_latest(world->world.timeline));
+    test_collect(world, 1);
 }
 
 static void read_volumes(const TestWorld *world, const Value *map, int64_t samples[MATERIAL_COUNT])

@@ -36,7 +36,7 @@ bool test_world_reopen(TestWorld *world, Error *error)
 {
     close_world(world);
     WorldSettings settings = config_world_settings(&world->config);
-    if (!world_open(&world->world, &settings, (Notifier){post, &world->signal}, error))
+    if (!world_open(&world->world, &settings, (Notifier){post, &world->news}, error))
         return false;
     test_read(world, timeline_latest(world->world.timeline));
     return true;
@@ -61,6 +61,7 @@ TestWorld *test_world(const char *format, ...)
     if (open_worlds++ == 0)
         cache_thread_begin();
     sem_init(&world->signal, 0, 0);
+    sem_init(&world->news, 0, 0);
     world->waiter.wake = wake;
     world->reader = (Reader){&world->world.chunks, NULL, workshop_create(world->config.server.simd),
                              &world->waiter, &world->bricks};

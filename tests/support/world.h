@@ -14,7 +14,8 @@ typedef struct TestWorld {
     Reader reader; /* of the latest revision, unless a test moves it back */
     BrickSet bricks;
     Waiter waiter;
-    sem_t signal; /* the waiter was woken, or an edit has ended */
+    sem_t signal; /* the waiter was woken */
+    sem_t news;   /* from the editor */
     Buffer held;  /* cache items */
 } TestWorld;
 
@@ -69,6 +70,9 @@ Brush test_box(BrushOp op, Vec3 center, Vec3 half_size, uint8_t material);
 
 /* Any op and shape, within `spread` of `center`. */
 Brush test_random_brush(Random *random, Vec3 center, double spread);
+
+/* Waits until that many edits have ended, and moves the reader to the latest revision. */
+void test_collect(TestWorld *world, size_t count);
 
 /* Waits for it to end, and moves the reader to the latest revision. Free it with edit_free(). */
 void test_submit(TestWorld *world, Edit *edit);

@@ -2,7 +2,6 @@
 
 #include "server/call.h"
 #include "server/limits.h"
-#include "server/news.h"
 #include "server/shapes.h"
 
 typedef struct EditTask {
@@ -40,14 +39,7 @@ void edit_receive(Edit *edit)
     Server *server = task->connection->server;
     bool ok = edit->error.code == ERROR_NONE;
     server->edits_pending--;
-    if (edit->error.code == ERROR_UNAVAILABLE || edit->error.code == ERROR_IN_DOUBT)
-        server->store_failed_at = clock_now();
-    if (ok && !edit->is_repeat) {
-        server->counters.edits++;
-        server->store_failed_at = 0;
-        LogEntry entry = {edit->revision, .written = {edit->written.data, edit->written.size}};
-        news_announce(server, &entry);
-    }
+    server->counters.edits += ok && !edit->is_repeat;
     task->error = edit->error;
     connection_wake(task->connection);
     task_finish(task, ok ? OUTCOME_DONE : OUTCOME_FAILED);

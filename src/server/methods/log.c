@@ -67,15 +67,16 @@ typedef struct Scan {
     uint64_t *scanned;
     bool (*visit)(Task *task, const LogEntry *entry);
     int64_t deadline;
+    int count;
 } Scan;
 
 static bool scan_entry(void *context, const LogEntry *entry)
 {
-    const Scan *scan = context;
+    Scan *scan = context;
     if (entry->revision != *scan->scanned + 1)
         return false;
     ++*scan->scanned;
-    return scan->visit(scan->task, entry) && clock_now() < scan->deadline;
+    return scan->visit(scan->task, entry) && (++scan->count % LOG_PAGE != 0 || clock_now() < scan->deadline);
 }
 
 bool task_scan_log(Task *task, uint64_t *scanned, bool (*visit)(Task *task, const LogEntry *entry),
@@ -83,7 +84,7 @@ bool task_scan_log(Task *task, uint64_t *scanned, bool (*visit)(Task *task, cons
 {
     uint64_t from = *scanned;
     return store_scan_log(task->connection->server->clerk_store, from, scan_entry,
-                          &(Scan){task, scanned, visit, deadline}, &task->error) &&
+                          &(Scan){task, scanned, visit, deadline, 0}, &task->error) &&
            (*scanned > from ||
             FAIL(&task->error, ERROR_INTERNAL, "the store is damaged: its log has a gap"));
 }

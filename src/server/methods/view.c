@@ -92,6 +92,7 @@ bool method_view(Call *call)
     view->latest = request;
     view->unanswered = true;
     view->failed = false;
+    view->retry_at = 0;
     pack_counts(call_reply(call),
                 &(Count){"revision", timeline_revision(call->server->world.timeline)}, 1);
     return true;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "store/sqlite.h"
+#include "store/sqlite/sqlite.h"
 
 static void copy_column(sqlite3_stmt *row, int column, char *to, size_t size)
 {
@@ -26,7 +26,7 @@ static void take_material(sqlite3_stmt *row, Definition *stored)
     stored->material_used[id] = sqlite3_column_int(row, 2);
 }
 
-static bool read_rows(Store *store, const char *query, void (*take)(sqlite3_stmt *, Definition *),
+static bool read_rows(Sqlite *store, const char *query, void (*take)(sqlite3_stmt *, Definition *),
                       Definition *stored, Error *error)
 {
     sqlite3_stmt *row = NULL;
@@ -38,7 +38,7 @@ static bool read_rows(Store *store, const char *query, void (*take)(sqlite3_stmt
     return ok && (!stored->settings.failed || error_no_memory(error));
 }
 
-static bool insert_row(Store *store, const char *statement, int number, const char *const *texts,
+static bool insert_row(Sqlite *store, const char *statement, int number, const char *const *texts,
                        Error *error)
 {
     sqlite3_stmt *insert = NULL;
@@ -54,7 +54,7 @@ static bool insert_row(Store *store, const char *statement, int number, const ch
     return ok;
 }
 
-static bool write_settings(Store *store, const Definition *definition, Error *error)
+static bool write_settings(Sqlite *store, const Definition *definition, Error *error)
 {
     bool ok = sql_run(store, "DELETE FROM definition;" SQL_NEW_EPOCH, error);
     for (size_t i = 0; ok && i < definition_size(definition); i++) {
@@ -71,7 +71,7 @@ static bool same_material(const Definition *a, const Definition *b, int id)
     return strcmp(a->materials.by_id[id].name, b->materials.by_id[id].name) == 0;
 }
 
-static bool write_materials(Store *store, const Definition *stored, const Definition *wanted,
+static bool write_materials(Sqlite *store, const Definition *stored, const Definition *wanted,
                             Error *error)
 {
     bool ok = true;
@@ -85,7 +85,7 @@ static bool write_materials(Store *store, const Definition *stored, const Defini
     return ok;
 }
 
-static bool adopt(Store *store, const Definition *stored, const Definition *wanted, StoreHead *head,
+static bool adopt(Sqlite *store, const Definition *stored, const Definition *wanted, StoreHead *head,
                   Error *error)
 {
     bool same_ground = definition_same_ground(stored, wanted, error);
@@ -101,7 +101,7 @@ static bool adopt(Store *store, const Definition *stored, const Definition *want
            sql_read_head(store, head, error);
 }
 
-bool sql_adopt(Store *store, const Definition *definition, StoreHead *head, Error *error)
+bool sql_adopt(Sqlite *store, const Definition *definition, StoreHead *head, Error *error)
 {
     Definition stored = {0};
     bool ok =

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "store/sqlite.h"
+#include "store/sqlite/sqlite.h"
 
 #define APPLICATION_ID 1414681166 /* "TRRN" */
 #define FORMAT_VERSION 1
@@ -39,7 +39,7 @@ static const char schema[] =
     "INSERT INTO head VALUES ('', 0, 0, 0);";
 // clang-format on
 
-bool sql_failed(const Store *store, Error *error)
+bool sql_failed(const Sqlite *store, Error *error)
 {
     int code = sqlite3_errcode(store->db);
     int system = sqlite3_system_errno(store->db);
@@ -50,43 +50,75 @@ bool sql_failed(const Store *store, Error *error)
                 explains ? strerror(system) : "");
 }
 
-bool sql_run(Store *store, const char *script, Error *error)
+bool sql_run(Sqlite *store, const char *script, Error *error)
 {
     return sqlite3_exec(store->db, script, NULL, NULL, NULL) == SQLITE_OK ||
            sql_failed(store, error);
 }
 
-Store *sql_open(const char *path, DataFolder *folder, int flags, Error *error)
-{
-    Store *store = calloc(1, sizeof *store);
-    if (!store) {
-        error_no_memory(error);
-        return NULL;
-    }
-    store->folder = folder;
-    if (sqlite3_open_v2(path, &store->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-        sql_failed(store, error);
-        store_close(store);
-        return NULL;
-    }
-    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
-    return store;
-}
-
-void store_close(Store *store)
+void sql_close(Sqlite *store)
 {
     if (!store)
         return;
     for (int i = 0; i < STATEMENT_COUNT; i++)
         sqlite3_finalize(store->statements[i]);
     sqlite3_close(store->db);
-    if (store->owns_folder)
-        folder_close(store->folder);
     free(store);
 }
 
+static void sqlite_close(Store *base)
+{
+    sql_close((Sqlite *)base);
+}
+
+static Store *sqlite_open_reader(Store *writer, Error *error)
+{
+    return (Store *)sql_open(writer->folder->store, writer->folder, SQLITE_OPEN_READONLY, error);
+}
+
+/* Only this process writes, and not while it has the store pinned. */
+static bool sqlite_pin(Store *base, StoreHead *head, Error *error)
+{
+    return sql_read_head((Sqlite *)base, head, error);
+}
+
+static void sqlite_unpin(Store *base)
+{
+    (void)base;
+}
+
+static const StoreKind sqlite_kind = {
+    .open_reader = sqlite_open_reader,
+    .close = sqlite_close,
+    .pin = sqlite_pin,
+    .unpin = sqlite_unpin,
+    .commit = sqlite_commit,
+    .scan_index = sqlite_scan_index,
+    .scan_bricks = sqlite_scan_bricks,
+    .read_brick = sqlite_read_brick,
+    .find_edit = sqlite_find_edit,
+    .scan_log = sqlite_scan_log,
+};
+
+Sqlite *sql_open(const char *path, DataFolder *folder, int flags, Error *error)
+{
+    Sqlite *store = calloc(1, sizeof *store);
+    if (!store) {
+        error_no_memory(error);
+        return NULL;
+    }
+    store->base = (Store){&sqlite_kind, .folder = folder};
+    if (sqlite3_open_v2(path, &store->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+        sql_failed(store, error);
+        sql_close(store);
+        return NULL;
+    }
+    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
+    return store;
+}
+
 /* The caller finalizes the statement, also when there is no first row. */
-static bool first_row(Store *store, const char *query, sqlite3_stmt **row, Error *error)
+static bool first_row(Sqlite *store, const char *query, sqlite3_stmt **row, Error *error)
 {
     if (sqlite3_prepare_v2(store->db, query, -1, row, NULL) != SQLITE_OK)
         return sql_failed(store, error);
@@ -96,7 +128,7 @@ static bool first_row(Store *store, const char *query, sqlite3_stmt **row, Error
     return status == SQLITE_ROW || sql_failed(store, error);
 }
 
-static bool check_format(Store *store, Error *error)
+static bool check_format(Sqlite *store, Error *error)
 {
     sqlite3_stmt *row = NULL;
     bool ok =
@@ -112,16 +144,19 @@ static bool check_format(Store *store, Error *error)
     return ok;
 }
 
-bool sql_read_head(Store *store, StoreHead *head, Error *error)
+bool sql_read_head(Sqlite *store, StoreHead *head, Error *error)
 {
     sqlite3_stmt *row = NULL;
     bool ok = check_format(store, error) &&
               first_row(store,
                         "SELECT epoch, revision, index_digest,"
-                        "    (SELECT coalesce(max(revision), 0) FROM edits) FROM head",
+                        "    (SELECT coalesce(max(revision), 0) FROM edits),"
+                        "    (SELECT group_concat(id) FROM materials WHERE used) FROM head",
                         &row, error);
     if (ok) {
         const unsigned char *epoch = sqlite3_column_text(row, 0);
+        *head = (StoreHead){.has_digest = true};
+        materials_read_used((const char *)sqlite3_column_text(row, 4), head->material_used);
         snprintf(head->epoch, sizeof head->epoch, "%s", epoch ? (const char *)epoch : "");
         head->revision = (uint64_t)sqlite3_column_int64(row, 1);
         head->index_digest = (uint64_t)sqlite3_column_int64(row, 2);
@@ -133,27 +168,31 @@ bool sql_read_head(Store *store, StoreHead *head, Error *error)
     return ok;
 }
 
-/* Made under another name, so that a store that exists is never one that was half made. */
-static bool create_store(DataFolder *folder, Error *error)
+bool sql_create_scratch(DataFolder *folder, Error *error)
 {
-    if (!folder_check_witness(folder, 0, error))
-        return false;
     int fd = open(folder->scratch, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (fd < 0)
         return file_failed(error, "make", folder->scratch);
     close(fd);
-    Store *store = sql_open(folder->scratch, folder, SQLITE_OPEN_READWRITE, error);
+    Sqlite *store = sql_open(folder->scratch, folder, SQLITE_OPEN_READWRITE, error);
     bool ok = store && sql_run(store, schema, error);
-    store_close(store);
-    return ok && folder_set_store_aside(folder, error) &&
+    sql_close(store);
+    return ok;
+}
+
+/* Made under another name, so that a store that exists is never one that was half made. */
+static bool create_store(DataFolder *folder, Error *error)
+{
+    return folder_check_witness(folder, 0, error) && sql_create_scratch(folder, error) &&
+           folder_set_store_aside(folder, error) &&
            file_install(folder->scratch, folder->store, error);
 }
 
-static bool prepare_writer(Store *store, const Definition *definition, StoreHead *head,
+static bool prepare_writer(Sqlite *store, const Definition *definition, StoreHead *head,
                            Error *error)
 {
     return sql_read_head(store, head, error) &&
-           folder_check_witness(store->folder, head->revision, error) &&
+           folder_check_witness(store->base.folder, head->revision, error) &&
            sql_run(store,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                    "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;",
@@ -171,25 +210,14 @@ static bool find_store(DataFolder *folder, Error *error)
            FAIL(error, ERROR_INTERNAL, "the store is damaged: %s is empty", folder->store);
 }
 
-Store *store_open(const char *path, const Definition *definition, StoreHead *head, Error *error)
+Store *sqlite_open(DataFolder *folder, const Definition *definition, Error *error)
 {
-    DataFolder *folder = folder_open(path, error);
-    Store *store = folder && find_store(folder, error)
-                       ? sql_open(folder->store, folder, SQLITE_OPEN_READWRITE, error)
-                       : NULL;
-    if (!store) {
-        folder_close(folder);
-        return NULL;
-    }
-    store->owns_folder = true;
-    if (prepare_writer(store, definition, head, error))
-        return store;
+    Sqlite *store = find_store(folder, error)
+                        ? sql_open(folder->store, folder, SQLITE_OPEN_READWRITE, error)
+                        : NULL;
+    if (!store || prepare_writer(store, definition, &(StoreHead){0}, error))
+        return (Store *)store;
     error_prefix(error, "cannot open the world in %s: ", folder->path);
-    store_close(store);
+    sql_close(store);
     return NULL;
-}
-
-Store *store_open_reader(const Store *writer, Error *error)
-{
-    return sql_open(writer->folder->store, writer->folder, SQLITE_OPEN_READONLY, error);
 }

@@ -1,8 +1,6 @@
 /* Reads and writes the bricks and the log of a SQLite store. */
-#include <inttypes.h>
-#include <xxhash.h>
-
-#include "store/sqlite.h"
+#include "store/seal.h"
+#include "store/sqlite/sqlite.h"
 
 #define LOG_COLUMNS "revision, time, id, tag, brushes, volumes, written, checksum"
 #define ONE_VERSION "lod = ? AND x = ? AND y = ? AND z = ? AND revision = ?"
@@ -13,6 +11,7 @@ static const char *const sources[STATEMENT_COUNT] = {
     [SQL_SCAN_LOG] = "SELECT " LOG_COLUMNS " FROM edits WHERE revision > ? ORDER BY revision",
     [SQL_SCAN_INDEX] = "SELECT lod, x, y, z, revision FROM bricks INDEXED BY brick_index "
                        "ORDER BY lod, x, y, z, revision",
+    [SQL_SCAN_BRICKS] = "SELECT lod, x, y, z, max(revision), data FROM bricks GROUP BY 1, 2, 3, 4",
     [SQL_ADD_EDIT] = "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
     [SQL_ADD_BRICK] = "INSERT INTO bricks VALUES (?, ?, ?, ?, ?, ?)",
     [SQL_DROP_BRICK] = "DELETE FROM bricks WHERE " ONE_VERSION,
@@ -23,7 +22,7 @@ static const char *const sources[STATEMENT_COUNT] = {
 };
 
 /* NULL on failure, which SQLite's bind calls accept, and finish() reports. */
-static sqlite3_stmt *statement(Store *store, Statement which)
+static sqlite3_stmt *statement(Sqlite *store, Statement which)
 {
     sqlite3_stmt **kept = &store->statements[which];
     if (!*kept)
@@ -36,19 +35,19 @@ static int step(sqlite3_stmt *statement)
     return statement ? sqlite3_step(statement) : SQLITE_ERROR;
 }
 
-static bool finish(Store *store, sqlite3_stmt *statement, int status, Error *error)
+static bool finish(Sqlite *store, sqlite3_stmt *statement, int status, Error *error)
 {
     bool ok = status == SQLITE_ROW || status == SQLITE_DONE || sql_failed(store, error);
     sqlite3_reset(statement);
     return ok;
 }
 
-static bool execute(Store *store, sqlite3_stmt *statement, Error *error)
+static bool execute(Sqlite *store, sqlite3_stmt *statement, Error *error)
 {
     return finish(store, statement, step(statement), error);
 }
 
-static sqlite3_stmt *with_version(Store *store, Statement which, BrickVersion version)
+static sqlite3_stmt *with_version(Sqlite *store, Statement which, BrickVersion version)
 {
     sqlite3_stmt *bound = statement(store, which);
     sqlite3_bind_int(bound, 1, version.place.lod);
@@ -76,9 +75,10 @@ static Bytes column_bytes(sqlite3_stmt *row, int column)
     return data ? (Bytes){data, (size_t)sqlite3_column_bytes(row, column)} : (Bytes){"", 0};
 }
 
-bool store_read_brick(Store *store, BrickVersion version, BrickVisitor *visit, void *context,
+bool sqlite_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
                       Error *error)
 {
+    Sqlite *store = (Sqlite *)base;
     sqlite3_stmt *row = with_version(store, SQL_READ_BRICK, version);
     int status = step(row);
     if (status == SQLITE_ROW)
@@ -86,35 +86,43 @@ bool store_read_brick(Store *store, BrickVersion version, BrickVisitor *visit, v
     return finish(store, row, status, error);
 }
 
-bool store_scan_index(Store *store, VersionVisitor *visit, void *context, Error *error)
+static BrickVersion version_of(sqlite3_stmt *row)
 {
+    ChunkKey place = {
+        sqlite3_column_int(row, 0),
+        {sqlite3_column_int(row, 1), sqlite3_column_int(row, 2), sqlite3_column_int(row, 3)}};
+    return (BrickVersion){place, (uint64_t)sqlite3_column_int64(row, 4)};
+}
+
+bool sqlite_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
     sqlite3_stmt *row = statement(store, SQL_SCAN_INDEX);
     int status;
-    while ((status = step(row)) == SQLITE_ROW) {
-        ChunkKey place = {
-            sqlite3_column_int(row, 0),
-            {sqlite3_column_int(row, 1), sqlite3_column_int(row, 2), sqlite3_column_int(row, 3)}};
-        if (!visit(context, (BrickVersion){place, (uint64_t)sqlite3_column_int64(row, 4)}))
-            break;
-    }
+    do
+        status = step(row);
+    while (status == SQLITE_ROW && visit(context, version_of(row)));
+    return finish(store, row, status, error);
+}
+
+bool sqlite_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_SCAN_BRICKS);
+    int status;
+    do
+        status = step(row);
+    while (status == SQLITE_ROW &&
+           visit(context, (StoredBrick){version_of(row), column_bytes(row, 5)}));
     return finish(store, row, status, error);
 }
 
 static int64_t checksum_of(const LogEntry *entry)
 {
-    const Bytes parts[] = {{&entry->time, sizeof entry->time},
-                           entry->id,
-                           entry->tag,
-                           entry->brushes,
-                           entry->volumes,
-                           entry->written};
-    uint64_t checksum = entry->revision;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        checksum = XXH3_64bits_withSeed(parts[i].data, parts[i].size, checksum);
-    return (int64_t)checksum;
+    return (int64_t)entry_checksum(entry, entry->revision);
 }
 
-static bool visit_log(Store *store, sqlite3_stmt *row, LogVisitor *visit, void *context,
+static bool visit_log(Sqlite *store, sqlite3_stmt *row, LogVisitor *visit, void *context,
                       Error *error)
 {
     int status;
@@ -125,11 +133,10 @@ static bool visit_log(Store *store, sqlite3_stmt *row, LogVisitor *visit, void *
                           column_bytes(row, 3),
                           column_bytes(row, 4),
                           column_bytes(row, 5),
-                          column_bytes(row, 6)};
+                          .written = column_bytes(row, 6)};
         if (checksum_of(&entry) != sqlite3_column_int64(row, 7)) {
             sqlite3_reset(row);
-            return FAIL(error, ERROR_INTERNAL,
-                        "the log's entry for revision %" PRIu64 " is damaged", entry.revision);
+            return entry_damaged(&entry, error);
         }
         if (!visit(context, &entry))
             break;
@@ -137,21 +144,23 @@ static bool visit_log(Store *store, sqlite3_stmt *row, LogVisitor *visit, void *
     return finish(store, row, status, error);
 }
 
-bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error)
+bool sqlite_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error)
 {
+    Sqlite *store = (Sqlite *)base;
     sqlite3_stmt *row = statement(store, SQL_FIND_EDIT);
     bind_text(row, 1, id);
     return visit_log(store, row, visit, context, error);
 }
 
-bool store_scan_log(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error)
+bool sqlite_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error)
 {
+    Sqlite *store = (Sqlite *)base;
     sqlite3_stmt *row = statement(store, SQL_SCAN_LOG);
     sqlite3_bind_int64(row, 1, (sqlite3_int64)after);
     return visit_log(store, row, visit, context, error);
 }
 
-static bool add_entry(Store *store, const LogEntry *entry, Error *error)
+static bool add_entry(Sqlite *store, const LogEntry *entry, Error *error)
 {
     sqlite3_stmt *insert = statement(store, SQL_ADD_EDIT);
     sqlite3_bind_int64(insert, 1, (sqlite3_int64)entry->revision);
@@ -165,14 +174,14 @@ static bool add_entry(Store *store, const LogEntry *entry, Error *error)
     return execute(store, insert, error);
 }
 
-static bool add_brick(Store *store, const StoredBrick *brick, Error *error)
+static bool add_brick(Sqlite *store, const StoredBrick *brick, Error *error)
 {
     sqlite3_stmt *insert = with_version(store, SQL_ADD_BRICK, brick->version);
     bind_blob(insert, 6, brick->bytes);
     return execute(store, insert, error);
 }
 
-static bool set_head(Store *store, const Commit *commit, Error *error)
+static bool set_head(Sqlite *store, const Commit *commit, Error *error)
 {
     sqlite3_stmt *update = statement(store, SQL_SET_HEAD);
     sqlite3_bind_int64(update, 1, (sqlite3_int64)commit->revision);
@@ -180,7 +189,7 @@ static bool set_head(Store *store, const Commit *commit, Error *error)
     return execute(store, update, error);
 }
 
-static bool write_rows(Store *store, const Commit *commit, Error *error)
+static bool write_rows(Sqlite *store, const Commit *commit, Error *error)
 {
     bool ok = execute(store, statement(store, SQL_BEGIN), error) && set_head(store, commit, error);
     for (size_t i = 0; ok && i < BUFFER_COUNT(&commit->obsolete, BrickVersion); i++) {
@@ -200,7 +209,7 @@ static bool write_rows(Store *store, const Commit *commit, Error *error)
     return ok;
 }
 
-static void roll_back(Store *store)
+static void roll_back(Sqlite *store)
 {
     if (!sqlite3_get_autocommit(store->db))
         sql_run(store, "ROLLBACK", &(Error){0});
@@ -208,7 +217,7 @@ static void roll_back(Store *store)
 
 /* A commit that failed at its sync may lie whole in the write-ahead log, where recovery would find
  * it. Any later commit overwrites it, so one is made before edits are called refused. */
-static bool refuse(Store *store, Error *error)
+static bool refuse(Sqlite *store, Error *error)
 {
     roll_back(store);
     if (store->in_doubt)
@@ -218,8 +227,9 @@ static bool refuse(Store *store, Error *error)
     return false;
 }
 
-bool store_commit(Store *store, const Commit *commit, Error *error)
+bool sqlite_commit(Store *base, Commit *commit, Error *error)
 {
+    Sqlite *store = (Sqlite *)base;
     if (!write_rows(store, commit, error))
         return refuse(store, error);
     sqlite3_stmt *end = statement(store, SQL_COMMIT);
@@ -230,6 +240,7 @@ bool store_commit(Store *store, const Commit *commit, Error *error)
         return refuse(store, error);
     }
     store->in_doubt = false;
-    folder_witness(store->folder, commit->revision);
+    if (base->is_serving)
+        folder_witness(base->folder, commit->revision);
     return true;
 }

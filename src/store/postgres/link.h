@@ -1,0 +1,39 @@
+/* One connection to PostgreSQL, for one thread at a time. No call waits long for a database that
+ * has gone silent. After a failure the link is down, until link_connect(). */
+#pragma once
+
+#include "store/postgres/query.h"
+
+enum {
+    MAX_STATEMENTS = 32
+};
+
+typedef struct Link {
+    const char *address; /* borrowed: the connection string, which is a secret */
+    int64_t patience;    /* how long the server may be silent */
+    PGconn *connection;  /* NULL while it is down */
+    const char *prepared[MAX_STATEMENTS];
+
+    /* Of the last failure. */
+    char state[6];   /* its SQLSTATE; empty unless the server refused the statement */
+    bool was_sent;   /* so with no state, it may have taken effect */
+    char cause[400]; /* for the operator, not for clients; it has no password */
+} Link;
+
+bool link_connect(Link *link);
+void link_close(Link *link);
+
+/* Reads what has come, without waiting. False if the link is down, or turns out to be. */
+bool link_is_up(Link *link);
+
+/* Whether another connection has sent a notification since the last call. */
+bool link_take_notifications(Link *link);
+
+/* Waits until something comes, or for that long. */
+void link_pause(Link *link, int64_t time);
+
+/* `visit` may be NULL, and must not use the link. A refused statement leaves the link up. */
+bool link_run(Link *link, const Query *query, RowVisitor *visit, void *context);
+
+/* Any number of statements, with no parameters. */
+bool link_run_script(Link *link, const char *script);

@@ -1,0 +1,83 @@
+/* What the files of the PostgreSQL store share. */
+#pragma once
+
+#include <pthread.h>
+
+#include "store/backend.h"
+#include "store/postgres/link.h"
+
+/* A daemon holds this advisory lock, shared, on the id of the world that it has open. */
+#define LOCK_CLASS "1414681166"
+
+/* Every statement of an open world has these five parameters first. */
+#define INSIST "terraind.insist($1, $2, $3, $4, $5)"
+
+#define MATERIALS_USED "array_to_string(materials_used, ',')"
+
+/* What the connections of one daemon share. The writer owns it, and alone changes it. */
+typedef struct Membership {
+    const char *name; /* borrowed */
+    int64_t world, fingerprint;
+    int64_t daemon; /* at random, to tell its claims from others' */
+
+    pthread_mutex_t lock;
+    Landmark landmark; /* the latest edit that it knows of */
+
+    atomic_bool has_diverged;
+    _Atomic int64_t connected_at;
+} Membership;
+
+typedef struct Postgres {
+    Store store;
+    Link link;
+    Membership *membership;
+    bool is_writer;
+    bool is_pinned;
+    int64_t failed_at; /* to connect; for a moment, calls then fail at once */
+
+    int64_t session[2]; /* the writer's last, as the server names it: pid and start */
+    Buffer brick;       /* the one being visited */
+} Postgres;
+
+extern const StoreKind postgres_kind;
+
+/* session.c */
+
+/* A connection with our settings, to any world. */
+bool session_begin(Postgres *store);
+
+/* Makes the writer's session one of the world's daemons. */
+bool session_join(Postgres *store);
+
+/* With the parameters of INSIST. */
+Query session_query(Postgres *store, const char *text);
+
+/* Connects again if need be. It frees the query. */
+bool session_run(Postgres *store, Query *query, RowVisitor *visit, void *context, Error *error);
+
+/* Sets the error from the link's last failure, and is false. */
+bool session_failed(Postgres *store, Error *error);
+
+/* The writer has learnt of this edit. */
+void session_advance(Postgres *store, uint64_t revision, uint64_t checksum);
+
+/* Tells every daemon and client that the history they know may be gone. */
+bool session_start_new_epoch(Postgres *store);
+
+/* enter.c */
+
+/* Finds the world, or makes it, and sets the membership. With no name it makes one to be staged. */
+bool world_enter(Postgres *store, const char *name, Error *error);
+
+/* rows.c and append.c: see StoreKind. */
+
+uint64_t postgres_checksum(const LogEntry *entry);
+bool postgres_pin(Store *base, StoreHead *head, Error *error);
+void postgres_unpin(Store *base);
+bool postgres_commit(Store *base, Commit *commit, Error *error);
+bool postgres_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error);
+bool postgres_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error);
+bool postgres_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
+                         Error *error);
+bool postgres_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error);
+bool postgres_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error);

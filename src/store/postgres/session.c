@@ -1,0 +1,170 @@
+/* Keeps a connection going, and keeps it to the history that the daemon knows. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "store/postgres/postgres.h"
+
+#define RETRY_TIME (500 * MILLISECOND)
+
+/* Whatever the server's defaults. A plan that was made while the tables were empty must stay good,
+ * and an edit that is acknowledged must be on disk. */
+static const char settings[] =
+    "SET default_transaction_isolation = 'read committed';"
+    "SET lock_timeout = '4s';"
+    "SET idle_in_transaction_session_timeout = '60s';"
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
+    "SET plan_cache_mode = force_generic_plan;"
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    "    WHERE current_setting('synchronous_commit') = 'off';";
+
+bool session_begin(Postgres *store)
+{
+    return link_connect(&store->link) && link_run_script(&store->link, settings);
+}
+
+static bool take_session(void *context, const Row *row)
+{
+    Postgres *store = context;
+    store->session[0] = row_number(row, 0);
+    store->session[1] = row_number(row, 1);
+    return false;
+}
+
+bool session_join(Postgres *store)
+{
+    /* The last session may yet be waiting to append edits, which must not come after later ones. */
+    Query query = {
+        .text = "WITH sessions AS (SELECT pid::bigint,"
+                "    (extract(epoch FROM backend_start) * 1e6)::bigint AS start FROM pg_stat_activity) "
+                "SELECT pid, start,"
+                "    (SELECT pg_terminate_backend(pid::int) FROM sessions WHERE pid = $2 AND start = $3),"
+                "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int) "
+                "FROM sessions WHERE pid = pg_backend_pid()"};
+    query_number(&query, store->membership->world);
+    query_number(&query, store->session[0]);
+    query_number(&query, store->session[1]);
+    char listen[48];
+    snprintf(listen, sizeof listen, "LISTEN terraind_%" PRId64, store->membership->world);
+    bool ok = link_run(&store->link, &query, take_session, store) &&
+              link_run_script(&store->link, listen);
+    query_free(&query);
+    store->membership->connected_at = clock_now();
+    return ok;
+}
+
+Query session_query(Postgres *store, const char *text)
+{
+    Membership *membership = store->membership;
+    pthread_mutex_lock(&membership->lock);
+    const Landmark landmark = membership->landmark;
+    pthread_mutex_unlock(&membership->lock);
+    Query query = {.text = text};
+    query_number(&query, membership->world);
+    query_text(&query, landmark.epoch);
+    query_number(&query, membership->fingerprint);
+    query_number(&query, (int64_t)landmark.revision);
+    query_number(&query, (int64_t)landmark.checksum);
+    return query;
+}
+
+void session_advance(Postgres *store, uint64_t revision, uint64_t checksum)
+{
+    Membership *membership = store->membership;
+    if (!store->is_writer || revision < membership->landmark.revision)
+        return;
+    pthread_mutex_lock(&membership->lock);
+    membership->landmark.revision = revision;
+    membership->landmark.checksum = checksum;
+    pthread_mutex_unlock(&membership->lock);
+    if (store->store.is_serving)
+        folder_write_landmark(store->store.folder, &membership->landmark);
+}
+
+bool session_start_new_epoch(Postgres *store)
+{
+    Query query = {.text = "UPDATE terraind.worlds SET epoch = DEFAULT WHERE id = $1 AND epoch = $2"};
+    query_number(&query, store->membership->world);
+    query_text(&query, store->membership->landmark.epoch);
+    bool ok = link_run(&store->link, &query, NULL, NULL);
+    query_free(&query);
+    return ok;
+}
+
+/* Ours, or for a schema, a table or a function that is gone. */
+static bool means_another_history(const char *state)
+{
+    return state[0] && strstr("TD001 TD002 3F000 42P01 42883", state);
+}
+
+bool session_failed(Postgres *store, Error *error)
+{
+    const Link *link = &store->link;
+    if (!store->store.is_serving)
+        return FAIL(error, ERROR_UNAVAILABLE, "PostgreSQL: %s", link->cause);
+    if (means_another_history(link->state))
+        return FAIL(error, ERROR_UNAVAILABLE, "the database has another history than this daemon");
+    return FAIL(error, ERROR_UNAVAILABLE, "the database %s",
+                link->state[0] ? "refused; the daemon's log says why" : "cannot be reached");
+}
+
+static void diverge(Postgres *store)
+{
+    if (!atomic_exchange(&store->membership->has_diverged, true)) {
+        log_write(LOG_ERROR,
+                  "the database no longer has this daemon's history, up to revision %" PRIu64
+                  " (%s). Bring that back, or restart the daemon to go on with what is there",
+                  store->membership->landmark.revision, store->link.cause);
+    }
+    /* Others may not have seen the edits that are gone, and would number new ones the same. */
+    if (strcmp(store->link.state, "TD002") == 0)
+        session_start_new_epoch(store);
+}
+
+static void note_failure(Postgres *store)
+{
+    if (!store->link.connection)
+        store->failed_at = clock_now();
+    if (!means_another_history(store->link.state))
+        log_write(LOG_ERROR, "PostgreSQL: %s", store->link.cause);
+    else if (store->is_writer)
+        diverge(store);
+}
+
+/* Whatever was queued behind a call that timed out should not wait as long again. */
+static bool is_resting(const Postgres *store)
+{
+    return store->failed_at > store->membership->connected_at &&
+           clock_now() - store->failed_at < RETRY_TIME;
+}
+
+static bool reconnect(Postgres *store)
+{
+    /* A new connection would see another revision. */
+    if (store->is_pinned)
+        return false;
+    bool ok = session_begin(store) && (!store->is_writer || session_join(store));
+    if (!ok)
+        link_close(&store->link);
+    else if (store->is_writer)
+        log_write(LOG_INFO, "connected to PostgreSQL again");
+    return ok;
+}
+
+bool session_run(Postgres *store, Query *query, RowVisitor *visit, void *context, Error *error)
+{
+    Link *link = &store->link;
+    bool is_up = link_is_up(link);
+    bool tries = is_up || !is_resting(store);
+    link->was_sent = false;
+    bool ok = tries && (is_up || reconnect(store)) && link_run(link, query, visit, context);
+    query_free(query);
+    if (ok && store->is_writer)
+        store->membership->has_diverged = false;
+    if (ok)
+        return true;
+    session_failed(store, error);
+    if (tries && store->store.is_serving)
+        note_failure(store);
+    return false;
+}

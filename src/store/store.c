@@ -1,0 +1,128 @@
+#include <inttypes.h>
+
+#include "store/backend.h"
+
+/* After [store] is added to a config or taken out, the world would seem to have lost its edits. */
+static bool check_nothing_left_behind(Store *store, Error *error)
+{
+    StoreHead head;
+    Landmark landmark;
+    if (!store_pin(store, &head, error))
+        return false;
+    store_unpin(store);
+    if (store_is_shared(store)) {
+        uint64_t local = folder_witnessed(store->folder);
+        return head.revision > 0 || local == 0 ||
+               FAIL(error, ERROR_CONFLICT,
+                    "the world in PostgreSQL has no edits, but the one in %s has %" PRIu64
+                    ". Copy it with --copy-to postgres, or use another data folder",
+                    store->folder->path, local);
+    }
+    return !folder_read_landmark(store->folder, &landmark) || landmark.revision <= head.revision ||
+           FAIL(error, ERROR_CONFLICT,
+                "%s has served a world in PostgreSQL, up to revision %" PRIu64
+                ". Put [store] back and run --copy-to sqlite, or delete the file named landmark "
+                "to go on without those edits",
+                store->folder->path, landmark.revision);
+}
+
+Store *store_open(const StoreSettings *settings, Error *error)
+{
+    DataFolder *folder = folder_open(settings->folder, error);
+    if (!folder)
+        return NULL;
+    Store *store = settings->postgres ? postgres_open(folder, settings, error)
+                                      : sqlite_open(folder, settings->definition, error);
+    if (!store) {
+        folder_close(folder);
+        return NULL;
+    }
+    store->owns_folder = store->is_serving = true;
+    if (check_nothing_left_behind(store, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+Store *store_open_reader(Store *writer, Error *error)
+{
+    return writer->kind->open_reader(writer, error);
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    DataFolder *owned = store->owns_folder ? store->folder : NULL;
+    store->kind->close(store);
+    folder_close(owned);
+}
+
+bool store_pin(Store *store, StoreHead *head, Error *error)
+{
+    return store->kind->pin(store, head, error);
+}
+
+void store_unpin(Store *store)
+{
+    store->kind->unpin(store);
+}
+
+bool store_commit(Store *store, Commit *commit, Error *error)
+{
+    return store->kind->commit(store, commit, error);
+}
+
+void commit_free(Commit *commit)
+{
+    buffer_free(&commit->entries);
+    buffer_free(&commit->bricks);
+    buffer_free(&commit->obsolete);
+    buffer_free(&commit->reads);
+}
+
+bool store_scan_index(Store *store, VersionVisitor *visit, void *context, Error *error)
+{
+    return store->kind->scan_index(store, visit, context, error);
+}
+
+bool store_scan_bricks(Store *store, BrickVisitor *visit, void *context, Error *error)
+{
+    return store->kind->scan_bricks(store, visit, context, error);
+}
+
+bool store_read_brick(Store *store, BrickVersion version, BrickVisitor *visit, void *context,
+                      Error *error)
+{
+    return store->kind->read_brick(store, version, visit, context, error);
+}
+
+bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error)
+{
+    return store->kind->find_edit(store, id, visit, context, error);
+}
+
+bool store_scan_log(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error)
+{
+    return store->kind->scan_log(store, after, visit, context, error);
+}
+
+bool store_is_shared(const Store *store)
+{
+    return store->kind->bell != NULL;
+}
+
+int store_bell(Store *store)
+{
+    return store_is_shared(store) ? store->kind->bell(store) : -1;
+}
+
+bool store_has_news(Store *store)
+{
+    return store_is_shared(store) && store->kind->has_news(store);
+}
+
+bool store_has_diverged(const Store *store)
+{
+    return store_is_shared(store) && store->kind->has_diverged(store);
+}

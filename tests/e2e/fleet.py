@@ -1,0 +1,169 @@
+"""A real PostgreSQL and a real HAProxy on loopback, and a relay that makes a network misbehave."""
+
+import contextlib
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import psycopg2
+from daemon import PATIENCE_S, ROOT, eventually, free_port
+
+PASSWORD = "s3cret;#word"
+
+
+def postgres_program(name):
+    found = Path("/usr/lib/postgresql").glob(f"*/bin/{name}")
+    return max(found, key=lambda path: float(path.parts[-3]), default=name)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Postgres:
+    """In a temporary folder of its own, since it will not run as root."""
+
+    def __init__(self, *settings, parent=None):
+        self.folder = Path(tempfile.mkdtemp(prefix="terraind-postgres-", dir=parent))
+        self.data, self.port, self.databases = self.folder / "data", free_port(), 0
+        self.settings = [f"port={self.port}", "listen_addresses=127.0.0.1", *settings]
+        self.settings.append("unix_socket_directories=")
+        self.user = "nobody" if os.geteuid() == 0 else None
+        (self.folder / "password").write_text(PASSWORD)
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        init = "--no-sync --locale=C --username=terrain --auth=scram-sha-256 --pwfile=password data"
+        assert self.spawn("initdb", *init.split()).wait() == 0
+        self.start()
+
+    def spawn(self, name, *args):
+        with (self.folder / "log").open("ab") as log:
+            command = [postgres_program(name), *args]
+            return subprocess.Popen(
+                command, cwd=self.folder, user=self.user, stdout=log, stderr=log
+            )
+
+    def address(self, database="postgres", port=None):
+        place = f"host=127.0.0.1 port={port or self.port} dbname={database}"
+        return f"{place} user=terrain password={PASSWORD}"
+
+    def sql(self, statement, database="postgres", values=None):
+        with contextlib.closing(psycopg2.connect(self.address(database))) as connection:
+            connection.autocommit = True
+            cursor = connection.cursor()
+            cursor.execute(statement, values)
+            return cursor.fetchall() if cursor.description else None
+
+    def is_ready(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        with contextlib.suppress(psycopg2.OperationalError):
+            return self.sql("SELECT 1")
+
+    def start(self):
+        self.process = self.spawn("postgres", "-D", "data", *(f"--{s}" for s in self.settings))
+        eventually(self.is_ready)
+
+    def crash(self):
+        """Every process quits at once with no checkpoint, so the next start must recover."""
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait(PATIENCE_S)
+
+    def new_database(self):
+        self.databases += 1
+        self.sql(f"CREATE DATABASE game{self.databases}")
+        return f"game{self.databases}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.crash()
+        shutil.rmtree(self.folder)
+
+
+def shared(config, address, tokens, world="default"):
+    """The config, on a world in PostgreSQL, with the edit token in the folder `tokens`."""
+    if "[server]\n" not in config:
+        config += "[server]\n"
+    config = config.replace("[server]\n", f"[server]\nedit_token_file = {tokens}/edit.token\n")
+    return f"{config}[store]\npostgres = {address}\nworld = {world}\n"
+
+
+class Relay:
+    """Passes bytes to a port. It can delay them, or hold them as a dead network does."""
+
+    def __init__(self, target):
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.port, self.target, self.delay = self.listener.getsockname()[1], target, 0
+        self.outward, self.back = threading.Event(), threading.Event()
+        self.heal()
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def heal(self):
+        self.outward.set()
+        self.back.set()
+
+    def hang(self):
+        self.outward.clear()
+        self.back.clear()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while near := self.listener.accept()[0]:
+                far = socket.create_connection(("127.0.0.1", self.target))
+                for ends in ((near, far, self.outward), (far, near, self.back)):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
+
+    def carry(self, source, sink, gate):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 20):
+                gate.wait()
+                time.sleep(self.delay)
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.heal()
+        self.listener.shutdown(socket.SHUT_RDWR)
+        self.listener.close()
+
+
+class Balancer:
+    """HAProxy with the shipped config, which takes its addresses from the environment."""
+
+    def __init__(self, folder, daemons):
+        self.port, self.tls_port, self.certificate = free_port(), free_port(), folder / "tls.pem"
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+        self.certificate.write_bytes(
+            subprocess.run(
+                ["openssl", *request.split(), "-keyout", "-"], capture_output=True, check=True
+            ).stdout
+        )
+        ports = dict(zip(("ONE", "TWO", "THREE"), (daemon.port for daemon in daemons)))
+        ports |= dict(PRIVATE=self.port, PUBLIC=self.tls_port)
+        settings = {f"TERRAIN_{name}": f"127.0.0.1:{port}" for name, port in ports.items()}
+        settings["TERRAIN_CERTIFICATE"] = str(self.certificate)
+        program = shutil.which("haproxy") or "/usr/sbin/haproxy"
+        self.process = subprocess.Popen(
+            [program, "-db", "-n", "500", "-f", ROOT / "configs/haproxy.cfg"], env=settings
+        )
+        eventually(lambda: self.process.poll() is not None or is_listening(self.port))
+        assert self.process.poll() is None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.process.kill()
+        self.process.wait()
