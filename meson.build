@@ -120,6 +120,8 @@ install_subdir('docs', install_dir: manual)
 # By name, since running a config leaves its world and tokens beside it.
 foreach file : [
   'configs/empty.ini',
+  'configs/fleet/haproxy.cfg',
+  'configs/fleet/terraind.ini',
   'configs/heightmap.ini',
   'configs/noise.ini',
   'configs/plane.ini',
@@ -127,7 +129,7 @@ foreach file : [
   'examples/backend.c',
   'proto/README.md',
 ]
-  install_data(file, install_dir: manual / file.split('/')[0])
+  install_data(file, install_dir: manual / import('fs').parent(file))
 endforeach
 subdir('systemd')
 

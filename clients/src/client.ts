@@ -17,7 +17,8 @@ interface Revised {
 
 /**
  * A connection to terraind. Calls fail with a `TerrainError`. When the connection is lost the
- * client reconnects, sends the unanswered calls again, and resumes its views and watches.
+ * client reconnects, sends the unanswered calls again, and resumes its views and watches. No read
+ * answers from an older revision than one that it has seen.
  */
 export class Client {
   private constructor(
@@ -99,7 +100,10 @@ export class Client {
     return this.session.call("sweep", args, options);
   }
 
-  /** A result means that it is on disk. An error means that it was not applied, but `in_doubt`. */
+  /**
+   * A result means that it is on disk. While that is in doubt it is sent again, by its id, until the
+   * call times out as `in_doubt`. Any other error means that it was not applied.
+   */
   edit(args: P.EditArgs, options?: CallOptions): Promise<P.EditResult> {
     return this.session.call("edit", { ...args, id: args.id ?? this.platform.randomId() }, options);
   }

@@ -1,7 +1,8 @@
-/** The package as Node sees it: `connect` also takes `tcp://` addresses. */
+/** The package as Node sees it: `connect` also takes `tcp://` and `tls://` addresses. */
 import { decodeMultiStream } from "@msgpack/msgpack";
 import { randomUUID } from "node:crypto";
-import { createConnection } from "node:net";
+import { createConnection, isIP } from "node:net";
+import { connect as connectTls } from "node:tls";
 import { Client } from "./client.js";
 import { TerrainError } from "./protocol.js";
 import type { Options } from "./session.js";
@@ -11,12 +12,11 @@ export * from "./index.js";
 
 const dialTcp: Dialer = (url, listener) => {
   const host = url.hostname.replace(/^\[|\]$/g, "");
-  const socket = createConnection({
-    host,
-    port: Number(url.port || 7373),
-    noDelay: true,
-    keepAlive: true,
-  });
+  const socket =
+    url.protocol === "tls:"
+      ? connectTls({ host, port: Number(url.port || 443), servername: isIP(host) ? "" : host })
+      : createConnection({ host, port: Number(url.port || 7373) });
+  socket.setNoDelay().setKeepAlive(true);
 
   async function* counted(): AsyncGenerator<Uint8Array> {
     for await (const bytes of socket as AsyncIterable<Uint8Array>) {
@@ -39,7 +39,7 @@ const dialTcp: Dialer = (url, listener) => {
 };
 
 export async function connect(options: Options): Promise<Client> {
-  const isTcp = new URL(options.url).protocol === "tcp:";
+  const isTcp = ["tcp:", "tls:"].includes(new URL(options.url).protocol);
   if (!isTcp && typeof WebSocket === "undefined") {
     throw new TerrainError("bad_request", "this Node has no WebSocket; use tcp://HOST:PORT");
   }

@@ -1,14 +1,14 @@
-import { encode } from "@msgpack/msgpack";
-import { type Info, TerrainError, type WireError } from "./protocol.js";
+import { decode, encode } from "@msgpack/msgpack";
+import { type Info, type Moment, TerrainError, type WireError } from "./protocol.js";
 import type { Dialer, Transport } from "./transport.js";
 
 export type State = "connected" | "reconnecting" | "closed";
 
 export interface Options {
-  /** `ws://HOST:PORT/rpc` or `wss://…`; in Node, also `tcp://HOST:PORT`. */
+  /** `ws://HOST:PORT/rpc` or `wss://…`; in Node, also `tcp://HOST:PORT` or `tls://…`. */
   url: string;
   token?: string;
-  /** How long a call may take, reconnecting included. Default 30,000. */
+  /** How long a call may take, reconnecting and retrying included. Default 30,000. */
   timeoutMs?: number;
   /** `closed` comes with an error if the client had to give up, as when its token is refused. */
   onState?: (state: State, error?: TerrainError) => void;
@@ -29,7 +29,11 @@ export interface Subscription {
 interface Pending {
   method: string;
   message: Uint8Array;
-  sent: boolean;
+  /** Of a read: the `min_revision` that the caller asked for, and the one in the message. */
+  floor?: { asked: number; written: number };
+  timesSent: number;
+  /** On this connection. */
+  out: boolean;
   aborted: boolean;
   settle(error: TerrainError | null, result?: unknown): void;
 }
@@ -39,6 +43,13 @@ type Incoming = [1, number, WireError | null, unknown] | [2, string, [{ id: numb
 const HELLO_ID = 0;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
+const GREETING_MS = 5000;
+const RESEND_MS = 250;
+
+const READS = new Set(["chunk", "ray", "rays", "height", "sample", "sweep", "log", "view"]);
+
+/** These refuse an edit before its id is looked up, so they say nothing of an earlier try. */
+const REFUSED_UNSEEN = new Set(["busy", "cancelled", "unauthorized"]);
 
 /** These mean nothing on another connection, or are sent again by their subscriptions. */
 const BOUND_TO_CONNECTION = new Set(["view", "watch", "unwatch", "cancel", "backup"]);
@@ -53,6 +64,10 @@ export class Session {
   private transport?: Transport;
   private token?: string;
   private readonly pending = new Map<number, Pending>();
+  /** The latest of this epoch, which no read may fall short of. */
+  private revisionSeen = 0;
+  /** Runs while an edit waits to be sent again. No later one may overtake it. */
+  private resendTimer?: ReturnType<typeof setTimeout>;
   private lastId = HELLO_ID;
   private retryMs = FIRST_RETRY_MS;
   private timer?: ReturnType<typeof setTimeout>;
@@ -93,17 +108,23 @@ export class Session {
     const id = this.nextId();
     const { signal, timeoutMs = this.options.timeoutMs ?? 30000 } = options;
     return new Promise<T>((resolve, reject) => {
-      const message = encode([0, id, method, [args]], { ignoreUndefined: true });
+      const { min_revision: asked = 0, at_revision } = args as Moment;
+      const isFloored = READS.has(method) && at_revision === undefined && asked >= 0;
+      const written = Math.max(asked, this.revisionSeen);
+      const sent = isFloored ? { ...args, min_revision: written } : args;
+      const message = encode([0, id, method, [sent]], { ignoreUndefined: true });
       const abort = (): void => this.abort(id, call);
       const expire = (): void => {
         this.abandon(call, new TerrainError("timed_out", `no reply in ${timeoutMs} ms`));
-        if (call.sent) this.cancel(id);
+        if (call.out) this.cancel(id);
       };
       const timer = Number.isFinite(timeoutMs) ? setTimeout(expire, timeoutMs) : undefined;
       const call: Pending = {
         method,
         message,
-        sent: false,
+        floor: isFloored ? { asked, written } : undefined,
+        timesSent: 0,
+        out: false,
         aborted: false,
         settle: (error, result) => {
           this.pending.delete(id);
@@ -125,22 +146,52 @@ export class Session {
     if (call.message.length > limit) {
       call.settle(new TerrainError("too_large", `the request is past ${limit} bytes`));
     } else if (this.state === "connected") {
-      call.sent = true;
+      if (call.method === "edit" && this.resendTimer) return;
+      this.raiseFloor(call);
+      call.out = true;
+      call.timesSent++;
       this.transport?.send(call.message);
     } else if (this.state === "closed") {
       call.settle(new TerrainError("disconnected", "the client was closed"));
     }
   }
 
+  private raiseFloor(call: Pending): void {
+    const wanted = Math.max(call.floor?.asked ?? 0, this.revisionSeen);
+    if (!call.floor || call.floor.written === wanted) return;
+    const request = decode(call.message) as [0, number, string, [Moment]];
+    request[3][0].min_revision = call.floor.written = wanted;
+    call.message = encode(request);
+  }
+
+  private sendWaiting(): void {
+    clearTimeout(this.resendTimer);
+    this.resendTimer = undefined;
+    for (const call of [...this.pending.values()]) if (!call.out) this.start(call);
+  }
+
+  private refuse(call: Pending, error: TerrainError): void {
+    const mayHaveApplied = call.method === "edit" && call.timesSent > 1;
+    const isRetried = error.code === "in_doubt" || (mayHaveApplied && error.code === "busy");
+    if (isRetried && !call.aborted) {
+      call.out = false;
+      this.resendTimer ??= setTimeout(() => this.sendWaiting(), RESEND_MS);
+    } else if (mayHaveApplied && REFUSED_UNSEEN.has(error.code)) {
+      this.abandon(call, error);
+    } else {
+      call.settle(error);
+    }
+  }
+
   /** An edit that went out unanswered may have been applied. */
   private abandon(call: Pending, cause: TerrainError): void {
-    const inDoubt = call.method === "edit" && call.sent;
+    const inDoubt = call.method === "edit" && call.timesSent > 0;
     call.settle(inDoubt ? new TerrainError("in_doubt", cause.message) : cause);
   }
 
   private abort(id: number, call: Pending): void {
     call.aborted = true;
-    if (call.sent && this.state === "connected") this.cancel(id);
+    if (call.out) this.cancel(id);
     else this.abandon(call, new TerrainError("cancelled", "the call was aborted"));
   }
 
@@ -156,14 +207,17 @@ export class Session {
       closed: (cause) => this.transport === transport && this.lose(cause),
     });
     this.transport = transport;
-    this.timer = setTimeout(() => this.lose("no reply to hello"), this.options.timeoutMs ?? 30000);
+    // Behind a balancer, another try may reach another daemon.
+    const patience = this.opening ? (this.options.timeoutMs ?? 30000) : GREETING_MS;
+    this.timer = setTimeout(() => this.lose("no reply to hello"), patience);
     transport.send(encode([0, HELLO_ID, "hello", [{ token: this.token }]]));
   }
 
   private hangUp(): void {
     const transport = this.transport;
     clearTimeout(this.timer);
-    this.transport = undefined;
+    clearTimeout(this.resendTimer);
+    this.transport = this.resendTimer = undefined;
     transport?.close();
   }
 
@@ -174,6 +228,7 @@ export class Session {
     this.hangUp();
     this.state = "reconnecting";
     for (const call of [...this.pending.values()]) {
+      call.out = false;
       if (call.aborted || BOUND_TO_CONNECTION.has(call.method)) this.abandon(call, error);
     }
     // Spread out, so that the clients of a restarted daemon do not all come at once.
@@ -184,28 +239,38 @@ export class Session {
 
   private greet(info: Info): void {
     clearTimeout(this.timer);
+    if (this.opening || info.epoch !== this.info.epoch) this.revisionSeen = 0;
     this.info = info;
+    this.see(info);
     this.token = info.token ?? this.token;
     this.retryMs = FIRST_RETRY_MS;
     this.state = "connected";
     this.opening?.resolve();
     this.opening = undefined;
-    for (const call of [...this.pending.values()]) this.start(call);
+    this.sendWaiting();
     for (const subscription of this.subscriptions.values()) subscription.resume();
     this.options.onState?.("connected");
+  }
+
+  private see(body: unknown): void {
+    const revision = (body as { revision?: number } | null)?.revision;
+    this.revisionSeen = Math.max(this.revisionSeen, revision ?? 0);
   }
 
   private receive(message: Incoming): void {
     if (message[0] === 2) {
       const [, method, [args]] = message;
+      this.see(args);
       if (method === "update" || method === "changed")
         this.subscriptions.get(args.id)?.notify(args as never);
       return;
     }
     const [, id, failure, result] = message;
     const error = failure && new TerrainError(failure[0], failure[1]);
-    if (id !== HELLO_ID) this.pending.get(id)?.settle(error, result);
-    else if (error) this.close(error);
-    else this.greet(result as Info);
+    if (id === HELLO_ID) return error ? this.close(error) : this.greet(result as Info);
+    const call = this.pending.get(id);
+    this.see(result);
+    if (call && error) this.refuse(call, error);
+    else call?.settle(null, result);
   }
 }

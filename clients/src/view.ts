@@ -25,7 +25,7 @@ export interface Commit<F extends Format> {
 
 export interface ViewHandlers<F extends Format> {
   onCommit(commit: Commit<F>): void;
-  /** The view rests until it is next moved. */
+  /** The view rests until it is next moved, or after `unavailable`, until the daemon can go on. */
   onError?(error: TerrainError): void;
   /** Chunks kept from before, which need not be sent again. */
   have?: Iterable<Chunk<F>>;

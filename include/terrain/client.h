@@ -1,4 +1,7 @@
-/* Connections, errors, and what a daemon says about itself. */
+/* Connections, errors, and what a daemon says about itself.
+ *
+ * A client that loses its connection makes another, sends the unanswered requests again, and
+ * resumes its views and watches. No read answers from an older revision than one it has seen. */
 #pragma once
 
 #include <stdbool.h>
@@ -53,7 +56,7 @@ typedef enum TerrainCode {
     TERRAIN_OTHER = 100,
     /* A blocking call gave up. The connection stays usable. */
     TERRAIN_TIMED_OUT,
-    /* The connection failed, and every later call fails too. Close the client. */
+    /* The connection failed for good, and every later call fails too. Close the client. */
     TERRAIN_DISCONNECTED,
 } TerrainCode;
 
@@ -69,7 +72,11 @@ TERRAIN_API const char *terrain_code_name(TerrainCode code);
 typedef struct TerrainOptions {
     const char *address; /* HOST:PORT; default 127.0.0.1:7373 */
     const char *token;   /* without one, the client has the daemon's anonymous role */
-    int timeout_ms;      /* for connecting and for each blocking call; default 30 s; -1 for none */
+
+    /* For connecting, for reconnecting, for retrying an edit, and for each blocking call.
+     * Default 30 s; -1 for none. */
+    int timeout_ms;
+    bool no_reconnect; /* a lost connection is then final, and no edit is retried */
 } TerrainOptions;
 
 /* Connects and says hello, and blocks for both. `options` may be NULL. NULL on failure. */
@@ -110,8 +117,16 @@ typedef struct TerrainInfo {
     TerrainVec3 map_min, map_max; /* what the heightmap covers; zeros for another source */
 } TerrainInfo;
 
-/* What the daemon said when the client connected. It belongs to the client. */
+/* What the daemon said when the client connected, or last found another epoch or other materials.
+ * It lasts as long as the client. */
 TERRAIN_API const TerrainInfo *terrain_info(const TerrainClient *client);
+
+typedef struct TerrainTraffic {
+    uint64_t connections; /* that were made */
+    uint64_t bytes_sent, bytes_received;
+} TerrainTraffic;
+
+TERRAIN_API TerrainTraffic terrain_traffic(const TerrainClient *client);
 
 /* The daemon's counters. NULL on failure. */
 TERRAIN_API TerrainCounts *terrain_stats(TerrainClient *client, TerrainError *error);

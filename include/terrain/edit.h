@@ -28,7 +28,7 @@ typedef struct TerrainBrush {
 typedef struct TerrainEdit {
     const TerrainBrush *brushes;
     size_t brush_count;
-    const char *id;  /* optional; an id applies once, so an edit that has one is safe to resend */
+    const char *id;  /* an id applies once, so the edit is safe to resend; default: a random one */
     const char *tag; /* optional; kept in the log: say, the player */
 } TerrainEdit;
 
@@ -48,7 +48,8 @@ typedef struct TerrainEditResult {
 } TerrainEditResult;
 
 /* A result means that the edit is on disk. An error means that it was not applied, except for
- * TERRAIN_IN_DOUBT, TERRAIN_TIMED_OUT and TERRAIN_DISCONNECTED: then resend it with the same id. */
+ * TERRAIN_IN_DOUBT, TERRAIN_TIMED_OUT and TERRAIN_DISCONNECTED. Those come only after the client
+ * has retried it until its timeout. To go on trying, give it an id of your own, and resend it. */
 TERRAIN_API TerrainEditResult *terrain_edit(TerrainClient *client, const TerrainEdit *edit,
                                             TerrainError *error);
 TERRAIN_API TerrainRequest terrain_send_edit(TerrainClient *client, const TerrainEdit *edit);

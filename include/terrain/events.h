@@ -17,7 +17,7 @@
 
 typedef enum TerrainEventType {
     TERRAIN_EVENT_ERROR,  /* the request failed */
-    TERRAIN_EVENT_CLOSED, /* the connection failed; it is the last event */
+    TERRAIN_EVENT_CLOSED, /* the connection failed for good; it is the last event */
     TERRAIN_EVENT_DONE,   /* the request succeeded, and has no result */
     TERRAIN_EVENT_CHUNK,
     TERRAIN_EVENT_RAY,
@@ -60,9 +60,12 @@ typedef struct TerrainEvent {
 TERRAIN_API bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event);
 
 /* For a loop that sleeps in poll() or the like. Once terrain_poll() has returned false, call it
- * again when this socket is readable, or is writable while terrain_wants_write(). */
+ * again when this socket is readable, or is writable while terrain_wants_write(), or after
+ * terrain_wait_ms(), which is -1 for never. Ask for all three each time: reconnecting closes the
+ * socket, and for a while it is -1. */
 TERRAIN_API int terrain_socket(const TerrainClient *client);
 TERRAIN_API bool terrain_wants_write(const TerrainClient *client);
+TERRAIN_API int terrain_wait_ms(const TerrainClient *client);
 
 /* The request ends with TERRAIN_CANCELLED, unless it has ended already. */
 TERRAIN_API void terrain_cancel(TerrainClient *client, TerrainRequest request);

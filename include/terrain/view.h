@@ -30,7 +30,8 @@ typedef struct TerrainCommit {
     size_t added_count;
     const TerrainChunk *added;
 
-    /* If this is set, only `id` is too: the view rests until you send it again. */
+    /* If this is set, only `id` is too: the view rests until you send it again, or after
+     * TERRAIN_UNAVAILABLE, until the daemon can go on. */
     const TerrainError *error;
 } TerrainCommit;
 

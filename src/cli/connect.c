@@ -56,7 +56,7 @@ bool cli_connect(Cli *cli, Role role)
     if (token_file)
         read_token(cli, token_file);
     TerrainOptions options = {cli->address, cli->token.text[0] ? cli->token.text : NULL,
-                              cli->is_patient ? -1 : 0};
+                              cli->is_patient ? -1 : 0, .no_reconnect = cli->is_patient};
     if (cli_ok(cli))
         cli->client = terrain_connect(&options, &cli->error);
     return cli_ok(cli);

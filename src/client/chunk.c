@@ -18,7 +18,7 @@ static void write_query(TerrainClient *client, const TerrainChunkQuery *query, D
     put_int(out, "z", query->key.z);
     put_uint(out, "mask", query->mask);
     put_format(out, query->format);
-    put_moment(out, query->moment);
+    put_moment(client, query->moment);
     if (query->etag)
         put_string(out, "etag", query->etag);
 }

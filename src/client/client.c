@@ -1,5 +1,5 @@
-/* Moves requests out and replies in. It always reads while it writes, because the daemon stops
- * reading a client whose replies pile up. */
+/* Keeps the connection going. It always reads while it writes, because the daemon stops reading a
+ * client whose replies pile up. */
 #include "client/client.h"
 
 #include <errno.h>
@@ -7,49 +7,12 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
+
+/* After that, another address or another daemon behind the balancer may do better. */
+#define GREETING_TIME (5 * SECOND)
 
 enum {
-    VERB_BITS = 5,
-    SERIAL_SHIFT = VERB_BITS + 1, /* above the Delivery */
-    DEFAULT_TIMEOUT_MS = 30000,
-};
-
-#define READ_SIZE (256 * KIB)
-#define NEVER INT64_MAX
-
-static const FrameLimits reply_limits = {256 * MIB, 16 * MIB};
-
-typedef struct VerbInfo {
-    const char *method;
-    TerrainEventType event;
-    size_t result_size;
-    Decoder *decode;
-} VerbInfo;
-
-static const VerbInfo verbs[VERB_COUNT] = {
-    [VERB_HELLO] = {"hello", TERRAIN_EVENT_DONE, sizeof(TerrainInfo), decode_info},
-    [VERB_CHUNK] = {"chunk", TERRAIN_EVENT_CHUNK, sizeof(TerrainChunk), decode_chunk},
-    [VERB_RAY] = {"ray", TERRAIN_EVENT_RAY, sizeof(TerrainRayResult), decode_ray},
-    [VERB_RAYS] = {"rays", TERRAIN_EVENT_RAYS, sizeof(TerrainRayBatch), decode_rays},
-    [VERB_STATS] = {"stats", TERRAIN_EVENT_STATS, sizeof(TerrainCounts), decode_stats},
-    [VERB_CANCEL] = {"cancel", TERRAIN_EVENT_DONE, 0, NULL},
-    [VERB_EDIT] = {"edit", TERRAIN_EVENT_EDIT, sizeof(TerrainEditResult), decode_edit},
-    [VERB_WATCH] = {"watch", TERRAIN_EVENT_DONE, 0, NULL},
-    [VERB_UNWATCH] = {"unwatch", TERRAIN_EVENT_DONE, 0, NULL},
-    [VERB_LOG] = {"log", TERRAIN_EVENT_LOG, sizeof(TerrainLogPage), decode_log},
-    [VERB_BACKUP] = {"backup", TERRAIN_EVENT_BACKUP, sizeof(TerrainBackupPiece), decode_backup},
-    [VERB_TICKET] = {"ticket", TERRAIN_EVENT_DONE, sizeof(TerrainTicket), decode_ticket},
-    [VERB_VIEW] = {"view", TERRAIN_EVENT_DONE, 0, NULL},
-    [VERB_HEIGHT] = {"height", TERRAIN_EVENT_HEIGHTS, sizeof(TerrainHeights), decode_heights},
-    [VERB_SAMPLE] = {"sample", TERRAIN_EVENT_SAMPLES, sizeof(TerrainSamples), decode_samples},
-    [VERB_SWEEP] = {"sweep", TERRAIN_EVENT_SWEEP, sizeof(TerrainRayResult), decode_ray},
-};
-
-static const VerbInfo notifications[] = {
-    {"changed", TERRAIN_EVENT_CHANGED, sizeof(TerrainChange), decode_change},
-    {"update", TERRAIN_EVENT_COMMIT, sizeof(TerrainCommit), decode_update},
+    DEFAULT_TIMEOUT_MS = 30000
 };
 
 void fail_with(TerrainError *error, TerrainCode code, const char *format, ...)
@@ -63,215 +26,160 @@ void fail_with(TerrainError *error, TerrainCode code, const char *format, ...)
     error->code = code;
 }
 
-static bool is_connected(const TerrainClient *client)
+void client_fail(TerrainClient *client, const char *cause)
 {
-    return client->failure.code == TERRAIN_OK;
-}
-
-static void disconnect(TerrainClient *client, const char *cause)
-{
-    if (is_connected(client))
+    if (client_has_failed(client))
+        return;
+    if (client->info)
         fail_with(&client->failure, TERRAIN_DISCONNECTED, "lost the connection: %s", cause);
-    shutdown(client->socket, SHUT_RDWR);
-}
-
-static Delivery delivery_of(uint32_t id)
-{
-    return (Delivery)(id >> VERB_BITS & 1);
-}
-
-static void deliver(TerrainClient *client, Reply *reply)
-{
-    if (reply->malformed) {
-        disconnect(client, "a reply is malformed, or memory ran out");
-        reply_destroy(reply);
-    } else if (delivery_of(reply->request) == TO_POLL) {
-        *client->next_event = reply;
-        client->next_event = &reply->next;
-    } else if (reply->request == client->awaited_id && !client->awaited) {
-        client->awaited = reply;
-    } else {
-        reply_destroy(reply);
-    }
-}
-
-static Reply *reply_for(TerrainClient *client, uint32_t id, size_t result_size)
-{
-    Reply *reply = reply_create(result_size);
-    if (!reply) {
-        disconnect(client, "out of memory");
-        return NULL;
-    }
-    reply->request = id;
-    reply->info = client->info;
-    return reply;
-}
-
-static void take_result(TerrainClient *client, const Message *message, const VerbInfo *verb,
-                        const Value *body)
-{
-    Reply *reply = reply_for(client, message->id, verb->result_size);
-    if (!reply)
-        return;
-    reply->type = message->error ? TERRAIN_EVENT_ERROR : verb->event;
-    if (message->error)
-        reply->error = read_error(reply, message->error);
-    else if (verb->decode)
-        verb->decode(reply, body, reply->result);
-    if (reply->type == TERRAIN_EVENT_COMMIT)
-        reply = gather_update(&client->gathered, reply);
-    if (reply)
-        deliver(client, reply);
-}
-
-static void take_reply(TerrainClient *client, const Message *message)
-{
-    uint32_t verb = message->id % (1 << VERB_BITS);
-    if (verb >= VERB_COUNT || (verb != VERB_HELLO && !client->info))
-        disconnect(client, "a reply answers no request");
     else
-        take_result(client, message, &verbs[verb], message->body);
+        fail_with(&client->failure, TERRAIN_DISCONNECTED, "cannot connect to terraind at %s: %s",
+                  client->address, cause);
+    shutdown(client->link.socket, SHUT_RDWR);
 }
 
-static void take_notification(TerrainClient *client, const Message *message)
+int64_t client_deadline(const TerrainClient *client)
 {
-    List parameters;
-    if (!client->info || !value_list(message->body, &parameters) || parameters.count == 0)
-        return;
-    for (size_t i = 0; i < COUNT_OF(notifications); i++) {
-        if (text_is(message->method, notifications[i].method))
-            take_result(client, message, &notifications[i], parameters.items);
+    return client->timeout_ms < 0 ? NEVER : clock_now() + client->timeout_ms * MILLISECOND;
+}
+
+static void destroy_list(Reply *reply)
+{
+    while (reply) {
+        Reply *next = reply->next;
+        reply_destroy(reply);
+        reply = next;
     }
 }
 
-static void take_messages(TerrainClient *client)
+static void lose(TerrainClient *client, const char *cause)
 {
-    size_t taken = 0;
-    while (is_connected(client)) {
-        size_t length = 0;
-        Message message;
-        const uint8_t *bytes = client->input.data + taken;
-        FrameStatus status =
-            frame_scan(&client->scanner, bytes, client->input.size - taken, reply_limits, &length);
-        if (status == FRAME_PARTIAL)
-            break;
-        if (status != FRAME_WHOLE || !rpc_read(bytes, length, &client->zone, &message))
-            disconnect(client, "the other end does not speak MessagePack-RPC");
-        else if (message.type == MESSAGE_REPLY)
-            take_reply(client, &message);
-        else if (message.type == MESSAGE_NOTIFICATION)
-            take_notification(client, &message);
-        msgpack_zone_clear(&client->zone);
-        taken += length;
-    }
-    buffer_consume(&client->input, taken);
-}
-
-static bool is_passing(int cause)
-{
-    return cause == EAGAIN || cause == EINTR;
-}
-
-static void receive(TerrainClient *client)
-{
-    Buffer *input = &client->input;
-    if (!buffer_reserve(input, READ_SIZE)) {
-        disconnect(client, "out of memory");
+    if (client->link.state == LINK_UP)
+        client->give_up_at = client_deadline(client);
+    const bool tries_again = client->info ? client->reconnects : client->link.next != NULL;
+    if (!tries_again || clock_now() >= client->give_up_at) {
+        client_fail(client, cause);
         return;
     }
-    ssize_t size = recv(client->socket, input->data + input->size, READ_SIZE, 0);
-    if (size > 0) {
-        input->size += (size_t)size;
-        take_messages(client);
-    } else if (size == 0 || !is_passing(errno)) {
-        disconnect(client, size == 0 ? "the daemon closed it" : strerror(errno));
-    }
+    link_hang_up(&client->link);
+    client->scanner = (FrameScanner){0};
+    destroy_list(client->gathered);
+    client->gathered = NULL;
+    backlog_recall(client);
 }
 
-/* A failure shows when reading, after the replies that did arrive. */
-static void transmit(TerrainClient *client)
+static void dial(TerrainClient *client)
 {
-    Buffer *output = &client->output;
-    if (!terrain_wants_write(client))
+    const int64_t limit = client->info ? clock_now() + GREETING_TIME : NEVER;
+    const char *cause =
+        link_dial(&client->link, MIN(limit, MAX(client->give_up_at, clock_now() + SECOND)));
+    if (cause) {
+        lose(client, cause);
         return;
-    ssize_t size = send(client->socket, output->data + client->output_sent,
-                        output->size - client->output_sent, MSG_NOSIGNAL);
-    client->output_sent += (size_t)MAX(size, 0);
-    if (client->output_sent >= output->size / 2) {
-        buffer_consume(output, client->output_sent);
-        client->output_sent = 0;
     }
+    Buffer *out = request_begin(client, VERB_HELLO, TO_CALLER);
+    pack_map(out, client->token != NULL);
+    if (client->token)
+        put_string(out, "token", client->token);
+    request_send_once(client);
 }
 
-/* Runs until `*wanted` is set, the connection fails, or the time is up. */
-static void pump(TerrainClient *client, Reply *const *wanted, int timeout_ms)
+static bool same_world(const TerrainInfo *a, const TerrainInfo *b)
 {
-    int64_t deadline = timeout_ms < 0 ? NEVER : clock_now() + timeout_ms * MILLISECOND;
-    transmit(client);
-    for (int64_t left = 1; left > 0 && !*wanted && is_connected(client);) {
-        left = deadline - clock_now();
-        struct pollfd fd = {client->socket, POLLIN | (terrain_wants_write(client) ? POLLOUT : 0),
-                            0};
-        int wait_ms =
-            deadline == NEVER ? -1 : (int)((MAX(left, 0) + MILLISECOND - 1) / MILLISECOND);
-        if (poll(&fd, 1, wait_ms) < 0 && errno != EINTR)
-            disconnect(client, strerror(errno));
-        if (fd.revents & POLLOUT)
-            transmit(client);
-        if (fd.revents & ~POLLOUT)
-            receive(client);
-    }
+    bool same = strcmp(a->epoch, b->epoch) == 0;
+    for (size_t id = 0; id < COUNT_OF(a->materials); id++)
+        same &= !a->materials[id].name == !b->materials[id].name;
+    return same;
 }
 
-Buffer *request_begin(TerrainClient *client, Verb verb, Delivery delivery)
+void client_greet(TerrainClient *client, Reply *hello, const Value *token)
 {
-    uint32_t serial = (client->last_id >> SERIAL_SHIFT) % (UINT32_MAX >> SERIAL_SHIFT) + 1;
-    client->last_id = serial << SERIAL_SHIFT | (uint32_t)delivery << VERB_BITS | verb;
-    client->request_start = client->output.size;
-    rpc_begin_request(&client->output, client->last_id, verbs[verb].method);
-    return &client->output;
-}
-
-static uint64_t message_limit(const TerrainClient *client)
-{
-    for (size_t i = 0; client->info && i < client->info->limits.count; i++) {
-        if (strcmp(client->info->limits.items[i].name, "message_bytes") == 0)
-            return client->info->limits.items[i].value;
-    }
-    return UINT64_MAX;
-}
-
-/* The daemon would close the connection on it. */
-static void refuse_oversized(TerrainClient *client, size_t size)
-{
-    client->output.size = client->request_start;
-    Reply *reply = reply_for(client, client->last_id, sizeof(TerrainError));
-    if (!reply)
+    TerrainInfo *info = (void *)hello->result;
+    Text pass;
+    if (hello->error) {
+        client->failure = *hello->error;
+        client->failure.code = client->info ? TERRAIN_DISCONNECTED : hello->error->code;
+        reply_destroy(hello);
         return;
-    TerrainError *error = (void *)reply->result;
-    fail_with(error, TERRAIN_TOO_LARGE, "the request takes %zu bytes, and the limit is %zu", size,
-              (size_t)message_limit(client));
-    reply->error = error;
-    deliver(client, reply);
+    }
+    /* A ticket works once, and is traded for this. */
+    if (value_text(token, &pass)) {
+        free(client->token);
+        client->token = strndup(pass.bytes, pass.size);
+    }
+    const bool is_new_epoch = !client->info || strcmp(info->epoch, client->info->epoch) != 0;
+    client->revision_seen =
+        is_new_epoch ? info->revision : MAX(client->revision_seen, info->revision);
+    if (client->info && same_world(info, client->info)) {
+        reply_destroy(hello);
+    } else {
+        /* The user may still hold the earlier ones. */
+        hello->earlier = client->hello;
+        client->hello = hello;
+        client->info = info;
+    }
+    subscriptions_resume(client, is_new_epoch);
+    link_establish(&client->link);
+    backlog_send(client);
 }
 
-TerrainRequest request_send(TerrainClient *client)
+static int64_t next_due(const TerrainClient *client)
 {
-    size_t size = client->output.size - client->request_start;
-    if (client->output.failed)
-        disconnect(client, "out of memory");
-    if (!is_connected(client))
-        client->output.size = client->request_start;
-    else if (size > message_limit(client))
-        refuse_oversized(client, size);
-    return client->last_id;
+    return client_has_failed(client) ? NEVER : MIN(client->link.due, client->backlog.resend_at);
+}
+
+static void do_what_is_due(TerrainClient *client)
+{
+    if (next_due(client) == NEVER || clock_now() < next_due(client))
+        return;
+    if (client->link.state == LINK_RESTING)
+        dial(client);
+    else if (client->link.state == LINK_GREETING)
+        lose(client, "no reply to hello");
+    else
+        backlog_send(client);
+}
+
+static int milliseconds_until(int64_t time)
+{
+    return time == NEVER ? -1 : (int)((MAX(time - clock_now(), 0) + MILLISECOND - 1) / MILLISECOND);
+}
+
+static void exchange(TerrainClient *client, int64_t until)
+{
+    Link *link = &client->link;
+    struct pollfd socket = {link->socket, POLLIN | (link_wants_write(link) ? POLLOUT : 0), 0};
+    if (poll(&socket, 1, milliseconds_until(until)) < 0 && errno != EINTR)
+        client_fail(client, strerror(errno));
+    if (socket.revents & ~POLLOUT) {
+        const char *cause = link_receive(link);
+        if (cause)
+            lose(client, cause);
+        else
+            client_take_messages(client);
+    }
+    if (!client_has_failed(client) && (link->state == LINK_UP || socket.revents & POLLOUT))
+        link_transmit(link);
+}
+
+/* Runs until `*wanted` is set, the connection fails for good, or the time is up. */
+static void pump(TerrainClient *client, Reply *const *wanted, int64_t deadline)
+{
+    if (client->link.state == LINK_UP && !client_has_failed(client))
+        link_transmit(&client->link);
+    for (bool has_time = true; has_time && !*wanted && !client_has_failed(client);) {
+        has_time = clock_now() < deadline;
+        do_what_is_due(client);
+        if (!client_has_failed(client))
+            exchange(client, MIN(deadline, next_due(client)));
+    }
 }
 
 void *request_wait(TerrainClient *client, TerrainError *error)
 {
     client->awaited_id = client->last_id;
     TerrainRequest request = request_send(client);
-    pump(client, &client->awaited, client->timeout_ms);
+    pump(client, &client->awaited, client_deadline(client));
     Reply *reply = client->awaited;
     client->awaited = NULL;
     client->awaited_id = 0;
@@ -279,10 +187,10 @@ void *request_wait(TerrainClient *client, TerrainError *error)
         fail_with(error, TERRAIN_OK, "%s", "");
         return reply->result;
     }
-    if (!reply && is_connected(client)) {
+    if (!reply && !client_has_failed(client)) {
         fail_with(error, TERRAIN_TIMED_OUT, "no reply within %d ms", client->timeout_ms);
         terrain_cancel(client, request);
-        transmit(client);
+        link_transmit(&client->link);
     } else if (error) {
         *error = reply ? *reply->error : client->failure;
     }
@@ -298,21 +206,13 @@ bool request_succeeds(TerrainClient *client, TerrainError *error)
     return succeeded;
 }
 
-void put_moment(Buffer *out, TerrainMoment moment)
-{
-    pack_string(out, moment.kind == TERRAIN_EXACTLY ? "at_revision" : "min_revision");
-    if (moment.kind == TERRAIN_LATEST)
-        pack_nil(out);
-    else
-        pack_uint(out, moment.revision);
-}
-
 bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event)
 {
-    pump(client, &client->first_event, timeout_ms);
+    pump(client, &client->first_event,
+         timeout_ms < 0 ? NEVER : clock_now() + timeout_ms * MILLISECOND);
     Reply *reply = client->first_event;
     if (!reply) {
-        if (is_connected(client) || client->failure_reported)
+        if (!client_has_failed(client) || client->failure_reported)
             return false;
         *event = (TerrainEvent){.type = TERRAIN_EVENT_CLOSED, .error = client->failure};
         client->failure_reported = true;
@@ -333,66 +233,86 @@ bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event)
 
 void terrain_cancel(TerrainClient *client, TerrainRequest request)
 {
+    if (client_has_failed(client) || !backlog_cancel(client, request))
+        return;
     pack_counts(request_begin(client, VERB_CANCEL, TO_CALLER), &(Count){"id", request}, 1);
-    request_send(client);
+    request_send_once(client);
 }
 
 int terrain_socket(const TerrainClient *client)
 {
-    return client->socket;
+    return client->link.socket;
 }
 
 bool terrain_wants_write(const TerrainClient *client)
 {
-    return is_connected(client) && client->output_sent < client->output.size;
+    return !client_has_failed(client) && link_wants_write(&client->link);
+}
+
+int terrain_wait_ms(const TerrainClient *client)
+{
+    return milliseconds_until(next_due(client));
+}
+
+TerrainTraffic terrain_traffic(const TerrainClient *client)
+{
+    return client->link.traffic;
+}
+
+TerrainClient *client_create(const TerrainOptions *options)
+{
+    TerrainClient *client = calloc(1, sizeof *client);
+    if (!client || !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+        free(client);
+        return NULL;
+    }
+    client->link.socket = -1;
+    client->next_event = &client->first_event;
+    client->timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
+    client->reconnects = !options->no_reconnect;
+    client->give_up_at = client_deadline(client);
+    backlog_init(&client->backlog);
+    client->address = strdup(options->address ? options->address : "127.0.0.1:7373");
+    client->token = options->token ? strdup(options->token) : NULL;
+    if (client->address && (client->token || !options->token))
+        return client;
+    terrain_close(client);
+    return NULL;
 }
 
 TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *error)
 {
-    TerrainOptions given = options ? *options : (TerrainOptions){0};
-    TerrainClient *client = calloc(1, sizeof *client);
-    if (!client || !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
-        free(client);
+    TerrainClient *client = client_create(options ? options : &(TerrainOptions){0});
+    Error malformed;
+    if (!client) {
         fail_with(error, TERRAIN_DISCONNECTED, "out of memory");
         return NULL;
     }
-    client->next_event = &client->first_event;
-    client->timeout_ms = given.timeout_ms ? given.timeout_ms : DEFAULT_TIMEOUT_MS;
-    client->socket =
-        socket_connect(given.address ? given.address : "127.0.0.1:7373", client->timeout_ms, error);
-    if (client->socket >= 0) {
-        Buffer *out = request_begin(client, VERB_HELLO, TO_CALLER);
-        pack_map(out, given.token != NULL);
-        if (given.token)
-            put_string(out, "token", given.token);
-        client->info = request_wait(client, error);
-    }
+    if (text_address(client->address, &client->link.address, &malformed))
+        pump(client, &client->hello, NEVER);
+    else
+        fail_with(&client->failure, TERRAIN_BAD_REQUEST, "%s", malformed.message);
+    if (error)
+        *error = client->failure;
     if (client->info)
         return client;
     terrain_close(client);
     return NULL;
 }
 
-static void destroy_list(Reply *reply)
-{
-    while (reply) {
-        Reply *next = reply->next;
-        reply_destroy(reply);
-        reply = next;
-    }
-}
-
 void terrain_close(TerrainClient *client)
 {
     if (!client)
         return;
-    if (client->socket >= 0)
-        close(client->socket);
+    link_free(&client->link);
+    backlog_free(&client->backlog);
+    subscriptions_free(&client->subscriptions);
     destroy_list(client->first_event);
     destroy_list(client->gathered);
-    terrain_free(client->info);
-    buffer_free(&client->input);
-    buffer_free(&client->output);
+    reply_destroy(client->hello);
+    buffer_free(&client->request);
     msgpack_zone_destroy(&client->zone);
+    free(client->address);
+    free(client->token);
     free(client);
 }

@@ -1,4 +1,8 @@
 /* `edit`, `watch` and `unwatch`. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+
 #include "client/client.h"
 
 static const char *const ops[] = {"add", "subtract", "paint", "smooth", "flatten", NULL};
@@ -27,15 +31,27 @@ TerrainBrush read_brush(Reply *reply, const Value *map)
     return brush;
 }
 
+static void put_random_id(TerrainClient *client, Buffer *out)
+{
+    uint64_t random[2] = {0};
+    char id[2 * sizeof random + 1];
+    if (getentropy(random, sizeof random) != 0)
+        client_fail(client, "the system gives no random numbers");
+    snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+    put_string(out, "id", id);
+}
+
 static void write_edit(TerrainClient *client, const TerrainEdit *edit, Delivery delivery)
 {
     Buffer *out = request_begin(client, VERB_EDIT, delivery);
-    pack_map(out, 1 + (edit->id != NULL) + (edit->tag != NULL));
+    pack_map(out, 2 + (edit->tag != NULL));
     put_array(out, "brushes", edit->brush_count);
     for (size_t i = 0; i < edit->brush_count; i++)
         write_brush(out, &edit->brushes[i]);
     if (edit->id)
         put_string(out, "id", edit->id);
+    else
+        put_random_id(client, out);
     if (edit->tag)
         put_string(out, "tag", edit->tag);
 }
@@ -71,9 +87,10 @@ void decode_edit(Reply *reply, const Value *value, void *result)
     };
 }
 
-static void write_watch(TerrainClient *client, const TerrainWatch *watch, Delivery delivery)
+void write_watch(TerrainClient *client, const TerrainWatch *watch, Delivery delivery)
 {
     Buffer *out = request_begin(client, VERB_WATCH, delivery);
+    client->purpose.watch = *watch;
     pack_map(out, 3 + watch->has_since);
     put_box(out, watch->box);
     put_uint(out, "id", watch->id);
@@ -93,15 +110,21 @@ TerrainRequest terrain_send_watch(TerrainClient *client, const TerrainWatch *wat
     return request_send(client);
 }
 
+static void write_unwatch(TerrainClient *client, uint32_t id, Delivery delivery)
+{
+    pack_counts(request_begin(client, VERB_UNWATCH, delivery), &(Count){"id", id}, 1);
+    client->purpose.watch.id = id;
+}
+
 bool terrain_unwatch(TerrainClient *client, uint32_t id, TerrainError *error)
 {
-    pack_counts(request_begin(client, VERB_UNWATCH, TO_CALLER), &(Count){"id", id}, 1);
+    write_unwatch(client, id, TO_CALLER);
     return request_succeeds(client, error);
 }
 
 TerrainRequest terrain_send_unwatch(TerrainClient *client, uint32_t id)
 {
-    pack_counts(request_begin(client, VERB_UNWATCH, TO_POLL), &(Count){"id", id}, 1);
+    write_unwatch(client, id, TO_POLL);
     return request_send(client);
 }
 

@@ -4,8 +4,9 @@
 static void write_query(TerrainClient *client, const TerrainLogQuery *query, Delivery delivery)
 {
     Buffer *out = request_begin(client, VERB_LOG, delivery);
-    pack_map(out, 2 + (query->tag != NULL) + (query->box ? 2 : 0) + (query->to_time != 0) +
+    pack_map(out, 3 + (query->tag != NULL) + (query->box ? 2 : 0) + (query->to_time != 0) +
                       (query->limit != 0));
+    put_moment(client, (TerrainMoment){TERRAIN_LATEST, 0});
     put_uint(out, "since", query->since);
     put_double(out, "from_time", query->from_time);
     if (query->tag)

@@ -4,7 +4,7 @@ static void write_height(TerrainClient *client, const TerrainHeightQuery *query,
 {
     Buffer *out = request_begin(client, VERB_HEIGHT, delivery);
     pack_map(out, 2 + query->has_below);
-    put_moment(out, query->moment);
+    put_moment(client, query->moment);
     if (query->has_below)
         put_double(out, "below", query->below);
     put_array(out, "points", query->count);
@@ -39,7 +39,7 @@ static void write_sample(TerrainClient *client, const TerrainSampleQuery *query,
 {
     Buffer *out = request_begin(client, VERB_SAMPLE, delivery);
     pack_map(out, 2);
-    put_moment(out, query->moment);
+    put_moment(client, query->moment);
     put_array(out, "points", query->count);
     for (size_t i = 0; i < query->count; i++)
         pack_doubles(out, from_public(query->points[i]).at, 3);
@@ -80,7 +80,7 @@ static void write_sweep(TerrainClient *client, const TerrainSweep *sweep, Delive
     put_ray(out, &sweep->path);
     put_double(out, "radius", sweep->radius);
     put_double(out, "half_height", sweep->half_height);
-    put_moment(out, sweep->moment);
+    put_moment(client, sweep->moment);
 }
 
 TerrainRayResult *terrain_sweep(TerrainClient *client, const TerrainSweep *sweep,

@@ -28,7 +28,7 @@ static Buffer *begin_with_options(TerrainClient *client, Verb verb, Delivery del
     put_string(out, "mode", (size_t)options.mode < COUNT_OF(modes) ? modes[options.mode] : "");
     put_double(out, "t_min", options.t_min);
     put_int(out, "lod", options.lod);
-    put_moment(out, options.moment);
+    put_moment(client, options.moment);
     put_string(out, "surface", options.surface == TERRAIN_FIELD ? "field" : "mesh");
     put_solids(out, options.shapes, options.shape_count);
     return out;

@@ -5,14 +5,17 @@
 
 #include "client/client.h"
 
-static void write_view(TerrainClient *client, const TerrainView *view, Delivery delivery)
+void write_view(TerrainClient *client, const TerrainView *view, Delivery delivery)
 {
     Buffer *out = request_begin(client, VERB_VIEW, delivery);
-    pack_map(out, 4 + (view->near != 0) + (view->max_rate != 0) + (view->have != NULL));
+    client->purpose.view = *view;
+    client->purpose.view.have = NULL;
+    pack_map(out, 5 + (view->near != 0) + (view->max_rate != 0) + (view->have != NULL));
     put_vec3(out, "position", from_public(view->position));
     put_double(out, "radius", view->radius);
     put_uint(out, "id", view->id);
     put_format(out, view->format);
+    put_moment(client, (TerrainMoment){TERRAIN_LATEST, 0});
     if (view->near != 0)
         put_double(out, "near", view->near);
     if (view->max_rate != 0)

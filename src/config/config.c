@@ -14,22 +14,22 @@ enum {
 };
 
 static const char *const server_keys[] = {"listen",
-                                       "data",
-                                       "workers",
-                                       "cache",
-                                       "history",
-                                       "history_memory",
-                                       "client_memory",
-                                       "timeout",
-                                       "log",
-                                       "simd",
-                                       "anonymous",
-                                       "view_token_file",
-                                       "read_token_file",
-                                       "edit_token_file",
-                                       "allowed_hosts",
-                                       "allowed_origins",
-                                       NULL};
+                                          "data",
+                                          "workers",
+                                          "cache",
+                                          "history",
+                                          "history_memory",
+                                          "client_memory",
+                                          "timeout",
+                                          "log",
+                                          "simd",
+                                          "anonymous",
+                                          "view_token_file",
+                                          "read_token_file",
+                                          "edit_token_file",
+                                          "allowed_hosts",
+                                          "allowed_origins",
+                                          NULL};
 
 static int core_count(void)
 {
@@ -136,7 +136,8 @@ void config_read_store(StoreConfig *store, Ini *ini)
         section_fail(section, "world", "world has %d bytes at most", MAX_WORLD_NAME);
     if (postgres && !store_check_postgres(postgres, &cause))
         section_fail(section, "postgres", "%s", cause.message);
-    if (postgres && !section_whole_text(ini_section(ini, "server", server_keys), "edit_token_file")) {
+    if (postgres &&
+        !section_whole_text(ini_section(ini, "server", server_keys), "edit_token_file")) {
         section_fail(section, "postgres",
                      "with postgres, set edit_token_file under [server], so that every daemon "
                      "takes the same edit token");
@@ -183,8 +184,9 @@ static bool name_token_files(ServerConfig *server, Error *error)
 
 bool config_begin(Config *config, const Flags *flags, Ini *ini, Error *error)
 {
-    static const char *const sections[] = {"server", "store", "world",         "noise",      "plane",
-                                           "heightmap", "material.NAME", "shape.NAME", NULL};
+    static const char *const sections[] = {"server",        "store",      "world",
+                                           "noise",         "plane",      "heightmap",
+                                           "material.NAME", "shape.NAME", NULL};
     *config = (Config){0};
     ini_read(ini, flags->config, error);
     ini_allow_sections(ini, sections);
@@ -217,7 +219,8 @@ void config_free(Config *config)
 WorldSettings config_world_settings(const Config *config)
 {
     return (WorldSettings){
-        .store = {config->server.data, config->store.postgres, config->store.world, &config->world.definition},
+        .store = {config->server.data, config->store.postgres, config->store.world,
+                  &config->world.definition},
         .field = &config->world.field,
         .transition_width = config->world.transition_width,
         .cache_bytes = config->server.cache_bytes,

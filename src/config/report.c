@@ -16,9 +16,8 @@ void config_report(const Config *config, FILE *out)
 {
     const ServerConfig *server = &config->server;
     const Definition *definition = &config->world.definition;
-    fprintf(out, "listen: %s port %s\ndata: %s\nworkers: %d\ncache: %zu MiB\n",
-            server->listen.host, server->listen.port, server->data, server->workers,
-            server->cache_bytes / MIB);
+    fprintf(out, "listen: %s port %s\ndata: %s\nworkers: %d\ncache: %zu MiB\n", server->listen.host,
+            server->listen.port, server->data, server->workers, server->cache_bytes / MIB);
     if (config->store.postgres)
         fprintf(out, "store: the world %s in PostgreSQL\n\n", config->store.world);
     else

@@ -216,7 +216,9 @@ static bool store_batch(Batch *batch, int64_t deadline, uint64_t *shift, Error *
         commit.claim_time = time_to_claim(batch);
         ok = store_commit(batch->settings.store, &commit, error);
         BatchStats *stats = &batch->stats;
-        ++*(ok ? &stats->commits : error->code == ERROR_CONFLICT ? &stats->conflicts : &stats->failures);
+        ++*(ok                              ? &stats->commits
+            : error->code == ERROR_CONFLICT ? &stats->conflicts
+                                            : &stats->failures);
     }
     if (ok)
         litter_forget(&batch->litter, BUFFER_COUNT(&commit.obsolete, BrickVersion));

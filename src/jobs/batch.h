@@ -1,6 +1,6 @@
 /* Edits that share one sync. Each is worked out on top of the one before; all are stored at once,
- * and only then published. If another daemon has changed a brick that they read, they are worked out
- * again. A batch belongs to the editor's thread, and is used again and again. */
+ * and only then published. If another daemon has changed a brick that they read, they are worked
+ * out again. A batch belongs to the editor's thread, and is used again and again. */
 #pragma once
 
 #include "cache/bricks.h"

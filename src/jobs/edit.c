@@ -51,7 +51,8 @@ bool edit_repeat(void *context, const LogEntry *first)
            error_no_memory(&edit->error);
 }
 
-static void put_volumes(Buffer *out, const char *key, const uint64_t *samples, double cell, const Materials *materials)
+static void put_volumes(Buffer *out, const char *key, const uint64_t *samples, double cell,
+                        const Materials *materials)
 {
     size_t count = 0;
     for (int id = 0; id < MATERIAL_COUNT; id++)
@@ -59,8 +60,7 @@ static void put_volumes(Buffer *out, const char *key, const uint64_t *samples, d
     put_map(out, key, count);
     for (int id = 0; id < MATERIAL_COUNT; id++) {
         if (samples[id] > 0) {
-            put_double(out, materials->by_id[id].name,
-                       (double)samples[id] * (cell * cell * cell));
+            put_double(out, materials->by_id[id].name, (double)samples[id] * (cell * cell * cell));
         }
     }
 }

@@ -20,7 +20,7 @@ typedef struct Edit {
     /* The editor's own. */
     struct cds_list_head link;
     bool started;
-    bool is_known_new; /* the log was searched for its id */
+    bool is_known_new;  /* the log was searched for its id */
     bool repeats_draft; /* an earlier edit in its batch has that id */
     Draft *draft;
     Notice *notice;

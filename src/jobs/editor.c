@@ -73,7 +73,8 @@ static bool await_work(Editor *editor)
     const bool is_idle = cds_list_empty(&editor->waiting) && !editor->stopping;
     pthread_mutex_unlock(&editor->lock);
     if (is_idle && (follower->is_cut_off || !follower_is_due(follower))) {
-        struct pollfd bells[] = {{editor->bell, POLLIN, 0}, {store_bell(follower->store), POLLIN, 0}};
+        struct pollfd bells[] = {{editor->bell, POLLIN, 0},
+                                 {store_bell(follower->store), POLLIN, 0}};
         if (poll(bells, COUNT_OF(bells), IDLE_MS) > 0 && bells[0].revents)
             eventfd_read(editor->bell, &(eventfd_t){0});
     }

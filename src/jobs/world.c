@@ -7,7 +7,8 @@ static bool load_index(World *world, const WorldSettings *settings, Buffer *obso
     Snapshot *snapshot =
         snapshot_load(settings->field, world->store, &world->opened_at, obsolete, error);
     if (!snapshot) {
-        error_prefix(error, "cannot open the world in %s: ", settings->store.postgres ? "PostgreSQL" : settings->store.folder);
+        error_prefix(error, "cannot open the world in %s: ",
+                     settings->store.postgres ? "PostgreSQL" : settings->store.folder);
         return false;
     }
     world->index_bytes = snapshot->bytes;

@@ -27,7 +27,8 @@ typedef struct World {
     Editor *editor;
 } World;
 
-/* The notifier tells of new revisions and ended edits. Call world_close() whether or not this fails. */
+/* The notifier tells of new revisions and ended edits. Call world_close() whether or not this
+ * fails. */
 bool world_open(World *world, const WorldSettings *settings, Notifier notifier, Error *error);
 
 /* Requires that no job or edit is under way. */

@@ -54,16 +54,11 @@ static void check_errand(const Errand *errand)
 static Flags read_flags(int argc, char **argv, Errand *errand)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"listen", required_argument, NULL, 'l'},
-        {"data", required_argument, NULL, 'd'},
-        {"workers", required_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"restore", required_argument, NULL, 'r'},
-        {"copy-to", required_argument, NULL, 't'},
-        {"check", no_argument, NULL, 'k'},
-        {0},
+        {"config", required_argument, NULL, 'c'},  {"listen", required_argument, NULL, 'l'},
+        {"data", required_argument, NULL, 'd'},    {"workers", required_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
+        {"restore", required_argument, NULL, 'r'}, {"copy-to", required_argument, NULL, 't'},
+        {"check", no_argument, NULL, 'k'},         {0},
     };
     Flags flags = {0};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
@@ -106,7 +101,8 @@ static bool restore(const Config *config, const char *backup, Error *error)
     WorldSettings settings = config_world_settings(config);
     if (!world_restore(&settings, backup, error))
         return false;
-    printf("restored %s into %s\n", backup, settings.store.postgres ? "PostgreSQL" : settings.store.folder);
+    printf("restored %s into %s\n", backup,
+           settings.store.postgres ? "PostgreSQL" : settings.store.folder);
     return true;
 }
 
@@ -115,7 +111,8 @@ static bool copy(const Config *config, bool to_postgres, Error *error)
     StoreSettings settings = config_world_settings(config).store;
     CopyReport report;
     if (!settings.postgres)
-        return FAIL(error, ERROR_BAD_REQUEST, "--copy-to needs a config with postgres under [store]");
+        return FAIL(error, ERROR_BAD_REQUEST,
+                    "--copy-to needs a config with postgres under [store]");
     if (!store_move(&settings, to_postgres, &report, error))
         return false;
     printf("copied %" PRIu64 " edits and %" PRIu64 " bricks to %s, and verified them\n",

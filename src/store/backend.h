@@ -29,7 +29,8 @@ struct Store {
     DataFolder *folder;
     const Definition *definition; /* borrowed; only where it is shared */
     bool owns_folder;
-    bool is_serving; /* it is a running daemon's: its errors go to clients, and it keeps a witness */
+    bool
+        is_serving; /* it is a running daemon's: its errors go to clients, and it keeps a witness */
 };
 
 /* These borrow the folder and the settings, and return NULL on failure. */

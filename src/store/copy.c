@@ -92,7 +92,8 @@ static bool take_brick(void *context, StoredBrick brick)
 
 static bool is_whole(const Contents *contents, const StoreHead *head)
 {
-    return contents->edits == head->revision && head_agrees(head, contents->index_digest, contents->bricks);
+    return contents->edits == head->revision &&
+           head_agrees(head, contents->index_digest, contents->bricks);
 }
 
 static bool read_all(Store *from, Copying *copying, StoreHead *head, Error *error)

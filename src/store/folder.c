@@ -119,12 +119,14 @@ static FilePath landmark_path(const DataFolder *folder)
 void folder_write_landmark(DataFolder *folder, const Landmark *landmark)
 {
     if (folder->landmark < 0)
-        folder->landmark = open(landmark_path(folder).text, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        folder->landmark =
+            open(landmark_path(folder).text, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     char text[LANDMARK_SIZE + 1];
     snprintf(text, sizeof text, "%32s %020" PRIu64 " %020" PRIu64 "\n", landmark->epoch,
              landmark->revision, landmark->checksum);
     if (pwrite(folder->landmark, text, LANDMARK_SIZE, 0) != LANDMARK_SIZE)
-        log_write(LOG_WARNING, "cannot note revision %" PRIu64 " in the landmark file", landmark->revision);
+        log_write(LOG_WARNING, "cannot note revision %" PRIu64 " in the landmark file",
+                  landmark->revision);
 }
 
 bool folder_read_landmark(const DataFolder *folder, Landmark *landmark)

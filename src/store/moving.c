@@ -31,8 +31,8 @@ bool store_back_up(Store *store, atomic_bool *cancelled, Backup *backup, Error *
 static bool upload(Store *from, const StoreSettings *settings, CopyReport *report, Error *error)
 {
     Store *staged = postgres_stage(from->folder, settings, error);
-    bool ok = staged && store_copy(from, staged, NULL, report, error) &&
-              postgres_install(staged, error);
+    bool ok =
+        staged && store_copy(from, staged, NULL, report, error) && postgres_install(staged, error);
     store_close(staged);
     return ok;
 }
@@ -62,9 +62,8 @@ static bool check_has_edits(Store *store, Error *error)
     if (!store_pin(store, &head, error))
         return false;
     store_unpin(store);
-    return head.revision > 0 ||
-           FAIL(error, ERROR_CONFLICT, "the world in %s has no edits",
-                store_is_shared(store) ? "PostgreSQL" : store->folder->path);
+    return head.revision > 0 || FAIL(error, ERROR_CONFLICT, "the world in %s has no edits",
+                                     store_is_shared(store) ? "PostgreSQL" : store->folder->path);
 }
 
 bool store_move(const StoreSettings *settings, bool to_postgres, CopyReport *report, Error *error)

@@ -126,7 +126,8 @@ bool store_has_news(Store *store);
 /* Any thread: the database has lost edits that this daemon knows, so every call fails. */
 bool store_has_diverged(const Store *store);
 
-/* A visitor borrows its argument and must not use the store. It returns false to end the scan, which is no failure. */
+/* A visitor borrows its argument and must not use the store. It returns false to end the scan,
+ * which is no failure. */
 typedef bool VersionVisitor(void *context, BrickVersion version);
 typedef bool BrickVisitor(void *context, StoredBrick brick);
 typedef bool LogVisitor(void *context, const LogEntry *entry);

@@ -80,7 +80,8 @@ static bool index_changes(Draft *draft)
     Buffer *changes = &draft->changes;
     for (const DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
         if (brick->after)
-            buffer_append(changes, &(BrickChange){brick->place, brick->changed}, sizeof(BrickChange));
+            buffer_append(changes, &(BrickChange){brick->place, brick->changed},
+                          sizeof(BrickChange));
     }
     if (!changes->failed && !draft->written.failed)
         draft->snapshot = snapshot_follow(draft->base, (Bytes){changes->data, changes->size});

@@ -10,7 +10,7 @@ from pathlib import Path
 import chart
 
 CHARTED = ["meshing", "making", "serving", "rays"]
-BENCHMARKS = [*CHARTED, "scaling", "playing", "edits", "viewing", "querying", "loading"]
+BENCHMARKS = [*CHARTED, "scaling", "playing", "sharing", "edits", "viewing", "querying", "loading"]
 ROOT = Path(__file__).resolve().parents[2]
 
 

@@ -181,8 +181,13 @@ TEST(an_edit_is_counted_watched_logged_and_read_around)
 TEST(a_lost_daemon_is_reported)
 {
     Daemon daemon = daemon_start("lost", PLANE);
-    TerrainClient *client = daemon_connect(&daemon);
+    TerrainClient *client =
+        terrain_connect(&(TerrainOptions){daemon.address, .timeout_ms = 1500}, NULL);
+    TerrainClient *once =
+        terrain_connect(&(TerrainOptions){daemon.address, .no_reconnect = true}, NULL);
     daemon_kill(&daemon);
+    assert_int_equal(next_code(once, TERRAIN_EVENT_CLOSED), TERRAIN_DISCONNECTED);
+    terrain_close(once);
     terrain_send_stats(client);
     assert_int_equal(next_code(client, TERRAIN_EVENT_CLOSED), TERRAIN_DISCONNECTED);
     assert_false(terrain_poll(client, -1, &(TerrainEvent){0}));

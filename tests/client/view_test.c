@@ -1,6 +1,7 @@
 /* Views of a real daemon, through libterrain's commits. */
 #include <unistd.h>
 
+#include "client/client.h"
 #include "support/daemon.h"
 #include "support/viewer.h"
 
@@ -112,6 +113,83 @@ TEST(every_commit_is_whole_for_quick_slow_and_rationed_readers)
     daemon_stop(&daemon);
 }
 
+static void settle(TerrainClient *client, Viewer *viewer, TerrainVec3 position, uint64_t revision)
+{
+    while (!take_commit(client, viewer, 60000, position, revision)) {
+    }
+    assert_current(client, viewer);
+}
+
+static TerrainRequest send_dig(TerrainClient *client, double x)
+{
+    TerrainBrush brush = {TERRAIN_SUBTRACT, .shape = {.center.x = x, .radius = 9}};
+    return terrain_send_edit(client, &(TerrainEdit){&brush, .brush_count = 1});
+}
+
+static TerrainEvent next_event(TerrainClient *client, TerrainEventType type)
+{
+    TerrainEvent event;
+    REQUIRE(terrain_poll(client, 60000, &event));
+    assert_int_equal(event.type, type);
+    return event;
+}
+
+static void expect_change(TerrainClient *client, uint64_t revision)
+{
+    TerrainEvent event = next_event(client, TERRAIN_EVENT_CHANGED);
+    assert_int_equal(event.change->revision, revision);
+    terrain_free(event.result);
+}
+
+TEST(after_a_crash_an_edit_applies_once_and_a_view_and_a_watch_resume)
+{
+    const char *config = "[noise]\namplitude = 15\ncaves = false\n";
+    Daemon daemon = daemon_start("resume", config);
+    TerrainClient *editor = daemon_connect_editor(&daemon);
+    TerrainClient *player = daemon_connect(&daemon);
+    TerrainClient *watcher = daemon_connect(&daemon);
+    Viewer viewer = {0};
+    TerrainView view = {.radius = RADIUS};
+    REQUIRE(terrain_watch(watcher, &(TerrainWatch){.box = {{-99, -99, -99}, {99, 99, 99}}}, NULL));
+    REQUIRE(terrain_view(player, &view, NULL));
+    settle(player, &viewer, view.position, 0);
+    const uint64_t first_load = terrain_traffic(player).bytes_received;
+
+    /* The first is applied, and its reply is lost. The second never arrives. */
+    TerrainRequest digs[2] = {send_dig(editor, 0)};
+    link_transmit(&editor->link);
+    expect_change(watcher, 1);
+    daemon_kill(&daemon);
+    while (read(terrain_socket(editor), (char[256]){0}, 256) > 0) {
+    }
+    digs[1] = send_dig(editor, 20);
+    view.position.x = 3;
+    terrain_send_view(player, &view);
+    daemon_restart(&daemon, "resume", config);
+    for (uint64_t i = 0; i < 2; i++) {
+        TerrainEvent event = next_event(editor, TERRAIN_EVENT_EDIT);
+        assert_true(event.request == digs[i] && event.edit->revision == i + 1);
+        terrain_free(event.result);
+    }
+    expect_change(watcher, 2);
+    while (!take_commit(player, &viewer, 60000, view.position, 2)) {
+    }
+    assert_true(terrain_traffic(player).bytes_received - first_load < first_load / 3);
+    assert_current(player, &viewer);
+
+    /* In another history, revisions start again and all may have changed. */
+    daemon_kill(&daemon);
+    daemon_restart(&daemon, "another", "[world]\nsource = plane\n");
+    expect_change(watcher, 0);
+    settle(player, &viewer, view.position, 0);
+    assert_string_not_equal(terrain_info(player)->epoch, terrain_info(editor)->epoch);
+    viewer_free(&viewer);
+    terrain_close(editor);
+    terrain_close(player);
+    terrain_close(watcher);
+    daemon_stop(&daemon);
+}
+
 TEST(other_formats_come_as_bytes)
 {
     Daemon daemon = daemon_start("formats", PLANE_WORLD(0.5));
@@ -134,6 +212,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_commit_is_whole_for_quick_slow_and_rationed_readers),
+        cmocka_unit_test(after_a_crash_an_edit_applies_once_and_a_view_and_a_watch_resume),
         cmocka_unit_test(other_formats_come_as_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

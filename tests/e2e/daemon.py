@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import itertools
 import os
+import re
 import socket
 import sqlite3
 import subprocess
@@ -167,7 +168,9 @@ class Daemon:
         self.port = int(line.rsplit(":", 1)[1])
 
     def token(self, role):
-        return (self.data / f"{role}.token").read_text().strip()
+        named = re.search(f"^{role}_token_file = (.*)", self.config.read_text(), re.MULTILINE)
+        file = self.config.parent / named[1] if named else self.data / f"{role}.token"
+        return file.read_text().strip()
 
     def client(self, role=None):
         client = Client(self.port)

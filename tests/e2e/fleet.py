@@ -156,7 +156,7 @@ class Balancer:
         settings["TERRAIN_CERTIFICATE"] = str(self.certificate)
         program = shutil.which("haproxy") or "/usr/sbin/haproxy"
         self.process = subprocess.Popen(
-            [program, "-db", "-n", "500", "-f", ROOT / "configs/haproxy.cfg"], env=settings
+            [program, "-db", "-n", "500", "-f", ROOT / "configs/fleet/haproxy.cfg"], env=settings
         )
         eventually(lambda: self.process.poll() is not None or is_listening(self.port))
         assert self.process.poll() is None

@@ -9,12 +9,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     int ends[2];
-    TerrainClient *client = calloc(1, sizeof *client);
+    TerrainClient *client = client_create(&(TerrainOptions){.no_reconnect = true});
     Reply *hello = reply_create(sizeof(TerrainInfo));
-    REQUIRE(client && hello && msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE));
+    REQUIRE(client && hello);
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-    client->socket = ends[0];
-    client->next_event = &client->first_event;
+    client->link.socket = ends[0];
+    link_establish(&client->link);
+    client->hello = hello;
     client->info = (TerrainInfo *)(void *)hello->result;
     client->info->cell_size = 1;
     REQUIRE(write(ends[1], data, size) >= 0);

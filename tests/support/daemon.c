@@ -8,7 +8,7 @@
 
 #include "config/token.h"
 
-Daemon daemon_start(const char *name, const char *config)
+static Daemon start_at(const char *address, const char *name, const char *config)
 {
     const char *program = getenv("TERRAIND");
     char file[128];
@@ -22,7 +22,7 @@ Daemon daemon_start(const char *name, const char *config)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(output[1], STDOUT_FILENO);
         execl(program, program, "--config", path.text, "--data", daemon.data.text, "--listen",
-              "127.0.0.1:0", NULL);
+              address, NULL);
         _exit(127);
     }
     close(output[1]);
@@ -32,10 +32,21 @@ Daemon daemon_start(const char *name, const char *config)
     return daemon;
 }
 
+Daemon daemon_start(const char *name, const char *config)
+{
+    return start_at("127.0.0.1:0", name, config);
+}
+
+void daemon_restart(Daemon *daemon, const char *name, const char *config)
+{
+    *daemon = start_at(daemon->address, name, config);
+}
+
 static TerrainClient *connect_with(const Daemon *daemon, const char *token)
 {
     TerrainError error;
-    TerrainClient *client = terrain_connect(&(TerrainOptions){daemon->address, token, 0}, &error);
+    TerrainClient *client =
+        terrain_connect(&(TerrainOptions){daemon->address, .token = token}, &error);
     EXPECT(client, "%s", error.message);
     return client;
 }

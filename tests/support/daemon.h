@@ -15,6 +15,9 @@ typedef struct Daemon {
 /* `name` picks its config file and data folder; the same name finds the same data again. */
 Daemon daemon_start(const char *name, const char *config);
 
+/* One that has ended, on its address again. `name` may be that of another world. */
+void daemon_restart(Daemon *daemon, const char *name, const char *config);
+
 TerrainClient *daemon_connect(const Daemon *daemon);
 TerrainClient *daemon_connect_editor(const Daemon *daemon);
 

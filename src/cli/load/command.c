@@ -129,6 +129,7 @@ static cJSON *describe(const Run *run)
         cJSON_AddStringToObject(result, "first_error", run->first_error.message);
     cJSON_AddNumberToObject(result, "bytes_received", (double)run->bytes_in);
     cJSON_AddNumberToObject(result, "bytes_sent", (double)run->bytes_out);
+    cJSON_AddNumberToObject(result, "reconnections", (double)run->reconnections);
     if (run->verifies) {
         cJSON_AddNumberToObject(result, "seam_checks", (double)all_seams(run).checks);
         cJSON_AddNumberToObject(result, "cracks", (double)all_seams(run).cracks);

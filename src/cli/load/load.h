@@ -27,7 +27,9 @@ enum {
 typedef struct Agent {
     TerrainClient *client;
     void *pending; /* a tsearch() tree of its requests */
+    uint64_t connections;
     bool waits_to_write;
+    bool was_settled; /* it was neither reconnecting nor waiting to retry */
 
     TerrainVec3 place; /* on the ground */
     double heading;
@@ -67,7 +69,9 @@ struct Run {
     uint64_t sent, answered, errors;
     TerrainError first_error;
     Latencies latencies[MEASURE_COUNT];
-    uint64_t bytes_in, bytes_out;
+    uint64_t bytes_in, bytes_out, reconnections;
+    bool has_unsettled;
+    int64_t unsettled_served_at;
 };
 
 /* Connects the agents, and runs the schedule to its end. Failures go to the Cli. */

@@ -1,6 +1,4 @@
 #include <errno.h>
-#include <linux/tcp.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <search.h>
 #include <stdlib.h>
@@ -12,6 +10,7 @@
 #include "base/progress.h"
 #include "cli/load/load.h"
 
+#define LONGEST_SLEEP (20 * MILLISECOND)
 #define LAST_WAIT (10 * SECOND) /* for replies, after the last tick */
 
 enum {
@@ -79,11 +78,21 @@ static void take_event(Run *run, Agent *agent, const TerrainEvent *event)
         run->scenario->take(run, agent, event);
 }
 
-static void watch(Run *run, int poller, Agent *agent, int operation)
+/* While it reconnects, its socket is a new one each time, perhaps with the old number. */
+static void watch(Run *run, int poller, Agent *agent)
 {
-    agent->waits_to_write = terrain_wants_write(agent->client);
+    const TerrainClient *client = agent->client;
+    const uint64_t connections = terrain_traffic(client).connections;
+    const bool is_settled = terrain_wait_ms(client) < 0 && connections == agent->connections;
+    agent->connections = connections;
+    if (is_settled && agent->was_settled && agent->waits_to_write == terrain_wants_write(client))
+        return;
+    agent->was_settled = is_settled;
+    agent->waits_to_write = terrain_wants_write(client);
     struct epoll_event wanted = {EPOLLIN | (agent->waits_to_write ? EPOLLOUT : 0), {.ptr = agent}};
-    if (epoll_ctl(poller, operation, terrain_socket(agent->client), &wanted) != 0)
+    const int socket = terrain_socket(client);
+    if (socket >= 0 && epoll_ctl(poller, EPOLL_CTL_MOD, socket, &wanted) != 0 &&
+        epoll_ctl(poller, EPOLL_CTL_ADD, socket, &wanted) != 0)
         cli_fail(run->cli, TERRAIN_OTHER, "cannot watch a socket: %s", strerror(errno));
 }
 
@@ -91,19 +100,31 @@ static void serve(Run *run, int poller, Agent *agent)
 {
     for (TerrainEvent event; terrain_poll(agent->client, 0, &event); terrain_free(event.result))
         take_event(run, agent, &event);
-    if (agent->waits_to_write != terrain_wants_write(agent->client))
-        watch(run, poller, agent, EPOLL_CTL_MOD);
+    watch(run, poller, agent);
+    run->has_unsettled |= !agent->was_settled;
+}
+
+static void serve_unsettled(Run *run, int poller)
+{
+    run->has_unsettled = false;
+    run->unsettled_served_at = clock_now();
+    for (int32_t i = 0; i < run->agent_count; i++) {
+        if (!run->agents[i].was_settled)
+            serve(run, poller, &run->agents[i]);
+    }
 }
 
 static void serve_until(Run *run, int poller, int64_t deadline)
 {
     /* epoll alone would round the wait up to a millisecond, which would pass for latency. */
-    int64_t wait = CLAMP(deadline - clock_now(), 0, 100 * MILLISECOND);
+    int64_t wait = CLAMP(deadline - clock_now(), 0, LONGEST_SLEEP);
     ppoll(&(struct pollfd){poller, POLLIN, 0}, 1, &(struct timespec){0, wait}, NULL);
     struct epoll_event ready[64];
     int count = epoll_wait(poller, ready, COUNT_OF(ready), 0);
     for (int i = 0; i < count; i++)
         serve(run, poller, ready[i].data.ptr);
+    if (run->has_unsettled && clock_now() - run->unsettled_served_at >= LONGEST_SLEEP)
+        serve_unsettled(run, poller);
 }
 
 static void show_progress(const Run *run, uint64_t tick)
@@ -155,21 +176,20 @@ static void connect_agents(Run *run, int poller)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    TerrainOptions options = {cli->address, cli->token.text[0] ? cli->token.text : NULL, 0};
+    TerrainOptions options = {cli->address, .token = cli->token.text[0] ? cli->token.text : NULL};
     for (int32_t i = 0; i < run->agent_count && cli_ok(cli); i++) {
         run->agents[i].client = terrain_connect(&options, &cli->error);
         if (run->agents[i].client)
-            watch(run, poller, &run->agents[i], EPOLL_CTL_ADD);
+            watch(run, poller, &run->agents[i]);
     }
 }
 
 static void count_bytes(Run *run, const Agent *agent)
 {
-    struct tcp_info info = {0};
-    getsockopt(terrain_socket(agent->client), IPPROTO_TCP, TCP_INFO, &info,
-               &(socklen_t){sizeof info});
-    run->bytes_in += info.tcpi_bytes_received;
-    run->bytes_out += info.tcpi_bytes_acked;
+    const TerrainTraffic traffic = terrain_traffic(agent->client);
+    run->bytes_in += traffic.bytes_received;
+    run->bytes_out += traffic.bytes_sent;
+    run->reconnections += traffic.connections - 1;
 }
 
 void run_load(Run *run)

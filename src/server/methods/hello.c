@@ -48,7 +48,7 @@ static void put_limits(Buffer *out, const Server *server)
         {"log_entries", MAX_LOG_ENTRIES},
         {"revision_wait_ms", REVISION_WAIT_MS},
         {"store_wait_ms", STORE_WAIT_MS},
-{"ticket_ms", TICKET_MS},
+        {"ticket_ms", TICKET_MS},
         {"history_ms", (uint64_t)(server->config->server.history_seconds * 1000)},
         {"history_bytes", server->config->server.history_bytes},
         {"stranger_message_bytes", STRANGER_MESSAGE_BYTES},

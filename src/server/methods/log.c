@@ -76,7 +76,8 @@ static bool scan_entry(void *context, const LogEntry *entry)
     if (entry->revision != *scan->scanned + 1)
         return false;
     ++*scan->scanned;
-    return scan->visit(scan->task, entry) && (++scan->count % LOG_PAGE != 0 || clock_now() < scan->deadline);
+    return scan->visit(scan->task, entry) &&
+           (++scan->count % LOG_PAGE != 0 || clock_now() < scan->deadline);
 }
 
 bool task_scan_log(Task *task, uint64_t *scanned, bool (*visit)(Task *task, const LogEntry *entry),

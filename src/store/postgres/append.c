@@ -23,10 +23,11 @@ static bool delete_bricks(Postgres *store, const Buffer *obsolete, Error *error)
 {
     /* Daemons that started together have the same ones to delete. */
     Query query = session_query(
-        store, "DELETE FROM terraind.bricks WHERE " INSIST " AND ctid = ANY (ARRAY("
-               "    SELECT found.ctid FROM unnest($6::bytea[], $7::bigint[]) AS old(at, number), LATERAL ("
-               "        SELECT ctid FROM terraind.bricks WHERE world = $1 AND place = at"
-               "        AND revision = number FOR UPDATE SKIP LOCKED) AS found))");
+        store,
+        "DELETE FROM terraind.bricks WHERE " INSIST " AND ctid = ANY (ARRAY("
+        "    SELECT found.ctid FROM unnest($6::bytea[], $7::bigint[]) AS old(at, number), LATERAL ("
+        "        SELECT ctid FROM terraind.bricks WHERE world = $1 AND place = at"
+        "        AND revision = number FOR UPDATE SKIP LOCKED) AS found))");
     Buffer *places = query_blobs(&query);
     Buffer *revisions = query_numbers(&query);
     for (size_t i = 0; i < BUFFER_COUNT(obsolete, BrickVersion); i++) {
@@ -46,8 +47,12 @@ static void add_entries(Query *query, const Buffer *entries)
     Buffer *checksums = query_numbers(query);
     for (size_t i = 0; i < BUFFER_COUNT(entries, LogEntry); i++) {
         const LogEntry *entry = &BUFFER_ITEMS(entries, LogEntry)[i];
-        const Bytes values[] = {entry->id,      entry->tag,               entry->brushes,
-                                entry->volumes, not_null(entry->written), not_null(entry->changes)};
+        const Bytes values[] = {entry->id,
+                                entry->tag,
+                                entry->brushes,
+                                entry->volumes,
+                                not_null(entry->written),
+                                not_null(entry->changes)};
         array_add_number(times, entry->time);
         for (size_t column = 0; column < COUNT_OF(blobs); column++)
             array_add(blobs[column], values[column]);

@@ -96,9 +96,10 @@ static void add_definition(Query *query, const Postgres *store)
 /* If another daemon makes it first, this makes nothing. */
 static bool make_world(Postgres *store, const char *name, Found *found, Error *error)
 {
-    Query query = {.text = "WITH made AS (INSERT INTO terraind.worlds (definition, fingerprint, name)"
-                           "    VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id) "
-                           "INSERT INTO terraind.heads (world) SELECT id FROM made RETURNING world"};
+    Query query = {.text =
+                       "WITH made AS (INSERT INTO terraind.worlds (definition, fingerprint, name)"
+                       "    VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id) "
+                       "INSERT INTO terraind.heads (world) SELECT id FROM made RETURNING world"};
     add_definition(&query, store);
     query_text(&query, name);
     if (!run(store, &query, take_number, &found->world, error))
@@ -122,10 +123,11 @@ static bool take_on_definition(Postgres *store, const Found *found, Error *error
     if (found->revision > 0 &&
         !(same_ground && definition_keeps_materials(&found->definition, wanted, error)))
         return refuse("Change it back, or name another [store] world", error);
-    Query query = {.text = "UPDATE terraind.worlds SET definition = $1, fingerprint = $2,"
-                           "    epoch = CASE WHEN $5::bigint > 0 THEN epoch ELSE terraind.new_epoch() END "
-                           "WHERE id = $3 AND (SELECT revision FROM terraind.heads WHERE world = $3) = $4"
-                           "    AND pg_try_advisory_xact_lock(" LOCK_CLASS ", id::int)"};
+    Query query = {
+        .text = "UPDATE terraind.worlds SET definition = $1, fingerprint = $2,"
+                "    epoch = CASE WHEN $5::bigint > 0 THEN epoch ELSE terraind.new_epoch() END "
+                "WHERE id = $3 AND (SELECT revision FROM terraind.heads WHERE world = $3) = $4"
+                "    AND pg_try_advisory_xact_lock(" LOCK_CLASS ", id::int)"};
     add_definition(&query, store);
     query_number(&query, found->world);
     query_number(&query, found->revision);

@@ -24,7 +24,8 @@ bool store_check_postgres(const char *address, Error *error)
     PQconninfoOption *options = PQconninfoParse(address, NULL);
     const char *port = option_of(options, "port");
     const char *host = option_of(options, "host");
-    bool ok = options && !port[strspn(port, "0123456789,")] && !(host[0] && strchr(host + 1, '@')) &&
+    bool ok = options && !port[strspn(port, "0123456789,")] &&
+              !(host[0] && strchr(host + 1, '@')) &&
               !(strstr(address, "://") && strchr(option_of(options, "dbname"), '@'));
     PQconninfoFree(options);
     return ok || FAIL(error, ERROR_BAD_REQUEST,
@@ -71,9 +72,9 @@ static void ignore_notice(void *context, const char *message)
 bool link_connect(Link *link)
 {
     /* The connection string overrides what stands before it, and not what stands after. */
-    static const char *const keys[] = {"connect_timeout", "target_session_attrs",
+    static const char *const keys[] = {"connect_timeout",           "target_session_attrs",
                                        "fallback_application_name", "dbname",
-                                       "client_encoding", NULL};
+                                       "client_encoding",           NULL};
     const char *const values[] = {"4", "read-write", "terraind", link->address, "UTF8", NULL};
     link_close(link);
     link->was_sent = false;

@@ -42,10 +42,10 @@ bool postgres_pin(Store *base, StoreHead *head, Error *error)
     Query query = session_query(store, "SELECT revision, places, checksum, " MATERIALS_USED
                                        " FROM terraind.heads LEFT JOIN terraind.edits"
                                        " USING (world, revision) WHERE world = $1 AND " INSIST);
-    bool ok = session_run(store, &query, take_head, &pinning, error) &&
-              (head->revision == 0 || pinning.checksum != 0 ||
-               FAIL(error, ERROR_INTERNAL,
-                    "the store is damaged: its log does not end at its revision"));
+    bool ok =
+        session_run(store, &query, take_head, &pinning, error) &&
+        (head->revision == 0 || pinning.checksum != 0 ||
+         FAIL(error, ERROR_INTERNAL, "the store is damaged: its log does not end at its revision"));
     if (ok)
         session_advance(store, head->revision, pinning.checksum);
     else

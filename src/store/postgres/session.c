@@ -35,12 +35,14 @@ bool session_join(Postgres *store)
 {
     /* The last session may yet be waiting to append edits, which must not come after later ones. */
     Query query = {
-        .text = "WITH sessions AS (SELECT pid::bigint,"
-                "    (extract(epoch FROM backend_start) * 1e6)::bigint AS start FROM pg_stat_activity) "
-                "SELECT pid, start,"
-                "    (SELECT pg_terminate_backend(pid::int) FROM sessions WHERE pid = $2 AND start = $3),"
-                "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int) "
-                "FROM sessions WHERE pid = pg_backend_pid()"};
+        .text =
+            "WITH sessions AS (SELECT pid::bigint,"
+            "    (extract(epoch FROM backend_start) * 1e6)::bigint AS start FROM pg_stat_activity) "
+            "SELECT pid, start,"
+            "    (SELECT pg_terminate_backend(pid::int) FROM sessions WHERE pid = $2 AND start = "
+            "$3),"
+            "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int) "
+            "FROM sessions WHERE pid = pg_backend_pid()"};
     query_number(&query, store->membership->world);
     query_number(&query, store->session[0]);
     query_number(&query, store->session[1]);
@@ -83,7 +85,8 @@ void session_advance(Postgres *store, uint64_t revision, uint64_t checksum)
 
 bool session_start_new_epoch(Postgres *store)
 {
-    Query query = {.text = "UPDATE terraind.worlds SET epoch = DEFAULT WHERE id = $1 AND epoch = $2"};
+    Query query = {.text =
+                       "UPDATE terraind.worlds SET epoch = DEFAULT WHERE id = $1 AND epoch = $2"};
     query_number(&query, store->membership->world);
     query_text(&query, store->membership->landmark.epoch);
     bool ok = link_run(&store->link, &query, NULL, NULL);

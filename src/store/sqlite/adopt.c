@@ -85,8 +85,8 @@ static bool write_materials(Sqlite *store, const Definition *stored, const Defin
     return ok;
 }
 
-static bool adopt(Sqlite *store, const Definition *stored, const Definition *wanted, StoreHead *head,
-                  Error *error)
+static bool adopt(Sqlite *store, const Definition *stored, const Definition *wanted,
+                  StoreHead *head, Error *error)
 {
     bool same_ground = definition_same_ground(stored, wanted, error);
     if (head->revision > 0 && !(same_ground && definition_keeps_materials(stored, wanted, error))) {

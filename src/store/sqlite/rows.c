@@ -76,7 +76,7 @@ static Bytes column_bytes(sqlite3_stmt *row, int column)
 }
 
 bool sqlite_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
-                      Error *error)
+                       Error *error)
 {
     Sqlite *store = (Sqlite *)base;
     sqlite3_stmt *row = with_version(store, SQL_READ_BRICK, version);

@@ -1,0 +1,96 @@
+"""Durable edits through one daemon and through three, beside pgbench, and how soon others see one."""
+
+import contextlib
+import itertools
+import os
+import random
+import re
+import selectors
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from daemon import Client, Daemon, sphere
+from fleet import PASSWORD, Postgres, postgres_program, shared
+
+SECONDS, WRITERS = 8, 24
+ids = itertools.count()
+
+
+def send_dig(client: Client, rng: random.Random, spread: float) -> None:
+    center = (rng.uniform(-spread, spread), 0, rng.uniform(-spread, spread))
+    brush = sphere(rng.choice(["add", "subtract"]), center, 2)
+    client.send("edit", brushes=[brush], id=str(next(ids)))
+
+
+def edit_rate(daemons: list[Daemon], writers: int, spread: float) -> float:
+    """Each writer sends its next edit when the last is acknowledged."""
+    rng, done = random.Random(1), 0
+    with selectors.DefaultSelector() as waiting:
+        for daemon in itertools.islice(itertools.cycle(daemons), writers):
+            client = daemon.client("edit")
+            waiting.register(client.socket, selectors.EVENT_READ, client)
+            send_dig(client, rng, spread)
+        began = time.monotonic()
+        while time.monotonic() < began + SECONDS:
+            for key, _ in waiting.select():
+                key.data.result(key.data.last_id)
+                send_dig(key.data, rng, spread)
+                done += 1
+    return done / (time.monotonic() - began)
+
+
+def pgbench_rate(postgres: Postgres, scratch: Path, writers: int) -> float:
+    script = scratch / "update.sql"
+    script.write_text("UPDATE counter SET count = count + 1")
+    options = f"-n -M prepared -c {writers} -T {SECONDS} -h 127.0.0.1 -p {postgres.port} -U terrain"
+    output = subprocess.check_output(
+        [postgres_program("pgbench"), *options.split(), "-f", script, "postgres"],
+        env=os.environ | {"PGPASSWORD": PASSWORD},
+        text=True,
+    )
+    return float(re.findall(r"tps = ([\d.]+)", output)[0])
+
+
+def delays(daemons: list[Daemon]) -> str:
+    editor, watcher, rng = daemons[0].client("edit"), daemons[1].client(), random.Random(2)
+    watcher.call("watch", min=[-1e6] * 3, max=[1e6] * 3)
+    times = []
+    for i in range(1000):
+        brush = sphere("subtract", (rng.uniform(-2000, 2000), 0, 9000 + 10 * i), 2)
+        began = time.perf_counter()
+        sent = editor.send("edit", brushes=[brush])
+        watcher.notification()
+        times.append((time.perf_counter() - began) * 1000)
+        editor.result(sent)
+    return f"{statistics.median(times):.1f} ms, and {statistics.quantiles(times, n=100)[98]:.1f}"
+
+
+def run(build: Path, scratch: Path) -> None:
+    print("| Daemons | Writers | Digs lie within | Edits a second | pgbench | Ratio | Conflicts |")
+    print("|---" * 7 + "|")
+    with Postgres(parent="/var/tmp") as postgres:
+        postgres.sql("CREATE TABLE counter AS SELECT 0 AS count")
+        peer = {writers: pgbench_rate(postgres, scratch, writers) for writers in (1, WRITERS)}
+        cases = (1, 1, 4000), (1, WRITERS, 4000), (3, WRITERS, 4000), (3, WRITERS, 20)
+        for number, (count, writers, side) in enumerate(cases):
+            config = shared("[world]\nsource = plane\n", postgres.address(), scratch, str(number))
+            with contextlib.ExitStack() as stack:
+                daemons = [
+                    stack.enter_context(Daemon(scratch / f"{number}-{i}", config))
+                    for i in range(count)
+                ]
+                rate = edit_rate(daemons, writers, side / 2)
+                stats = [daemon.client().call("stats") for daemon in daemons]
+                conflicts = sum(each["commit_conflicts"] for each in stats)
+                share = conflicts / (conflicts + sum(each["commits"] for each in stats))
+                print(
+                    f"| {count} | {writers} | {side:,} m | {rate:,.0f} | {peer[writers]:,.0f} ",
+                    end="",
+                )
+                print(f"| {rate / peer[writers]:.2f} | {share:.0%} |", flush=True)
+                if number == len(cases) - 1:
+                    print(
+                        f"\nFrom sending an edit until another daemon tells of it: {delays(daemons)} at p99"
+                    )
