@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { cpSync, renameSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { type Brush, connect, keyOf, type Vec3 } from "../src/node.js";
 import { Daemon, PLANE, until } from "./daemon.js";
@@ -115,4 +116,25 @@ test("after a crash, calls are sent again, and a view and a watch resume", () =>
     await watch.stop();
     await view.end();
     await until(() => drawn.size === 0);
+  }));
+
+test("on a daemon that is behind, a read waits for the revision that the client has seen", () =>
+  Daemon.run(PLANE, async (daemon) => {
+    const data = `${daemon.folder}/world.data`;
+    await daemon.kill();
+    cpSync(data, `${data}.older`, { recursive: true });
+    await daemon.start();
+    const client = await daemon.connect("edit");
+    await client.edit({ brushes: dig(0) });
+    await daemon.kill();
+    rmSync(data, { recursive: true });
+    renameSync(`${data}.older`, data);
+    await daemon.start();
+
+    const asked = client.ray(down);
+    const other = await daemon.connect("edit");
+    await until(() => client.state === "connected" && client.info.revision === 0);
+    await client.stats();
+    await other.edit({ brushes: dig(0) });
+    assert.equal((await asked).revision, 1);
   }));

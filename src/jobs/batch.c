@@ -120,8 +120,8 @@ static void look_in_batch(const Batch *batch, Edit *edit)
 
 static void work_out(Batch *batch, Edit *edit)
 {
-    if (batch->follower.is_cut_off) {
-        edit->error = batch->follower.trouble;
+    if (batch->follower.is_cut_off || batch->attempt_began < batch->refuses_until) {
+        edit->error = batch->follower.is_cut_off ? batch->follower.trouble : batch->refusal;
         return;
     }
     /* A shared store checks ids as it commits, which spares most edits a round trip. */
@@ -293,6 +293,11 @@ static void refuse_drafted(Batch *batch, Error *cause)
     if (cause->code == ERROR_UNAVAILABLE || cause->code == ERROR_IN_DOUBT)
         batch->stats.failed_at = clock_now();
     cause->code = cause->code == ERROR_CONFLICT ? ERROR_UNAVAILABLE : cause->code;
+    /* Those that have queued meanwhile should not each wait as long again. */
+    if (store_is_shared(batch->settings.store) && cause->code == ERROR_UNAVAILABLE) {
+        batch->refusal = *cause;
+        batch->refuses_until = clock_now() + (clock_now() - batch->attempt_began) / 16;
+    }
     Edit *edit;
     cds_list_for_each_entry (edit, &batch->edits, link) {
         if (edit->draft || edit->repeats_draft)
@@ -314,7 +319,8 @@ static void keep_promises(Batch *batch)
         }
         if (code == ERROR_NONE && edit->revision > timeline_revision(timeline))
             error_set(&edit->error, ERROR_IN_DOUBT, "the database did not confirm the edit");
-        else if (code == ERROR_UNAVAILABLE && edit->id.data && !edit->is_known_new)
+        else if ((code == ERROR_UNAVAILABLE || code == ERROR_BUSY) && edit->id.data &&
+                 !edit->is_known_new)
             edit->error.code = ERROR_IN_DOUBT;
     }
 }

@@ -31,6 +31,8 @@ typedef struct Batch {
     Follower follower;
     Litter litter;
     int64_t swept_at;
+    int64_t refuses_until; /* after the store was slow to refuse a batch */
+    Error refusal;
     struct cds_list_head edits; /* in the order added, refused ones too */
 
     /* The attempt in hand. */

@@ -61,7 +61,8 @@ def delays(daemons: list[Daemon]) -> str:
         brush = sphere("subtract", (rng.uniform(-2000, 2000), 0, 9000 + 10 * i), 2)
         began = time.perf_counter()
         sent = editor.send("edit", brushes=[brush])
-        watcher.notification()
+        while watcher.notification()["min"][2] < brush["center"][2] - 5:
+            pass
         times.append((time.perf_counter() - began) * 1000)
         editor.result(sent)
     return f"{statistics.median(times):.1f} ms, and {statistics.quantiles(times, n=100)[98]:.1f}"

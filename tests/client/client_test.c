@@ -1,5 +1,7 @@
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 #include "support/daemon.h"
 
@@ -178,6 +180,54 @@ TEST(an_edit_is_counted_watched_logged_and_read_around)
     daemon_stop(&daemon);
 }
 
+static void dig(TerrainClient *editor)
+{
+    TerrainEditResult *result = terrain_edit(
+        editor, &(TerrainEdit){&(TerrainBrush){.shape.radius = 3}, .brush_count = 1}, NULL);
+    REQUIRE(result);
+    terrain_free(result);
+}
+
+static void copy_store(Path from, Path to)
+{
+    static char bytes[1 << 20];
+    char name[sizeof from.text + 16];
+    snprintf(name, sizeof name, "%s/world.sqlite", from.text);
+    FILE *original = fopen(name, "rb");
+    snprintf(name, sizeof name, "%s/world.sqlite", to.text);
+    FILE *copy = mkdir(to.text, S_IRWXU) == 0 ? fopen(name, "wb") : NULL;
+    REQUIRE(original && copy && fwrite(bytes, fread(bytes, 1, sizeof bytes, original), 1, copy));
+    REQUIRE(fclose(original) == 0 && fclose(copy) == 0);
+}
+
+TEST(on_a_daemon_that_is_behind_a_read_waits_for_the_revision_that_was_seen)
+{
+    Daemon daemon = daemon_start("ahead", PLANE);
+    daemon_stop(&daemon);
+    copy_store(daemon.data, scratch_path("behind"));
+    daemon_restart(&daemon, "ahead", PLANE);
+    TerrainClient *reader = daemon_connect(&daemon);
+    TerrainClient *editor = daemon_connect_editor(&daemon);
+    dig(editor);
+    terrain_close(editor);
+    terrain_free(terrain_chunk(reader, &(TerrainChunkQuery){0}, NULL));
+    daemon_stop(&daemon);
+
+    daemon_restart(&daemon, "behind", PLANE);
+    terrain_send_chunk(reader, &(TerrainChunkQuery){0});
+    terrain_free(terrain_stats(reader, NULL));
+    TerrainEvent event;
+    assert_false(terrain_poll(reader, 50, &event));
+    editor = daemon_connect_editor(&daemon);
+    dig(editor);
+    assert_true(terrain_poll(reader, -1, &event) && event.type == TERRAIN_EVENT_CHUNK);
+    assert_int_equal(event.chunk->revision, 1);
+    terrain_free(event.result);
+    terrain_close(editor);
+    terrain_close(reader);
+    daemon_stop(&daemon);
+}
+
 TEST(a_lost_daemon_is_reported)
 {
     Daemon daemon = daemon_start("lost", PLANE);
@@ -208,6 +258,7 @@ int main(void)
         cmocka_unit_test(a_request_can_be_cancelled_or_refused_and_the_client_goes_on),
         cmocka_unit_test(a_late_reply_is_not_taken_for_the_next_one),
         cmocka_unit_test(an_edit_is_counted_watched_logged_and_read_around),
+        cmocka_unit_test(on_a_daemon_that_is_behind_a_read_waits_for_the_revision_that_was_seen),
         cmocka_unit_test(a_lost_daemon_is_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -170,3 +170,9 @@ def test_the_default_worlds_token_goes_only_to_this_machines_usual_names():
         command = [TERRAINCTL, "dig", "0,0,0", "--server", "%s:%d" % elsewhere.getsockname()]
         with subprocess.Popen(command), elsewhere.accept()[0] as connection:
             assert connection.recv(4096).endswith(b"hello\x91\x80")
+
+
+def test_with_no_anonymous_role_a_local_stranger_has_a_strangers_limits(start):
+    client = start("[server]\nanonymous = none\n").client()
+    client.send("hello", token="x" * 5000)
+    assert client.is_closed() and not client.replies

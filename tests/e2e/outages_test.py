@@ -1,6 +1,8 @@
 """A database that stops, hangs or goes back in time, and a fleet behind HAProxy."""
 
+import contextlib
 import json
+import os
 import random
 import shutil
 import signal
@@ -10,6 +12,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg2
 import pytest
 import websocket
 from daemon import PLANE, ROOT, SEED, Client, Refused, eventually, fetch, sphere
@@ -111,6 +114,17 @@ def test_an_edit_whose_answer_is_lost_applies_once(database, join):
         assert watcher.call("hello")["revision"] == 2
 
 
+def test_a_queue_of_edits_is_refused_together_while_the_world_is_locked(database, join):
+    editor = join("a").client("edit")
+    with contextlib.closing(psycopg2.connect(database.address())) as holder:
+        holder.cursor().execute("SELECT FROM terraind.heads FOR UPDATE")
+        for request in [editor.send("edit", **dig(99 * x)) for x in range(250)]:
+            with pytest.raises(Refused, match="unavailable"):
+                editor.result(request)
+        assert editor.call("stats")["commit_failures"] == 1
+    assert insist(editor, **dig(0, id="free"))["revision"] == 1
+
+
 def test_an_older_history_is_never_mixed_with_the_newer(database, join):
     running, stopped = join("running"), join("stopped")
     editor = stopped.client("edit")
@@ -180,6 +194,13 @@ def dig_through(port, token, number, acknowledged, is_over):
             time.sleep(0.02)
 
 
+def start_node_player(balancer, token):
+    settings = dict(URL=f"tls://localhost:{balancer.tls_port}", TOKEN=token)
+    settings["NODE_EXTRA_CA_CERTS"] = str(balancer.certificate)
+    command, pipe = [ROOT / "clients/test/run", "player"], subprocess.PIPE
+    return subprocess.Popen(command, env=os.environ | settings, stdin=pipe, stdout=pipe)
+
+
 def whole_log(editor):
     entries, since = [], 0
     while since is not None:
@@ -204,6 +225,7 @@ def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, sta
         place = ["--server", f"127.0.0.1:{balancer.port}", "--token-file", tmp_path / "edit.token"]
         command = [daemons[0].ctl_command()[0], *load.split(), "--max-errors", "9999", *place]
         players = subprocess.Popen(command, stdout=subprocess.PIPE)
+        node = start_node_player(balancer, token)
         eventually(lambda: all(d.client("read").call("stats")["view_commits"] for d in daemons))
         diggers = [
             pool.submit(dig_through, balancer.port, token, number, each, is_over)
@@ -224,9 +246,11 @@ def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, sta
             database.start()
             let_each_dig()
             report = json.loads(players.communicate()[0])
+            from_node = json.loads(node.communicate()[0])
         finally:
             is_over.set()
             players.kill()
+            node.stdin.close()
         for digger in diggers:
             digger.result()
 
@@ -245,7 +269,9 @@ def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, sta
     etags = [editor.etags(min_revision=last) for editor in editors]
     entries = whole_log(editors[0])
     assert [entry["revision"] for entry in entries] == list(range(1, last + 1))
-    expected = {name: result for each in acknowledged for name, result in each.items()}
+    expected = {
+        name: result for each in (*acknowledged, from_node) for name, result in each.items()
+    }
     found = {e["id"]: {key: e[key] for key in ("revision", "added", "removed")} for e in entries}
     assert len(found) == len(entries) and expected.items() <= found.items()
     assert len(entries) - len(expected) == report["latency_ms"]["edit"]["count"]

@@ -1,6 +1,7 @@
 """Nothing acknowledged is lost, and nothing damaged is served: on SQLite and on PostgreSQL."""
 
 import contextlib
+import gzip
 import json
 import random
 import shutil
@@ -216,7 +217,7 @@ def test_stored_worlds_keep_opening(start, store, tmp_path, fixture):
         daemon = start(config)
         daemon.stop()
         store.sql(daemon, "DROP SCHEMA terraind CASCADE")
-        store.sql(daemon, (fixture / "postgres.sql").read_text())
+        store.sql(daemon, gzip.decompress((fixture / "postgres.sql.gz").read_bytes()).decode())
     else:
         (tmp_path / "world/world.data").mkdir()
         shutil.copy(fixture / "world.sqlite", tmp_path / "world/world.data")
