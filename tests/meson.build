@@ -92,6 +92,7 @@ foreach name, suites : end_to_end_tests
     args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e' / name + '_test.py')],
     suite: ['e2e'] + suites,
     env: test_env,
+    priority: name in ['outages', 'package', 'edits'] ? 1 : 0, # the longest first
     depends: [terraind, terrainctl, backend, libterrain.get_shared_lib()],
     timeout: 240,
   )

@@ -22,9 +22,9 @@
 #define TICKET_MS 300000
 #define REVISION_WAIT_MS 5000
 
-/* Beyond loopback, until a connection has shown a token. */
+/* Until a connection has shown a token. */
 #define STRANGER_MESSAGE_BYTES (4 * KIB) /* with no role */
-#define GUEST_MESSAGE_BYTES (512 * KIB)  /* with the anonymous one */
+#define GUEST_MESSAGE_BYTES (512 * KIB)  /* with the anonymous one, beyond loopback */
 #define STRANGER_DEADLINE_MS 5000
 
 /* Past any of these, a connection is not read until it has caught up. */

@@ -81,7 +81,7 @@ double gaze_chunks(Gaze gaze)
     for (int lod = 0; lod <= top_lod_of(gaze); lod++) {
         double across = MIN(gaze.radius, 2.0 * WORLD_CELLS) / size_of(lod) + 1.5;
         double side =
-            lod == MAX_LOD ? INFINITY : MAX(2 * reach_of(gaze, lod + 1) / size_of(lod) + 2, 4);
+            lod == MAX_LOD ? INFINITY : MAX(2 * reach_of(gaze, lod + 1) / size_of(lod) + 2.5, 4.5);
         double ball = 4 * M_PI / 3 * across * across * across;
         double box = side * side * side;
         count += box < ball ? box * (lod > 0 ? 7.0 / 8 : 1) : ball;

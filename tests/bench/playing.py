@@ -12,6 +12,11 @@ LOAD = f"load players --clients 500 --format meshopt --dig --json --seconds {SEC
 LOAD += f" --warm-up {LOADING}"
 
 
+def loop_seconds(daemon: Daemon) -> float:
+    """The loop is the main thread."""
+    return int(Path(f"/proc/{daemon.process.pid}/schedstat").read_text().split()[0]) / 1e9
+
+
 def run(build: Path, scratch: Path) -> None:
     with Daemon(scratch, "[server]\ncache = 2GiB\n") as daemon:
         place = ["--server", f"127.0.0.1:{daemon.port}", "--data", daemon.data]
@@ -19,10 +24,12 @@ def run(build: Path, scratch: Path) -> None:
         with subprocess.Popen(command, stdout=subprocess.PIPE) as load:
             time.sleep(LOADING)
             before = daemon.client().call("stats")
+            on_loop = loop_seconds(daemon)
             cpu, began = daemon.cpu_seconds(), time.monotonic()
             result = json.loads(load.communicate()[0].splitlines()[0])
         seconds = time.monotonic() - began
         print(f"{(daemon.cpu_seconds() - cpu) / seconds:.2f} cores after {LOADING} s, ", end="")
+        print(f"{(loop_seconds(daemon) - on_loop) / seconds:.2f} of them the loop's, ", end="")
         print(f"{daemon.peak_mib():.0f} MiB peak, {result['errors']} errors. A second:")
         after = daemon.client().call("stats")
         for name in ("bytes_out", "view_chunks", "encodings_made", "primaries_made"):

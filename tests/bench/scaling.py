@@ -1,4 +1,4 @@
-"""What stays flat: with more connections, with more explored ground, and for a ray behind a queue."""
+"""What stays flat: with more connections or explored ground, and for a ray behind a queue."""
 
 import statistics
 import time

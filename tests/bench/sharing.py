@@ -1,4 +1,4 @@
-"""Durable edits through one daemon and through three, beside pgbench, and how soon others see one."""
+"""Durable edits through one daemon and through three, beside pgbench, and what following costs."""
 
 import contextlib
 import itertools
@@ -9,9 +9,10 @@ import selectors
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from daemon import Client, Daemon, sphere
+from daemon import Client, Daemon, cpu_seconds, sphere
 from fleet import PASSWORD, Postgres, postgres_program, shared
 
 SECONDS, WRITERS = 8, 24
@@ -68,30 +69,55 @@ def delays(daemons: list[Daemon]) -> str:
     return f"{statistics.median(times):.1f} ms, and {statistics.quantiles(times, n=100)[98]:.1f}"
 
 
-def run(build: Path, scratch: Path) -> None:
+@contextlib.contextmanager
+def fleet(postgres: Postgres, scratch: Path, count: int) -> Iterator[list[Daemon]]:
+    world = f"world-{next(ids)}"
+    config = shared("[world]\nsource = plane\n", postgres.address(), scratch, world)
+    with contextlib.ExitStack() as stack:
+        yield [stack.enter_context(Daemon(scratch / f"{world}-{i}", config)) for i in range(count)]
+
+
+def print_rates(postgres: Postgres, scratch: Path) -> None:
     print("| Daemons | Writers | Digs lie within | Edits a second | pgbench | Ratio | Conflicts |")
     print("|---" * 7 + "|")
+    postgres.sql("CREATE TABLE counter AS SELECT 0 AS count")
+    peer = {writers: pgbench_rate(postgres, scratch, writers) for writers in (1, WRITERS)}
+    for count, writers, side in (
+        (1, 1, 4000),
+        (1, WRITERS, 4000),
+        (3, WRITERS, 4000),
+        (3, WRITERS, 20),
+    ):
+        with fleet(postgres, scratch, count) as daemons:
+            rate = edit_rate(daemons, writers, side / 2)
+            stats = [daemon.client().call("stats") for daemon in daemons]
+        conflicts = sum(each["commit_conflicts"] for each in stats)
+        share = conflicts / (conflicts + sum(each["commits"] for each in stats))
+        print(f"| {count} | {writers} | {side:,} m | {rate:,.0f} | {peer[writers]:,.0f} ", end="")
+        print(f"| {rate / peer[writers]:.2f} | {share:.0%} |", flush=True)
+
+
+def print_costs(postgres: Postgres, scratch: Path) -> None:
+    """One daemon takes all the edits, and the other only follows."""
+    size = "SELECT pg_database_size('postgres')"
+    sessions = "SELECT pid FROM pg_stat_activity WHERE application_name = 'terraind'"
+    sessions += " ORDER BY backend_start"
+    with fleet(postgres, scratch, 2) as daemons:
+        pids = [each.process.pid for each in daemons] + [pid for (pid,) in postgres.sql(sessions)]
+        cpu, bytes_before = list(map(cpu_seconds, pids)), postgres.sql(size)[0][0]
+        edit_rate(daemons[:1], WRITERS, 2000)
+        edits = daemons[0].client().call("stats")["edits"]
+        costs = [(cpu_seconds(pid) - before) / edits * 1e6 for pid, before in zip(pids, cpu)]
+        grown = (postgres.sql(size)[0][0] - bytes_before) / edits
+        print("\n| For each edit | The daemon's CPU, µs | PostgreSQL's |\n|---|---|---|")
+        print(f"| Making it | {costs[0]:.0f} | {costs[2]:.0f} |")
+        print(f"| Following it | {costs[1]:.0f} | {costs[3]:.0f} |")
+        print(f"\nThe database grows by {grown / 1000:.1f} KB an edit.")
+        print(f"From sending an edit until another daemon tells of it: {delays(daemons)} at p99.")
+
+
+def run(build: Path, scratch: Path) -> None:
+    # Not in /tmp, which may be memory and not a disk.
     with Postgres(parent="/var/tmp") as postgres:
-        postgres.sql("CREATE TABLE counter AS SELECT 0 AS count")
-        peer = {writers: pgbench_rate(postgres, scratch, writers) for writers in (1, WRITERS)}
-        cases = (1, 1, 4000), (1, WRITERS, 4000), (3, WRITERS, 4000), (3, WRITERS, 20)
-        for number, (count, writers, side) in enumerate(cases):
-            config = shared("[world]\nsource = plane\n", postgres.address(), scratch, str(number))
-            with contextlib.ExitStack() as stack:
-                daemons = [
-                    stack.enter_context(Daemon(scratch / f"{number}-{i}", config))
-                    for i in range(count)
-                ]
-                rate = edit_rate(daemons, writers, side / 2)
-                stats = [daemon.client().call("stats") for daemon in daemons]
-                conflicts = sum(each["commit_conflicts"] for each in stats)
-                share = conflicts / (conflicts + sum(each["commits"] for each in stats))
-                print(
-                    f"| {count} | {writers} | {side:,} m | {rate:,.0f} | {peer[writers]:,.0f} ",
-                    end="",
-                )
-                print(f"| {rate / peer[writers]:.2f} | {share:.0%} |", flush=True)
-                if number == len(cases) - 1:
-                    print(
-                        f"\nFrom sending an edit until another daemon tells of it: {delays(daemons)} at p99"
-                    )
+        print_rates(postgres, scratch)
+        print_costs(postgres, scratch)

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg2
 import pytest
 import websocket
-from daemon import PLANE, ROOT, SEED, Client, Refused, eventually, fetch, sphere
+from daemon import PATIENCE_S, PLANE, ROOT, SEED, Client, Refused, eventually, fetch, sphere
 from fleet import Balancer, Postgres, Relay, shared
 from views import Viewer
 
@@ -183,7 +183,9 @@ def dig_through(port, token, number, acknowledged, is_over):
         center = [rng.uniform(-20, 20), 0, rng.uniform(-20, 20)]
         edit = dict(brushes=[sphere(rng.choice(["add", "subtract"]), center, 3)])
         edit["id"] = f"{number} {len(acknowledged)}"
+        deadline = time.monotonic() + PATIENCE_S
         while edit["id"] not in acknowledged:
+            assert time.monotonic() < deadline
             try:
                 editor = editor or Client(port)
                 editor.call("hello", token=token)
@@ -245,8 +247,8 @@ def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, sta
             assert player.chunk(3, 99, -1, 0)["triangles"]
             database.start()
             let_each_dig()
-            report = json.loads(players.communicate()[0])
-            from_node = json.loads(node.communicate()[0])
+            report = json.loads(players.communicate(timeout=PATIENCE_S)[0])
+            from_node = json.loads(node.communicate(timeout=PATIENCE_S)[0])
         finally:
             is_over.set()
             players.kill()

@@ -18,7 +18,7 @@ int buffer_append(void) { return 0; } /* a name that libterrain uses inside */
 
 int main(int argc, char **argv)
 {
-    TerrainOptions options = {argv[argc - 1], NULL, 0};
+    TerrainOptions options = {argv[argc - 1], NULL, 0, false};
     TerrainClient *client = terrain_connect(&options, NULL);
     TerrainRay down = {{0, 9, 0}, {0, -1, 0}, 20};
     printf("%g\n", terrain_ray(client, &down, NULL, NULL)->hit->position.y);

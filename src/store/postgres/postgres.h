@@ -33,6 +33,7 @@ typedef struct Postgres {
     Membership *membership;
     bool is_writer;
     bool is_pinned;
+    Landmark pinned;   /* as it was then: a later one is not in the pinned revision */
     int64_t failed_at; /* to connect; for a moment, calls then fail at once */
 
     int64_t session[2]; /* the writer's last, as the server names it: pid and start */
@@ -48,6 +49,8 @@ bool session_begin(Postgres *store);
 
 /* Makes the writer's session one of the world's daemons. */
 bool session_join(Postgres *store);
+
+Landmark session_landmark(Postgres *store);
 
 /* With the parameters of INSIST. */
 Query session_query(Postgres *store, const char *text);

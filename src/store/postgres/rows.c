@@ -33,11 +33,12 @@ bool postgres_pin(Store *base, StoreHead *head, Error *error)
 {
     Postgres *store = (Postgres *)base;
     Query begin = {.text = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
+    store->pinned = session_landmark(store);
     store->is_pinned = session_run(store, &begin, NULL, NULL, error);
     if (!store->is_pinned)
         return false;
     *head = (StoreHead){0};
-    memcpy(head->epoch, store->membership->landmark.epoch, sizeof head->epoch);
+    memcpy(head->epoch, store->pinned.epoch, sizeof head->epoch);
     Pinning pinning = {head, 0};
     Query query = session_query(store, "SELECT revision, places, checksum, " MATERIALS_USED
                                        " FROM terraind.heads LEFT JOIN terraind.edits"

@@ -55,12 +55,19 @@ bool session_join(Postgres *store)
     return ok;
 }
 
-Query session_query(Postgres *store, const char *text)
+Landmark session_landmark(Postgres *store)
 {
     Membership *membership = store->membership;
     pthread_mutex_lock(&membership->lock);
     const Landmark landmark = membership->landmark;
     pthread_mutex_unlock(&membership->lock);
+    return landmark;
+}
+
+Query session_query(Postgres *store, const char *text)
+{
+    const Membership *membership = store->membership;
+    const Landmark landmark = store->is_pinned ? store->pinned : session_landmark(store);
     Query query = {.text = text};
     query_number(&query, membership->world);
     query_text(&query, landmark.epoch);
