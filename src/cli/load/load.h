@@ -29,7 +29,7 @@ typedef struct Agent {
     void *pending; /* a tsearch() tree of its requests */
     uint64_t connections;
     bool waits_to_write;
-    bool was_settled; /* it was neither reconnecting nor waiting to retry */
+    bool was_settled; /* it waited for nothing but its socket */
 
     TerrainVec3 place; /* on the ground */
     double heading;

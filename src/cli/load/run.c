@@ -11,7 +11,8 @@
 #include "cli/load/load.h"
 
 #define LONGEST_SLEEP (20 * MILLISECOND)
-#define LAST_WAIT (10 * SECOND) /* for replies, after the last tick */
+#define LONGEST_TURN (20 * MILLISECOND) /* for one agent, whose events may never run out */
+#define LAST_WAIT (10 * SECOND)         /* for replies, after the last tick was due */
 
 enum {
     MAX_UNANSWERED = 1000000,
@@ -49,10 +50,11 @@ void run_record(Run *run, Measure measure, int64_t since)
         latencies_add(&run->latencies[measure], clock_now() - since);
 }
 
-static void count_error(Run *run, const TerrainError *error)
+static void count_errors(Run *run, uint64_t count, const TerrainError *error)
 {
-    if (run->errors++ == 0)
+    if (count > 0 && run->errors == 0)
         run->first_error = *error;
+    run->errors += count;
 }
 
 static void take_event(Run *run, Agent *agent, const TerrainEvent *event)
@@ -73,7 +75,7 @@ static void take_event(Run *run, Agent *agent, const TerrainEvent *event)
     if (event->type == TERRAIN_EVENT_CLOSED)
         cli_fail(run->cli, event->error.code, "%s", event->error.message);
     else if (has_failed)
-        count_error(run, error);
+        count_errors(run, 1, error);
     else if (run->scenario->take)
         run->scenario->take(run, agent, event);
 }
@@ -98,9 +100,15 @@ static void watch(Run *run, int poller, Agent *agent)
 
 static void serve(Run *run, int poller, Agent *agent)
 {
-    for (TerrainEvent event; terrain_poll(agent->client, 0, &event); terrain_free(event.result))
+    const int64_t turn_ends = clock_now() + LONGEST_TURN;
+    bool is_cut_short = false;
+    for (TerrainEvent event; !is_cut_short && terrain_poll(agent->client, 0, &event);) {
         take_event(run, agent, &event);
+        terrain_free(event.result);
+        is_cut_short = clock_now() > turn_ends;
+    }
     watch(run, poller, agent);
+    agent->was_settled &= !is_cut_short;
     run->has_unsettled |= !agent->was_settled;
 }
 
@@ -150,7 +158,9 @@ static int64_t due_at(const Run *run, uint64_t tick)
 static void follow_schedule(Run *run, int poller)
 {
     run->began = clock_now();
-    for (uint64_t tick = 0; tick < run->ticks && cli_ok(run->cli);) {
+    const int64_t deadline = due_at(run, run->ticks) + LAST_WAIT;
+    uint64_t tick = 0;
+    while (tick < run->ticks && clock_now() < deadline && cli_ok(run->cli)) {
         for (int i = 0; i < TICKS_AT_ONCE && tick < run->ticks && due_at(run, tick) <= clock_now();
              i++) {
             Agent *agent = &run->agents[tick % (uint64_t)run->agent_count];
@@ -162,12 +172,13 @@ static void follow_schedule(Run *run, int poller)
         show_progress(run, tick);
     }
     progress_end();
-    const int64_t deadline = clock_now() + LAST_WAIT;
     while (run->answered < run->sent && clock_now() < deadline && cli_ok(run->cli))
         serve_until(run, poller, deadline);
     run->ended = MAX(clock_now(), due_at(run, run->ticks));
-    for (uint64_t i = run->answered; i < run->sent; i++)
-        count_error(run, &(TerrainError){TERRAIN_TIMED_OUT, "no reply came by the end"});
+    count_errors(run, run->ticks - tick,
+                 &(TerrainError){TERRAIN_TIMED_OUT, "the harness was too slow to send it"});
+    count_errors(run, run->sent - run->answered,
+                 &(TerrainError){TERRAIN_TIMED_OUT, "no reply came by the end"});
 }
 
 static void connect_agents(Run *run, int poller)
