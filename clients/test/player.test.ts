@@ -26,11 +26,16 @@ for (let i = 0; !isOver; i++) {
     center: [i % 7, 0, 0],
     radius: 3,
   };
-  const result = await client.edit({ brushes: [brush], id: `node ${i}` });
-  assert.ok(result.revision > latest);
-  latest = result.revision;
-  results[`node ${i}`] = result;
-  await new Promise((resolve) => setTimeout(resolve, 20));
+  try {
+    const result = await client.edit({ brushes: [brush], id: `node ${i}` });
+    assert.ok(result.revision > latest);
+    latest = result.revision;
+    results[`node ${i}`] = result;
+  } catch (error) {
+    // Such an edit was not applied, and the test fails if it is in the log.
+    assert.equal(error.code, "unavailable", error.stack);
+  }
+  await new Promise((resolve) => setTimeout(resolve, 50));
 }
 await until(() => shown >= latest);
 assert.ok(view.chunks.size > 0);

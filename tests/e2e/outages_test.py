@@ -193,7 +193,7 @@ def dig_through(port, token, number, acknowledged, is_over):
             except (OSError, Refused) as failure:
                 assert getattr(failure, "code", "in_doubt") in ("in_doubt", "unavailable")
                 editor = None
-            time.sleep(0.02)
+            time.sleep(0.05)
 
 
 def start_node_player(balancer, token):
@@ -247,8 +247,9 @@ def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, sta
             assert player.chunk(3, 99, -1, 0)["triangles"]
             database.start()
             let_each_dig()
-            report = json.loads(players.communicate(timeout=PATIENCE_S)[0])
+            is_over.set()
             from_node = json.loads(node.communicate(timeout=PATIENCE_S)[0])
+            report = json.loads(players.communicate(timeout=PATIENCE_S)[0])
         finally:
             is_over.set()
             players.kill()
