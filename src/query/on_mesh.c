@@ -138,7 +138,7 @@ static Outcome look_into_chunk(Trace *trace, const Turn *turn, const CacheItem *
     if (!walk->started)
         start_walk(trace, triangles_winding(mesh, &walk->line));
     uint32_t layers = layers_met(&walk->line, chunk) & outline.surface;
-    if (layers)
+    if (mesh->index && layers)
         cross_layers(trace, turn, mesh, chunk, layers);
     return OUTCOME_DONE;
 }

@@ -236,7 +236,8 @@ void tasks_resume_queued(Connection *connection)
 {
     while (tasks_can_resume(connection)) {
         Task *task = CONTAINER_OF(connection->queued.next, Task, wait_link);
-        cds_list_del(&task->wait_link);
+        /* Named from the head, so that the analyzer sees the head move on. */
+        __cds_list_del(&connection->queued, task->wait_link.next);
         connection->queued_count--;
         if (task->answered)
             task_finish(task, OUTCOME_FAILED);

@@ -87,7 +87,9 @@ def run(build: Path, scratch: Path) -> list[Figure]:
             )
             for depth in (1, 16):
                 rounds = [[microseconds(*side, depth) for side in sides] for _ in range(ROUNDS)]
-                ours, theirs = map(statistics.median, zip(*rounds))
+                ours, theirs = (
+                    statistics.median(times[side] for times in rounds) for side in (0, 1)
+                )
                 size = statistics.mean(size for _, size in chunks) / 1000
                 print(f"| `{form}` | {size:.0f} | {depth} | {ours:.1f} | {theirs:.1f} ", end="")
                 print(f"| {ours / theirs:.2f} |", flush=True)
