@@ -25,6 +25,7 @@ static void reorder(const Mesh *mesh, uint32_t *restrict numbers, uint32_t *rest
                     uint32_t *restrict indices)
 {
     uint32_t count = 0;
+    memset(numbers, 0, mesh->vertex_count * sizeof *numbers);
     for (size_t i = 0; i < (size_t)mesh->triangle_count * 3; i++) {
         /* With no branch, since one in six is new and nothing predicts which. */
         uint32_t old = mesh_index(mesh, i);
@@ -55,7 +56,8 @@ size_t meshopt_encode(const Mesh *mesh, Buffer *out)
     size_t index_count = (size_t)mesh->triangle_count * 3;
     size_t vertex_room = meshopt_encodeVertexBufferBound(vertex_count, sizeof(Vertex));
     size_t index_room = meshopt_encodeIndexBufferBound(index_count, vertex_count);
-    uint32_t *numbers = calloc(2 * vertex_count + 1 + index_count, sizeof *numbers);
+    /* Not calloc: jemalloc clears a large block by giving its pages back, to be faulted in anew. */
+    uint32_t *numbers = malloc((2 * vertex_count + 1 + index_count) * sizeof *numbers);
     Vertex *vertices = malloc(vertex_count * sizeof *vertices);
     size_t vertex_bytes = 0;
     out->failed |= !numbers || !vertices;
