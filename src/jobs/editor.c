@@ -46,7 +46,6 @@ static void announce(void *context, Notice *notice)
     pthread_mutex_lock(&editor->lock);
     cds_list_add_tail(&notice->link, &editor->notices);
     pthread_mutex_unlock(&editor->lock);
-    editor->notifier.notify(editor->notifier.context);
 }
 
 static void run_batch(Editor *editor)
@@ -121,7 +120,7 @@ Editor *editor_start(const BatchSettings *settings, const Buffer *obsolete, Noti
     CDS_INIT_LIST_HEAD(&editor->notices);
     if ((editor->bell >= 0 ||
          FAIL(error, ERROR_INTERNAL, "cannot start the editor: %s", strerror(errno))) &&
-        (batch_init(&editor->batch, settings, (Herald){announce, editor}, obsolete) ||
+        (batch_init(&editor->batch, settings, (Herald){announce, editor, notifier}, obsolete) ||
          error_no_memory(error)) &&
         thread_start(&editor->thread, "editor", edit_forever, editor, error))
         return editor;

@@ -46,10 +46,13 @@ static bool publish(void *context, const LogEntry *entry)
 bool follower_catch_up(Follower *follower)
 {
     const int64_t began = clock_now();
+    const uint64_t revisions_before = follower->revisions;
     follower->has_news = false;
     follower->trouble.code = ERROR_NONE;
     store_scan_log(follower->store, timeline_revision(follower->timeline), publish, follower,
                    &follower->trouble);
+    if (follower->revisions > revisions_before)
+        follower->herald.notifier.notify(follower->herald.notifier.context);
     const bool ok = follower->trouble.code == ERROR_NONE;
     if (ok)
         follower->current_at = began;

@@ -5,6 +5,7 @@
 #include <urcu/list.h>
 
 #include "cache/timeline.h"
+#include "jobs/thread.h"
 
 /* That a revision was published. One allocation. */
 typedef struct Notice {
@@ -17,10 +18,11 @@ typedef struct Notice {
 /* NULL when out of memory. */
 Notice *notice_create(uint64_t revision, Bytes written);
 
-/* Takes each notice, in the order of their revisions. */
+/* Takes each notice, in the order of their revisions. The notifier follows a run of them. */
 typedef struct Herald {
     void (*announce)(void *context, Notice *notice);
     void *context;
+    Notifier notifier;
 } Herald;
 
 typedef struct Follower {

@@ -9,6 +9,10 @@
 /* For editor_collect(): `context` is the Server. */
 void news_announce(void *context, const Notice *notice);
 
+/* Must follow that, before any view moves on. One pass over the views serves all the edits that
+ * came together, so a busy loop spends less on each. */
+void news_spread(Server *server);
+
 /* Checks the plan against the edits that came while a job had it. */
 void view_hear_news(View *view);
 

@@ -111,6 +111,7 @@ static void on_work_ended(uv_async_t *handle)
 {
     Server *server = handle->loop->data;
     editor_collect(server->world.editor, news_announce, edit_receive, server);
+    news_spread(server);
     tasks_resume_early(server);
     pool_collect(server->pool);
     pool_collect(server->clerk);
@@ -198,7 +199,7 @@ static bool start_services(Server *server, Error *error)
     if (!world_open(&server->world, &settings, notifier, error) ||
         !tokens_load(&server->tokens, config->token_files, error))
         return false;
-    server->news.revision = server->world.opened_at.revision;
+    server->news.revision = server->news.spread = server->world.opened_at.revision;
     server->clerk_store = store_open_reader(server->world.store, error);
     if (server->clerk_store)
         server->clerk = pool_create(&(PoolSettings){1, config->simd, notifier}, error);

@@ -9,6 +9,7 @@
 #include "jobs/pool.h"
 #include "server/metrics.h"
 #include "server/tokens.h"
+#include "view/plan.h"
 #include "wire/value.h"
 
 enum {
@@ -17,12 +18,15 @@ enum {
 
 typedef struct NewsItem {
     Extent written;
+    bool is_studied; /* so the rest is set */
+    Ripple ripple;
     int top; /* see ripple_top() */
 } NewsItem;
 
 /* What views and watches have been told of. The timeline may be a little ahead of it. */
 typedef struct News {
     uint64_t revision;
+    uint64_t spread;           /* the revision at the last news_spread() */
     NewsItem items[NEWS_KEPT]; /* by revision, in a ring */
 } News;
 

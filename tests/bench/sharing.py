@@ -66,7 +66,7 @@ def delays(daemons: list[Daemon]) -> str:
             pass
         times.append((time.perf_counter() - began) * 1000)
         editor.result(sent)
-    return f"{statistics.median(times):.1f} ms, and {statistics.quantiles(times, n=100)[98]:.1f}"
+    return f"{statistics.median(times):.1f} | {statistics.quantiles(times, n=100)[98]:.1f}"
 
 
 @contextlib.contextmanager
@@ -97,27 +97,37 @@ def print_rates(postgres: Postgres, scratch: Path) -> None:
         print(f"| {rate / peer[writers]:.2f} | {share:.0%} |", flush=True)
 
 
-def print_costs(postgres: Postgres, scratch: Path) -> None:
+def open_distant_views(daemon: Daemon, count: int) -> list[Client]:
+    viewers = [daemon.client() for _ in range(count)]
+    for viewer in viewers:
+        viewer.call("view", id=1, position=[1e5, 2, 0], radius=100, format="meshopt")
+        while not viewer.notification().get("settled"):
+            pass
+    return viewers
+
+
+def print_costs(postgres: Postgres, scratch: Path, views: int) -> None:
     """One daemon takes all the edits, and the other only follows."""
     size = "SELECT pg_database_size('postgres')"
     sessions = "SELECT pid FROM pg_stat_activity WHERE application_name = 'terraind'"
     sessions += " ORDER BY backend_start"
     with fleet(postgres, scratch, 2) as daemons:
+        viewers = open_distant_views(daemons[1], views)
         pids = [each.process.pid for each in daemons] + [pid for (pid,) in postgres.sql(sessions)]
         cpu, bytes_before = list(map(cpu_seconds, pids)), postgres.sql(size)[0][0]
         edit_rate(daemons[:1], WRITERS, 2000)
         edits = daemons[0].client().call("stats")["edits"]
         costs = [(cpu_seconds(pid) - before) / edits * 1e6 for pid, before in zip(pids, cpu)]
         grown = (postgres.sql(size)[0][0] - bytes_before) / edits
-        print("\n| For each edit | The daemon's CPU, µs | PostgreSQL's |\n|---|---|---|")
-        print(f"| Making it | {costs[0]:.0f} | {costs[2]:.0f} |")
-        print(f"| Following it | {costs[1]:.0f} | {costs[3]:.0f} |")
-        print(f"\nThe database grows by {grown / 1000:.1f} KB an edit.")
-        print(f"From sending an edit until another daemon tells of it: {delays(daemons)} at p99.")
+        print(f"| {len(viewers)} | {costs[0]:.0f} + {costs[2]:.0f} ", end="")
+        print(f"| {costs[1]:.0f} + {costs[3]:.0f} | {grown / 1000:.1f} | {delays(daemons)} |")
 
 
 def run(build: Path, scratch: Path) -> None:
     # Not in /tmp, which may be memory and not a disk.
     with Postgres(parent="/var/tmp") as postgres:
         print_rates(postgres, scratch)
-        print_costs(postgres, scratch)
+        print("\n| The follower's views | Making, µs | Following, µs | KB | Delay, ms | Its p99 |")
+        print("|---" * 6 + "|")
+        for views in (0, 500):
+            print_costs(postgres, scratch, views)
