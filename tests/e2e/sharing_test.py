@@ -91,6 +91,23 @@ def test_views_and_watches_hear_of_another_daemons_edit(join):
         assert editor.chunk(lod, x, y, z, mask=chunk["mask"])["etag"] == chunk["etag"]
 
 
+def test_a_view_misses_none_of_the_edits_that_its_daemon_catches_up_on(join):
+    here, there = together(join, "ab")
+    viewer, editor = Viewer(here.client(), radius=100), there.client("edit")
+    viewer.move(0, 2, 0)
+    viewer.settle()
+    places = [-40] + [9000] * 1100 + [40]  # more than a daemon keeps for its views
+    here.process.send_signal(signal.SIGSTOP)
+    try:
+        sent = [editor.send("edit", brushes=[sphere("subtract", (x, 0, 0), 2)]) for x in places]
+        last = [editor.result(each) for each in sent][-1]["revision"]
+    finally:
+        here.process.send_signal(signal.SIGCONT)
+    viewer.settle(last)
+    for (lod, x, y, z), chunk in viewer.held.items():
+        assert editor.chunk(lod, x, y, z, mask=chunk["mask"])["etag"] == chunk["etag"]
+
+
 def test_a_slow_daemon_gets_its_turn_and_a_frozen_one_holds_up_nobody(join, postgres):
     with Relay(postgres.port) as relay, ThreadPoolExecutor() as pool:
         quick, slow = join("quick").client("edit"), join("slow", port=relay.port)
