@@ -278,12 +278,13 @@ static int is_version_of(struct cds_lfht_node *node, const void *key)
 static void supersede(Cache *cache, const Entry *entry)
 {
     struct cds_lfht_iter iterator;
-    Entry *other;
+    struct cds_lfht_node *node;
     Entry *oldest = NULL;
     int count = 0;
     urcu_memb_read_lock();
-    cds_lfht_for_each_entry_duplicate (cache->table, entry->hash, is_version_of, &entry->key,
-                                       &iterator, other, node) {
+    cds_lfht_for_each_duplicate (cache->table, entry->hash, is_version_of, &entry->key, &iterator,
+                                 node) {
+        Entry *other = CONTAINER_OF(node, Entry, node);
         oldest = count++ == 0 || other->key.version < oldest->key.version ? other : oldest;
         if (other->key.version < entry->key.version && other->queue != &cache->spare) {
             atomic_store_explicit(&other->lives, 0, memory_order_relaxed);
