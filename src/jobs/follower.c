@@ -29,7 +29,7 @@ static bool publish(void *context, const LogEntry *entry)
 {
     Follower *follower = context;
     if (entry->revision != timeline_revision(follower->timeline) + 1)
-        return FAIL(&follower->trouble, ERROR_INTERNAL, "the store is damaged: its log has a gap");
+        return entry_missing(&follower->trouble);
     const Snapshot *latest = timeline_latest(follower->timeline);
     Snapshot *next = snapshot_follow(latest, entry->changes);
     Notice *notice = next ? notice_create(entry->revision, entry->written) : NULL;

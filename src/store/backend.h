@@ -33,6 +33,9 @@ struct Store {
         is_serving; /* it is a running daemon's: its errors go to clients, and it keeps a witness */
 };
 
+/* The latest one, with nothing left pinned. */
+bool store_read_revision(Store *store, uint64_t *revision, Error *error);
+
 /* These borrow the folder and the settings, and return NULL on failure. */
 Store *sqlite_open(DataFolder *folder, const Definition *definition, Error *error);
 Store *postgres_open(DataFolder *folder, const StoreSettings *settings, Error *error);

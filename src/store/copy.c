@@ -61,7 +61,7 @@ static bool take_entry(void *context, const LogEntry *entry)
 {
     Copying *copying = context;
     if (entry->revision != ++copying->contents.edits)
-        return FAIL(&copying->error, ERROR_INTERNAL, "the store is damaged: its log has a gap");
+        return entry_missing(&copying->error);
     copying->contents.log_digest += entry_checksum(entry, entry->revision);
     LogEntry copy = {entry->revision,
                      entry->time,
@@ -77,8 +77,7 @@ static bool take_entry(void *context, const LogEntry *entry)
 static bool take_brick(void *context, StoredBrick brick)
 {
     Copying *copying = context;
-    if (brick.bytes.size < SEAL_SIZE ||
-        memcmp(brick.bytes.data, &(uint64_t){brick_seal(brick)}, SEAL_SIZE) != 0) {
+    if (!brick_is_sealed(brick)) {
         return FAIL(&copying->error, ERROR_INTERNAL, "a brick of revision %" PRIu64 " is damaged",
                     brick.version.revision);
     }

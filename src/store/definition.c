@@ -70,7 +70,7 @@ bool definition_same_ground(const Definition *stored, const Definition *wanted, 
                 settings_of(wanted)[shared].label);
 }
 
-bool definition_keeps_materials(const Definition *stored, const Definition *wanted, Error *error)
+static bool keeps_materials(const Definition *stored, const Definition *wanted, Error *error)
 {
     for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
         const char *was = stored->materials.by_id[id].name;
@@ -92,6 +92,17 @@ bool definition_keeps_materials(const Definition *stored, const Definition *want
         }
     }
     return true;
+}
+
+bool definition_keeps_edits(const Definition *stored, const Definition *wanted, Error *error)
+{
+    return definition_same_ground(stored, wanted, error) && keeps_materials(stored, wanted, error);
+}
+
+bool definition_refuse(const char *way_out, Error *error)
+{
+    Error cause = *error;
+    return FAIL(error, cause.code, "%s. Change it back, or %s", cause.message, way_out);
 }
 
 bool definition_same_materials(const Definition *stored, const Definition *wanted, Error *error)

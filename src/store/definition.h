@@ -31,11 +31,15 @@ size_t definition_size(const Definition *definition);
 /* An error names the first setting that differs. */
 bool definition_same_ground(const Definition *stored, const Definition *wanted, Error *error);
 
-/* Materials may be added, and unused ones removed, but no stored id may change its meaning. */
-bool definition_keeps_materials(const Definition *stored, const Definition *wanted, Error *error);
+/* The ground must be the same. Materials may be added, and unused ones removed, but no stored id
+ * may change its meaning. */
+bool definition_keeps_edits(const Definition *stored, const Definition *wanted, Error *error);
 
 /* For daemons that run side by side: each must be able to name what the others place. */
 bool definition_same_materials(const Definition *stored, const Definition *wanted, Error *error);
+
+/* Adds advice to the error of one of those three, and is false. */
+bool definition_refuse(const char *way_out, Error *error);
 
 /* From a list of ids with commas between, or NULL. */
 void materials_read_used(const char *list, bool used[MATERIAL_COUNT]);

@@ -58,12 +58,11 @@ bool store_restore(const StoreSettings *settings, const char *backup, StoreCheck
 /* Most likely the direction or a name is wrong, and an empty world would displace the real one. */
 static bool check_has_edits(Store *store, Error *error)
 {
-    StoreHead head;
-    if (!store_pin(store, &head, error))
+    uint64_t revision;
+    if (!store_read_revision(store, &revision, error))
         return false;
-    store_unpin(store);
-    return head.revision > 0 || FAIL(error, ERROR_CONFLICT, "the world in %s has no edits",
-                                     store_is_shared(store) ? "PostgreSQL" : store->folder->path);
+    return revision > 0 || FAIL(error, ERROR_CONFLICT, "the world in %s has no edits",
+                                store_is_shared(store) ? "PostgreSQL" : store->folder->path);
 }
 
 bool store_move(const StoreSettings *settings, bool to_postgres, CopyReport *report, Error *error)

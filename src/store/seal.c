@@ -14,6 +14,12 @@ uint64_t brick_seal(StoredBrick brick)
                                 brick.bytes.size - SEAL_SIZE, brick_version_digest(brick.version));
 }
 
+bool brick_is_sealed(StoredBrick brick)
+{
+    return brick.bytes.size > SEAL_SIZE &&
+           memcmp(brick.bytes.data, &(uint64_t){brick_seal(brick)}, SEAL_SIZE) == 0;
+}
+
 void brick_reseal(uint8_t *bytes, size_t size, BrickVersion from, uint64_t revision)
 {
     uint64_t seal;
@@ -42,4 +48,9 @@ bool entry_damaged(const LogEntry *entry, Error *error)
 {
     return FAIL(error, ERROR_INTERNAL, "the log's entry for revision %" PRIu64 " is damaged",
                 entry->revision);
+}
+
+bool entry_missing(Error *error)
+{
+    return FAIL(error, ERROR_INTERNAL, "the store is damaged: its log has a gap");
 }

@@ -2,23 +2,32 @@
 
 #include "store/backend.h"
 
-/* After [store] is added to a config or taken out, the world would seem to have lost its edits. */
-static bool check_nothing_left_behind(Store *store, Error *error)
+bool store_read_revision(Store *store, uint64_t *revision, Error *error)
 {
     StoreHead head;
-    Landmark landmark;
     if (!store_pin(store, &head, error))
         return false;
     store_unpin(store);
+    *revision = head.revision;
+    return true;
+}
+
+/* After [store] is added to a config or taken out, the world would seem to have lost its edits. */
+static bool check_nothing_left_behind(Store *store, Error *error)
+{
+    uint64_t revision;
+    Landmark landmark;
+    if (!store_read_revision(store, &revision, error))
+        return false;
     if (store_is_shared(store)) {
         uint64_t local = folder_witnessed(store->folder);
-        return head.revision > 0 || local == 0 ||
+        return revision > 0 || local == 0 ||
                FAIL(error, ERROR_CONFLICT,
                     "the world in PostgreSQL has no edits, but the one in %s has %" PRIu64
                     ". Copy it with --copy-to postgres, or use another data folder",
                     store->folder->path, local);
     }
-    return !folder_read_landmark(store->folder, &landmark) || landmark.revision <= head.revision ||
+    return !folder_read_landmark(store->folder, &landmark) || landmark.revision <= revision ||
            FAIL(error, ERROR_CONFLICT,
                 "%s has served a world in PostgreSQL, up to revision %" PRIu64
                 ". Put [store] back and run --copy-to sqlite, or delete the file named landmark "

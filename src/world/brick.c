@@ -93,14 +93,12 @@ static bool is_sound(int lod, const Brick *brick, size_t size)
 
 Brick *brick_decode(BrickCodec *codec, StoredBrick stored, Error *error)
 {
-    if (stored.bytes.size <= SEAL_SIZE)
+    if (!brick_is_sealed(stored))
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
     const uint8_t *frame = (const uint8_t *)stored.bytes.data + SEAL_SIZE;
     size_t packed = stored.bytes.size - SEAL_SIZE;
-    uint64_t checksum = brick_seal(stored);
     unsigned long long size = ZSTD_getFrameContentSize(frame, packed);
-    if (memcmp(&checksum, stored.bytes.data, SEAL_SIZE) != 0 || size < sizeof(CoarseBrick) ||
-        size > sizeof(CoarseBrick) + BRICK_EDGES * sizeof(EdgeRecord))
+    if (size < sizeof(CoarseBrick) || size > sizeof(CoarseBrick) + BRICK_EDGES * sizeof(EdgeRecord))
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
 
     codec->unpacker = codec->unpacker ? codec->unpacker : ZSTD_createDCtx();

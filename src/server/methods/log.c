@@ -86,8 +86,7 @@ bool task_scan_log(Task *task, uint64_t *scanned, bool (*visit)(Task *task, cons
     uint64_t from = *scanned;
     return store_scan_log(task->connection->server->clerk_store, from, scan_entry,
                           &(Scan){task, scanned, visit, deadline, 0}, &task->error) &&
-           (*scanned > from ||
-            FAIL(&task->error, ERROR_INTERNAL, "the store is damaged: its log has a gap"));
+           (*scanned > from || entry_missing(&task->error));
 }
 
 static bool take_entry(Task *task, const LogEntry *entry)

@@ -109,20 +109,13 @@ static bool make_world(Postgres *store, const char *name, Found *found, Error *e
     return find_world(store, name, found, error);
 }
 
-static bool refuse(const char *advice, Error *error)
-{
-    Error cause = *error;
-    return FAIL(error, cause.code, "%s. %s", cause.message, advice);
-}
-
 /* Changes nothing while another daemon has the world open. */
 static bool take_on_definition(Postgres *store, const Found *found, Error *error)
 {
     const Definition *wanted = store->store.definition;
     bool same_ground = definition_same_ground(&found->definition, wanted, error);
-    if (found->revision > 0 &&
-        !(same_ground && definition_keeps_materials(&found->definition, wanted, error)))
-        return refuse("Change it back, or name another [store] world", error);
+    if (found->revision > 0 && !definition_keeps_edits(&found->definition, wanted, error))
+        return definition_refuse("name another [store] world", error);
     Query query = {
         .text = "UPDATE terraind.worlds SET definition = $1, fingerprint = $2,"
                 "    epoch = CASE WHEN $5::bigint > 0 THEN epoch ELSE terraind.new_epoch() END "
@@ -143,7 +136,7 @@ static bool check_agreement(const Postgres *store, const Found *found, Error *er
     if (definition_same_ground(&found->definition, wanted, error) &&
         definition_same_materials(&found->definition, wanted, error))
         return FAIL(error, ERROR_INTERNAL, "the store is damaged: its definition is not whole");
-    return refuse("Change it back, or first stop the world's other daemons", error);
+    return definition_refuse("first stop the world's other daemons", error);
 }
 
 static bool check_format(Postgres *store, Error *error)

@@ -89,11 +89,8 @@ static bool adopt(Sqlite *store, const Definition *stored, const Definition *wan
                   StoreHead *head, Error *error)
 {
     bool same_ground = definition_same_ground(stored, wanted, error);
-    if (head->revision > 0 && !(same_ground && definition_keeps_materials(stored, wanted, error))) {
-        Error cause = *error;
-        return FAIL(error, cause.code, "%s. Change it back, or use another data folder",
-                    cause.message);
-    }
+    if (head->revision > 0 && !definition_keeps_edits(stored, wanted, error))
+        return definition_refuse("use another data folder", error);
     /* With nothing to change, this writes nothing, so a full disk does not stop a start. */
     return sql_run(store, "BEGIN", error) &&
            (same_ground || write_settings(store, wanted, error)) &&
