@@ -260,8 +260,6 @@ static void publish(Batch *batch, uint64_t shift)
             edit->notice = NULL;
         }
     }
-    if (drafted_count(batch) > 0 && shift == 0)
-        herald.notifier.notify(herald.notifier.context);
 }
 
 static void end_attempt(Batch *batch)

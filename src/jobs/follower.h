@@ -18,7 +18,8 @@ typedef struct Notice {
 /* NULL when out of memory. */
 Notice *notice_create(uint64_t revision, Bytes written);
 
-/* Takes each notice, in the order of their revisions. The notifier follows a run of them. */
+/* Takes each notice, in the order of their revisions. The notifier is told after a catch-up; a
+ * batch's own notices are collected with its edits. */
 typedef struct Herald {
     void (*announce)(void *context, Notice *notice);
     void *context;
