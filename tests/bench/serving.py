@@ -10,6 +10,7 @@ from pathlib import Path
 import msgpack
 from chart import Figure
 from daemon import Daemon, cpu_seconds, eventually, free_port
+from fleet import is_listening
 
 CHUNKS, REQUESTS, ROUNDS = 256, 16384, 5
 
@@ -54,7 +55,7 @@ def redis(scratch: Path) -> Iterator[tuple[int, int]]:
         options, executable="redis-check-rdb", cwd=scratch, stdout=subprocess.DEVNULL
     ) as server:
         try:
-            eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+            eventually(lambda: is_listening(port))
             yield port, server.pid
         finally:
             server.terminate()

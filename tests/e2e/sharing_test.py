@@ -20,6 +20,11 @@ def together(work, items):
         return list(pool.map(work, items))
 
 
+def assert_current(viewer, editor):
+    for (lod, x, y, z), chunk in viewer.held.items():
+        assert editor.chunk(lod, x, y, z, mask=chunk["mask"])["etag"] == chunk["etag"]
+
+
 @pytest.fixture
 def database(postgres):
     return postgres.new_database()
@@ -87,8 +92,7 @@ def test_views_and_watches_hear_of_another_daemons_edit(join):
     editor.call("edit", **DIG)
     assert watcher.notification()["revision"] == 1
     viewer.settle(1)
-    for (lod, x, y, z), chunk in viewer.held.items():
-        assert editor.chunk(lod, x, y, z, mask=chunk["mask"])["etag"] == chunk["etag"]
+    assert_current(viewer, editor)
 
 
 def test_a_view_misses_none_of_the_edits_that_its_daemon_catches_up_on(join):
@@ -104,8 +108,7 @@ def test_a_view_misses_none_of_the_edits_that_its_daemon_catches_up_on(join):
     finally:
         here.process.send_signal(signal.SIGCONT)
     viewer.settle(last)
-    for (lod, x, y, z), chunk in viewer.held.items():
-        assert editor.chunk(lod, x, y, z, mask=chunk["mask"])["etag"] == chunk["etag"]
+    assert_current(viewer, editor)
 
 
 def test_a_slow_daemon_gets_its_turn_and_a_frozen_one_holds_up_nobody(join, postgres):

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/load/load.h"
+#include "wire/chunk.h"
 
 enum {
     MAX_AGENTS = 16000,
@@ -60,7 +61,6 @@ static void read_schedule(Run *run)
 
 static void read_scene(Run *run)
 {
-    static const char *const formats[] = {"packed", "meshopt", "glb", "agk", NULL};
     Cli *cli = run->cli;
     bool has_players = run->scenario == &players_scenario;
     int format = TERRAIN_PACKED;
@@ -69,7 +69,7 @@ static void read_scene(Run *run)
     run->radius = 1000;
     run->verifies = cli_text(cli, "--verify");
     run->digs = cli_text(cli, "--dig");
-    cli_choice(cli, "--format", formats, &format);
+    cli_choice(cli, "--format", format_names, &format);
     cli_integer(cli, "--seed", 0, INT32_MAX, &seed);
     cli_numbers(cli, "--center", run->center, 2);
     read_positive(cli, "--area", 1e9, &run->area);
@@ -120,6 +120,8 @@ static double throughput(const Run *run)
 
 static cJSON *describe(const Run *run)
 {
+    const TerrainTraffic traffic = run_traffic(run);
+    const Seams seams = all_seams(run);
     cJSON *result = cJSON_CreateObject();
     cJSON_AddNumberToObject(result, "seconds", (double)(run->ended - run->began) / SECOND);
     cJSON_AddNumberToObject(result, "requests", (double)run->sent);
@@ -127,12 +129,13 @@ static cJSON *describe(const Run *run)
     cJSON_AddNumberToObject(result, "errors", (double)run->errors);
     if (run->errors > 0)
         cJSON_AddStringToObject(result, "first_error", run->first_error.message);
-    cJSON_AddNumberToObject(result, "bytes_received", (double)run->bytes_in);
-    cJSON_AddNumberToObject(result, "bytes_sent", (double)run->bytes_out);
-    cJSON_AddNumberToObject(result, "reconnections", (double)run->reconnections);
+    cJSON_AddNumberToObject(result, "bytes_received", (double)traffic.bytes_received);
+    cJSON_AddNumberToObject(result, "bytes_sent", (double)traffic.bytes_sent);
+    cJSON_AddNumberToObject(result, "reconnections",
+                            (double)traffic.connections - run->agent_count);
     if (run->verifies) {
-        cJSON_AddNumberToObject(result, "seam_checks", (double)all_seams(run).checks);
-        cJSON_AddNumberToObject(result, "cracks", (double)all_seams(run).cracks);
+        cJSON_AddNumberToObject(result, "seam_checks", (double)seams.checks);
+        cJSON_AddNumberToObject(result, "cracks", (double)seams.cracks);
     }
     cJSON *table = cJSON_AddObjectToObject(result, "latency_ms");
     for (int i = 0; i < MEASURE_COUNT; i++) {

@@ -69,7 +69,6 @@ struct Run {
     uint64_t sent, answered, errors;
     TerrainError first_error;
     Latencies latencies[MEASURE_COUNT];
-    uint64_t bytes_in, bytes_out, reconnections;
     bool has_unsettled;
     int64_t unsettled_served_at;
 };
@@ -77,6 +76,9 @@ struct Run {
 /* Connects the agents, and runs the schedule to its end. Failures go to the Cli. */
 void run_load(Run *run);
 void run_free(Run *run);
+
+/* Of all the agents, which must have connected. */
+TerrainTraffic run_traffic(const Run *run);
 
 /* For a request that was just sent, as of `run->due`. */
 void run_expect(Run *run, Agent *agent, TerrainRequest request, Measure measure);

@@ -195,27 +195,28 @@ static void connect_agents(Run *run, int poller)
     }
 }
 
-static void count_bytes(Run *run, const Agent *agent)
+TerrainTraffic run_traffic(const Run *run)
 {
-    const TerrainTraffic traffic = terrain_traffic(agent->client);
-    run->bytes_in += traffic.bytes_received;
-    run->bytes_out += traffic.bytes_sent;
-    run->reconnections += traffic.connections - 1;
+    TerrainTraffic all = {0};
+    for (int32_t i = 0; i < run->agent_count; i++) {
+        const TerrainTraffic traffic = terrain_traffic(run->agents[i].client);
+        all.connections += traffic.connections;
+        all.bytes_sent += traffic.bytes_sent;
+        all.bytes_received += traffic.bytes_received;
+    }
+    return all;
 }
 
 void run_load(Run *run)
 {
     int poller = epoll_create1(EPOLL_CLOEXEC);
     run->agents = calloc((size_t)run->agent_count, sizeof *run->agents);
-    if (poller < 0 || !run->agents)
-        cli_fail(run->cli, TERRAIN_OTHER, "cannot start: %s", strerror(errno));
-    else
-        run->scenario->prepare(run);
     if (poller >= 0 && run->agents) {
+        run->scenario->prepare(run);
         connect_agents(run, poller);
         follow_schedule(run, poller);
-        for (int32_t i = 0; cli_ok(run->cli) && i < run->agent_count; i++)
-            count_bytes(run, &run->agents[i]);
+    } else {
+        cli_fail(run->cli, TERRAIN_OTHER, "cannot start: %s", strerror(errno));
     }
     if (poller >= 0)
         close(poller);
