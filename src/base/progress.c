@@ -30,6 +30,13 @@ void progress_show(const char *label, size_t done, size_t total)
         fprintf(stderr, "\r%s [%-*s] %zu of %zu", label, BAR_WIDTH, bar, done, total);
 }
 
+void progress_say(const char *line)
+{
+    is_shown = isatty(STDERR_FILENO);
+    if (is_shown)
+        fprintf(stderr, "\r%s\033[K", line);
+}
+
 void progress_end(void)
 {
     if (is_shown)

@@ -6,5 +6,8 @@
 /* Cheap enough to call for each row of an image. */
 void progress_show(const char *label, size_t done, size_t total);
 
-/* Erases the bar, as reaching the total does. */
+/* Text in place of the bar. */
+void progress_say(const char *line);
+
+/* Erases either, as reaching the total does. */
 void progress_end(void);

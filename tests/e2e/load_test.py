@@ -1,6 +1,8 @@
 """terrainctl load, briefly and on loopback."""
 
 import json
+import os
+import re
 import signal
 import socket
 import subprocess
@@ -54,6 +56,14 @@ def test_a_stall_shows_in_the_requests_that_it_held_up(start):
         output, complaint = run.communicate()
     assert run.returncode == 1 and b"--max-p99" in complaint
     assert json.loads(output.splitlines()[0])["latency_ms"]["ray"]["p99"] > 800
+
+
+def test_a_terminal_shows_the_figures_as_it_runs(start):
+    screen, terminal = os.openpty()
+    command = start(PLANE).ctl_command("load", "hot", "--seconds", "0.5")
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    shown = os.read(screen, 4096).decode()
+    assert re.search(r"\d+/s +p50 [\d.]+ +p99 [\d.]+ +p99.9 [\d.]+ ms +0 errors +\d+ MB", shown)
 
 
 def test_errors_and_a_low_rate_set_the_exit_status(start):

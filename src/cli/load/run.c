@@ -143,11 +143,15 @@ static void show_progress(const Run *run, uint64_t tick)
     last_shown = clock_now();
     const Latencies *most =
         &run->latencies[run->latencies[MEASURE_RAY].count ? MEASURE_RAY : MEASURE_CHUNK];
-    char label[80];
-    snprintf(label, sizeof label, "%7.0f/s  p99 %7.2f ms  %zu errors",
+    char line[80];
+    snprintf(line, sizeof line,
+             "%2.0f%% %6.0f/s  p50 %.2f  p99 %.1f  p99.9 %.1f ms  %zu errors  %.0f MB",
+             100.0 * (double)tick / (double)run->ticks,
              (double)run->answered * SECOND / (double)(last_shown - run->began + 1),
-             latencies_quantile(most, 0.99), (size_t)run->errors);
-    progress_show(label, tick, run->ticks);
+             latencies_quantile(most, 0.5), latencies_quantile(most, 0.99),
+             latencies_quantile(most, 0.999), (size_t)run->errors,
+             (double)run_traffic(run).bytes_received / 1e6);
+    progress_say(line);
 }
 
 static int64_t due_at(const Run *run, uint64_t tick)
