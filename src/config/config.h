@@ -70,6 +70,9 @@ typedef struct Config {
     ServerConfig server;
     StoreConfig store;
     WorldConfig world;
+    /* The config is refused with this error, unless the stored world already has edits on this
+     * very ground. Its code is ERROR_NONE where there is none. */
+    Error unless_stored;
 } Config;
 
 /* Reads the file and whatever it names. Call config_free() whether or not this fails. */
