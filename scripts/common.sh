@@ -14,8 +14,28 @@ build_packages=(
 test_packages=(
     libcmocka-dev python3-pytest python3-msgpack python3-numpy python3-websocket iproute2 chromium
     gdal-bin python3-gdal imagemagick openimageio-tools time systemd git dpkg-dev
-    postgresql python3-psycopg2 haproxy openssl
+    python3-psycopg2 openssl tzdata
 )
+
+# as_root COMMAND...
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "As root, first run: $*" >&2
+        exit 1
+    fi
+}
+
+# Brings apt's lists up to date, once in a run. Someone without sudo makes do with the old ones.
+update_lists() {
+    if [[ -z ${lists_are_fresh-} ]] && { ((EUID == 0)) || command -v sudo >/dev/null; }; then
+        as_root apt-get update -q >&2
+    fi
+    lists_are_fresh=yes
+}
 
 # Installs those of the given Debian packages that are missing. Elsewhere it lists them.
 need_packages() {
@@ -23,42 +43,22 @@ need_packages() {
         echo "This needs your system's equivalents of these Debian packages: $*" >&2
         return
     fi
-    local package missing=() as_root=()
+    local package missing=()
     for package in "$@"; do
         if ! dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed'; then
             missing+=("$package")
         fi
     done
     ((${#missing[@]})) || return 0
-    if ((EUID != 0)); then
-        if ! command -v sudo >/dev/null; then
-            echo "As root, first run: apt-get install ${missing[*]}" >&2
-            exit 1
-        fi
-        as_root=(sudo)
-    fi
     echo "Installing ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -q >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    update_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -q -y --no-install-recommends "${missing[@]}" >&2
 }
 
 # The viewer is built with npm. A Node from elsewhere has its own, which Debian's would displace.
 need_npm() {
     command -v npm >/dev/null || need_packages npm
-}
-
-# Debian has it only inside prometheus, and installing that would start a server.
-need_promtool() {
-    local tools=$root/build-tools
-    if command -v promtool >/dev/null || [[ -x $tools/promtool ]]; then
-        return
-    fi
-    mkdir -p "$tools"
-    (cd "$tools" && apt-get download -q prometheus >&2)
-    dpkg-deb --fsys-tarfile "$tools"/prometheus_*.deb |
-        tar -x -C "$tools" --strip-components=3 ./usr/bin/promtool
-    rm "$tools"/prometheus_*.deb
 }
 
 # configure FOLDER [MESON OPTION...]: the folder is relative to the checkout.

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import psycopg2
 from daemon import PATIENCE_S, ROOT, eventually, free_port
+from tools import tool
 
 PASSWORD = "s3cret;#word"
 
 
 def postgres_program(name):
-    found = Path("/usr/lib/postgresql").glob(f"*/bin/{name}")
-    return max(found, key=lambda path: float(path.parts[-3]), default=name)
+    return tool(name)
 
 
 def is_listening(port):
@@ -154,7 +154,7 @@ class Balancer:
         ports |= dict(PRIVATE=self.port, PUBLIC=self.tls_port)
         settings = {f"TERRAIN_{name}": f"127.0.0.1:{port}" for name, port in ports.items()}
         settings["TERRAIN_CERTIFICATE"] = str(self.certificate)
-        program = shutil.which("haproxy") or "/usr/sbin/haproxy"
+        program = tool("haproxy")
         self.process = subprocess.Popen(
             [program, "-db", "-n", "500", "-f", ROOT / "configs/fleet/haproxy.cfg"], env=settings
         )

@@ -49,8 +49,7 @@ def test_metrics_need_the_read_role_and_count_what_happened(start):
         "work_bytes 0",
     ]:
         assert f"\nterraind_{line}\n" in text
-    promtool = shutil.which("promtool") or ROOT / "build-tools/promtool"
-    subprocess.run([promtool, "check", "metrics"], input=text, text=True, check=True)
+    subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
 
 
 def test_health_follows_the_store(start):
