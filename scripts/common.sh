@@ -9,6 +9,7 @@ build_packages=(
     libsqlite3-dev libpq-dev libzstd-dev libsodium-dev libunistring-dev libjemalloc-dev
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev libmd-dev
     libtiff-dev libopenexr-dev libzip-dev libicu-dev libsystemd-dev
+    libjpeg-dev libwebp-dev libexif-dev
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
 test_packages=(
