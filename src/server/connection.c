@@ -34,6 +34,13 @@ static uv_stream_t *stream_of(Connection *connection)
     return (uv_stream_t *)&connection->socket;
 }
 
+int connection_descriptor(const Connection *connection)
+{
+    uv_os_fd_t descriptor = -1;
+    uv_fileno((const uv_handle_t *)&connection->socket, &descriptor);
+    return descriptor;
+}
+
 static void free_if_finished(Connection *connection)
 {
     if (!connection->socket_closed || connection->task_count > 0 || connection->view_count > 0)
@@ -76,6 +83,8 @@ void connection_close(Connection *connection, Parting reason)
 {
     if (connection->closing)
         return;
+    if (connection->transport.dialect == DIALECT_OVERLONG)
+        reason = PARTING_TOO_LARGE;
     if (parting_words[reason].cause) {
         struct sockaddr_storage peer = peer_of(connection);
         log_write(LOG_WARNING, "closing %s: %s", endpoint_of(&peer).text,
@@ -145,9 +154,7 @@ static void send_output(Connection *connection)
     if (wire->size == 0 || connection->sending.size > 0)
         return;
     server->counters.bytes_out += wire->size;
-    uv_os_fd_t descriptor = -1;
-    uv_fileno((uv_handle_t *)&connection->socket, &descriptor);
-    ssize_t sent = send(descriptor, wire->data, wire->size, MSG_NOSIGNAL);
+    ssize_t sent = send(connection_descriptor(connection), wire->data, wire->size, MSG_NOSIGNAL);
     if (sent == (ssize_t)wire->size) {
         recycle(server, wire);
         return;
@@ -184,9 +191,8 @@ bool connection_is_clogged(const Connection *connection)
 
 void connection_keep_kernel_queue_short(Connection *connection)
 {
-    uv_os_fd_t fd;
-    if (uv_fileno((uv_handle_t *)&connection->socket, &fd) == 0)
-        setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){SHORT_KERNEL_QUEUE}, sizeof(int));
+    setsockopt(connection_descriptor(connection), IPPROTO_TCP, TCP_NOTSENT_LOWAT,
+               &(int){SHORT_KERNEL_QUEUE}, sizeof(int));
 }
 
 static bool is_trusted(const Connection *connection)
@@ -264,7 +270,8 @@ static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 static void review_deadline(Connection *connection)
 {
     bool is_stranger = (!is_trusted(connection) && connection->role == ROLE_NONE) ||
-                       connection->transport.dialect == DIALECT_HTTP;
+                       connection->transport.dialect == DIALECT_HTTP ||
+                       connection->transport.dialect == DIALECT_OVERLONG;
     if (!is_stranger || !connection->stranger_since)
         connection->stranger_since = is_stranger ? clock_now() : 0;
 }
@@ -331,6 +338,8 @@ static void take_turn(Connection *connection)
     bool is_flooding = connection->transport.websocket && connection_is_clogged(connection);
     set_reading(connection, pause == PAUSE_STARVED && !connection->input_ended && !is_flooding);
     bool is_drained = connection->sending.size == 0;
+    if (connection->transport.dialect == DIALECT_OVERLONG && is_drained)
+        shutdown(connection_descriptor(connection), SHUT_WR);
     if ((pause != PAUSE_STARVED && !is_behind(connection)) ||
         (connection->wants_room && is_drained) || tasks_can_resume(connection)) {
         connection_wake(connection);

@@ -55,6 +55,9 @@ void connection_grant(Connection *connection, Role role);
 /* For a token that has been changed. */
 void connection_revoke(Connection *connection);
 
+/* For socket options and queries; −1 once it is closing. */
+int connection_descriptor(const Connection *connection);
+
 size_t connection_unsent(const Connection *connection);
 
 /* The kernel would take megabytes more for a slow reader, which would be stale on arrival. */

@@ -73,10 +73,8 @@ void quota_count_buffers(Connection *connection)
 /* With the kernel's share, which a slow reader may take minutes to make room in. */
 static size_t bytes_unread(Connection *connection)
 {
-    uv_os_fd_t descriptor;
     int queued = 0;
-    if (uv_fileno((uv_handle_t *)&connection->socket, &descriptor) == 0)
-        ioctl(descriptor, SIOCOUTQ, &queued);
+    ioctl(connection_descriptor(connection), SIOCOUTQ, &queued);
     return uv_stream_get_write_queue_size((uv_stream_t *)&connection->socket) + (size_t)queued;
 }
 

@@ -22,7 +22,11 @@ static Reception read_head(Transport *transport, const Arrival *arrival)
     transport->dialect = DIALECT_FINISHED;
     if (status != FRAME_WHOLE) {
         site_refuse(status, &transport->wire);
-        return RECEPTION_REFUSED;
+        buffer_free(head);
+        if (status != FRAME_TOO_LARGE)
+            return RECEPTION_REFUSED;
+        transport->dialect = DIALECT_OVERLONG;
+        return RECEPTION_OPEN;
     }
     struct sockaddr_storage local = {0};
     uv_tcp_getsockname(arrival->socket, (struct sockaddr *)&local, &(int){sizeof local});

@@ -11,6 +11,9 @@ typedef enum Dialect {
     DIALECT_BARE,
     DIALECT_HTTP, /* until its request is whole */
     DIALECT_WEBSOCKET,
+    /* An HTTP head was too long, and the rest of it is dropped as it comes. To close with bytes
+     * unread would reset the connection, and the client could miss the response. */
+    DIALECT_OVERLONG,
     DIALECT_FINISHED,
 } Dialect;
 

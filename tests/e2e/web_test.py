@@ -5,7 +5,7 @@ import struct
 import msgpack
 import pytest
 import websocket
-from daemon import PATIENCE_S, PLANE, fetch
+from daemon import PATIENCE_S, PLANE, eventually, fetch
 
 ALLOWING = """[server]
 allowed_hosts = terrain.example
@@ -27,14 +27,73 @@ def test_plain_requests(start):
     assert fetch(daemon, "/healthz", Cookie="x" * 17000)[0] == 431
 
 
+def exchange(daemon, head):
+    """Sends the head just as it is, and reads until the daemon has no more to say."""
+    with daemon.client().socket as socket:
+        socket.sendall(head.encode() + b"\r\n\r\n")
+        response = socket.makefile("rb").read()
+    return int(response.split()[1]), response.split(b"\r\n\r\n", 1)[1]
+
+
+def test_an_absolute_target_is_served_like_its_path(start):
+    daemon = start(PLANE)
+    for path in ("", "?a=/b", "/", "/healthz", "/healthz?a", "/rpc", "/viewer.js", "/missing"):
+        expected = fetch(daemon, "/" + path.lstrip("/"))
+        for site in ("http://localhost", "HTTPS://127.0.0.1:7373", "http://[::1]:80"):
+            assert exchange(daemon, f"GET {site}{path} HTTP/1.1") == expected
+    assert b"terraind_" in exchange(daemon, "GET http://localhost/metrics HTTP/1.1")[1]
+    for target in ("ftp://localhost/", "http://localhost@evil.example/", "http:///healthz"):
+        assert exchange(daemon, f"GET {target} HTTP/1.1")[0] == 400
+    for line in ("OPTIONS *", "CONNECT localhost:80", "POST http://localhost/"):
+        assert exchange(daemon, f"{line} HTTP/1.1")[0] == 405
+
+
+def test_the_authority_of_an_absolute_target_replaces_host(start):
+    daemon = start(PLANE + ALLOWING)
+    assert fetch(daemon, "http://terrain.example/healthz", Host="evil.example")[0] == 200
+    assert fetch(daemon, "http://evil.example/healthz", Host="localhost")[0] == 403
+    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Host": "evil.example"}
+    upgrade |= {"Sec-WebSocket-Key": "A" * 22 + "==", "Sec-WebSocket-Version": "13"}
+    for origin, status in (("http://localhost:81", 101), ("http://evil.example", 403)):
+        assert fetch(daemon, "http://localhost:81/rpc", Origin=origin, **upgrade)[0] == status
+
+
+def test_any_header_or_query_may_be_long(start):
+    daemon = start(PLANE)
+    for size in (1100, 15000):
+        bearer = "Bearer " + "x" * size
+        for name in ("Authorization", "Cookie", "Upgrade", "X-Forwarded-For"):
+            assert fetch(daemon, "/healthz", **{name: bearer}) == (200, b"ok\n")
+        assert fetch(daemon, "/healthz?token=" + "x" * size)[0] == 200
+        assert fetch(daemon, "/healthz" + "x" * size)[0] == 404
+        assert fetch(daemon, "/metrics", Authorization=bearer)[0] == 401
+        assert fetch(daemon, "/healthz", Host="localhost:" + "0" * size)[0] == 403
+        assert fetch(daemon, "/healthz", Origin="http://" + "x" * size)[0] == 403
+        dial(daemon, header={"Authorization": bearer}).close()
+
+
+def test_a_head_past_the_limit_is_told_the_limit(start):
+    daemon = start(PLANE)
+    limit = daemon.client().call("hello")["limits"]["http_head_bytes"]
+    for head in ("GET /healthz HTTP/1.1\r\nAuthorization: {}", "GET /healthz?{} HTTP/1.1"):
+        room = limit - len(head.format("") + "\r\n\r\n")
+        assert exchange(daemon, head.format("x" * room))[0] == 200
+        for size in (room + 1, 8 << 20):
+            status, body = exchange(daemon, head.format("x" * size))
+            assert status == 431 and b"16 KiB" in body
+
+
 def test_a_request_may_come_byte_by_byte_but_not_for_ever(start):
     daemon = start(PLANE)
     slow, stalled = daemon.client().socket, daemon.client()
     stalled.socket.sendall(b"GET /")
+    overlong = daemon.client().socket
+    overlong.sendall(b"GET /" + b"x" * 20000)
     for byte in b"GET /healthz HTTP/1.0\r\n\r\n":
         slow.sendall(bytes([byte]))
     assert slow.makefile("rb").read().startswith(b"HTTP/1.1 200 ")
     assert stalled.is_closed()
+    eventually(lambda: daemon.client().call("stats")["protocol_errors"] == 1)
 
 
 def test_a_foreign_host_is_refused_unless_listed(start):

@@ -19,12 +19,14 @@ typedef enum HttpHeader {
     HEADER_COUNT
 } HttpHeader;
 
+/* Its strings point into its own `text`, so it must not be copied. */
 typedef struct HttpRequest {
     bool is_get, is_head, wants_upgrade;
-    char path[256];                   /* without the query; empty if it is too long */
-    char headers[HEADER_COUNT][1040]; /* empty if missing */
+    const char *path;                  /* without the query */
+    const char *headers[HEADER_COUNT]; /* empty if missing */
+    char text[MAX_HTTP_HEAD];
 } HttpRequest;
 
-/* Reads the start of a stream. FRAME_WHOLE sets `length`. A repeated or overlong header of those
- * above is FRAME_FOREIGN. */
+/* Reads the start of a stream. FRAME_WHOLE sets `length`. If one of the headers above is repeated,
+ * that is FRAME_FOREIGN. The authority of a target such as http://localhost/ replaces Host. */
 FrameStatus http_read(const uint8_t *data, size_t size, HttpRequest *request, size_t *length);

@@ -32,9 +32,14 @@ static Asset text_body(const char *text)
 
 void site_refuse(FrameStatus status, Buffer *out)
 {
-    respond(out,
-            status == FRAME_TOO_LARGE ? "431 Request Header Fields Too Large" : "400 Bad Request",
-            "", text_body("This is not an HTTP request that terraind reads.\n"), false);
+    _Static_assert(MAX_HTTP_HEAD == 16 * KIB, "the message names the limit");
+    if (status == FRAME_TOO_LARGE)
+        respond(out, "431 Request Header Fields Too Large", "",
+                text_body("The URL and the headers, with any cookies, must fit in 16 KiB.\n"),
+                false);
+    else
+        respond(out, "400 Bad Request", "",
+                text_body("This is not an HTTP request that terraind reads.\n"), false);
 }
 
 /* `list` is set apart by spaces or commas, and may be NULL. */
@@ -55,7 +60,7 @@ static bool is_listed(const char *list, const char *name)
 static bool host_is_ours(const ServerConfig *config, const char *header,
                          const struct sockaddr_storage *local)
 {
-    char with_port[sizeof(HttpRequest){0}.headers[0] + 4];
+    char with_port[2 * sizeof(Address)]; /* what is cut short here is too long to be an address */
     const char *colon = strrchr(header, ':');
     snprintf(with_port, sizeof with_port, colon && !strchr(colon, ']') ? "%s" : "%s:80", header);
     Address host;
