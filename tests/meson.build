@@ -73,6 +73,7 @@ end_to_end_tests = {
   'access': [],
   'edits': ['threads'],
   'heightmaps': [],
+  'balancer': [],
   'bounds': [],
   'load': [],
   'operations': ['threads'],

@@ -1,7 +1,9 @@
 """A real PostgreSQL and a real HAProxy on loopback, and a relay that makes a network misbehave."""
 
 import contextlib
+import grp
 import os
+import pwd
 import shutil
 import signal
 import socket
@@ -142,7 +144,7 @@ class Relay:
 class Balancer:
     """HAProxy with the shipped config, which takes its addresses from the environment."""
 
-    def __init__(self, folder, daemons):
+    def __init__(self, folder, daemons, **more_settings):
         self.port, self.tls_port, self.certificate = free_port(), free_port(), folder / "tls.pem"
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
         self.certificate.write_bytes(
@@ -154,6 +156,10 @@ class Balancer:
         ports |= dict(PRIVATE=self.port, PUBLIC=self.tls_port)
         settings = {f"TERRAIN_{name}": f"127.0.0.1:{port}" for name, port in ports.items()}
         settings["TERRAIN_CERTIFICATE"] = str(self.certificate)
+        # Only root can become another user, and the user haproxy comes only with its package.
+        user = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
+        settings |= dict(TERRAIN_USER=user.pw_name, TERRAIN_GROUP=grp.getgrgid(user.pw_gid).gr_name)
+        settings |= more_settings
         program = tool("haproxy")
         self.process = subprocess.Popen(
             [program, "-db", "-n", "500", "-f", ROOT / "configs/fleet/haproxy.cfg"], env=settings
