@@ -71,6 +71,7 @@ end_to_end_tests = {
   'limits': ['threads'],
   'programs': [],
   'access': [],
+  'database': [],
   'edits': ['threads'],
   'heightmaps': [],
   'balancer': [],
@@ -80,6 +81,7 @@ end_to_end_tests = {
   'outages': [],
   'package': ['package'],
   'queries': ['threads'],
+  'replication': [],
   'sharing': ['threads'],
   'sqlite': [],
   'storage': [],
@@ -93,7 +95,7 @@ foreach name, suites : end_to_end_tests
     args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e' / name + '_test.py')],
     suite: ['e2e'] + suites,
     env: test_env,
-    priority: name in ['outages', 'package', 'edits'] ? 1 : 0, # the longest first
+    priority: name in ['outages', 'package', 'edits', 'replication'] ? 1 : 0, # the longest first
     depends: [terraind, terrainctl, backend, libterrain.get_shared_lib()],
     timeout: 240,
   )

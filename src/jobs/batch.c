@@ -102,10 +102,12 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
 
 static void look_for_id(Batch *batch, Edit *edit)
 {
-    edit->is_known_new =
-        store_find_edit(batch->settings.store, edit->id, edit_repeat, edit, &edit->error);
-    /* Without the log there is no telling whether it was applied before. */
-    if (!edit->is_known_new)
+    Store *store = batch->settings.store;
+    /* Without the log there is no telling whether it was applied before. In a shared store, an
+     * earlier try may also be waiting, unseen, for the standby. */
+    if (store_find_edit(store, edit->id, edit_repeat, edit, &edit->error))
+        edit->is_known_new = !store_is_shared(store);
+    else
         edit->error.code = ERROR_IN_DOUBT;
 }
 

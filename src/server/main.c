@@ -23,7 +23,7 @@ static const char usage[] =
     "  --listen HOST:PORT  default: 127.0.0.1:7373; port 0 picks a free one\n"
     "  --data DIR          where the world's data is kept\n"
     "  --workers N         default: the number of cores\n"
-    "  --check             read the config and its files, print what they mean, and exit\n"
+    "  --check             check the config, its files and the stored world, and exit\n"
     "  --restore FILE      make a backup the world, and exit\n"
     "  --copy-to STORE     copy the world to postgres or to sqlite, verify it, and exit\n"
     "  --help, --version\n";
@@ -120,8 +120,48 @@ static bool copy(const Config *config, bool to_postgres, Error *error)
     return true;
 }
 
+/* Fails where the stored world would refuse the config, or where the config needs one that is not
+ * there. */
+static bool inspect(const Config *config, StoredWorld *stored, Error *error)
+{
+    const StoreSettings settings = config_world_settings(config).store;
+    const Error *doubt = &config->unless_stored;
+    if (!store_inspect(&settings, stored, error))
+        return false;
+    if (doubt->code == ERROR_NONE)
+        return true;
+    if (stored->revision == 0) {
+        *error = *doubt;
+        return false;
+    }
+    log_write(LOG_WARNING, "the stored world keeps the heights that it was made with, but %s",
+              doubt->message);
+    return true;
+}
+
+static bool check(const Config *config, Error *error)
+{
+    StoredWorld stored;
+    const bool is_known = inspect(config, &stored, error);
+    /* A config may be checked where its store is out of reach, as on a build machine. */
+    if (!is_known && (error->code != ERROR_UNAVAILABLE || config->unless_stored.code))
+        return false;
+    config_report(config, stdout);
+    if (!is_known)
+        log_write(LOG_WARNING, "the stored world was not checked: %s", error->message);
+    else if (stored.revision == 0)
+        puts("\nstored world: no edits");
+    else
+        printf("\nstored world: at revision %" PRIu64 ", and it fits\n", stored.revision);
+    if (is_known && stored.needs_others_stopped)
+        puts("This changes the world's definition, so first stop all of its daemons.");
+    return true;
+}
+
 static bool serve(const Config *config, Error *error)
 {
+    if (config->unless_stored.code && !inspect(config, &(StoredWorld){0}, error))
+        return false;
     Server *server = server_open(config, error);
     if (server) {
         server_run(server);
@@ -139,7 +179,7 @@ int main(int argc, char **argv)
     Error error;
     bool ok = config_load(&config, &flags, &error);
     if (ok && errand.check)
-        config_report(&config, stdout);
+        ok = check(&config, &error);
     else if (ok && errand.backup)
         ok = restore(&config, errand.backup, &error);
     else if (ok && errand.copy_to)

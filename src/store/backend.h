@@ -40,6 +40,11 @@ bool store_read_revision(Store *store, uint64_t *revision, Error *error);
 Store *sqlite_open(DataFolder *folder, const Definition *definition, Error *error);
 Store *postgres_open(DataFolder *folder, const StoreSettings *settings, Error *error);
 
+/* See store_inspect(). */
+bool sqlite_inspect(DataFolder *folder, const Definition *definition, StoredWorld *stored,
+                    Error *error);
+bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error);
+
 /* A world can also be staged: made out of sight, filled by commits, and then put in the place of
  * the one that is there, which is kept under another name. */
 

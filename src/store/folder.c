@@ -23,15 +23,25 @@ enum {
 /* SQLite's files for one database. */
 static const char *const suffixes[] = {"-wal", "-shm", "-journal", ""};
 
+typedef struct FilePath {
+    char text[PATH_MAX + 16];
+} FilePath;
+
+static FilePath path_in(const DataFolder *folder, const char *name)
+{
+    FilePath path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder->path, name);
+    return path;
+}
+
 static bool take_lock(DataFolder *folder, Error *error)
 {
-    char path[PATH_MAX + 8];
-    snprintf(path, sizeof path, "%s/lock", folder->path);
-    folder->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    const FilePath path = path_in(folder, "lock");
+    folder->lock = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (folder->lock >= 0 && flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno != EWOULDBLOCK)
-        return file_failed(error, "lock", path);
+        return file_failed(error, "lock", path.text);
     return FAIL(error, ERROR_CONFLICT,
                 "the data folder %s is in use by another terraind; stop that one, or give --data",
                 folder->path);
@@ -39,8 +49,11 @@ static bool take_lock(DataFolder *folder, Error *error)
 
 static bool find_paths(DataFolder *folder, const char *path, Error *error)
 {
-    /* Absolute, so that SQLite cannot take it for a URI. */
+    /* Absolute, so that SQLite cannot take it for a URI. In one that is missing, it opens nothing.
+     */
     folder->path = realpath(path, NULL);
+    if (!folder->path && errno == ENOENT)
+        folder->path = strdup(path);
     if (!folder->path)
         return file_failed(error, "use", path);
     folder->store = text_format("%s/world.sqlite", folder->path);
@@ -48,7 +61,7 @@ static bool find_paths(DataFolder *folder, const char *path, Error *error)
     return (folder->store && folder->scratch) || error_no_memory(error);
 }
 
-DataFolder *folder_open(const char *path, Error *error)
+static DataFolder *folder_at(const char *path, Error *error)
 {
     DataFolder *folder = malloc(sizeof *folder);
     if (!folder) {
@@ -56,13 +69,35 @@ DataFolder *folder_open(const char *path, Error *error)
         return NULL;
     }
     *folder = (DataFolder){.lock = -1, .landmark = -1};
-    if (!folder_create(path, error) || !find_paths(folder, path, error) ||
-        !take_lock(folder, error)) {
+    if (find_paths(folder, path, error))
+        return folder;
+    folder_close(folder);
+    return NULL;
+}
+
+DataFolder *folder_open(const char *path, Error *error)
+{
+    DataFolder *folder = folder_create(path, error) ? folder_at(path, error) : NULL;
+    if (!folder || !take_lock(folder, error)) {
         folder_close(folder);
         return NULL;
     }
     folder_clear_scratch(folder);
     return folder;
+}
+
+DataFolder *folder_open_to_read(const char *path, Error *error)
+{
+    DataFolder *folder = folder_at(path, error);
+    if (!folder)
+        return NULL;
+    const FilePath lock = path_in(folder, "lock");
+    folder->lock = open(lock.text, O_RDONLY | O_CLOEXEC);
+    if (folder->lock >= 0 || errno == ENOENT)
+        return folder;
+    file_failed(error, "read", lock.text);
+    folder_close(folder);
+    return NULL;
 }
 
 void folder_close(DataFolder *folder)
@@ -94,9 +129,9 @@ uint64_t folder_witnessed(const DataFolder *folder)
     return whole ? strtoull(text, NULL, 10) : 0;
 }
 
-bool folder_check_witness(const DataFolder *folder, uint64_t revision, Error *error)
+bool folder_check_witness(const DataFolder *folder, uint64_t witnessed, uint64_t revision,
+                          Error *error)
 {
-    uint64_t witnessed = folder_witnessed(folder);
     return witnessed <= revision ||
            FAIL(error, ERROR_INTERNAL,
                 "the store in %s is damaged or missing: it ends at revision %" PRIu64
@@ -105,22 +140,11 @@ bool folder_check_witness(const DataFolder *folder, uint64_t revision, Error *er
                 folder->path, revision, witnessed);
 }
 
-typedef struct FilePath {
-    char text[PATH_MAX + 16];
-} FilePath;
-
-static FilePath landmark_path(const DataFolder *folder)
-{
-    FilePath path;
-    snprintf(path.text, sizeof path.text, "%s/landmark", folder->path);
-    return path;
-}
-
 void folder_write_landmark(DataFolder *folder, const Landmark *landmark)
 {
     if (folder->landmark < 0)
-        folder->landmark =
-            open(landmark_path(folder).text, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        folder->landmark = open(path_in(folder, "landmark").text, O_WRONLY | O_CREAT | O_CLOEXEC,
+                                S_IRUSR | S_IWUSR);
     char text[LANDMARK_SIZE + 1];
     snprintf(text, sizeof text, "%32s %020" PRIu64 " %020" PRIu64 "\n", landmark->epoch,
              landmark->revision, landmark->checksum);
@@ -132,7 +156,7 @@ void folder_write_landmark(DataFolder *folder, const Landmark *landmark)
 bool folder_read_landmark(const DataFolder *folder, Landmark *landmark)
 {
     char text[LANDMARK_SIZE + 1] = "";
-    int fd = open(landmark_path(folder).text, O_RDONLY | O_CLOEXEC);
+    int fd = open(path_in(folder, "landmark").text, O_RDONLY | O_CLOEXEC);
     bool whole = fd >= 0 && read(fd, text, LANDMARK_SIZE) == LANDMARK_SIZE;
     if (fd >= 0)
         close(fd);
@@ -144,7 +168,7 @@ bool folder_read_landmark(const DataFolder *folder, Landmark *landmark)
 
 void folder_forget_landmark(const DataFolder *folder)
 {
-    unlink(landmark_path(folder).text);
+    unlink(path_in(folder, "landmark").text);
 }
 
 void folder_clear_scratch(const DataFolder *folder)

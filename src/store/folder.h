@@ -19,11 +19,18 @@ typedef struct DataFolder {
 
 /* NULL on failure. */
 DataFolder *folder_open(const char *path, Error *error);
+
+/* Likewise, but it takes no lock and makes nothing. The folder need not exist. */
+DataFolder *folder_open_to_read(const char *path, Error *error);
+
 void folder_close(DataFolder *folder);
 
 void folder_witness(const DataFolder *folder, uint64_t revision);
 uint64_t folder_witnessed(const DataFolder *folder);
-bool folder_check_witness(const DataFolder *folder, uint64_t revision, Error *error);
+
+/* Refuses a store that ends before the revision that folder_witnessed() gave. */
+bool folder_check_witness(const DataFolder *folder, uint64_t witnessed, uint64_t revision,
+                          Error *error);
 
 /* Names one history of a world in PostgreSQL, by an edit in it. The folder keeps the last that its
  * daemon knew, unsynced, so that a start can tell if the database has gone back. */

@@ -13,26 +13,36 @@ bool store_read_revision(Store *store, uint64_t *revision, Error *error)
 }
 
 /* After [store] is added to a config or taken out, the world would seem to have lost its edits. */
-static bool check_nothing_left_behind(Store *store, Error *error)
+static bool check_nothing_left_behind(const DataFolder *folder, bool is_shared, uint64_t revision,
+                                      Error *error)
 {
-    uint64_t revision;
     Landmark landmark;
-    if (!store_read_revision(store, &revision, error))
-        return false;
-    if (store_is_shared(store)) {
-        uint64_t local = folder_witnessed(store->folder);
+    if (is_shared) {
+        uint64_t local = folder_witnessed(folder);
         return revision > 0 || local == 0 ||
                FAIL(error, ERROR_CONFLICT,
                     "the world in PostgreSQL has no edits, but the one in %s has %" PRIu64
                     ". Copy it with --copy-to postgres, or use another data folder",
-                    store->folder->path, local);
+                    folder->path, local);
     }
-    return !folder_read_landmark(store->folder, &landmark) || landmark.revision <= revision ||
+    return !folder_read_landmark(folder, &landmark) || landmark.revision <= revision ||
            FAIL(error, ERROR_CONFLICT,
                 "%s has served a world in PostgreSQL, up to revision %" PRIu64
                 ". Put [store] back and run --copy-to sqlite, or delete the file named landmark "
                 "to go on without those edits",
-                store->folder->path, landmark.revision);
+                folder->path, landmark.revision);
+}
+
+bool store_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error)
+{
+    *stored = (StoredWorld){0};
+    DataFolder *folder = folder_open_to_read(settings->folder, error);
+    bool ok = folder &&
+              (settings->postgres ? postgres_inspect(settings, stored, error)
+                                  : sqlite_inspect(folder, settings->definition, stored, error)) &&
+              check_nothing_left_behind(folder, settings->postgres, stored->revision, error);
+    folder_close(folder);
+    return ok;
 }
 
 Store *store_open(const StoreSettings *settings, Error *error)
@@ -47,7 +57,9 @@ Store *store_open(const StoreSettings *settings, Error *error)
         return NULL;
     }
     store->owns_folder = store->is_serving = true;
-    if (check_nothing_left_behind(store, error))
+    uint64_t revision;
+    if (store_read_revision(store, &revision, error) &&
+        check_nothing_left_behind(folder, settings->postgres, revision, error))
         return store;
     store_close(store);
     return NULL;

@@ -105,6 +105,15 @@ bool store_check_postgres(const char *address, Error *error);
 Store *store_open(const StoreSettings *settings, Error *error);
 Store *store_open_reader(Store *writer, Error *error);
 
+typedef struct StoredWorld {
+    uint64_t revision;         /* 0 if it has no edits, or there is none */
+    bool needs_others_stopped; /* it is shared, and would take on another definition */
+} StoredWorld;
+
+/* Fails where store_open() would refuse the world, but takes no lock and changes nothing, so a
+ * daemon may be running. `unavailable` means that it could not look. */
+bool store_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error);
+
 /* Readers first. Accepts NULL. */
 void store_close(Store *store);
 
@@ -112,8 +121,9 @@ void store_close(Store *store);
 bool store_pin(Store *store, StoreHead *head, Error *error);
 void store_unpin(Store *store);
 
-/* True once it is on disk. On failure it is not applied, unless the error is in_doubt.
- * A `conflict` means that another daemon has used one of its ids, or written what it read. */
+/* True once it is durable: on disk, and on any synchronous standby. On failure it is not applied,
+ * unless the error is in_doubt. A `conflict` means that another daemon has used one of its ids, or
+ * written what it read. */
 bool store_commit(Store *store, Commit *commit, Error *error);
 
 /* Whether other daemons may add revisions. If so, the writer learns of them by scanning the log. */
@@ -138,7 +148,7 @@ bool store_scan_index(Store *store, VersionVisitor *visit, void *context, Error 
 /* The latest version at each place, in any order. */
 bool store_scan_bricks(Store *store, BrickVisitor *visit, void *context, Error *error);
 
-/* These visit nothing if there is no such thing. */
+/* These visit nothing if there is no such thing. The writer visits only edits that are durable. */
 bool store_read_brick(Store *store, BrickVersion version, BrickVisitor *visit, void *context,
                       Error *error);
 bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error);

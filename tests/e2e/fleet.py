@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real HAProxy on loopback, and a relay that makes a network misbehave."""
+"""Real PostgreSQL, PgBouncer and HAProxy on loopback, and a relay that makes a network fail."""
 
 import contextlib
 import grp
@@ -20,10 +20,6 @@ from tools import tool
 PASSWORD = "s3cret;#word"
 
 
-def postgres_program(name):
-    return tool(name)
-
-
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -32,22 +28,25 @@ def is_listening(port):
 class Postgres:
     """In a temporary folder of its own, since it will not run as root."""
 
-    def __init__(self, *settings, parent=None):
+    def __init__(self, *settings, parent=None, port=None):
         self.folder = Path(tempfile.mkdtemp(prefix="terraind-postgres-", dir=parent))
-        self.data, self.port, self.databases = self.folder / "data", free_port(), 0
+        self.data, self.port, self.databases = self.folder / "data", port or free_port(), 0
         self.settings = [f"port={self.port}", "listen_addresses=127.0.0.1", *settings]
         self.settings.append("unix_socket_directories=")
         self.user = "nobody" if os.geteuid() == 0 else None
         (self.folder / "password").write_text(PASSWORD)
         if self.user:
             shutil.chown(self.folder, self.user)
+        self.make_data()
+        self.start()
+
+    def make_data(self):
         init = "--no-sync --locale=C --username=terrain --auth=scram-sha-256 --pwfile=password data"
         assert self.spawn("initdb", *init.split()).wait() == 0
-        self.start()
 
     def spawn(self, name, *args):
         with (self.folder / "log").open("ab") as log:
-            command = [postgres_program(name), *args]
+            command = [tool(name), *args]
             return subprocess.Popen(
                 command, cwd=self.folder, user=self.user, stdout=log, stderr=log
             )
@@ -90,6 +89,51 @@ class Postgres:
         shutil.rmtree(self.folder)
 
 
+class Standby(Postgres):
+    """A streaming copy of a server, through a relay that can stall it."""
+
+    def __init__(self, primary, *settings, port=None):
+        self.relay = Relay(primary.port)
+        self.source = primary.address(port=self.relay.port)
+        super().__init__(*settings, port=port)
+        eventually(lambda: ("sync",) in primary.sql("SELECT sync_state FROM pg_stat_replication"))
+
+    def make_data(self):
+        copy = "--pgdata=data --checkpoint=fast --no-sync --no-manifest --write-recovery-conf"
+        assert self.spawn("pg_basebackup", *copy.split(), "--dbname", self.source).wait() == 0
+
+    def promote(self):
+        self.sql("SELECT pg_promote(wait => false)")
+        eventually(lambda: self.sql("SELECT pg_is_in_recovery()") == [(False,)])
+
+    def __exit__(self, *failure):
+        super().__exit__(*failure)
+        self.relay.__exit__(*failure)
+
+
+class Pooler:
+    """PgBouncer in session mode, which gives the server process that was freed last."""
+
+    def __init__(self, server):
+        self.port = free_port()
+        (server.folder / "users").write_text(f'"terrain" "{PASSWORD}"\n')
+        (server.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={server.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "pool_mode = session\nauth_type = scram-sha-256\nauth_file = users\n"
+        )
+        self.process = server.spawn("pgbouncer", "pgbouncer.ini")
+        eventually(lambda: self.process.poll() is not None or is_listening(self.port))
+        assert self.process.poll() is None, (server.folder / "log").read_text()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.process.kill()
+        self.process.wait()
+
+
 def shared(config, address, tokens, world="default"):
     """The config, on a world in PostgreSQL, with the edit token in the folder `tokens`."""
     if "[server]\n" not in config:
@@ -105,6 +149,7 @@ class Relay:
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port, self.target, self.delay = self.listener.getsockname()[1], target, 0
         self.outward, self.back = threading.Event(), threading.Event()
+        self.sockets, self.stranded = [], set()
         self.heal()
         threading.Thread(target=self.accept, daemon=True).start()
 
@@ -116,21 +161,38 @@ class Relay:
         self.outward.clear()
         self.back.clear()
 
+    def cut(self):
+        """Ends the connections that it has, and loses what they hold."""
+        while self.sockets:
+            with contextlib.suppress(OSError):
+                self.sockets.pop().shutdown(socket.SHUT_RDWR)
+
+    def strand(self):
+        """Ends them for the clients alone, as a firewall that forgets them does."""
+        self.stranded.update(self.sockets[1::2])
+        self.sockets = self.sockets[::2]
+        self.cut()
+
     def accept(self):
         with contextlib.suppress(OSError):
             while near := self.listener.accept()[0]:
-                far = socket.create_connection(("127.0.0.1", self.target))
+                far = socket.socket()
+                if far.connect_ex(("127.0.0.1", self.target)):
+                    near.close()
+                    continue
+                self.sockets += near, far
                 for ends in ((near, far, self.outward), (far, near, self.back)):
                     ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self.carry, args=ends, daemon=True).start()
 
     def carry(self, source, sink, gate):
         with contextlib.suppress(OSError):
-            while data := source.recv(1 << 20):
+            while (data := source.recv(1 << 20)) and sink not in self.stranded:
                 gate.wait()
                 time.sleep(self.delay)
                 sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+            if sink not in self.stranded:
+                sink.shutdown(socket.SHUT_WR)
 
     def __enter__(self):
         return self

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import random
 import shutil
 import signal
 import ssl
@@ -15,30 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 import psycopg2
 import pytest
 import websocket
-from daemon import PATIENCE_S, PLANE, ROOT, SEED, Client, Refused, eventually, fetch, sphere
+from daemon import PATIENCE_S, PLANE, ROOT, Client, Refused, eventually, fetch, sphere
+from digging import dig, dig_through, health, insist, whole_log
 from fleet import Balancer, Postgres, Relay, shared
 from views import Viewer
 
 DOWN = dict(direction=[0, -1, 0], t_max=99)
-
-
-def dig(x, **more):
-    return dict(brushes=[sphere("subtract", (x, 0, 0), 4)], **more)
-
-
-def health(daemon):
-    return fetch(daemon, "/healthz")[0]
-
-
-def insist(editor, **edit):
-    """Sends it again for as long as it is in doubt."""
-    for _ in range(600):
-        try:
-            return editor.call("edit", **edit)
-        except Refused as refused:
-            assert refused.code == "in_doubt"
-            time.sleep(0.05)
-    raise AssertionError("it stayed in doubt")
 
 
 @pytest.fixture
@@ -176,39 +157,11 @@ def test_a_daemon_that_starts_on_an_older_history_gives_it_a_new_epoch(database,
     assert hello["revision"] == 0 and hello["epoch"] != epoch
 
 
-def dig_through(port, token, number, acknowledged, is_over):
-    """A client with no library: it reconnects, and retries by id. All dig in one place."""
-    rng, editor = random.Random(f"{SEED} {number}"), None
-    while not is_over.is_set():
-        center = [rng.uniform(-20, 20), 0, rng.uniform(-20, 20)]
-        edit = dict(brushes=[sphere(rng.choice(["add", "subtract"]), center, 3)])
-        edit["id"] = f"{number} {len(acknowledged)}"
-        deadline = time.monotonic() + PATIENCE_S
-        while edit["id"] not in acknowledged:
-            assert time.monotonic() < deadline
-            try:
-                editor = editor or Client(port)
-                editor.call("hello", token=token)
-                acknowledged[edit["id"]] = editor.call("edit", **edit)
-            except (OSError, Refused) as failure:
-                assert getattr(failure, "code", "in_doubt") in ("in_doubt", "unavailable")
-                editor = None
-            time.sleep(0.05)
-
-
 def start_node_player(balancer, token):
     settings = dict(URL=f"tls://localhost:{balancer.tls_port}", TOKEN=token)
     settings["NODE_EXTRA_CA_CERTS"] = str(balancer.certificate)
     command, pipe = [ROOT / "clients/test/run", "player"], subprocess.PIPE
     return subprocess.Popen(command, env=os.environ | settings, stdin=pipe, stdout=pipe)
-
-
-def whole_log(editor):
-    entries, since = [], 0
-    while since is not None:
-        page = editor.call("log", since=since, limit=1000)
-        entries, since = entries + page["entries"], page["next"]
-    return entries
 
 
 def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, start, tmp_path):

@@ -42,3 +42,12 @@ def test_a_damaged_store_does_not_start(start, damage):
     damage(daemon)
     with pytest.raises(DidNotStart, match="damaged"):
         start(PLANE)
+
+
+def test_check_finds_a_store_that_has_lost_its_edits(start):
+    daemon = start(PLANE)
+    daemon.client("edit").call("edit", brushes=[sphere("add", (0, 0, 0), 3)])
+    daemon.stop()
+    (daemon.data / "world.sqlite").unlink()
+    done = daemon.errand("--check")
+    assert done.returncode == 1 and "revision 1 was saved" in done.stderr

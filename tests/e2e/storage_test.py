@@ -233,3 +233,43 @@ def test_stored_worlds_keep_opening(start, store, tmp_path, fixture):
     assert editor.call("edit", brushes=first["brushes"], id=first["id"])["revision"] == 1
     everything = dict(op="subtract", kind="box", center=[0, 0, 0], half_size=[40, 40, 40])
     assert editor.call("edit", brushes=[everything])["removed"] == expected["stock"]
+
+
+def files_of(daemon):
+    return {file.name: file.read_bytes() for file in daemon.data.iterdir()}
+
+
+@pytest.mark.parametrize("state", ["running", "stopped", "killed"])
+def test_check_says_what_the_stored_world_would_refuse_and_changes_nothing(start, store, state):
+    daemon = edited(start, PLANE + GOLD, name="a?b%41#c" if not store.is_shared else "world")
+    epoch, config = daemon.client().call("hello")["epoch"], daemon.config.read_text()
+    {"running": lambda: None, "stopped": daemon.stop, "killed": daemon.kill}[state]()
+    before = files_of(daemon)
+    for old, new, cause in (
+        ("height = 0.5", "height = 2", "[plane] height is now 2"),
+        (GOLD, "", "edits use it"),
+        (GOLD, GOLD + "[material.tin]\nid = 17\n", None),
+        (GOLD, GOLD, None),
+    ):
+        daemon.config.write_text(config.replace(old, new))
+        done = daemon.errand("--check")
+        assert done.returncode == (1 if cause else 0), done.stderr
+        assert cause in done.stderr if cause else "at revision 1" in done.stdout
+        assert ("stop all" in done.stdout) == (store.is_shared and "tin" in new)
+    if state == "running":  # it marks its own reads there
+        before["world.sqlite-shm"] = files_of(daemon).get("world.sqlite-shm")
+    assert all(before[name] == data for name, data in files_of(daemon).items())
+    if state == "running":
+        assert daemon.client().call("hello")["epoch"] == epoch
+
+
+def test_check_makes_no_world(start, store):
+    daemon = start(PLANE)
+    daemon.stop()
+    shutil.rmtree(daemon.data)
+    if store.is_shared:
+        store.sql(daemon, "DROP SCHEMA terraind CASCADE")
+    assert "stored world: no edits" in daemon.errand("--check").stdout
+    assert not daemon.data.exists()
+    if store.is_shared:
+        assert not store.sql(daemon, "SELECT 1 FROM pg_namespace WHERE nspname = 'terraind'")

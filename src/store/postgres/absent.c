@@ -30,3 +30,9 @@ bool postgres_exclude_others(Store *store, Error *error)
 {
     return postgres_install(store, error);
 }
+
+bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error)
+{
+    (void)stored;
+    return store_check_postgres(settings->postgres, error);
+}

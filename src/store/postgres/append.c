@@ -85,7 +85,8 @@ static Query query_for(Postgres *store, const Commit *commit, bool is_retry)
 {
     Query query = session_query(
         store, "SELECT terraind.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
-               "    $14, $15, $16, $17, $18, $19, $20, $21, $22, $23)");
+               "    $14, $15, $16, $17, $18, $19, $20, $21, $22, $23), " HAS_STANDBY
+               " FROM " COMMIT_DURABLY);
     query_number(&query, store->membership->daemon);
     query_number(&query, is_retry);
     query_number(&query, commit->claim_time / MILLISECOND);
@@ -104,16 +105,27 @@ static Query query_for(Postgres *store, const Commit *commit, bool is_retry)
     return query;
 }
 
-static bool append(Postgres *store, const Commit *commit, int64_t *answer, Error *error)
+typedef struct Answer {
+    int64_t head; /* the revision that the edits follow, MUST_REWORK or MUST_WAIT */
+    bool has_standby;
+} Answer;
+
+static bool take_answer(void *context, const Row *row)
+{
+    *(Answer *)context = (Answer){row_number(row, 0), row_number(row, 1)};
+    return false;
+}
+
+static bool append(Postgres *store, const Commit *commit, Answer *answer, Error *error)
 {
     for (bool is_retry = commit->is_retry;; is_retry = true) {
         Query query = query_for(store, commit, is_retry);
-        if (!session_run(store, &query, take_number, answer, error)) {
+        if (!session_run(store, &query, take_answer, answer, error)) {
             if (store->link.was_sent && !store->link.connection)
                 error->code = ERROR_IN_DOUBT;
             return false;
         }
-        if (*answer != MUST_WAIT || clock_now() > commit->deadline)
+        if (answer->head != MUST_WAIT || clock_now() > commit->deadline)
             return true;
         /* The claim's holder notifies as it commits. */
         link_pause(&store->link, CLAIM_POLL);
@@ -123,21 +135,24 @@ static bool append(Postgres *store, const Commit *commit, int64_t *answer, Error
 bool postgres_commit(Store *base, Commit *commit, Error *error)
 {
     Postgres *store = (Postgres *)base;
-    int64_t head = 0;
+    Answer answer = {0};
     if (commit->obsolete.size > 0 && !delete_bricks(store, &commit->obsolete, error))
         return false;
     if (commit->entries.size + commit->bricks.size == 0)
         return true;
-    if (!append(store, commit, &head, error))
+    if (!append(store, commit, &answer, error))
         return false;
-    if (head == MUST_REWORK || head == MUST_WAIT)
+    if (answer.head == MUST_REWORK || answer.head == MUST_WAIT)
         return FAIL(error, ERROR_CONFLICT, "other daemons keep changing the same ground");
 
-    commit->shift = (uint64_t)head - base_of(commit);
+    commit->shift = (uint64_t)answer.head - base_of(commit);
     size_t count = BUFFER_COUNT(&commit->entries, LogEntry);
-    if (count > 0) {
-        session_advance(store, commit->revision + commit->shift,
-                        postgres_checksum(&BUFFER_ITEMS(&commit->entries, LogEntry)[count - 1]));
-    }
+    if (count == 0)
+        return true;
+    store->durable = commit->revision + commit->shift;
+    session_advance(store, store->durable,
+                    postgres_checksum(&BUFFER_ITEMS(&commit->entries, LogEntry)[count - 1]));
+    if (answer.has_standby)
+        durability_announce(store, store->durable);
     return true;
 }

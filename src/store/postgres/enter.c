@@ -109,13 +109,20 @@ static bool make_world(Postgres *store, const char *name, Found *found, Error *e
     return find_world(store, name, found, error);
 }
 
+static bool check_edits_are_kept(const Postgres *store, const Found *found, Error *error)
+{
+    return found->revision == 0 ||
+           definition_keeps_edits(&found->definition, store->store.definition, error) ||
+           definition_refuse("name another [store] world", error);
+}
+
 /* Changes nothing while another daemon has the world open. */
 static bool take_on_definition(Postgres *store, const Found *found, Error *error)
 {
     const Definition *wanted = store->store.definition;
     bool same_ground = definition_same_ground(&found->definition, wanted, error);
-    if (found->revision > 0 && !definition_keeps_edits(&found->definition, wanted, error))
-        return definition_refuse("name another [store] world", error);
+    if (!check_edits_are_kept(store, found, error))
+        return false;
     Query query = {
         .text = "UPDATE terraind.worlds SET definition = $1, fingerprint = $2,"
                 "    epoch = CASE WHEN $5::bigint > 0 THEN epoch ELSE terraind.new_epoch() END "
@@ -143,8 +150,7 @@ static bool check_format(Postgres *store, Error *error)
 {
     int64_t version = 0;
     Query query = {.text = "SELECT version FROM terraind.format"};
-    return (link_run_script(&store->link, schema_sql) || session_failed(store, error)) &&
-           run(store, &query, take_number, &version, error) &&
+    return run(store, &query, take_number, &version, error) &&
            (version == FORMAT_VERSION ||
             FAIL(error, ERROR_CONFLICT,
                  "the database has format %" PRId64 ", and this terraind reads %d; upgrade it",
@@ -176,6 +182,8 @@ static bool check_landmark(Postgres *store, Found *found, Error *error)
 static bool enter(Postgres *store, const char *name, Found *found, Error *error)
 {
     Membership *membership = store->membership;
+    if (!link_run_script(&store->link, schema_sql))
+        return session_failed(store, error);
     if (!check_format(store, error) || !find_world(store, name, found, error) ||
         (!found->world && !make_world(store, name, found, error)))
         return false;
@@ -199,5 +207,25 @@ bool world_enter(Postgres *store, const char *name, Error *error)
     memcpy(membership->landmark.epoch, found.epoch, sizeof found.epoch);
     definition_free(&found.definition);
     buffer_free(&bare);
+    return ok;
+}
+
+bool world_inspect(Postgres *store, const char *name, StoredWorld *stored, Error *error)
+{
+    int64_t has_schema = 0;
+    Query query = {.text = "SELECT count(*) FROM pg_tables"
+                           " WHERE schemaname = 'terraind' AND tablename = 'format'"};
+    Found found = {0};
+    bool ok =
+        run(store, &query, take_number, &has_schema, error) &&
+        (!has_schema || (check_format(store, error) && find_world(store, name, &found, error) &&
+                         check_edits_are_kept(store, &found, error)));
+    const Definition *wanted = store->store.definition;
+    Error difference;
+    stored->revision = (uint64_t)found.revision;
+    stored->needs_others_stopped =
+        found.world && !(definition_same_ground(&found.definition, wanted, &difference) &&
+                         definition_same_materials(&found.definition, wanted, &difference));
+    definition_free(&found.definition);
     return ok;
 }

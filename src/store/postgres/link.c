@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* The server takes a while over a large statement, and says nothing meanwhile. */
 #define PATIENCE_A_BYTE (SECOND / (int64_t)MIB)
@@ -53,7 +54,15 @@ void link_close(Link *link)
 {
     PQfinish(link->connection);
     link->connection = NULL;
+    link->announced = 0;
+    link->skipped_standby = false;
     memset(link->prepared, 0, sizeof link->prepared);
+}
+
+void link_destroy(Link *link)
+{
+    link_close(link);
+    dial_abandon(link->dial);
 }
 
 static bool give_up(Link *link, const char *cause)
@@ -64,25 +73,43 @@ static bool give_up(Link *link, const char *cause)
     return false;
 }
 
-static void ignore_notice(void *context, const char *message)
+/* A commit whose wait for the standby is cancelled reports success, with only a warning. Its text
+ * may be translated and it has no SQLSTATE of its own, so it is known by where it comes from. */
+static void take_notice(void *context, const PGresult *notice)
 {
-    (void)context, (void)message;
+    Link *link = context;
+    const char *function = PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION);
+    link->skipped_standby |= function && strcmp(function, "SyncRepWaitForLSN") == 0;
 }
 
-bool link_connect(Link *link)
+static void finish_dialling(Link *link)
 {
-    /* The connection string overrides what stands before it, and not what stands after. */
-    static const char *const keys[] = {"connect_timeout",           "target_session_attrs",
-                                       "fallback_application_name", "dbname",
-                                       "client_encoding",           NULL};
-    const char *const values[] = {"4", "read-write", "terraind", link->address, "UTF8", NULL};
+    link->connection = dial_finish(link->dial);
+    link->dial = NULL;
+    if (PQstatus(link->connection) != CONNECTION_OK || PQsetnonblocking(link->connection, true))
+        give_up(link, NULL);
+    else
+        PQsetNoticeReceiver(link->connection, take_notice, link);
+}
+
+bool link_connect(Link *link, int64_t time)
+{
     link_close(link);
     link->was_sent = false;
-    link->connection = PQconnectdbParams(keys, values, true);
-    if (PQstatus(link->connection) != CONNECTION_OK || PQsetnonblocking(link->connection, true))
-        return give_up(link, NULL);
-    PQsetNoticeProcessor(link->connection, ignore_notice, NULL);
-    return true;
+    /* An attempt that has failed since the last call says nothing of the present. */
+    if (link->dial && dial_wait(link->dial, 0))
+        finish_dialling(link);
+    if (link_is_up(link))
+        return true;
+
+    if (!link->dial)
+        link->dial = dial_start(link->address);
+    if (!link->dial)
+        return give_up(link, "out of memory or threads");
+    if (!dial_wait(link->dial, time))
+        return give_up(link, "no host has answered in time");
+    finish_dialling(link);
+    return link->connection != NULL;
 }
 
 static bool await_socket(const Link *link, short events, int64_t time)
@@ -101,17 +128,12 @@ bool link_is_up(Link *link)
         if (!PQconsumeInput(link->connection))
             give_up(link, NULL);
     }
-    return link->connection != NULL;
-}
-
-bool link_take_notifications(Link *link)
-{
-    bool any = false;
     for (PGnotify *note; link->connection && (note = PQnotifies(link->connection));) {
-        any |= note->be_pid != PQbackendPID(link->connection);
+        link->is_notified |= note->be_pid != link->backend;
+        link->announced = MAX(link->announced, strtoull(note->extra, NULL, 10));
         PQfreemem(note);
     }
-    return any;
+    return link->connection != NULL;
 }
 
 void link_pause(Link *link, int64_t time)
@@ -152,6 +174,8 @@ static bool take_results(Link *link, int64_t patience, RowVisitor *visit, void *
     bool ok = true;
     while (link->connection && await_result(link, patience)) {
         PGresult *result = PQgetResult(link->connection);
+        if (!result && link->skipped_standby)
+            return give_up(link, "a commit's wait for the synchronous standby was cancelled");
         if (!result)
             return ok;
         ExecStatusType status = PQresultStatus(result);

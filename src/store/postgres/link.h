@@ -2,6 +2,7 @@
  * has gone silent. After a failure the link is down, until link_connect(). */
 #pragma once
 
+#include "store/postgres/dial.h"
 #include "store/postgres/query.h"
 
 enum {
@@ -12,7 +13,14 @@ typedef struct Link {
     const char *address; /* borrowed: the connection string, which is a secret */
     int64_t patience;    /* how long the server may be silent */
     PGconn *connection;  /* NULL while it is down */
+    Dial *dial;          /* an attempt to connect that outlasted its call, or NULL */
     const char *prepared[MAX_STATEMENTS];
+    bool skipped_standby; /* the statement in hand has committed without its standby */
+
+    /* Notifications from other sessions. */
+    int backend;        /* this session's process, of which a pooler tells libpq nothing true */
+    bool is_notified;   /* the caller clears it */
+    uint64_t announced; /* the greatest number that one has carried on this connection */
 
     /* Of the last failure. */
     char state[6];   /* its SQLSTATE; empty unless the server refused the statement */
@@ -20,19 +28,21 @@ typedef struct Link {
     char cause[400]; /* for the operator, not for clients; it has no password */
 } Link;
 
-bool link_connect(Link *link);
+/* Fails after that time, but leaves the attempt running for the next call. */
+bool link_connect(Link *link, int64_t time);
 void link_close(Link *link);
 
-/* Reads what has come, without waiting. False if the link is down, or turns out to be. */
-bool link_is_up(Link *link);
+/* Closes it for good. */
+void link_destroy(Link *link);
 
-/* Whether another connection has sent a notification since the last call. */
-bool link_take_notifications(Link *link);
+/* Reads any notifications, without waiting. False if the link is down, or turns out to be. */
+bool link_is_up(Link *link);
 
 /* Waits until something comes, or for that long. */
 void link_pause(Link *link, int64_t time);
 
-/* `visit` may be NULL, and must not use the link. A refused statement leaves the link up. */
+/* `visit` may be NULL, and must not use the link. A refused statement leaves the link up.
+ * Success means that its commit is as durable as the database promises. */
 bool link_run(Link *link, const Query *query, RowVisitor *visit, void *context);
 
 /* Any number of statements, with no parameters. */

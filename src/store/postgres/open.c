@@ -6,18 +6,25 @@
 #include "base/text.h"
 #include "store/postgres/postgres.h"
 
-/* A call may first have to connect, and that must fit into the stated wait too. */
+/* An edit may first have to wait for another call, and that must fit into the stated wait too. */
 #define PATIENCE (STORE_WAIT_MS * MILLISECOND / 2)
 #define STAGING_PATIENCE (600 * SECOND)
 
 static void postgres_close(Store *base)
 {
     Postgres *store = (Postgres *)base;
-    link_close(&store->link);
+    link_destroy(&store->link);
     buffer_free(&store->brick);
     if (store->is_writer)
         free(store->membership);
     free(store);
+}
+
+static bool draw_random_keys(Postgres *store, Error *error)
+{
+    return (getentropy(&store->membership->daemon, sizeof store->membership->daemon) == 0 &&
+            getentropy(&store->session_key, sizeof store->session_key) == 0) ||
+           FAIL(error, ERROR_INTERNAL, "the system gives no random numbers");
 }
 
 static Postgres *open_writer(DataFolder *folder, const StoreSettings *settings, const char *name,
@@ -36,9 +43,8 @@ static Postgres *open_writer(DataFolder *folder, const StoreSettings *settings, 
                         {settings->postgres, .patience = PATIENCE},
                         membership,
                         .is_writer = true};
-    if ((getentropy(&membership->daemon, sizeof membership->daemon) == 0 ||
-         FAIL(error, ERROR_INTERNAL, "the system gives no random numbers")) &&
-        (session_begin(store) || session_failed(store, error)) && world_enter(store, name, error))
+    if (draw_random_keys(store, error) && (session_begin(store) || session_failed(store, error)) &&
+        world_enter(store, name, error))
         return store;
     error_prefix(error, "cannot open the world %s: ", text_quote_string(settings->world).text);
     postgres_close(&store->store);
@@ -48,6 +54,18 @@ static Postgres *open_writer(DataFolder *folder, const StoreSettings *settings, 
 Store *postgres_open(DataFolder *folder, const StoreSettings *settings, Error *error)
 {
     return (Store *)open_writer(folder, settings, settings->world, error);
+}
+
+bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error)
+{
+    Postgres store = {.store.definition = settings->definition,
+                      .link = {settings->postgres, .patience = PATIENCE}};
+    bool ok = (session_begin(&store) || session_failed(&store, error)) &&
+              world_inspect(&store, settings->world, stored, error);
+    link_destroy(&store.link);
+    if (!ok)
+        error_prefix(error, "cannot open the world %s: ", text_quote_string(settings->world).text);
+    return ok;
 }
 
 /* It connects at its first use. */
@@ -74,8 +92,9 @@ static bool postgres_has_news(Store *base)
 {
     Postgres *store = (Postgres *)base;
     bool had_connection = store->link.connection != NULL;
-    bool was_lost = link_is_up(&store->link) != had_connection;
-    return link_take_notifications(&store->link) || was_lost;
+    bool has_news = link_is_up(&store->link) != had_connection || store->link.is_notified;
+    store->link.is_notified = false;
+    return has_news;
 }
 
 static bool postgres_has_diverged(const Store *base)

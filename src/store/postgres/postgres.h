@@ -12,6 +12,14 @@
 /* Every statement of an open world has these five parameters first. */
 #define INSIST "terraind.insist($1, $2, $3, $4, $5)"
 
+/* Whether commits wait for a standby, as a number. */
+#define HAS_STANDBY "(current_setting('synchronous_standby_names') <> '')::int::bigint"
+
+/* For a FROM list. The server's default may be turned off while a session lasts. */
+#define COMMIT_DURABLY                                                                             \
+    "set_config('synchronous_commit',"                                                             \
+    "    coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)"
+
 #define MATERIALS_USED "array_to_string(materials_used, ',')"
 
 /* What the connections of one daemon share. The writer owns it, and alone changes it. */
@@ -36,8 +44,11 @@ typedef struct Postgres {
     Landmark pinned;   /* as it was then: a later one is not in the pinned revision */
     int64_t failed_at; /* to connect; for a moment, calls then fail at once */
 
-    int64_t session[2]; /* the writer's last, as the server names it: pid and start */
-    Buffer brick;       /* the one being visited */
+    /* The writer's. */
+    uint64_t session_key; /* of the advisory lock that marks its last session; starts at random */
+    uint64_t durable;     /* the latest revision that its session has proved durable */
+
+    Buffer brick; /* the one being visited */
 } Postgres;
 
 extern const StoreKind postgres_kind;
@@ -67,10 +78,23 @@ void session_advance(Postgres *store, uint64_t revision, uint64_t checksum);
 /* Tells every daemon and client that the history they know may be gone. */
 bool session_start_new_epoch(Postgres *store);
 
+/* durability.c: for the writer, where HAS_STANDBY. */
+
+bool durability_is_known(const Postgres *store, uint64_t revision);
+
+/* Returns once all that the database had when it showed this revision is known to be durable. */
+bool durability_await(Postgres *store, uint64_t revision, Error *error);
+
+/* Tells the world's other daemons that a revision is durable. */
+void durability_announce(Postgres *store, uint64_t revision);
+
 /* enter.c */
 
 /* Finds the world, or makes it, and sets the membership. With no name it makes one to be staged. */
 bool world_enter(Postgres *store, const char *name, Error *error);
+
+/* See store_inspect(). */
+bool world_inspect(Postgres *store, const char *name, StoredWorld *stored, Error *error);
 
 /* rows.c and append.c: see StoreKind. */
 

@@ -7,7 +7,8 @@
 #include "store/postgres/postgres.h"
 #include "store/seal.h"
 
-#define LOG_COLUMNS "revision, time, id, tag, brushes, volumes, written, changes, checksum"
+#define LOG_COLUMNS                                                                                \
+    "revision, time, id, tag, brushes, volumes, written, changes, checksum, " HAS_STANDBY
 
 uint64_t postgres_checksum(const LogEntry *entry)
 {
@@ -74,6 +75,7 @@ typedef struct Scan {
     bool failed, stopped;
     uint64_t revision, checksum; /* of the last entry */
     int count;
+    uint64_t unproved; /* the last entry that was passed over, as perhaps not yet durable */
 } Scan;
 
 static BrickVersion version_of(const Row *row)
@@ -117,6 +119,13 @@ static bool take_entry(void *context, const Row *row)
                       row_bytes(row, 5),
                       row_bytes(row, 6),
                       row_bytes(row, 7)};
+    /* Readers are asked only for revisions that the writer has published. */
+    const Postgres *store = scan->store;
+    if (store->is_writer && !store->is_pinned && row_number(row, 9) &&
+        !durability_is_known(store, entry.revision)) {
+        scan->unproved = entry.revision;
+        return true;
+    }
     scan->failed = postgres_checksum(&entry) != (uint64_t)row_number(row, 8);
     if (scan->failed)
         return entry_damaged(&entry, scan->error);
@@ -161,29 +170,53 @@ bool postgres_read_brick(Store *base, BrickVersion version, BrickVisitor *visit,
     return scan_rows(&scan, &query, take_brick);
 }
 
+static bool scan_for_id(Scan *scan, Bytes id)
+{
+    Query query = session_query(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
+                                             " WHERE id = $6 AND world + 0 = $1 AND " INSIST);
+    query_bytes(&query, id);
+    scan->unproved = 0;
+    return scan_rows(scan, &query, take_entry);
+}
+
 bool postgres_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error)
 {
     Scan scan = {(Postgres *)base, {.entry = visit}, context, .error = error};
-    Query query = session_query(scan.store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
-                                            " WHERE id = $6 AND world + 0 = $1 AND " INSIST);
-    query_bytes(&query, id);
-    return scan_rows(&scan, &query, take_entry);
+    bool ok = scan_for_id(&scan, id);
+    while (ok && scan.unproved)
+        ok = durability_await(scan.store, scan.unproved, error) && scan_for_id(&scan, id);
+    return ok;
+}
+
+static bool scan_page(Scan *scan)
+{
+    Query query = session_query(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
+                                             " WHERE world = $1 AND revision > $6 AND " INSIST
+                                             " ORDER BY revision LIMIT $7");
+    query_number(&query, (int64_t)scan->revision);
+    query_number(&query, LOG_PAGE);
+    scan->count = 0;
+    scan->unproved = 0;
+    bool ok = scan_rows(scan, &query, take_entry);
+    if (scan->count > 0)
+        session_advance(scan->store, scan->revision, scan->checksum);
+    return ok;
+}
+
+static bool scan_pages(Scan *scan)
+{
+    bool ok;
+    do
+        ok = scan_page(scan);
+    while (ok && scan->count == LOG_PAGE && !scan->stopped);
+    return ok;
 }
 
 bool postgres_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error)
 {
     Scan scan = {(Postgres *)base, {.entry = visit}, context, error, .revision = after};
-    bool ok;
-    do {
-        Query query = session_query(scan.store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
-                                                " WHERE world = $1 AND revision > $6 AND " INSIST
-                                                " ORDER BY revision LIMIT $7");
-        query_number(&query, (int64_t)scan.revision);
-        query_number(&query, LOG_PAGE);
-        scan.count = 0;
-        ok = scan_rows(&scan, &query, take_entry);
-        if (scan.count > 0)
-            session_advance(scan.store, scan.revision, scan.checksum);
-    } while (ok && scan.count == LOG_PAGE && !scan.stopped);
-    return ok;
+    /* It waits only once, or a busy world would keep it for ever. Later edits will notify. */
+    return scan_pages(&scan) &&
+           (!scan.unproved ||
+            (durability_await(scan.store, scan.unproved, error) && scan_pages(&scan)));
 }

@@ -7,51 +7,74 @@
 
 #define RETRY_TIME (500 * MILLISECOND)
 
-/* Whatever the server's defaults. A plan that was made while the tables were empty must stay good,
- * and an edit that is acknowledged must be on disk. */
+/* Within the stated wait, and enough to pass two silent hosts. */
+#define CONNECT_TIME (STORE_WAIT_MS * MILLISECOND * 85 / 100)
+
+/* Before it serves, a daemon can wait for libpq to try every host. */
+#define FIRST_CONNECT_TIME (600 * SECOND)
+
+/* Whatever the server's defaults. The daemon keeps its own time limits, some of which only newer
+ * servers know. A plan that was made while the tables were empty must stay good. A commit must
+ * reach the disk, and must warn if it has not reached the standby. */
 static const char settings[] =
-    "SET default_transaction_isolation = 'read committed';"
+    "SET statement_timeout = 0;"
+    "SELECT set_config(name, '0', false)"
+    "    FROM unnest('{transaction_timeout, idle_session_timeout}'::text[]) AS name"
+    "    WHERE current_setting(name, true) IS NOT NULL;"
     "SET lock_timeout = '4s';"
     "SET idle_in_transaction_session_timeout = '60s';"
+    "SET default_transaction_isolation = 'read committed';"
     "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
     "SET plan_cache_mode = force_generic_plan;"
+    "SET client_min_messages = warning;"
     "SELECT set_config('synchronous_commit', 'on', false)"
     "    WHERE current_setting('synchronous_commit') = 'off';";
 
 bool session_begin(Postgres *store)
 {
-    return link_connect(&store->link) && link_run_script(&store->link, settings);
+    const int64_t time = store->store.is_serving ? CONNECT_TIME : FIRST_CONNECT_TIME;
+    store->durable = 0; /* the new session may be with another server */
+    return link_connect(&store->link, time) && link_run_script(&store->link, settings);
 }
 
-static bool take_session(void *context, const Row *row)
+/* The last session may yet be waiting to append edits, which must not come after later ones. It is
+ * known by the lock that it holds, and not by its process: a pooler releases the lock before it
+ * hands the process to another client. Taking that lock then waits until the process is gone. */
+static bool end_last_session(Postgres *store)
 {
-    Postgres *store = context;
-    store->session[0] = row_number(row, 0);
-    store->session[1] = row_number(row, 1);
-    return false;
+    Query query = {.text = "SELECT pg_terminate_backend(pid), pg_advisory_xact_lock($1::bigint)"
+                           " FROM pg_locks JOIN pg_stat_activity USING (pid)"
+                           " WHERE locktype = 'advisory' AND objsubid = 1 AND granted"
+                           "    AND (classid::bigint << 32 | objid::bigint) = $1"
+                           "    AND application_name = current_setting('application_name')"
+                           "    AND pid <> pg_backend_pid()"};
+    query_number(&query, (int64_t)store->session_key);
+    bool ok = link_run(&store->link, &query, NULL, NULL);
+    query_free(&query);
+    return ok;
+}
+
+static bool take_locks(Postgres *store)
+{
+    store->session_key++;
+    int64_t backend = 0;
+    Query query = {.text = "SELECT pg_backend_pid()::bigint, pg_try_advisory_lock($2::bigint),"
+                           "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int)"};
+    query_number(&query, store->membership->world);
+    query_number(&query, (int64_t)store->session_key);
+    bool ok = link_run(&store->link, &query, take_number, &backend);
+    store->link.backend = (int)backend;
+    query_free(&query);
+    return ok;
 }
 
 bool session_join(Postgres *store)
 {
-    /* The last session may yet be waiting to append edits, which must not come after later ones. */
-    Query query = {
-        .text =
-            "WITH sessions AS (SELECT pid::bigint,"
-            "    (extract(epoch FROM backend_start) * 1e6)::bigint AS start FROM pg_stat_activity) "
-            "SELECT pid, start,"
-            "    (SELECT pg_terminate_backend(pid::int) FROM sessions WHERE pid = $2 AND start = "
-            "$3),"
-            "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int) "
-            "FROM sessions WHERE pid = pg_backend_pid()"};
-    query_number(&query, store->membership->world);
-    query_number(&query, store->session[0]);
-    query_number(&query, store->session[1]);
     char listen[48];
     snprintf(listen, sizeof listen, "LISTEN terraind_%" PRId64, store->membership->world);
-    bool ok = link_run(&store->link, &query, take_session, store) &&
-              link_run_script(&store->link, listen);
-    query_free(&query);
-    store->membership->connected_at = clock_now();
+    bool ok = take_locks(store) && link_run_script(&store->link, listen);
+    if (ok)
+        store->membership->connected_at = clock_now();
     return ok;
 }
 
@@ -153,7 +176,8 @@ static bool reconnect(Postgres *store)
     /* A new connection would see another revision. */
     if (store->is_pinned)
         return false;
-    bool ok = session_begin(store) && (!store->is_writer || session_join(store));
+    bool ok = session_begin(store) &&
+              (!store->is_writer || (end_last_session(store) && session_join(store)));
     if (!ok)
         link_close(&store->link);
     else if (store->is_writer)

@@ -89,8 +89,6 @@ static bool adopt(Sqlite *store, const Definition *stored, const Definition *wan
                   StoreHead *head, Error *error)
 {
     bool same_ground = definition_same_ground(stored, wanted, error);
-    if (head->revision > 0 && !definition_keeps_edits(stored, wanted, error))
-        return definition_refuse("use another data folder", error);
     /* With nothing to change, this writes nothing, so a full disk does not stop a start. */
     return sql_run(store, "BEGIN", error) &&
            (same_ground || write_settings(store, wanted, error)) &&
@@ -98,14 +96,31 @@ static bool adopt(Sqlite *store, const Definition *stored, const Definition *wan
            sql_read_head(store, head, error);
 }
 
+/* Reads the stored definition, which the caller frees in any case. */
+static bool read_and_compare(Sqlite *store, Definition *stored, const Definition *wanted,
+                             const StoreHead *head, Error *error)
+{
+    return read_rows(store, "SELECT key, label, value FROM definition ORDER BY position",
+                     take_setting, stored, error) &&
+           read_rows(store, "SELECT id, name, used FROM materials", take_material, stored, error) &&
+           (head->revision == 0 || definition_keeps_edits(stored, wanted, error) ||
+            definition_refuse("use another data folder", error));
+}
+
 bool sql_adopt(Sqlite *store, const Definition *definition, StoreHead *head, Error *error)
 {
     Definition stored = {0};
-    bool ok =
-        read_rows(store, "SELECT key, label, value FROM definition ORDER BY position", take_setting,
-                  &stored, error) &&
-        read_rows(store, "SELECT id, name, used FROM materials", take_material, &stored, error) &&
-        adopt(store, &stored, definition, head, error);
+    bool ok = read_and_compare(store, &stored, definition, head, error) &&
+              adopt(store, &stored, definition, head, error);
+    definition_free(&stored);
+    return ok;
+}
+
+bool sql_check_definition(Sqlite *store, const Definition *definition, const StoreHead *head,
+                          Error *error)
+{
+    Definition stored = {0};
+    bool ok = read_and_compare(store, &stored, definition, head, error);
     definition_free(&stored);
     return ok;
 }

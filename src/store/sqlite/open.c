@@ -1,4 +1,5 @@
 /* Making, opening and recognising a SQLite store. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -183,16 +184,17 @@ bool sql_create_scratch(DataFolder *folder, Error *error)
 /* Made under another name, so that a store that exists is never one that was half made. */
 static bool create_store(DataFolder *folder, Error *error)
 {
-    return folder_check_witness(folder, 0, error) && sql_create_scratch(folder, error) &&
-           folder_set_store_aside(folder, error) &&
+    return folder_check_witness(folder, folder_witnessed(folder), 0, error) &&
+           sql_create_scratch(folder, error) && folder_set_store_aside(folder, error) &&
            file_install(folder->scratch, folder->store, error);
 }
 
 static bool prepare_writer(Sqlite *store, const Definition *definition, StoreHead *head,
                            Error *error)
 {
+    const DataFolder *folder = store->base.folder;
     return sql_read_head(store, head, error) &&
-           folder_check_witness(store->base.folder, head->revision, error) &&
+           folder_check_witness(folder, folder_witnessed(folder), head->revision, error) &&
            sql_run(store,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                    "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;",
@@ -200,11 +202,12 @@ static bool prepare_writer(Sqlite *store, const Definition *definition, StoreHea
            sql_adopt(store, definition, head, error);
 }
 
-static bool find_store(DataFolder *folder, Error *error)
+bool sql_find_store(const DataFolder *folder, bool *exists, Error *error)
 {
     struct stat status;
-    if (stat(folder->store, &status) != 0)
-        return create_store(folder, error);
+    *exists = stat(folder->store, &status) == 0;
+    if (!*exists)
+        return errno == ENOENT || file_failed(error, "read", folder->store);
     /* Given an empty file, SQLite would delete the log beside it, which may hold every edit. */
     return status.st_size > 0 ||
            FAIL(error, ERROR_INTERNAL, "the store is damaged: %s is empty", folder->store);
@@ -212,9 +215,11 @@ static bool find_store(DataFolder *folder, Error *error)
 
 Store *sqlite_open(DataFolder *folder, const Definition *definition, Error *error)
 {
-    Sqlite *store = find_store(folder, error)
-                        ? sql_open(folder->store, folder, SQLITE_OPEN_READWRITE, error)
-                        : NULL;
+    bool exists;
+    Sqlite *store =
+        sql_find_store(folder, &exists, error) && (exists || create_store(folder, error))
+            ? sql_open(folder->store, folder, SQLITE_OPEN_READWRITE, error)
+            : NULL;
     if (!store || prepare_writer(store, definition, &(StoreHead){0}, error))
         return (Store *)store;
     error_prefix(error, "cannot open the world in %s: ", folder->path);

@@ -34,6 +34,9 @@ Sqlite *sql_open(const char *path, DataFolder *folder, int flags, Error *error);
 /* Accepts NULL. */
 void sql_close(Sqlite *store);
 
+/* Whether the folder has a store. It fails on one that is not safe to open. */
+bool sql_find_store(const DataFolder *folder, bool *exists, Error *error);
+
 /* Makes a store with no definition yet in the scratch file. */
 bool sql_create_scratch(DataFolder *folder, Error *error);
 
@@ -47,6 +50,10 @@ bool sql_read_head(Sqlite *store, StoreHead *head, Error *error);
 
 /* See store_open(). It may change the head's epoch. */
 bool sql_adopt(Sqlite *store, const Definition *definition, StoreHead *head, Error *error);
+
+/* Whether sql_adopt() would take the definition. */
+bool sql_check_definition(Sqlite *store, const Definition *definition, const StoreHead *head,
+                          Error *error);
 
 /* See StoreKind. */
 bool sqlite_commit(Store *base, Commit *commit, Error *error);
