@@ -16,6 +16,7 @@ if has_viewer
     depend_files: files(
       'package-lock.json',
       'src/client.ts',
+      'src/heartbeat.ts',
       'src/index.ts',
       'src/mesh.ts',
       'src/protocol.ts',

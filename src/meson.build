@@ -179,6 +179,7 @@ server = static_library(
   'server/bulk.c',
   'server/call.c',
   'server/connection.c',
+  'server/keepalive.c',
   'server/methods/backup.c',
   'server/methods/chunk.c',
   'server/methods/edit.c',

@@ -48,6 +48,7 @@ unit_tests = {
   'jobs/pool': ['threads'],
   'config/config': [],
   'client/client': ['threads'],
+  'client/heartbeat': [],
   'client/view': ['threads'],
 }
 foreach name, suites : unit_tests
@@ -76,6 +77,7 @@ end_to_end_tests = {
   'heightmaps': [],
   'balancer': [],
   'bounds': [],
+  'keepalive': [],
   'load': [],
   'operations': ['threads'],
   'outages': [],
@@ -102,7 +104,7 @@ foreach name, suites : end_to_end_tests
 endforeach
 
 if has_viewer
-  foreach name : ['client', 'formats', 'viewer']
+  foreach name : ['client', 'formats', 'heartbeat', 'viewer']
     test(
       'typescript/' + name,
       files('../clients/test/run'),

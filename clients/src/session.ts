@@ -1,4 +1,5 @@
 import { decode, encode } from "@msgpack/msgpack";
+import { Heartbeat } from "./heartbeat.js";
 import { type Info, type Moment, TerrainError, type WireError } from "./protocol.js";
 import type { Dialer, Transport } from "./transport.js";
 
@@ -10,6 +11,11 @@ export interface Options {
   token?: string;
   /** How long a call may take, reconnecting and retrying included. Default 30,000. */
   timeoutMs?: number;
+  /**
+   * The daemon sends heartbeats, and a connection that is silent for this long counts as lost.
+   * Default 8,000; at least 1,000; `Infinity` for never.
+   */
+  heartbeatTimeoutMs?: number;
   /** `closed` comes with an error if the client had to give up, as when its token is refused. */
   onState?: (state: State, error?: TerrainError) => void;
 }
@@ -44,6 +50,8 @@ const HELLO_ID = 0;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 5000;
 const GREETING_MS = 5000;
+const HEARTBEAT_TIMEOUT_MS = 8000;
+const PART_BYTES = 16 * 1024;
 const RESEND_MS = 250;
 
 const READS = new Set(["chunk", "ray", "rays", "height", "sample", "sweep", "log", "view"]);
@@ -62,6 +70,7 @@ export class Session {
   readonly subscriptions = new Map<number, Subscription>();
 
   private transport?: Transport;
+  private heartbeat?: Heartbeat;
   private token?: string;
   private readonly pending = new Map<number, Pending>();
   /** The latest of this epoch, which no read may fall short of. */
@@ -203,7 +212,10 @@ export class Session {
   private connect(): void {
     const transport = this.dial(new URL(this.options.url), {
       message: (message) => this.transport === transport && this.receive(message as Incoming),
-      bytes: (count) => (this.bytesReceived += count),
+      bytes: (count) => {
+        this.bytesReceived += count;
+        if (this.transport === transport) this.heartbeat?.hear();
+      },
       closed: (cause) => this.transport === transport && this.lose(cause),
     });
     this.transport = transport;
@@ -217,7 +229,8 @@ export class Session {
     const transport = this.transport;
     clearTimeout(this.timer);
     clearTimeout(this.resendTimer);
-    this.transport = this.resendTimer = undefined;
+    this.heartbeat?.stop();
+    this.transport = this.resendTimer = this.heartbeat = undefined;
     transport?.close();
   }
 
@@ -247,9 +260,25 @@ export class Session {
     this.state = "connected";
     this.opening?.resolve();
     this.opening = undefined;
+    this.askForHeartbeats();
     this.sendWaiting();
     for (const subscription of this.subscriptions.values()) subscription.resume();
     this.options.onState?.("connected");
+  }
+
+  /** This goes ahead of all calls, since the daemon reads no more while many are in flight. */
+  private askForHeartbeats(): void {
+    const { heartbeatTimeoutMs = HEARTBEAT_TIMEOUT_MS } = this.options;
+    const longestMs = this.info.limits.heartbeat_ms;
+    if (!longestMs || !Number.isFinite(heartbeatTimeoutMs)) return;
+    this.heartbeat = new Heartbeat(heartbeatTimeoutMs, () =>
+      this.lose("the daemon has gone silent"),
+    );
+    const args = {
+      interval_ms: Math.min(this.heartbeat.intervalMs, longestMs),
+      part_bytes: PART_BYTES,
+    };
+    this.transport?.send(encode([0, this.nextId(), "heartbeat", [args]]));
   }
 
   private see(body: unknown): void {

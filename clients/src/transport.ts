@@ -15,15 +15,33 @@ export interface Transport {
 
 export type Dialer = (url: URL, listener: Listener) => Transport;
 
+/** The daemon sends a long message in parts, since a WebSocket shows nothing of one until it is whole. */
+function joinParts(deliver: (message: unknown) => void): (message: unknown) => void {
+  let whole: Uint8Array | undefined;
+  let filled = 0;
+  return (message) => {
+    const [type, method, parameters] = message as [number, unknown, unknown];
+    if (type !== 2 || method !== "part") return deliver(message);
+    const [{ size, data }] = parameters as [{ size: number; data: Uint8Array }];
+    const bytes = (whole ??= new Uint8Array(size));
+    bytes.set(data, filled);
+    filled += data.length;
+    if (filled < size) return;
+    [whole, filled] = [undefined, 0];
+    deliver(decode(bytes));
+  };
+}
+
 export const dialWebSocket: Dialer = (url, listener) => {
   const socket = new WebSocket(url);
   const early: Uint8Array[] = [];
+  const receive = joinParts((message) => listener.message(message));
   socket.binaryType = "arraybuffer";
   socket.onopen = () => early.splice(0).forEach((message) => socket.send(message));
   socket.onclose = (event) => listener.closed(`the WebSocket closed with code ${event.code}`);
   socket.onmessage = (event: MessageEvent<ArrayBuffer>) => {
     listener.bytes(event.data.byteLength);
-    listener.message(decode(event.data));
+    receive(decode(event.data));
   };
   return {
     send(message) {

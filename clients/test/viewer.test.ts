@@ -1,27 +1,12 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { type BrowserContext, chromium, type Page } from "playwright-core";
+import type { Page } from "playwright-core";
+import { HEIGHT, inBrowser, WIDTH } from "./browser.js";
 import { Daemon, PLANE, until } from "./daemon.js";
 
 const LOOKING_DOWN = "at=0,30,0&look=0,-90&radius=120";
-const [WIDTH, HEIGHT] = [800, 500];
-
-async function inBrowser(use: (context: BrowserContext) => Promise<void>) {
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? String(execFileSync("which", ["chromium"])).trim(),
-    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
-  });
-  try {
-    const context = await browser.newContext({ viewport: { width: WIDTH, height: HEIGHT } });
-    context.setDefaultTimeout(90000);
-    await use(context);
-  } finally {
-    await browser.close();
-  }
-}
 
 const shows = (page: Page, id: string, pattern: RegExp) =>
   until(async () => pattern.test(await page.textContent(`#${id}`)));
@@ -73,6 +58,23 @@ test("a click digs, and a second tab sees the pit", () =>
       await digger.keyboard.down("e");
       await shows(digger, "camera", /, [4-9]\d\.\d,/);
       assert.deepEqual(problems, []);
+    }),
+  ));
+
+test("the viewer shows that a frozen daemon is lost, and goes on when it is back", () =>
+  Daemon.run(PLANE, (daemon) =>
+    inBrowser(async (context) => {
+      const page = await context.newPage();
+      await page.clock.install();
+      await page.goto(`http://${daemon.address}/#${LOOKING_DOWN}`);
+      await shows(page, "status", /live/);
+      daemon.signal("SIGSTOP");
+      await until(async () => {
+        await page.clock.fastForward(2000);
+        return (await page.textContent("#status")) === "reconnecting";
+      });
+      daemon.signal("SIGCONT");
+      await shows(page, "status", /live/);
     }),
   ));
 

@@ -82,6 +82,11 @@ typedef struct TerrainOptions {
 /* Connects and says hello, and blocks for both. `options` may be NULL. NULL on failure. */
 TERRAIN_API TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *error);
 
+/* The daemon sends heartbeats, and a connection that is silent for this long counts as lost.
+ * Default 8 s, which 0 also gives; at least 1 s; -1 for never. A shorter time holds once the daemon
+ * has answered. To poll seldom is safe: it only makes the client slower to notice. */
+TERRAIN_API void terrain_set_heartbeat_timeout(TerrainClient *client, int timeout_ms);
+
 /* Drops the replies that were not collected. Accepts NULL. */
 TERRAIN_API void terrain_close(TerrainClient *client);
 

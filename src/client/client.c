@@ -62,6 +62,7 @@ static void lose(TerrainClient *client, const char *cause)
         return;
     }
     link_hang_up(&client->link);
+    client->heartbeat = (Heartbeat){.wanted = client->heartbeat.wanted, .due = NEVER};
     client->scanner = (FrameScanner){0};
     destroy_list(client->gathered);
     client->gathered = NULL;
@@ -107,6 +108,8 @@ void client_greet(TerrainClient *client, Reply *hello, const Value *token)
         free(client->token);
         client->token = strndup(pass.bytes, pass.size);
     }
+    client->heartbeat.longest_interval =
+        (int64_t)MIN(limit_of(info, "heartbeat_ms", 0), INT32_MAX) * MILLISECOND;
     const bool is_new_epoch = !client->info || strcmp(info->epoch, client->info->epoch) != 0;
     client->revision_seen =
         is_new_epoch ? info->revision : MAX(client->revision_seen, info->revision);
@@ -120,12 +123,18 @@ void client_greet(TerrainClient *client, Reply *hello, const Value *token)
     }
     subscriptions_resume(client, is_new_epoch);
     link_establish(&client->link);
+    heartbeat_start(client);
     backlog_send(client);
 }
 
 static int64_t next_due(const TerrainClient *client)
 {
     return client_has_failed(client) ? NEVER : MIN(client->link.due, client->backlog.resend_at);
+}
+
+static int64_t next_wake(const TerrainClient *client)
+{
+    return client_has_failed(client) ? NEVER : MIN(next_due(client), client->heartbeat.due);
 }
 
 static void do_what_is_due(TerrainClient *client)
@@ -148,15 +157,20 @@ static int milliseconds_until(int64_t time)
 static void exchange(TerrainClient *client, int64_t until)
 {
     Link *link = &client->link;
+    /* Taken first, so that a pause after poll() does not count as silence. */
+    const int64_t now = clock_now();
     struct pollfd socket = {link->socket, POLLIN | (link_wants_write(link) ? POLLOUT : 0), 0};
     if (poll(&socket, 1, milliseconds_until(until)) < 0 && errno != EINTR)
         client_fail(client, strerror(errno));
     if (socket.revents & ~POLLOUT) {
         const char *cause = link_receive(link);
+        heartbeat_hear(&client->heartbeat);
         if (cause)
             lose(client, cause);
         else
             client_take_messages(client);
+    } else if (heartbeat_miss(&client->heartbeat, now)) {
+        lose(client, "the daemon has gone silent");
     }
     if (!client_has_failed(client) && (link->state == LINK_UP || socket.revents & POLLOUT))
         link_transmit(link);
@@ -171,7 +185,7 @@ static void pump(TerrainClient *client, Reply *const *wanted, int64_t deadline)
         has_time = clock_now() < deadline;
         do_what_is_due(client);
         if (!client_has_failed(client))
-            exchange(client, MIN(deadline, next_due(client)));
+            exchange(client, MIN(deadline, next_wake(client)));
     }
 }
 
@@ -251,7 +265,7 @@ bool terrain_wants_write(const TerrainClient *client)
 
 int terrain_wait_ms(const TerrainClient *client)
 {
-    return milliseconds_until(next_due(client));
+    return milliseconds_until(next_wake(client));
 }
 
 TerrainTraffic terrain_traffic(const TerrainClient *client)
@@ -267,6 +281,8 @@ TerrainClient *client_create(const TerrainOptions *options)
         return NULL;
     }
     client->link.socket = -1;
+    client->heartbeat =
+        (Heartbeat){.wanted = DEFAULT_HEARTBEAT_TIMEOUT_MS * MILLISECOND, .due = NEVER};
     client->next_event = &client->first_event;
     client->timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS;
     client->reconnects = !options->no_reconnect;

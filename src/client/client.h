@@ -3,6 +3,7 @@
 
 #include <terrain/terrain.h>
 
+#include "client/heartbeat.h"
 #include "client/link.h"
 #include "client/resume.h"
 #include "wire/frame.h"
@@ -26,6 +27,7 @@ typedef enum Verb {
     VERB_HEIGHT,
     VERB_SAMPLE,
     VERB_SWEEP,
+    VERB_HEARTBEAT,
     VERB_COUNT
 } Verb;
 
@@ -36,6 +38,7 @@ typedef enum Delivery {
 } Delivery;
 
 enum {
+    DEFAULT_HEARTBEAT_TIMEOUT_MS = 8000,
     VERB_BITS = 5,
     SERIAL_SHIFT = VERB_BITS + 2, /* above the Delivery */
 };
@@ -59,6 +62,7 @@ struct TerrainClient {
     uint64_t revision_seen; /* the latest of this epoch, which no read may fall short of */
 
     Link link;
+    Heartbeat heartbeat;
     int64_t give_up_at;   /* while the link is not up */
     TerrainError failure; /* why the connection ended for good, once it has */
     bool failure_reported;
@@ -91,6 +95,9 @@ static inline bool client_has_failed(const TerrainClient *client)
 
 /* For what begins now. */
 int64_t client_deadline(const TerrainClient *client);
+
+/* One of hello's limits, or `otherwise` if the daemon has no such. */
+uint64_t limit_of(const TerrainInfo *info, const char *name, uint64_t otherwise);
 
 /* Takes the reply to hello, and goes on from where the last connection ended. */
 void client_greet(TerrainClient *client, Reply *hello, const Value *token);

@@ -3,6 +3,7 @@ client = static_library(
   'chunk.c',
   'client.c',
   'edit.c',
+  'heartbeat.c',
   'info.c',
   'link.c',
   'log.c',

@@ -29,6 +29,7 @@ static const VerbInfo verbs[VERB_COUNT] = {
     [VERB_HEIGHT] = {"height", TERRAIN_EVENT_HEIGHTS, sizeof(TerrainHeights), decode_heights},
     [VERB_SAMPLE] = {"sample", TERRAIN_EVENT_SAMPLES, sizeof(TerrainSamples), decode_samples},
     [VERB_SWEEP] = {"sweep", TERRAIN_EVENT_SWEEP, sizeof(TerrainRayResult), decode_ray},
+    [VERB_HEARTBEAT] = {"heartbeat", TERRAIN_EVENT_DONE, 0, NULL},
 };
 
 static const VerbInfo notifications[] = {
@@ -59,13 +60,13 @@ void put_moment(TerrainClient *client, TerrainMoment moment)
     client->purpose.floor = moment.kind == TERRAIN_AT_LEAST ? moment.revision : 0;
 }
 
-static uint64_t message_limit(const TerrainClient *client)
+uint64_t limit_of(const TerrainInfo *info, const char *name, uint64_t otherwise)
 {
-    for (size_t i = 0; client->info && i < client->info->limits.count; i++) {
-        if (strcmp(client->info->limits.items[i].name, "message_bytes") == 0)
-            return client->info->limits.items[i].value;
+    for (size_t i = 0; info && i < info->limits.count; i++) {
+        if (strcmp(info->limits.items[i].name, name) == 0)
+            return info->limits.items[i].value;
     }
-    return UINT64_MAX;
+    return otherwise;
 }
 
 void request_refuse(TerrainClient *client, uint32_t id, TerrainCode code, const char *format, ...)
@@ -86,15 +87,15 @@ void request_refuse(TerrainClient *client, uint32_t id, TerrainCode code, const 
 TerrainRequest request_send(TerrainClient *client)
 {
     const size_t size = client->request.size;
+    const uint64_t limit = limit_of(client->info, "message_bytes", UINT64_MAX);
     if (client->request.failed)
         client_fail(client, "out of memory");
     if (client_has_failed(client))
         return client->last_id;
     /* The daemon would close the connection on it. */
-    if (size > message_limit(client))
+    if (size > limit)
         request_refuse(client, client->last_id, TERRAIN_TOO_LARGE,
-                       "the request takes %zu bytes, and the limit is %zu", size,
-                       (size_t)message_limit(client));
+                       "the request takes %zu bytes, and the limit is %zu", size, (size_t)limit);
     else
         backlog_add(client);
     return client->last_id;
@@ -201,6 +202,8 @@ static void take_reply(TerrainClient *client, const Message *message)
     Pending *pending = backlog_find(&client->backlog, message->id);
     if (!reply)
         return;
+    if (verb == VERB_HEARTBEAT && !reply->error)
+        heartbeat_confirm(&client->heartbeat, message->id);
     if (verb == VERB_HELLO && !reply->malformed)
         client_greet(client, reply, value_get(message->body, "token"));
     else if (!pending || reply->malformed || conclude(client, pending, reply, message->body))

@@ -11,14 +11,23 @@ typedef struct Method {
 } Method;
 
 static const Method methods[] = {
-    {"chunk", ROLE_VIEW, method_chunk, true},   {"ray", ROLE_READ, method_ray, true},
-    {"rays", ROLE_READ, method_rays, true},     {"height", ROLE_READ, method_height, true},
-    {"sample", ROLE_READ, method_sample, true}, {"sweep", ROLE_READ, method_sweep, true},
-    {"edit", ROLE_EDIT, method_edit, true},     {"view", ROLE_VIEW, method_view, false},
-    {"hello", ROLE_NONE, method_hello, false},  {"cancel", ROLE_VIEW, method_cancel, false},
-    {"watch", ROLE_READ, method_watch, true},   {"unwatch", ROLE_READ, method_unwatch, false},
-    {"stats", ROLE_READ, method_stats, false},  {"log", ROLE_EDIT, method_log, true},
-    {"backup", ROLE_EDIT, method_backup, true}, {"ticket", ROLE_EDIT, method_ticket, false},
+    {"chunk", ROLE_VIEW, method_chunk, true},
+    {"ray", ROLE_READ, method_ray, true},
+    {"rays", ROLE_READ, method_rays, true},
+    {"height", ROLE_READ, method_height, true},
+    {"sample", ROLE_READ, method_sample, true},
+    {"sweep", ROLE_READ, method_sweep, true},
+    {"edit", ROLE_EDIT, method_edit, true},
+    {"view", ROLE_VIEW, method_view, false},
+    {"hello", ROLE_NONE, method_hello, false},
+    {"cancel", ROLE_VIEW, method_cancel, false},
+    {"watch", ROLE_READ, method_watch, true},
+    {"unwatch", ROLE_READ, method_unwatch, false},
+    {"stats", ROLE_READ, method_stats, false},
+    {"log", ROLE_EDIT, method_log, true},
+    {"backup", ROLE_EDIT, method_backup, true},
+    {"ticket", ROLE_EDIT, method_ticket, false},
+    {"heartbeat", ROLE_NONE, method_heartbeat, false},
 };
 
 _Static_assert(COUNT_OF(methods) + 1 == METHOD_COUNT, "each method has its counters");

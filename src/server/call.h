@@ -111,6 +111,7 @@ bool tasks_cancel(Connection *connection, uint32_t id);
 void tasks_abandon(Connection *connection);
 
 bool method_hello(Call *call);
+bool method_heartbeat(Call *call);
 bool method_ticket(Call *call);
 bool method_chunk(Call *call);
 bool method_ray(Call *call);

@@ -417,6 +417,7 @@ static void welcome(Connection *connection)
     Server *server = connection->server;
     struct sockaddr_storage peer = peer_of(connection);
     server->counters.connections++;
+    connection->checked_at = clock_now();
     connection->role = server->anonymous;
     connection->is_local = endpoint_is_loopback(&peer);
     review_deadline(connection);

@@ -33,6 +33,9 @@ typedef struct Connection {
     size_t unread_bytes;
     int64_t stranger_since, input_since, output_since;
 
+    /* For keepalive.h. The interval is 0 unless the client has asked for heartbeats. */
+    int64_t checked_at, heartbeat_at, heartbeat_interval;
+
     struct cds_list_head watches;
     size_t watch_count;
     struct cds_list_head views;

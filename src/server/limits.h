@@ -33,5 +33,12 @@
 #define MAX_IN_FLIGHT_BYTES (32 * MIB)
 #define MAX_UNSENT_BYTES (1 * MIB)
 
+/* How often deadlines and heartbeats are seen to. */
+#define SWEEP_MS 250
+
+/* The longest time between a WebSocket's pings, or between heartbeats. Proxies allow 30 s or more.
+ */
+#define PING_MS 20000
+
 /* How long a stopping daemon waits for clients to take their replies. */
 #define STOP_GRACE_MS 2000

@@ -13,6 +13,7 @@ const PartingWords parting_words[PARTING_COUNT] = {
     [PARTING_STRANGER] = {"stranger", "it showed no token, or no whole request, in time"},
     [PARTING_HALF_SENT] = {"half_sent", "it left a message half sent"},
     [PARTING_STALLED] = {"stalled", "it stopped reading its replies"},
+    [PARTING_DEAD] = {"dead", "its machine stopped acknowledging what it is sent"},
     [PARTING_MEMORY] = {"memory", "there is no memory for its messages"},
     [PARTING_TOKEN] = {"token", "its views or watches needed a token that was changed"},
     [PARTING_STOP] = {"stop", NULL},

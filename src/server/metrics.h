@@ -15,6 +15,7 @@ typedef enum Parting {
     PARTING_STRANGER,
     PARTING_HALF_SENT,
     PARTING_STALLED,
+    PARTING_DEAD,
     PARTING_MEMORY,
     PARTING_TOKEN,
     PARTING_STOP,
@@ -29,7 +30,7 @@ typedef struct PartingWords {
 extern const PartingWords parting_words[PARTING_COUNT];
 
 enum {
-    METHOD_COUNT = 17, /* with one for all unknown names */
+    METHOD_COUNT = 18, /* with one for all unknown names */
     LATENCY_BUCKETS = 12,
 };
 

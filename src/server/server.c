@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "server/call.h"
+#include "server/keepalive.h"
 #include "server/limits.h"
 #include "server/news.h"
 #include "server/quota.h"
@@ -17,7 +18,6 @@
 
 enum {
     SPARE_DESCRIPTORS = 48,
-    SWEEP_MS = 250,
 };
 
 static void on_connection(uv_stream_t *listener, int status)
@@ -124,6 +124,7 @@ static void on_sweep(uv_timer_t *timer)
     tasks_resume_early(server);
     views_wake_waiting(server);
     connections_each(server, quota_check_deadlines);
+    connections_each(server, keepalive_tend);
     if (server->accept_is_owed && !server->stopping)
         connection_accept(server);
     log_report_floods(false);

@@ -27,9 +27,9 @@ enum {
 typedef struct Agent {
     TerrainClient *client;
     void *pending; /* a tsearch() tree of its requests */
-    uint64_t connections;
+    int socket;    /* the one that the poller has, or −1 */
     bool waits_to_write;
-    bool was_settled; /* it waited for nothing but its socket */
+    int64_t serve_at; /* even if its socket is quiet */
 
     TerrainVec3 place; /* on the ground */
     double heading;
@@ -69,8 +69,7 @@ struct Run {
     uint64_t sent, answered, errors;
     TerrainError first_error;
     Latencies latencies[MEASURE_COUNT];
-    bool has_unsettled;
-    int64_t unsettled_served_at;
+    int64_t timers_served_at;
 };
 
 /* Connects the agents, and runs the schedule to its end. Failures go to the Cli. */

@@ -80,21 +80,18 @@ static void take_event(Run *run, Agent *agent, const TerrainEvent *event)
         run->scenario->take(run, agent, event);
 }
 
-/* While it reconnects, its socket is a new one each time, perhaps with the old number. */
+/* Must follow every terrain_poll(): the next may make a socket with the number of a closed one. */
 static void watch(Run *run, int poller, Agent *agent)
 {
-    const TerrainClient *client = agent->client;
-    const uint64_t connections = terrain_traffic(client).connections;
-    const bool is_settled = terrain_wait_ms(client) < 0 && connections == agent->connections;
-    agent->connections = connections;
-    if (is_settled && agent->was_settled && agent->waits_to_write == terrain_wants_write(client))
+    const int socket = terrain_socket(agent->client);
+    const bool wants_write = terrain_wants_write(agent->client);
+    if (socket == agent->socket && wants_write == agent->waits_to_write)
         return;
-    agent->was_settled = is_settled;
-    agent->waits_to_write = terrain_wants_write(client);
-    struct epoll_event wanted = {EPOLLIN | (agent->waits_to_write ? EPOLLOUT : 0), {.ptr = agent}};
-    const int socket = terrain_socket(client);
-    if (socket >= 0 && epoll_ctl(poller, EPOLL_CTL_MOD, socket, &wanted) != 0 &&
-        epoll_ctl(poller, EPOLL_CTL_ADD, socket, &wanted) != 0)
+    const int change = socket == agent->socket ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+    agent->socket = socket;
+    agent->waits_to_write = wants_write;
+    struct epoll_event wanted = {EPOLLIN | (wants_write ? EPOLLOUT : 0), {.ptr = agent}};
+    if (socket >= 0 && epoll_ctl(poller, change, socket, &wanted) != 0)
         cli_fail(run->cli, TERRAIN_OTHER, "cannot watch a socket: %s", strerror(errno));
 }
 
@@ -103,21 +100,21 @@ static void serve(Run *run, int poller, Agent *agent)
     const int64_t turn_ends = clock_now() + LONGEST_TURN;
     bool is_cut_short = false;
     for (TerrainEvent event; !is_cut_short && terrain_poll(agent->client, 0, &event);) {
+        watch(run, poller, agent);
         take_event(run, agent, &event);
         terrain_free(event.result);
         is_cut_short = clock_now() > turn_ends;
     }
     watch(run, poller, agent);
-    agent->was_settled &= !is_cut_short;
-    run->has_unsettled |= !agent->was_settled;
+    const int wait_ms = is_cut_short ? 0 : terrain_wait_ms(agent->client);
+    agent->serve_at = wait_ms < 0 ? INT64_MAX : clock_now() + wait_ms * MILLISECOND;
 }
 
-static void serve_unsettled(Run *run, int poller)
+static void serve_timers(Run *run, int poller)
 {
-    run->has_unsettled = false;
-    run->unsettled_served_at = clock_now();
+    run->timers_served_at = clock_now();
     for (int32_t i = 0; i < run->agent_count; i++) {
-        if (!run->agents[i].was_settled)
+        if (run->agents[i].serve_at <= run->timers_served_at)
             serve(run, poller, &run->agents[i]);
     }
 }
@@ -131,8 +128,8 @@ static void serve_until(Run *run, int poller, int64_t deadline)
     int count = epoll_wait(poller, ready, COUNT_OF(ready), 0);
     for (int i = 0; i < count; i++)
         serve(run, poller, ready[i].data.ptr);
-    if (run->has_unsettled && clock_now() - run->unsettled_served_at >= LONGEST_SLEEP)
-        serve_unsettled(run, poller);
+    if (clock_now() - run->timers_served_at >= LONGEST_SLEEP)
+        serve_timers(run, poller);
 }
 
 static void show_progress(const Run *run, uint64_t tick)
@@ -194,6 +191,7 @@ static void connect_agents(Run *run, int poller)
     TerrainOptions options = {cli->address, .token = cli->token.text[0] ? cli->token.text : NULL};
     for (int32_t i = 0; i < run->agent_count && cli_ok(cli); i++) {
         run->agents[i].client = terrain_connect(&options, &cli->error);
+        run->agents[i].socket = -1;
         if (run->agents[i].client)
             watch(run, poller, &run->agents[i]);
     }

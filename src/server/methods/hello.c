@@ -55,6 +55,7 @@ static void put_limits(Buffer *out, const Server *server)
         {"guest_message_bytes", GUEST_MESSAGE_BYTES},
         {"stranger_ms", STRANGER_DEADLINE_MS},
         {"timeout_ms", (uint64_t)(server->config->server.timeout_seconds * 1000)},
+        {"heartbeat_ms", PING_MS},
         {"client_bytes", server->config->server.client_bytes},
     };
     pack_string(out, "limits");

@@ -5,6 +5,7 @@
 #include <wslay/wslay.h>
 
 #include "base/util.h"
+#include "wire/rpc.h"
 
 enum {
     FRAGMENT_OVERHEAD = 128 /* in wslay, even for an empty one */
@@ -13,6 +14,7 @@ enum {
 struct WebSocket {
     wslay_event_context_ptr context;
     bool refused;
+    size_t part_bytes; /* or 0 */
     size_t pending;
 
     /* During a call. */
@@ -131,6 +133,39 @@ Unwrapped websocket_unwrap(WebSocket *socket, const uint8_t *bytes, size_t size,
                                                                     : UNWRAPPED_OPEN;
 }
 
+static void send_message(WebSocket *socket, uint8_t opcode, const uint8_t *bytes, size_t size,
+                         Buffer *wire)
+{
+    struct wslay_event_msg message = {opcode, bytes, size};
+    wire->failed |= wslay_event_queue_msg(socket->context, &message) == WSLAY_ERR_NOMEM;
+    flush(socket, wire);
+}
+
+static void send_parts(WebSocket *socket, const uint8_t *bytes, size_t size, Buffer *wire)
+{
+    Buffer part = {0};
+    for (size_t at = 0; at < size && !wire->failed; at += socket->part_bytes) {
+        part.size = 0;
+        rpc_begin_notification(&part, "part");
+        pack_map(&part, 2);
+        put_uint(&part, "size", size);
+        put_bytes(&part, "data", bytes + at, MIN(size - at, socket->part_bytes));
+        wire->failed |= part.failed;
+        send_message(socket, WSLAY_BINARY_FRAME, part.data, part.size, wire);
+    }
+    buffer_free(&part);
+}
+
+void websocket_use_parts(WebSocket *socket, size_t part_bytes)
+{
+    socket->part_bytes = part_bytes;
+}
+
+void websocket_ping(WebSocket *socket, Buffer *wire)
+{
+    send_message(socket, WSLAY_PING, NULL, 0, wire);
+}
+
 void websocket_wrap(WebSocket *socket, const Buffer *messages, Buffer *wire)
 {
     size_t length = 0;
@@ -138,9 +173,10 @@ void websocket_wrap(WebSocket *socket, const Buffer *messages, Buffer *wire)
         if (frame_scan(&(FrameScanner){0}, messages->data + at, messages->size - at,
                        (FrameLimits){SIZE_MAX, SIZE_MAX}, &length) != FRAME_WHOLE)
             abort(); /* the daemon wrote a broken message */
-        struct wslay_event_msg message = {WSLAY_BINARY_FRAME, messages->data + at, length};
-        wire->failed |= wslay_event_queue_msg(socket->context, &message) == WSLAY_ERR_NOMEM;
-        flush(socket, wire);
+        if (socket->part_bytes > 0 && length > socket->part_bytes)
+            send_parts(socket, messages->data + at, length, wire);
+        else
+            send_message(socket, WSLAY_BINARY_FRAME, messages->data + at, length, wire);
     }
 }
 

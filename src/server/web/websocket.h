@@ -29,5 +29,13 @@ size_t websocket_pending(const WebSocket *socket);
 /* Appends a frame for each of the whole messages. */
 void websocket_wrap(WebSocket *socket, const Buffer *messages, Buffer *wire);
 
+/* From now on a longer message is wrapped as several `part` notifications; with 0, none is. A
+ * browser shows a script nothing of a message until it is whole, so a slow link could pass for a
+ * silent one. */
+void websocket_use_parts(WebSocket *socket, size_t part_bytes);
+
+/* Appends a ping. */
+void websocket_ping(WebSocket *socket, Buffer *wire);
+
 /* Appends a closing frame, unless one was sent. */
 void websocket_say_goodbye(WebSocket *socket, bool for_cause, Buffer *wire);
