@@ -1,9 +1,7 @@
 """Pings and heartbeats, as a client with no library sees them."""
 
-import ctypes
 import select
 import socket
-import struct
 import time
 
 import msgpack
@@ -26,11 +24,8 @@ def call(link, method, **args):
 
 def go_dead(link):
     """Has the kernel drop every packet for this socket, as if its machine had lost power."""
-    attach_filter, return_constant = 26, 6
-    program = ctypes.create_string_buffer(struct.pack("HBBI", return_constant, 0, 0, 0))
-    link.setsockopt(
-        socket.SOL_SOCKET, attach_filter, struct.pack("HP", 1, ctypes.addressof(program))
-    )
+    ip_minttl = 21
+    link.setsockopt(socket.IPPROTO_IP, ip_minttl, 255)
 
 
 def disconnects(daemon, reason):
