@@ -49,6 +49,10 @@ if with_daemon
     dependency('libpng', include_type: 'system'),
     dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
     dependency('OpenEXR', version: '>= 3.1', include_type: 'system'),
+    dependency('libjpeg', include_type: 'system'),
+    dependency('libwebp'),
+    dependency('libwebpdemux'),
+    dependency('libexif'),
     dependency('libzip'),
   ]
   xxhash = dependency('libxxhash')

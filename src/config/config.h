@@ -92,6 +92,6 @@ void config_report(const Config *config, FILE *out);
  * The others add what they read to the definition. */
 bool config_begin(Config *config, const Flags *flags, Ini *ini, Error *error);
 void config_read_store(StoreConfig *store, Ini *ini);
-Source *config_read_heightmap(WorldConfig *world, Section section);
+Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless_stored);
 void config_read_materials(Materials *materials, Ini *ini);
 void config_read_shapes(WorldConfig *world, Ini *ini);

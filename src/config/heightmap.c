@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/log.h"
@@ -28,9 +29,11 @@ static void read_size(Section section, RasterOptions *options)
 static RasterOptions read_options(Section section, double extent)
 {
     static const char *const byte_orders[] = {"little", "big", NULL};
+    static const char *const units[] = {"metres", "feet", "meters", NULL};
     RasterOptions options = {.heights = {0, 1000}};
     Range anywhere = {-extent, extent};
     int order = 0;
+    int unit = UNIT_METRES;
     int encoding = ENCODING_GRAY;
     read_size(section, &options);
     if (section_number(section, "min_height", anywhere, &options.heights.min))
@@ -41,6 +44,9 @@ static RasterOptions read_options(Section section, double extent)
         options.given |= RASTER_BYTE_ORDER;
     if (section_choice(section, "encoding", encoding_names, &encoding))
         options.given |= RASTER_ENCODING;
+    if (section_choice(section, "height_unit", units, &unit))
+        options.given |= RASTER_HEIGHT_UNIT;
+    options.height_unit = unit == UNIT_FEET ? UNIT_FEET : UNIT_METRES;
     options.big_endian = order == 1;
     options.encoding = (PixelEncoding)encoding;
     if (options.heights.max <= options.heights.min) {
@@ -53,11 +59,12 @@ static RasterOptions read_options(Section section, double extent)
 /* The line that an error is given at. */
 static const char *key_to_blame(Section section, RasterKey culprit)
 {
-    const char *key = culprit == RASTER_SIZE         ? "size"
-                      : culprit == RASTER_BYTE_ORDER ? "byte_order"
-                      : culprit == RASTER_ENCODING   ? "encoding"
-                      : culprit == RASTER_HEIGHTS    ? "min_height"
-                                                     : "file";
+    const char *key = culprit == RASTER_SIZE          ? "size"
+                      : culprit == RASTER_BYTE_ORDER  ? "byte_order"
+                      : culprit == RASTER_ENCODING    ? "encoding"
+                      : culprit == RASTER_HEIGHT_UNIT ? "height_unit"
+                      : culprit == RASTER_HEIGHTS     ? "min_height"
+                                                      : "file";
     if (section_text(section, key))
         return key;
     return culprit == RASTER_HEIGHTS ? "max_height" : "file";
@@ -95,7 +102,29 @@ static void describe_map(MapFacts *map, const char *path, const Raster *raster,
               heights.max, map->voids);
 }
 
-Source *config_read_heightmap(WorldConfig *world, Section section)
+/* A file whose own name has a `*` is no set of tiles, and the config's folder is no pattern. */
+static bool read_raster(const char *path, const char *as_written, const RasterOptions *options,
+                        Raster *raster, RasterKey *culprit, Error *error)
+{
+    if (!strchr(as_written, '*') || access(path, F_OK) == 0)
+        return raster_read(path, options, raster, culprit, error);
+    return raster_read_tiles(path, strlen(path) - strlen(as_written), options, raster, culprit,
+                             error);
+}
+
+/* Edits may already lie on the map as it is in metres, so only the store can settle this. */
+static void ask_for_height_unit(Section section, const char *path, Error *unless_stored)
+{
+    Ini ini = *section.ini;
+    ini.error = unless_stored;
+    section.ini = &ini;
+    section_fail(section, "file",
+                 "%s: its georeference is in feet, and it names no unit for its heights; set "
+                 "height_unit = feet or metres",
+                 path);
+}
+
+Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless_stored)
 {
     RasterOptions options = read_options(section, WORLD_CELLS * world->field.cell_size);
     HeightmapPlace place = {.spacing = {1, 1}};
@@ -116,8 +145,11 @@ Source *config_read_heightmap(WorldConfig *world, Section section)
     Raster raster;
     RasterKey culprit;
     Source *source = NULL;
-    if (raster_read(path, &options, &raster, &culprit, &cause) &&
+    if (read_raster(path, section_whole_text(section, "file"), &options, &raster, &culprit,
+                    &cause) &&
         raster_fill_voids(&raster, &world->map.voids, &cause)) {
+        if (raster.may_be_feet)
+            ask_for_height_unit(section, path, unless_stored);
         if (raster.spacing[0] > 0)
             memcpy(place.spacing, raster.spacing, sizeof place.spacing);
         describe_map(&world->map, path, &raster, place);

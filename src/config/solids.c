@@ -7,7 +7,7 @@
 
 static void read_color(Section section, uint8_t color[3])
 {
-    double channels[3] = {128, 128, 128};
+    double channels[3] = {color[0], color[1], color[2]};
     section_numbers(section, "color", channels, 3, 3);
     for (int i = 0; i < 3; i++) {
         if (channels[i] < 0 || channels[i] > UINT8_MAX || channels[i] != floor(channels[i]))
@@ -30,13 +30,18 @@ void config_read_materials(Materials *materials, Ini *ini)
             section_fail(section, NULL, "a material's name is up to %d letters, digits, _ and -",
                          MATERIAL_NAME_MAX);
         } else if (materials_find(materials, name, size, &known, &(Error){0})) {
-            section_fail(section, NULL, "%s is built in; choose another name", name);
+            if (section_integer(section, "id", 0, MATERIAL_COUNT - 1, &id) && id != known) {
+                section_fail(section, NULL, "%s is built in, with id %d; choose another name", name,
+                             known);
+            }
+            read_color(section, materials->by_id[known].color);
         } else if (!section_integer(section, "id", FIRST_CUSTOM_MATERIAL, MATERIAL_COUNT - 1,
                                     &id)) {
             section_fail(section, NULL, "a material needs an id, from 16 to 255");
         } else if (material_exists(materials, (int)id)) {
             section_fail(section, "id", "id %d is taken by %s", (int)id, materials->by_id[id].name);
         } else {
+            materials->by_id[id] = (Material){.color = {128, 128, 128}};
             memcpy(materials->by_id[id].name, name, size + 1);
             read_color(section, materials->by_id[id].color);
         }

@@ -19,7 +19,7 @@ static const char *const *const source_keys[] = {
                                            "cave_depth", NULL},
     [SOURCE_HEIGHTMAP] =
         (const char *const[]){"file", "spacing", "origin", "min_height", "max_height", "size",
-                              "byte_order", "encoding", NULL},
+                              "byte_order", "encoding", "height_unit", NULL},
     [SOURCE_PLANE] = (const char *const[]){"height", NULL},
 };
 
@@ -65,8 +65,9 @@ static Source *read_plane(Section section, WorldConfig *world)
     return plane_create(height / cell_size);
 }
 
-static Source *read_source(Ini *ini, SourceKind kind, WorldConfig *world, Simd simd)
+static Source *read_source(Ini *ini, SourceKind kind, Config *config)
 {
+    WorldConfig *world = &config->world;
     Section chosen = {.ini = ini};
     for (SourceKind other = 0; other < COUNT_OF(source_keys); other++) {
         Section section = ini_section(ini, source_names[other], source_keys[other]);
@@ -82,9 +83,9 @@ static Source *read_source(Ini *ini, SourceKind kind, WorldConfig *world, Simd s
     }
     switch (kind) {
     case SOURCE_NOISE:
-        return read_noise(chosen, world, simd);
+        return read_noise(chosen, world, config->server.simd);
     case SOURCE_HEIGHTMAP:
-        return config_read_heightmap(world, chosen);
+        return config_read_heightmap(world, chosen, &config->unless_stored);
     case SOURCE_PLANE:
         return read_plane(chosen, world);
     default:
@@ -92,10 +93,11 @@ static Source *read_source(Ini *ini, SourceKind kind, WorldConfig *world, Simd s
     }
 }
 
-static void read_world(WorldConfig *world, Ini *ini, Simd simd)
+static void read_world(Config *config, Ini *ini)
 {
     static const char *const keys[] = {"source", "cell_size", "transition_width", NULL};
     Section section = ini_section(ini, "world", keys);
+    WorldConfig *world = &config->world;
     Field *field = &world->field;
     int kind = SOURCE_NOISE;
     field->cell_size = 1;
@@ -109,7 +111,7 @@ static void read_world(WorldConfig *world, Ini *ini, Simd simd)
     definition_add_numbers(&world->definition, "world", "cell_size", &field->cell_size, 1);
 
     config_read_materials(&world->definition.materials, ini);
-    field->source = read_source(ini, (SourceKind)kind, world, simd);
+    field->source = read_source(ini, (SourceKind)kind, config);
     config_read_shapes(world, ini);
     if (ini_ok(ini) && (!field->source || world->definition.settings.failed))
         error_no_memory(ini->error);
@@ -121,7 +123,7 @@ bool config_load(Config *config, const Flags *flags, Error *error)
     if (config_begin(config, flags, &ini, error))
         config_read_store(&config->store, &ini);
     if (ini_ok(&ini))
-        read_world(&config->world, &ini, config->server.simd);
+        read_world(config, &ini);
     ini_free(&ini);
     return error->code == ERROR_NONE;
 }

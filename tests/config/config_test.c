@@ -57,6 +57,7 @@ TEST(a_bad_material_is_refused)
     assert_refused("[material.gold]\n", ":1:", "needs an id");
     assert_refused("[material.gold]\nid = 15\n", ":2:", "16 to 255");
     assert_refused("[material.rock]\nid = 16\n", ":1:", "built in");
+    assert_refused("[material.grass]\ncolor = 0 300 0\n", ":2:", "0 to 255");
     assert_refused("[material.fool's gold]\nid = 16\n", ":1:", "letters");
     assert_refused("[material.a]\nid = 16\n[material.b]\nid = 16\n", ":4:", "taken by a");
     assert_refused("[material.a]\nid = 16\ncolor = 0.5 0.5 0.5\n", ":3:", "0 to 255");

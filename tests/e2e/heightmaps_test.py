@@ -13,38 +13,24 @@ import zlib
 import numpy as np
 import pytest
 from daemon import ROOT, TERRAIND, DidNotStart
-from osgeo import gdal, osr
+from maps import (
+    COLUMNS,
+    FRACTIONS,
+    METRES,
+    ROWS,
+    SPAN,
+    as_colours,
+    check,
+    config_for,
+    ground,
+    heights_of,
+    save,
+    spacing_of,
+)
+from osgeo import gdal
 
-gdal.UseExceptions()
-
-ROWS, COLUMNS = np.mgrid[0:65, 0:97]
-METRES = 300 + 250 * np.sin(COLUMNS / 11) * np.cos(ROWS / 7) + ROWS - 2 * COLUMNS
-SPAN = "min_height = -200\nmax_height = 700\n"
-FRACTIONS = (METRES + 200) / 900
 SIZE = "size = 97 65\n"
 STEP_8, STEP_16 = 900 / 255, 900 / 65535
-
-
-def save(path, values, driver="GTiff", place=None, epsg=None, no_data=None, options=()):
-    bands = values.reshape(-1, *values.shape[-2:])
-    kind = gdal.GetDataTypeByName(values.dtype.name.replace("uint8", "byte"))
-    image = gdal.GetDriverByName("MEM").Create("", *bands.shape[:0:-1], len(bands), kind)
-    for number, band in enumerate(bands, 1):
-        image.GetRasterBand(number).WriteRaster(0, 0, *band.shape[::-1], band.tobytes())
-    if no_data is not None:
-        image.GetRasterBand(1).SetNoDataValue(no_data)
-    if place:
-        image.SetGeoTransform(place)
-    if epsg:
-        system = osr.SpatialReference()
-        system.ImportFromEPSG(epsg)
-        image.SetSpatialRef(system)
-    gdal.GetDriverByName(driver).CreateCopy(str(path), image, options=list(options))
-
-
-def as_colours(codes):
-    codes = np.rint(codes).astype("u4")
-    return np.array([codes >> 16, codes >> 8, codes]).astype("u1")
 
 
 @pytest.fixture(scope="module")
@@ -73,29 +59,11 @@ def make(originals, tmp_path):
     return run
 
 
-def config_for(path, keys=""):
-    return f"[world]\nsource = heightmap\n[heightmap]\nfile = {path}\n{keys}"
-
-
-def heights_of(start, path, keys=""):
-    client = start(config_for(path, keys + "spacing = 8\n")).client()
-    rays = [[8 * x, 2e4, 8 * z, 0, -1, 0, 4e4] for z in range(65) for x in range(97)]
-    results = client.call("rays", rays=rays, surface="field")["results"]
-    return np.reshape([each["hit"]["position"][1] for each in results], METRES.shape)
-
-
-def check(path, keys="", status=0, **run):
-    config = path.with_name("check.ini")
-    config.write_text(config_for(path.name, keys))
-    command = [TERRAIND, "--config", config, "--check"]
-    done = subprocess.run(command, text=True, **dict(capture_output=not run, **run))
-    assert done.returncode == status, done.stderr
-    assert not config.with_suffix(".data").exists()
-    return done.stderr if status else done.stdout
-
-
 GDAL = "gdal_translate -q"
 TILED = "-co TILED=YES -co BLOCKXSIZE=32 -co BLOCKYSIZE=48"
+PLANES = "-co INTERLEAVE=BAND -co COMPRESS=LZW"
+RGB = "encoding = terrain-rgb\n"
+LOSSLESS = "-define webp:lossless=true"
 HALF_CLEAR = "-alpha set -channel A -evaluate set 50% +channel"
 VARIANTS = [
     ("cp 16.png @A.PNG", SPAN, STEP_16),
@@ -110,6 +78,16 @@ VARIANTS = [
     ("convert terrarium.png PNG48:@a.png", "encoding = terrarium\n", 1 / 256),
     ("convert rgb.png PNG32:@a.png", "encoding = terrain-rgb\n", 0.1),
     (f"{GDAL} rgb.png @a.tif", "encoding = terrain-rgb\n", 0.1),
+    (f"{GDAL} {PLANES} rgb.png @a.tif", RGB, 0.1),
+    (f"{GDAL} {PLANES} {TILED} -b 1 -b 2 -b 3 -b mask -co ALPHA=YES rgb.png @a.tif", RGB, 0.1),
+    (f"{GDAL} {PLANES} -co PHOTOMETRIC=MINISBLACK rgb.png @a.tif", RGB, 0.1),
+    ("convert rgb.png -depth 16 -interlace plane -compress zip @a.tif", RGB, 0.1),
+    (f"convert rgb.png {LOSSLESS} @a.webp", RGB, 0.1),
+    (f"convert 8.png {LOSSLESS} @a.WEBP", SPAN, STEP_8),
+    ("convert 8.png -quality 95 @a.webp", SPAN, 12 * STEP_8),
+    ("convert 8.png -quality 100 @a.jpg", SPAN, 4 * STEP_8),
+    ("convert 8.png -quality 100 -type TrueColor -interlace JPEG @a.JPEG", SPAN, 4 * STEP_8),
+    (f"{GDAL} -a_ullr 0 65 97 0 m.tif @a.asc", "", 0),
     ("convert 16.png -endian LSB gray:@a.r16", SPAN + SIZE, STEP_16),
     ("convert 16.png -endian MSB gray:@a.RAW", SPAN + SIZE + "byte_order = big\n", STEP_16),
     ("convert 8.png gray:@a.raw", SPAN + SIZE, STEP_8),
@@ -158,6 +136,17 @@ REFUSALS = [
     ("cp 16.png @a.tif", "", "not a TIFF"),
     ("cp 16.png @a.exr", "", "not an OpenEXR"),
     ("cp 16.png @a.zip", "", "not a zip"),
+    ("cp 16.png @a.jpg", "", "not a JPEG"),
+    ("cp 16.png @a.webp", "", "not a WebP"),
+    ("cp 16.png @a.asc", "", "no key of an ESRI ASCII grid"),
+    ("cp 16.png @a.doc", "", "must end in .png, .* or .zip"),
+    ("convert rgb.png @a.jpg", RGB, ":5: .*lossy"),
+    ("convert rgb.png -quality 90 @a.webp", RGB, ":5: .*lossy"),
+    ("convert rgb.png @a.jpg", "", "colour image"),
+    ("convert 8.png -colorspace CMYK @a.jpg", "", "neither grey nor RGB"),
+    (f"convert 8.png rgb.png {LOSSLESS} @a.webp", "", "animation"),
+    (f"{GDAL} {PLANES} rgb.png @a.tif", "", "set encoding"),
+    ("oiiotool f.tif --ch R=Y,G=Y,B=Y --addc 0,0.01,0 -o @a.exr", SPAN, "colour image"),
     ("cp m.tif @a.tif", "max_height = 9\n", ":5: .*metres; remove min_height"),
     ("cp f.tif @a.tif", "", "fractions; set min_height"),
     (f"{GDAL} -b 1 -b 1 m.tif @a.tif", "", "2 bands"),
@@ -178,6 +167,56 @@ REFUSALS = [
 @pytest.mark.parametrize("command, keys, cause", REFUSALS)
 def test_what_is_wrong_or_in_doubt_is_refused_with_its_cause(make, command, keys, cause):
     assert re.search(cause, check(make(command), keys, status=1))
+
+
+@pytest.mark.parametrize("kind, step", [("u1", 1), ("u2", 1), ("u2", 257), ("f4", 0.00007)])
+def test_an_image_that_is_nearly_grey_is_grey(make, tmp_path, kind, step):
+    grey = (FRACTIONS * dict(u1=250, u2=65000, f4=1)[kind]).astype(kind)
+    colours = np.array([grey] * 3)
+    for channel in range(3):
+        colours[channel, channel::3] += step
+    save(tmp_path / "grey.tif", grey)
+    path = tmp_path / "near.tif"
+    save(path, colours, options=["PHOTOMETRIC=RGB"])
+    path = make(f"oiiotool {path} -o @a.{'exr' if kind == 'f4' else 'png'}")
+    assert ground(path, SPAN) == ground(tmp_path / "grey.tif", SPAN)
+
+
+def test_a_plane_that_is_left_out_is_zeros(tmp_path):
+    colours = as_colours(METRES + 1000)
+    save(tmp_path / "a.png", colours, "PNG")
+    save(tmp_path / "a.tif", colours, options=["INTERLEAVE=BAND", "SPARSE_OK=TRUE"])
+    assert ground(tmp_path / "a.tif", RGB) == ground(tmp_path / "a.png", RGB)
+
+
+def with_orientation(path, orientation):
+    exif = b"II*\0" + struct.pack("<IHHHIII", 8, 1, 0x112, 3, 1, orientation, 0)
+    data = path.read_bytes()
+    if path.suffix == ".jpg":
+        return data[:2] + struct.pack(">HH", 0xFFE1, len(exif) + 8) + b"Exif\0\0" + exif + data[2:]
+    features = b"VP8X" + struct.pack("<II", 10, 8) + bytes([96, 0, 0, 64, 0, 0])
+    chunks = b"WEBP" + features + data[12:] + b"EXIF" + struct.pack("<I", len(exif)) + exif
+    return b"RIFF" + struct.pack("<I", len(chunks)) + chunks
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.webp"])
+def test_an_image_that_viewers_would_turn_is_refused(make, name):
+    path = make(f"convert 8.png {LOSSLESS} @{name}")
+    plain, upright, turned = ground(path), with_orientation(path, 1), with_orientation(path, 6)
+    path.write_bytes(upright)
+    assert ground(path) == plain
+    path.write_bytes(turned)
+    assert "rotated or mirrored" in check(path, status=1)
+
+
+@pytest.mark.parametrize("driver, name", [("VRT", "a.vrt"), ("HFA", "-it's $(a) `b`.IMG")])
+def test_another_grid_is_refused_with_the_command_that_converts_it(tmp_path, driver, name):
+    save(tmp_path / "a.tif", METRES.astype("f4"))
+    wanted = ground(tmp_path / "a.tif")
+    gdal.Translate(str(tmp_path / name), str(tmp_path / "a.tif"), format=driver)
+    command = re.search("gdal_translate .*", check(tmp_path / name, status=1))[0]
+    subprocess.run(command, shell=True, check=True, cwd=tmp_path, capture_output=True)
+    assert ground(tmp_path / shlex.split(command)[-1]) == ground(tmp_path / "a.tif") == wanted
 
 
 @pytest.mark.parametrize("side", [17, 33, 64, 65, 129, 200, 257, 512, 513, 1025])
@@ -233,8 +272,8 @@ def test_voids_are_filled_and_counted(start, tmp_path, kind):
 )
 def test_a_geotiff_gives_its_spacing(tmp_path, epsg, place, spacing):
     save(tmp_path / "a.tif", METRES.astype("f4"), place=place, epsg=epsg)
-    found = re.search(r"spacing: (.*)", check(tmp_path / "a.tif"))[1].split()
-    assert [float(each) for each in found] == pytest.approx(spacing, abs=0.01)
+    found = spacing_of(tmp_path / "a.tif", "height_unit = metres\n")
+    assert found == pytest.approx(spacing, abs=0.01)
 
 
 def test_a_geotiff_in_feet_with_south_up(start, tmp_path):

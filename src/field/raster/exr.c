@@ -87,8 +87,8 @@ static bool find_blocks(Image *image)
         return LOAD_FAIL(load, 0,
                          "B44, DWA and deep images are not supported; save it with ZIP or PIZ");
     const exr_attr_box2i_t *window = &image->window;
-    if (!raster_allocate(load->raster, (uint64_t)((int64_t)window->max.x - window->min.x + 1),
-                         (uint64_t)((int64_t)window->max.y - window->min.y + 1), load->error))
+    if (!load_size(load, (uint64_t)((int64_t)window->max.x - window->min.x + 1),
+                   (uint64_t)((int64_t)window->max.y - window->min.y + 1)))
         return false;
     image->is_tiled = storage == EXR_STORAGE_TILED;
     image->block_width = load->raster->width;
@@ -168,8 +168,8 @@ bool exr_load(Load *load)
     settings.error_handler_fn = ignore_error;
     /* The first visit refuses a file that is cut short before any of it is decoded. */
     bool ok = check(&image, exr_start_read(&image.context, load->name, &settings)) &&
-              find_channels(&image) && find_blocks(&image) && visit_blocks(&image, false) &&
-              visit_blocks(&image, true);
+              find_channels(&image) && find_blocks(&image) &&
+              (load->header_only || (visit_blocks(&image, false) && visit_blocks(&image, true)));
     if (image.decoder.channels)
         exr_decoding_destroy(image.context, &image.decoder);
     exr_finish(&image.context);

@@ -13,21 +13,24 @@ enum {
     TAG_GDAL_NO_DATA = 42113,
 
     KEY_MODEL = 1024,
+    KEY_RASTER_TYPE = 1025,
     KEY_PROJECTION = 3072,
     KEY_LINEAR_UNIT = 3076,
+    KEY_VERTICAL_SYSTEM = 4096,
     KEY_VERTICAL_UNIT = 4099,
 
     MODEL_PROJECTED = 1,
     MODEL_GEOGRAPHIC = 2,
+    PIXEL_IS_POINT = 2,
     EPSG_WEB_MERCATOR = 3857,
     EPSG_METRE = 9001,
     EPSG_FOOT = 9002,
     EPSG_SURVEY_FOOT = 9003,
+    EPSG_CLARKES_FOOT = 9005,
+    EPSG_NGVD29_SURVEY_FEET = 5702,
+    EPSG_NAVD88_SURVEY_FEET = 6360,
+    EPSG_NAVD88_FEET = 8228,
 };
-
-#define FOOT 0.3048
-#define SURVEY_FOOT (1200.0 / 3937)
-#define MERCATOR_RADIUS 6378137.0
 
 /* The values of a tag that libtiff does not know, or NULL unless there are `least` or more. */
 static const void *tag_values(TIFF *tiff, uint32_t tag, TIFFDataType type, uint32_t least,
@@ -110,6 +113,7 @@ static bool describe_values(Load *load, TIFF *tiff)
     const char *scale = gdal_item(tiff, "role=\"scale\"");
     const char *offset = gdal_item(tiff, "role=\"offset\"");
     double unit = height_unit(tiff);
+    load->unit = unit;
     load->scale = (scale ? strtod(scale, NULL) : 1) * (unit ? unit : 1);
     load->offset = (offset ? strtod(offset, NULL) : 0) * (unit ? unit : 1);
     /* A unit alone is often left behind when values are stretched to fit unsigned samples. */
@@ -124,22 +128,30 @@ static bool is_utm(int projection)
     return projection > 32600 && projection <= 32760 && projection % 100 <= 60;
 }
 
-/* All three are in the file's own unit. */
-static void set_spacing(Load *load, TIFF *tiff, double width, double height, double middle_y)
+/* GeoTIFF 1.1 gives a system's code and leaves its unit out. */
+static bool has_feet(TIFF *tiff)
+{
+    int unit = geo_key(tiff, KEY_MODEL) == MODEL_GEOGRAPHIC ? 0 : geo_key(tiff, KEY_LINEAR_UNIT);
+    int vertical = geo_key(tiff, KEY_VERTICAL_SYSTEM);
+    return unit == EPSG_FOOT || unit == EPSG_SURVEY_FOOT || unit == EPSG_CLARKES_FOOT ||
+           vertical == EPSG_NGVD29_SURVEY_FEET || vertical == EPSG_NAVD88_SURVEY_FEET ||
+           vertical == EPSG_NAVD88_FEET;
+}
+
+static void describe_system(Georeference *where, TIFF *tiff)
 {
     int model = geo_key(tiff, KEY_MODEL);
     int projection = geo_key(tiff, KEY_PROJECTION);
-    double unit = metres_in_unit(geo_key(tiff, KEY_LINEAR_UNIT));
-    if (model == MODEL_GEOGRAPHIC) {
-        load_spacing_from_degrees(load, width, height, middle_y);
-        return;
-    }
-    if (projection == EPSG_WEB_MERCATOR)
-        unit = round(1e6 / cosh(middle_y / MERCATOR_RADIUS)) / 1e6;
-    else if (!unit && (model == MODEL_PROJECTED ? is_utm(projection) : width >= 0.05))
-        unit = 1; /* with no system named, anything finer is more likely degrees */
-    load->raster->spacing[0] = width * unit;
-    load->raster->spacing[1] = height * unit;
+    where->plan = model == MODEL_GEOGRAPHIC         ? PLAN_DEGREES
+                  : projection == EPSG_WEB_MERCATOR ? PLAN_WEB_MERCATOR
+                                                    : PLAN_LENGTHS;
+    where->unit = metres_in_unit(geo_key(tiff, KEY_LINEAR_UNIT));
+    if (!where->unit &&
+        (model == MODEL_PROJECTED ? is_utm(projection) : where->step[0] >= FINEST_LIKELY_METRES))
+        where->unit = 1;
+    where->code = projection;
+    where->has_feet = has_feet(tiff);
+    where->marks_centres = geo_key(tiff, KEY_RASTER_TYPE) == PIXEL_IS_POINT;
 }
 
 bool geotiff_describe(Load *load, TIFF *tiff, bool *south_is_up)
@@ -151,18 +163,20 @@ bool geotiff_describe(Load *load, TIFF *tiff, bool *south_is_up)
     *south_is_up = matrix && matrix[0] * matrix[5] > matrix[1] * matrix[4];
     double half_width = load->raster->width / 2.0;
     double half_height = load->raster->height / 2.0;
-    if (load->is_surveyed && !(load->options->given & RASTER_SPACING)) {
-        if (matrix) {
-            set_spacing(load, tiff, hypot(matrix[0], matrix[4]), hypot(matrix[1], matrix[5]),
-                        matrix[7] + matrix[4] * half_width + matrix[5] * half_height);
-        } else {
-            set_spacing(load, tiff, fabs(scale[0]), fabs(scale[1]),
-                        tie ? tie[4] - (half_height - tie[1]) * fabs(scale[1]) : NAN);
-        }
-        const double *spacing = load->raster->spacing;
-        if (!(spacing[0] > 1e-6 && spacing[1] > 1e-6 && isfinite(spacing[0] + spacing[1])))
-            return LOAD_FAIL(load, 0,
-                             "its pixels' size is in no unit that is known, so set spacing");
+    if (matrix) {
+        load->georeference =
+            (Georeference){.step = {hypot(matrix[0], matrix[4]), hypot(matrix[1], matrix[5])},
+                           .middle = {matrix[3] + matrix[0] * half_width + matrix[1] * half_height,
+                                      matrix[7] + matrix[4] * half_width + matrix[5] * half_height},
+                           .is_rotated = matrix[0] < 0 || matrix[1] != 0 || matrix[4] != 0};
+    } else if (scale) {
+        load->georeference =
+            (Georeference){.step = {fabs(scale[0]), fabs(scale[1])},
+                           .middle = {tie ? tie[3] + (half_width - tie[0]) * fabs(scale[0]) : NAN,
+                                      tie ? tie[4] - (half_height - tie[1]) * fabs(scale[1]) : NAN},
+                           .is_rotated = scale[0] < 0 || scale[1] < 0};
     }
+    if (load->is_surveyed)
+        describe_system(&load->georeference, tiff);
     return describe_values(load, tiff);
 }

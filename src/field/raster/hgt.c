@@ -1,6 +1,7 @@
 /* SRTM tiles: one degree square, big-endian 16-bit metres, named for their south-west corner. */
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "field/raster/reader.h"
@@ -11,18 +12,30 @@ enum {
     SIDE_1_SECOND = 3601,
 };
 
-static bool spacing_from_name(Load *load)
+/* Of a name's part such as N43 or E007, or NaN. `letters` are those of plus and minus. */
+static double degrees_in(const char *part, const char letters[2], size_t digits, int most)
 {
-    const char *name = load->name;
-    int hemisphere = toupper((unsigned char)name[0]);
-    if ((hemisphere != 'N' && hemisphere != 'S') || strspn(name + 1, "0123456789") != 2 ||
-        name[1] > (hemisphere == 'N' ? '8' : '9') || (name[1] == '9' && name[2] != '0'))
-        return LOAD_FAIL(load, 0,
+    int letter = toupper((unsigned char)part[0]);
+    if ((letter != letters[0] && letter != letters[1]) || strspn(part + 1, "0123456789") != digits)
+        return NAN;
+    int degrees = (int)strtol(part + 1, NULL, 10);
+    degrees = letter == letters[0] ? degrees : -degrees;
+    return degrees >= -most && degrees < most ? (double)degrees : NAN;
+}
+
+static bool georeference_from_name(Load *load)
+{
+    double south = degrees_in(load->name, "NS", 2, 90);
+    if (isnan(south)) {
+        return load->options->given & RASTER_SPACING ||
+               LOAD_FAIL(load, 0,
                          "the name gives no latitude, as N43E007.hgt does, so set spacing");
-    int degrees = (name[1] - '0') * 10 + name[2] - '0';
-    load_spacing_from_degrees(load, 1.0 / (load->raster->width - 1),
-                              1.0 / (load->raster->height - 1),
-                              (hemisphere == 'N' ? degrees : -degrees) + 0.5);
+    }
+    load->is_surveyed = true;
+    load->georeference =
+        (Georeference){.plan = PLAN_DEGREES,
+                       .step = {1.0 / (load->raster->width - 1), 1.0 / (load->raster->height - 1)},
+                       .middle = {degrees_in(load->name + 3, "EW", 3, 180) + 0.5, south + 0.5}};
     return true;
 }
 
@@ -40,7 +53,7 @@ bool hgt_load(Load *load)
                          SIDE_1_SECOND * SIDE_1_SECOND * 2);
     }
     load->layout.type = SAMPLE_I16;
-    return raster_allocate(load->raster, width, height, load->error) &&
-           (load->options->given & RASTER_SPACING || spacing_from_name(load)) &&
-           load_bare_rows(load, true);
+    load->unit = 1;
+    return load_size(load, width, height) && georeference_from_name(load) &&
+           (load->header_only || load_bare_rows(load, true));
 }

@@ -8,7 +8,8 @@
 #include "field/raster/reader.h"
 
 enum {
-    RUN_SAMPLES = 1024
+    RUN_SAMPLES = 1024,
+    LOSSY_GREY_STEPS = 4,
 };
 
 /* Floats mark no data with their least value, or with 1e30 and the like. */
@@ -74,6 +75,28 @@ static bool is_void(const Layout *layout, const double *pixel)
     return lacks_data || (is_transparent && (is_black || layout->alpha == ALPHA_KEY));
 }
 
+/* How far editors' rounding, dithering and colour profiles set a grey's channels apart. */
+static double grey_tolerance(const Layout *layout, double value)
+{
+    if (layout->type >= SAMPLE_F16)
+        return fmax(fabs(value), 1) / 1000;
+    return layout->is_lossy ? LOSSY_GREY_STEPS : fmax(sample_full_scale(layout->type) / 255, 1);
+}
+
+static bool value_of_grey(Load *load, const double *rgb, double *value)
+{
+    double low = fmin(rgb[0], rgb[1]);
+    double high = fmax(rgb[0], rgb[1]);
+    /* The median is the true grey where just one channel is off. */
+    *value = CLAMP(rgb[2], low, high);
+    double spread = fmax(high, rgb[2]) - fmin(low, rgb[2]);
+    if (spread <= grey_tolerance(&load->layout, *value) && !isnan(rgb[0] + rgb[1] + rgb[2]))
+        return true;
+    return LOAD_FAIL(load, 0, "this is a colour image; set encoding to %s",
+                     load->layout.is_lossy ? "gray, if its brightness is the height"
+                                           : text_choices(encoding_names).text);
+}
+
 static bool value_of_colour(Load *load, const double *rgb, double *value)
 {
     if (load->options->encoding != ENCODING_GRAY) {
@@ -86,8 +109,7 @@ static bool value_of_colour(Load *load, const double *rgb, double *value)
     }
     *value = (rgb[0] + rgb[1] + rgb[2]) / 3;
     return (rgb[0] == rgb[1] && rgb[1] == rgb[2]) || load->options->given & RASTER_ENCODING ||
-           LOAD_FAIL(load, 0, "this is a colour image; set encoding to %s",
-                     text_choices(encoding_names).text);
+           value_of_grey(load, rgb, value);
 }
 
 static bool load_run(Load *load, const double *pixel, size_t count, float *values, size_t stride)
@@ -116,6 +138,12 @@ bool load_pixels(Load *load, const void *samples, size_t count, float *values, s
     if (encoding != ENCODING_GRAY && (!layout->is_colour || layout->type > SAMPLE_U16)) {
         return LOAD_FAIL(load, RASTER_ENCODING,
                          "encoding = %s needs bytes of red, green and blue, which this image lacks",
+                         encoding_names[encoding]);
+    }
+    if (encoding != ENCODING_GRAY && layout->is_lossy) {
+        return LOAD_FAIL(load, RASTER_ENCODING,
+                         "encoding = %s needs exact colours, and this image's lossy compression "
+                         "has changed them; get it as PNG or lossless WebP",
                          encoding_names[encoding]);
     }
     size_t pixel_size = layout->channels * sample_size(layout->type);

@@ -77,8 +77,10 @@ static bool decode(Load *load, png_structp png, png_infop info, png_bytep row)
     png_init_io(png, load->stream);
     png_read_info(png, info);
     uint64_t rows = png_get_image_height(png, info);
-    if (!raster_allocate(load->raster, png_get_image_width(png, info), rows, load->error))
+    if (!load_size(load, png_get_image_width(png, info), rows))
         return false;
+    if (load->header_only)
+        return true;
     if (png_get_rowbytes(png, info) * rows > load->size * DEFLATE_BEST_RATIO || !has_end(load))
         return LOAD_FAIL(load, 0, CUT_SHORT);
 

@@ -1,36 +1,9 @@
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/progress.h"
-#include "base/text.h"
 #include "field/raster/reader.h"
 
-#define RAW_KEYS (RASTER_SIZE | RASTER_BYTE_ORDER)
-
-typedef struct Format {
-    const char *extension;
-    bool (*load)(Load *load);
-    unsigned own_keys; /* beside spacing and the heights */
-} Format;
-
-static const Format formats[] = {
-    {".png", png_load, RASTER_ENCODING},
-    {".tif", tiff_load, RASTER_ENCODING},
-    {".tiff", tiff_load, RASTER_ENCODING},
-    {".exr", exr_load, RASTER_ENCODING},
-    {".raw", raw_load, RAW_KEYS},
-    {".r16", raw_load, RAW_KEYS},
-    {".r32", raw_load, RAW_KEYS},
-    {".hgt", hgt_load, 0},
-    {".zip", zip_load, 0},
-};
-
-bool raster_allocate(Raster *raster, uint64_t width, uint64_t height, Error *error)
+bool raster_check_size(uint64_t width, uint64_t height, Error *error)
 {
     if (width == 0 || height == 0)
         return FAIL(error, ERROR_BAD_REQUEST, "the map has no pixels");
@@ -40,9 +13,17 @@ bool raster_allocate(Raster *raster, uint64_t width, uint64_t height, Error *err
                     " pixels is past the limit of %d a side and %d in all",
                     width, height, RASTER_MAX_SIDE, RASTER_MAX_PIXELS);
     }
+    return true;
+}
+
+bool raster_allocate(Raster *raster, uint64_t width, uint64_t height, Error *error)
+{
+    if (!raster_check_size(width, height, error))
+        return false;
     raster->width = (int32_t)width;
     raster->height = (int32_t)height;
-    raster->pixels = calloc(width * height, sizeof(float));
+    raster->pitch = (size_t)width;
+    raster->pixels = calloc(raster_pixel_count(raster), sizeof(float));
     return raster->pixels || error_no_memory(error);
 }
 
@@ -56,77 +37,41 @@ Range raster_range(const Raster *raster)
 {
     float min = INFINITY;
     float max = -INFINITY;
-    for (size_t i = 0; i < raster_pixel_count(raster); i++) {
-        min = raster->pixels[i] < min ? raster->pixels[i] : min;
-        max = raster->pixels[i] > max ? raster->pixels[i] : max;
+    for (int32_t y = 0; y < raster->height; y++) {
+        const float *row = raster_row(raster, y);
+        for (int32_t x = 0; x < raster->width; x++) {
+            min = row[x] < min ? row[x] : min;
+            max = row[x] > max ? row[x] : max;
+        }
     }
     return (Range){min, max};
 }
 
-static const Format *find_format(Load *load)
+bool load_size(Load *load, uint64_t width, uint64_t height)
 {
-    const char *extensions[COUNT_OF(formats) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        extensions[i] = formats[i].extension;
-    const char *extension = strrchr(load->name, '.');
-    int found = extension ? text_find(extensions, extension, strlen(extension)) : -1;
-    if (found >= 0)
-        return &formats[found];
-    error_set(load->error, ERROR_BAD_REQUEST, "a heightmap's name must end in %s",
-              text_choices(extensions).text);
-    return NULL;
-}
-
-static bool load_open_file(Load *load)
-{
-    struct stat status;
-    if (fstat(fileno(load->stream), &status) != 0 || !S_ISREG(status.st_mode))
-        return LOAD_FAIL(load, 0, "not a regular file");
-    load->size = (uint64_t)status.st_size;
-    if (load->size == 0)
-        return LOAD_FAIL(load, 0, "the file is empty");
-    const Format *format = find_format(load);
-    if (!format)
-        return false;
-
-    unsigned ignored = load->options->given & ~format->own_keys;
-    if (ignored & RASTER_SIZE)
-        return LOAD_FAIL(load, RASTER_SIZE, "size is only for RAW files; remove it");
-    if (ignored & RASTER_BYTE_ORDER)
-        return LOAD_FAIL(load, RASTER_BYTE_ORDER, "byte_order is only for RAW files; remove it");
-    if (ignored & RASTER_ENCODING)
-        return LOAD_FAIL(load, RASTER_ENCODING, "encoding is only for images; remove it");
-    return format->load(load) && load_settle_units(load);
+    Raster *raster = load->raster;
+    if (raster->pixels) {
+        return (width == (uint64_t)raster->width && height == (uint64_t)raster->height) ||
+               LOAD_FAIL(load, 0, "the file changed while it was read");
+    }
+    if (!load->header_only)
+        return raster_allocate(raster, width, height, load->error);
+    *raster = (Raster){.width = (int32_t)width, .height = (int32_t)height};
+    return raster_check_size(width, height, load->error);
 }
 
 bool raster_read(const char *path, const RasterOptions *options, Raster *raster, RasterKey *culprit,
                  Error *error)
 {
     *raster = (Raster){0};
-    *culprit = 0;
-    /* Without waiting, in case it is a pipe. */
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return FAIL(error, ERROR_BAD_REQUEST, "%s: %s", path, strerror(errno));
-    const char *slash = strrchr(path, '/');
-    Load load = {.stream = fdopen(descriptor, "rb"),
-                 .name = slash ? slash + 1 : path,
-                 .options = options,
-                 .raster = raster,
-                 .error = error,
-                 .layout.channels = 1,
-                 .scale = 1};
-    if (!load.stream) {
-        close(descriptor);
-        return error_no_memory(error);
-    }
-    bool ok = load_open_file(&load);
-    progress_end();
-    fclose(load.stream);
-    if (!ok) {
-        *culprit = load.culprit;
+    Load load = {.path = path, .options = options, .raster = raster, .error = error};
+    bool ok = load_file(&load);
+    if (ok && !(load_settle_spacing(&load) && load_settle_units(&load))) {
         error_prefix(error, "%s: ", path);
-        raster_free(raster);
+        ok = false;
     }
+    *culprit = load.culprit;
+    if (!ok)
+        raster_free(raster);
     return ok;
 }

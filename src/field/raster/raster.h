@@ -1,4 +1,5 @@
-/* A heightmap file as a grid of heights in metres. Used by one thread, at start. */
+/* A heightmap file, or a set of tiles, as a grid of heights in metres. Used by one thread, at
+ * start. */
 #pragma once
 
 #include <stddef.h>
@@ -15,8 +16,10 @@ enum {
 typedef struct Raster {
     int32_t width, height;
     float *pixels;     /* owned; by rows, top first; NaN marks a void */
+    size_t pitch;      /* from one row to the next: the width, unless this is a window on another */
     double spacing[2]; /* metres between columns and between rows; 0 where the file does not say */
     bool is_stretched; /* to the options' heights, having no unit of its own */
+    bool may_be_feet;  /* its heights were taken as metres, though its georeference has feet */
 } Raster;
 
 typedef enum PixelEncoding {
@@ -27,6 +30,11 @@ typedef enum PixelEncoding {
 
 extern const char *const encoding_names[];
 
+typedef enum HeightUnit {
+    UNIT_METRES,
+    UNIT_FEET,
+} HeightUnit;
+
 /* The config's keys that bear on reading, as bits. */
 typedef enum RasterKey {
     RASTER_SPACING = 1,
@@ -34,6 +42,7 @@ typedef enum RasterKey {
     RASTER_SIZE = 4,
     RASTER_BYTE_ORDER = 8,
     RASTER_ENCODING = 16,
+    RASTER_HEIGHT_UNIT = 32,
 } RasterKey;
 
 /* What the config says about a file. */
@@ -43,12 +52,20 @@ typedef struct RasterOptions {
     uint64_t size[2];
     bool big_endian;
     PixelEncoding encoding;
+    HeightUnit height_unit;
 } RasterOptions;
 
 /* Picks the reader by the extension. On failure nothing is left to free, and `culprit` has the key
  * to blame, or 0. */
 bool raster_read(const char *path, const RasterOptions *options, Raster *raster, RasterKey *culprit,
                  Error *error);
+
+/* Likewise, joining the tiles that match a pattern. Its only wildcard is `*`, and its first
+ * `literal_size` bytes have none. */
+bool raster_read_tiles(const char *pattern, size_t literal_size, const RasterOptions *options,
+                       Raster *raster, RasterKey *culprit, Error *error);
+
+bool raster_check_size(uint64_t width, uint64_t height, Error *error);
 
 /* Checks the size against the limits, then allocates the pixels. */
 bool raster_allocate(Raster *raster, uint64_t width, uint64_t height, Error *error);
@@ -67,5 +84,5 @@ static inline size_t raster_pixel_count(const Raster *raster)
 
 static inline float *raster_row(const Raster *raster, int32_t row)
 {
-    return raster->pixels + (size_t)row * (size_t)raster->width;
+    return raster->pixels + (size_t)row * raster->pitch;
 }

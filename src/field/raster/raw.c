@@ -211,6 +211,7 @@ bool raw_load(Load *load)
         return false;
     load->layout.type = sample_bytes == 4 ? SAMPLE_F32 : sample_bytes == 2 ? SAMPLE_U16 : SAMPLE_U8;
     load->is_bare = true;
-    return raster_allocate(load->raster, sides[0], sides[1], load->error) && check_reading(load) &&
-           load_bare_rows(load, load->options->big_endian);
+    return load_size(load, sides[0], sides[1]) &&
+           (load->header_only ||
+            (check_reading(load) && load_bare_rows(load, load->options->big_endian)));
 }

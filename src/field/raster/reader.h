@@ -1,11 +1,13 @@
 /* What the readers of heightmap formats share. One thread.
  *
- * A reader allocates the raster, describes its pixels in `layout`, and passes them to
- * load_pixels(). What they measure is settled afterwards, in units.c. */
+ * A reader gives the size to load_size(), describes its pixels in `layout`, and unless only the
+ * header is wanted, passes them to load_pixels(). What they measure is settled afterwards, in
+ * units.c. */
 #pragma once
 
 #include <stdio.h>
 
+#include "field/raster/georeference.h"
 #include "field/raster/raster.h"
 
 typedef enum SampleType {
@@ -34,15 +36,20 @@ typedef struct Layout {
     Alpha alpha;
     bool has_no_data;
     double no_data;
+    bool is_lossy;
 } Layout;
 
 typedef struct Load {
-    FILE *stream;
-    const char *name; /* without its folder */
-    uint64_t size;
+    /* The caller sets these. A raster that has pixels already is a window to be filled. */
+    const char *path;
     const RasterOptions *options;
     Raster *raster;
     Error *error;
+    bool header_only;
+
+    FILE *stream;
+    const char *name; /* without its folder */
+    uint64_t size;
     RasterKey culprit;
 
     Layout layout;
@@ -51,7 +58,9 @@ typedef struct Load {
     /* What the file says of its values. */
     bool is_metres; /* after these two: */
     double scale, offset;
-    bool is_surveyed; /* it has a place on the Earth */
+    double unit;      /* metres in the unit that it names, which those two include; or 0 */
+    bool is_surveyed; /* it has a place on the Earth: */
+    Georeference georeference;
     bool is_bare;     /* it could not have said anything */
     bool is_inverted; /* zero is white */
 } Load;
@@ -60,6 +69,16 @@ typedef struct Load {
     ((load)->culprit = (RasterKey)(key), FAIL((load)->error, ERROR_BAD_REQUEST, __VA_ARGS__))
 
 #define CUT_SHORT "the file is cut short, or its header claims more than it holds"
+#define NOT_UPRIGHT "it is marked as rotated or mirrored; save it upright"
+
+/* Reads the file at `path` with the reader for its extension. An error names the file. */
+bool load_file(Load *load);
+
+/* Whether the extension is that of a grid, even one that must be converted first. */
+bool is_raster_name(const char *path);
+
+/* Sets the raster's size, within the limits, and allocates its pixels if they are needed. */
+bool load_size(Load *load, uint64_t width, uint64_t height);
 
 size_t sample_size(SampleType type);
 
@@ -72,15 +91,33 @@ bool load_pixels(Load *load, const void *samples, size_t count, float *values, s
 /* Loads the whole raster from the stream: rows of single samples, with nothing between them. */
 bool load_bare_rows(Load *load, bool big_endian);
 
+/* Refuses an image that its EXIF data, which starts with "Exif", marks as rotated or mirrored. */
+bool load_check_exif(Load *load, const uint8_t *exif, size_t size);
+
+typedef enum ValueKind {
+    VALUES_LENGTHS,
+    VALUES_UNSIGNED,
+    VALUES_FLOATS, /* lengths or fractions, which only their range tells apart */
+} ValueKind;
+
+ValueKind load_value_kind(const Load *load);
+
 /* Turns the values into metres. */
 bool load_settle_units(Load *load);
 
-/* Sets the spacing from a pixel's width and height in degrees. */
-void load_spacing_from_degrees(Load *load, double width, double height, double latitude);
+/* Sets the raster's spacing from the georeference, unless the config gives one. */
+bool load_settle_spacing(Load *load);
 
+/* Takes the georeference's system, and the heights' unit, from a .prj beside the file. `found` says
+ * whether there is one. */
+bool load_prj(Load *load, bool *found);
+
+bool asc_load(Load *load);
 bool exr_load(Load *load);
 bool hgt_load(Load *load);
+bool jpeg_load(Load *load);
 bool png_load(Load *load);
 bool raw_load(Load *load);
 bool tiff_load(Load *load);
+bool webp_load(Load *load);
 bool zip_load(Load *load);

@@ -1,16 +1,34 @@
-/* What a file's values and pixels measure. Where that is in doubt, the config must say. */
+/* What a file's values measure. Where that is in doubt, the config must say. */
 #include "field/raster/reader.h"
-
-#define METRES_A_DEGREE 111195.0 /* on a sphere of the Earth's mean radius */
 
 /* How far erosion and filters may push a map that was meant to run from 0 to 1. */
 #define FRACTION_OVERSHOOT 0.5
 
 static bool rescale(Raster *raster, double scale, double offset)
 {
-    for (size_t i = 0; (scale != 1 || offset != 0) && i < raster_pixel_count(raster); i++)
-        raster->pixels[i] = (float)(offset + scale * raster->pixels[i]);
+    for (int32_t y = 0; (scale != 1 || offset != 0) && y < raster->height; y++) {
+        float *row = raster_row(raster, y);
+        for (int32_t x = 0; x < raster->width; x++)
+            row[x] = (float)(offset + scale * row[x]);
+    }
     return true;
+}
+
+/* For values that are lengths, once they are scaled and offset. */
+static bool convert_lengths(Load *load, double scale, double offset)
+{
+    bool given = load->options->given & RASTER_HEIGHT_UNIT;
+    double unit = load->options->height_unit == UNIT_FEET ? FOOT : 1;
+    double named = load->options->encoding != ENCODING_GRAY ? 1 : load->unit;
+    if (!named) {
+        load->raster->may_be_feet = !given && load->georeference.has_feet;
+        return rescale(load->raster, scale * unit, offset * unit);
+    }
+    if (given && !is_same_unit(unit, named)) {
+        return LOAD_FAIL(load, RASTER_HEIGHT_UNIT,
+                         "the file says that its heights are in another unit; remove height_unit");
+    }
+    return rescale(load->raster, scale, offset);
 }
 
 /* From the value that is lowest and the one that is highest. */
@@ -19,15 +37,26 @@ static bool stretch(Load *load, double low, double high)
     Range heights = load->options->heights;
     double step = (heights.max - heights.min) / (high - low);
     load->raster->is_stretched = true;
+    /* A range as long as the values' own only says that they are lengths. */
+    bool are_lengths = step == 1 && (load->is_surveyed || high > 1) && !load->unit;
+    if (are_lengths)
+        return convert_lengths(load, step, heights.min - step * low);
+    if (load->options->height_unit == UNIT_FEET) {
+        return LOAD_FAIL(load, RASTER_HEIGHT_UNIT,
+                         "its values are stretched from min_height to max_height, which are "
+                         "metres; remove height_unit");
+    }
     return rescale(load->raster, step, heights.min - step * low);
 }
 
 static bool settle_unsigned(Load *load, double full_scale)
 {
     if (load->is_surveyed && !(load->options->given & RASTER_HEIGHTS)) {
+        if (load->options->given & RASTER_HEIGHT_UNIT)
+            return convert_lengths(load, 1, 0);
         return LOAD_FAIL(load, 0,
                          "the file does not say what its unsigned values measure; set min_height "
-                         "and max_height, to 0 and %.0f if they are metres",
+                         "and max_height, to 0 and %.0f if they are metres, or height_unit",
                          full_scale);
     }
     return load->is_inverted ? stretch(load, full_scale, 0) : stretch(load, 0, full_scale);
@@ -48,31 +77,33 @@ static bool settle_floats(Load *load)
     }
     if (given || (are_fractions && load->is_bare))
         return stretch(load, 0, 1);
-    return !are_fractions || load->is_surveyed || !(values.min < values.max) ||
-           LOAD_FAIL(load, 0,
+    if (!are_fractions || load->is_surveyed || !(values.min < values.max))
+        return convert_lengths(load, 1, 0);
+    return LOAD_FAIL(load, 0,
                      "its values run from %g to %g, which look like fractions; set min_height and "
                      "max_height to the heights of 0 and 1",
                      values.min, values.max);
 }
 
-bool load_settle_units(Load *load)
+ValueKind load_value_kind(const Load *load)
 {
     SampleType type = load->layout.type;
     bool is_signed = type >= SAMPLE_I8 && type <= SAMPLE_I32;
-    if (!load->is_metres && !is_signed && load->options->encoding == ENCODING_GRAY)
-        return type <= SAMPLE_U32 ? settle_unsigned(load, sample_full_scale(type))
-                                  : settle_floats(load);
+    if (load->is_metres || is_signed || load->options->encoding != ENCODING_GRAY)
+        return VALUES_LENGTHS;
+    return type <= SAMPLE_U32 ? VALUES_UNSIGNED : VALUES_FLOATS;
+}
+
+bool load_settle_units(Load *load)
+{
+    ValueKind kind = load_value_kind(load);
+    if (kind == VALUES_UNSIGNED)
+        return settle_unsigned(load, sample_full_scale(load->layout.type));
+    if (kind == VALUES_FLOATS)
+        return settle_floats(load);
     if (load->options->given & RASTER_HEIGHTS) {
         return LOAD_FAIL(load, RASTER_HEIGHTS,
                          "its heights are in metres already; remove min_height and max_height");
     }
-    return rescale(load->raster, load->scale, load->offset);
-}
-
-void load_spacing_from_degrees(Load *load, double width, double height, double latitude)
-{
-    /* Whole millimetres, so that the world does not depend on the last bit of a cosine. */
-    load->raster->spacing[0] =
-        round(METRES_A_DEGREE * width * cos(latitude * M_PI / 180) * 1000) / 1000;
-    load->raster->spacing[1] = round(METRES_A_DEGREE * height * 1000) / 1000;
+    return convert_lengths(load, load->scale, load->offset);
 }

@@ -48,7 +48,7 @@ static bool load_tile(Load *load, zip_t *archive, const zip_stat_t *tile)
     load->size = tile->size;
     bool ok = load->stream ? hgt_load(load) : error_no_memory(load->error);
     /* The checksum is tested on reading the end. */
-    if (ok && (getc(load->stream) != EOF || ferror(load->stream)))
+    if (ok && !load->header_only && (getc(load->stream) != EOF || ferror(load->stream)))
         ok = LOAD_FAIL(load, 0, "the archive is damaged: %s", zip_file_strerror(entry));
     if (!ok)
         error_prefix(load->error, "%s: ", text_quote_string(tile->name).text);
