@@ -43,6 +43,7 @@ unit_tests = {
   'query/surface': [],
   'query/sweep': [],
   'query/walker': [],
+  'query/wide': [],
   'view/plan': [],
   'view/region': [],
   'jobs/pool': ['threads'],

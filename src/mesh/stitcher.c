@@ -14,7 +14,11 @@ enum {
 
 #define NO_VERTEX UINT32_MAX
 
-__extension__ typedef unsigned __int128 FaceRow;
+/* A bit for each of the 65 points of a row. */
+typedef struct FaceRow {
+    uint64_t first; /* bit u, up to 63 */
+    uint64_t last;  /* bit 0 is point 64 */
+} FaceRow;
 
 typedef struct Position {
     uint16_t at[3];
@@ -33,7 +37,7 @@ struct Stitcher {
 
     /* The face in hand. Its u, v and the direction into the chunk are right-handed. */
     int face, u_axis, v_axis;
-    FaceRow signs[FACE_POINTS];                  /* [v], bit u */
+    FaceRow signs[FACE_POINTS];                  /* [v] */
     Joint fine[FACE_POINTS][FACE_POINTS][2];     /* [v][u][along v] */
     Joint coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* likewise */
 
@@ -91,14 +95,21 @@ void stitcher_find_signs(Stitcher *stitcher, int face, const Samples *samples)
         uint64_t bits = 0;
         for (int u = 63; u >= 0; u--)
             bits = 2 * bits + (row[u * u_step] < 0);
-        stitcher->signs[v] = bits | (FaceRow)(row[64 * u_step] < 0) << 64;
+        stitcher->signs[v] = (FaceRow){bits, row[64 * u_step] < 0};
     }
+}
+
+/* The 64 points from `u` on, for a `u` below 64. */
+static uint64_t row_from(FaceRow row, int u)
+{
+    return row.first >> u | row.last << 1 << (63 - u);
 }
 
 static void list_row(const Stitcher *stitcher, FaceRow crossed, int v, int axis, Crossings *out)
 {
-    for (; crossed; crossed &= crossed - 1) {
-        int u = (uint64_t)crossed ? __builtin_ctzll((uint64_t)crossed) : 64;
+    while (crossed.first | crossed.last) {
+        int u = crossed.first ? __builtin_ctzll(crossed.first) : 64;
+        crossed = (FaceRow){crossed.first & (crossed.first - 1), crossed.first ? crossed.last : 0};
         Edge edge = {{APRON, APRON, APRON}, (uint8_t)axis};
         edge.at[stitcher->u_axis] += (uint8_t)u;
         edge.at[stitcher->v_axis] += (uint8_t)v;
@@ -111,9 +122,13 @@ void stitcher_list_edges(const Stitcher *stitcher, Crossings *crossings)
     crossings->count = 0;
     for (int v = 0; v < FACE_POINTS; v++) {
         FaceRow row = stitcher->signs[v];
-        list_row(stitcher, (uint64_t)(row ^ row >> 1), v, stitcher->u_axis, crossings);
-        if (v + 1 < FACE_POINTS)
-            list_row(stitcher, row ^ stitcher->signs[v + 1], v, stitcher->v_axis, crossings);
+        FaceRow along = {row.first ^ row_from(row, 1), 0};
+        list_row(stitcher, along, v, stitcher->u_axis, crossings);
+        if (v + 1 < FACE_POINTS) {
+            FaceRow next = stitcher->signs[v + 1];
+            FaceRow across = {row.first ^ next.first, row.last ^ next.last};
+            list_row(stitcher, across, v, stitcher->v_axis, crossings);
+        }
     }
 }
 
@@ -147,7 +162,7 @@ static void find_coarse_joints(Stitcher *stitcher)
 
 static bool is_solid(const Stitcher *stitcher, int u, int v)
 {
-    return stitcher->signs[v] >> u & 1;
+    return (u < 64 ? stitcher->signs[v].first >> u : stitcher->signs[v].last) & 1;
 }
 
 /* The crossed coarse edge that holds a fine one, if there is one. */
@@ -218,8 +233,8 @@ static void add_cell(Stitcher *stitcher, const CaseTables *tables, int u, int v)
 {
     const FaceRow *rows = &stitcher->signs[v];
     const Case *cell =
-        &tables->transition[(unsigned)(rows[0] >> u & 7) | (unsigned)(rows[1] >> u & 7) << 3 |
-                            (unsigned)(rows[2] >> u & 7) << 6];
+        &tables->transition[(row_from(rows[0], u) & 7) | (row_from(rows[1], u) & 7) << 3 |
+                            (row_from(rows[2], u) & 7) << 6];
     for (int first = 0; first < cell->count; first += 3) {
         uint32_t *out = &stitcher->indices[stitcher->index_count];
         for (int i = 0; i < 3; i++)
@@ -242,9 +257,13 @@ void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings)
     const CaseTables *tables = case_tables();
     for (int v = 0; v + 2 < FACE_POINTS; v += 2) {
         const FaceRow *rows = &stitcher->signs[v];
-        FaceRow any = rows[0] | rows[1] | rows[2];
-        FaceRow all = rows[0] & rows[1] & rows[2];
-        uint64_t mixed = (uint64_t)((any | any >> 1 | any >> 2) & ~(all & all >> 1 & all >> 2));
+        uint64_t any = 0;
+        uint64_t all = UINT64_MAX;
+        for (int i = 0; i < 3; i++) {
+            any |= rows[i].first | row_from(rows[i], 1) | row_from(rows[i], 2);
+            all &= rows[i].first & row_from(rows[i], 1) & row_from(rows[i], 2);
+        }
+        uint64_t mixed = any & ~all;
         for (mixed &= 0x5555555555555555; mixed; mixed &= mixed - 1)
             add_cell(stitcher, tables, __builtin_ctzll(mixed), v);
     }

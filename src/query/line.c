@@ -40,23 +40,25 @@ bool line_clip(Line *line, Vec3 origin, Vec3 unit_direction, Range t, double ext
 bool line_meets_first(const Line *line, int a_axis, int64_t a, int b_axis, int64_t b)
 {
     /* The sign of t(b) − t(a), with both steps multiplied out. */
-    Wide a_step = line->exact_direction.at[a_axis];
-    Wide b_step = line->exact_direction.at[b_axis];
-    Wide a_distance = a * ((int64_t)1 << ORIGIN_BITS) - line->exact_origin.at[a_axis];
-    Wide b_distance = b * ((int64_t)1 << ORIGIN_BITS) - line->exact_origin.at[b_axis];
+    int64_t a_step = line->exact_direction.at[a_axis];
+    int64_t b_step = line->exact_direction.at[b_axis];
+    int64_t a_distance = a * ((int64_t)1 << ORIGIN_BITS) - line->exact_origin.at[a_axis];
+    int64_t b_distance = b * ((int64_t)1 << ORIGIN_BITS) - line->exact_origin.at[b_axis];
     Wide gradient[3] = {0};
-    gradient[a_axis] = b_step;
-    gradient[b_axis] = -a_step;
-    int sign = line_sign(line, b_distance * a_step - a_distance * b_step, gradient);
+    gradient[a_axis] = wide_of(b_step);
+    gradient[b_axis] = wide_of(-a_step);
+    int sign = line_sign(line, wide_cross(b_distance, a_step, a_distance, b_step), gradient);
     return (sign > 0) == ((a_step > 0) == (b_step > 0));
 }
 
 int line_sign(const Line *line, Wide value, const Wide gradient[3])
 {
-    const int64_t *step = line->exact_direction.at;
-    if (value == 0)
-        value = -(gradient[0] * step[0] + gradient[1] * step[1] + gradient[2] * step[2]);
-    if (value == 0)
-        value = gradient[1] ? gradient[1] : gradient[0] ? gradient[0] : gradient[2];
-    return (value > 0) - (value < 0);
+    if (wide_sign(value) == 0) {
+        for (int axis = 0; axis < 3; axis++)
+            value =
+                wide_subtract(value, wide_scale(gradient[axis], line->exact_direction.at[axis]));
+    }
+    if (wide_sign(value) == 0)
+        value = gradient[wide_sign(gradient[1]) ? 1 : wide_sign(gradient[0]) ? 0 : 2];
+    return wide_sign(value);
 }

@@ -9,13 +9,12 @@
 #include <stdbool.h>
 
 #include "base/vec3.h"
+#include "query/wide.h"
 
 enum {
     ORIGIN_BITS = 28,
     DIRECTION_BITS = 52,
 };
-
-__extension__ typedef __int128 Wide;
 
 typedef struct Fixed3 {
     int64_t at[3];

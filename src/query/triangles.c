@@ -41,12 +41,13 @@ static int exact_sign(const Fixed3 *origin, const Line *line, const uint16_t *co
                       Fixed3 b)
 {
     Wide gradient[3];
-    Wide value = 0;
+    Wide value = {0};
     for (int i = 0; i < 3; i++) {
         int j = (i + 1) % 3;
         int k = (i + 2) % 3;
-        gradient[i] = (Wide)a.at[j] * b.at[k] - (Wide)a.at[k] * b.at[j];
-        value += gradient[i] * (origin->at[i] - (int64_t)corner[i] * FIXED_UNIT);
+        gradient[i] = wide_cross(a.at[j], b.at[k], a.at[k], b.at[j]);
+        int64_t offset = origin->at[i] - (int64_t)corner[i] * FIXED_UNIT;
+        value = wide_add(value, wide_scale(gradient[i], offset));
     }
     return line_sign(line, value, gradient);
 }
