@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2'],
+  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2', 'sysconfdir=/etc'],
 )
 
 cc = meson.get_compiler('c')
@@ -63,7 +63,13 @@ if with_daemon
   sodium = dependency('libsodium')
   libmd = dependency('libmd')
   meshoptimizer = cc.find_library('meshoptimizer')
-  http_parser = cc.find_library('http_parser')
+  http_parser = cc.find_library('http_parser', has_headers: 'http_parser.h', required: false)
+  if not http_parser.found()
+    error(
+      'terraind needs the http-parser library, which llhttp does not replace.',
+      'Its package is libhttp-parser-dev on Debian, and http-parser-devel on Fedora.',
+    )
+  endif
   wslay = cc.find_library('wslay')
   unistring = cc.find_library('unistring')
   # glibc's own grows slow and wasteful as the cache turns over. A sanitizer brings another.

@@ -165,7 +165,8 @@ def start_node_player(balancer, token):
 
 
 def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, start, tmp_path):
-    config = (ROOT / "configs/fleet/terraind.ini").read_text().replace("_file = ", "_file = ../")
+    config = (ROOT / "configs/fleet/terraind.ini").read_text()
+    config = config.replace("/run/credentials/terraind.service/", "../")
     config = config.replace("host=db.example.org dbname=game user=terraind", database.address())
     config += "[noise]\namplitude = 8\ncaves = false\n"
     daemons = [start(config, name=name) for name in "abc"]
