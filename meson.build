@@ -144,6 +144,10 @@ endforeach
 subdir('systemd')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
+skipped = find_program('sh')
+skipped_args = ['-c', 'exit 77']
 if cmocka.found()
   subdir('tests')
+elif not get_option('tests').disabled()
+  test('all (needs cmocka)', skipped, args: skipped_args)
 endif

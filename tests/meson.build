@@ -3,6 +3,7 @@ support = static_library(
   'support/daemon.c',
   'support/edits.c',
   'support/host.c',
+  'support/skips.c',
   'support/soup.c',
   'support/test.c',
   'support/viewer.c',
@@ -11,6 +12,7 @@ support = static_library(
 )
 support_dep = declare_dependency(
   link_with: support,
+  link_args: '-Wl,--wrap=_skip,--wrap=_cmocka_run_group_tests',
   include_directories: '.',
   dependencies: [terrain_dep, server_dep, cmocka],
 )
@@ -67,7 +69,9 @@ memory_test = executable(
 test('server/memory', memory_test, suite: 'unit', env: test_env, timeout: 240)
 
 # Debian's modules belong to its own Python, which need not be the first on the PATH.
-python = find_program('/usr/bin/python3', 'python3', required: false, disabler: true)
+python = find_program('/usr/bin/python3', 'python3')
+pytest = [python.full_path(), '-m', 'pytest', '-q', '-rfEs', '-p', 'no:cacheprovider']
+report_skips = find_program('support/skips.sh')
 end_to_end_tests = {
   'protocol': [],
   'limits': ['threads'],
@@ -90,21 +94,23 @@ end_to_end_tests = {
   'queries': ['threads'],
   'replication': [],
   'sharing': ['threads'],
+  'skips': [],
   'sqlite': [],
   'storage': [],
+  'units': [],
   'views': ['threads'],
   'web': [],
 }
 foreach name, suites : end_to_end_tests
   test(
     'e2e/' + name,
-    python,
-    args: ['-m', 'pytest', '-q', '-p', 'no:cacheprovider', files('e2e' / name + '_test.py')],
+    report_skips,
+    args: [pytest, files('e2e' / name + '_test.py')],
     suite: ['e2e'] + suites,
     env: test_env,
     priority: name in ['outages', 'package', 'edits', 'replication'] ? 1 : 0, # the longest first
     depends: [terraind, terrainctl, backend, libterrain.get_shared_lib()],
-    timeout: 240,
+    timeout: name == 'package' ? 600 : 240, # it builds a clone
   )
 endforeach
 
@@ -112,8 +118,8 @@ if has_viewer
   foreach name : ['client', 'formats', 'heartbeat', 'viewer']
     test(
       'typescript/' + name,
-      files('../clients/test/run'),
-      args: name,
+      report_skips,
+      args: [files('../clients/test/run'), name],
       suite: 'typescript',
       env: test_env,
       depends: [terraind, terrainctl],
@@ -121,6 +127,8 @@ if has_viewer
       timeout: 240,
     )
   endforeach
+else
+  test('typescript (needs the viewer)', skipped, args: skipped_args, suite: 'typescript')
 endif
 
 subdir('bench')

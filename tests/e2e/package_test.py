@@ -1,12 +1,13 @@
-"""The packages of a fresh clone, used away from it; and libterrain in other people's builds."""
+"""A fresh clone: the README's commands, its packages, and libterrain in other people's builds."""
 
+import contextlib
 import os
 import re
 import subprocess
 import urllib.request
 
 import pytest
-from daemon import PLANE, ROOT, TERRAINCTL, TERRAIND
+from daemon import PLANE, ROOT, TERRAINCTL, TERRAIND, Client
 
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="there is nothing to clone")
 
@@ -32,12 +33,70 @@ def run(*command, **options):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def clone(tmp_path_factory):
+    """The tests that use this come first, since `built` removes it."""
+    folder = tmp_path_factory.mktemp("clone") / "with a space"
+    run("git", "clone", "-q", ROOT.as_uri(), folder)
+    return folder
+
+
+@contextlib.contextmanager
+def serving(command, folder):
+    """Runs a shell command that starts a daemon, but on a free port, and gives that port."""
+    shell = ["bash", "-c", f"exec {command} --listen 127.0.0.1:0"]
+    with subprocess.Popen(shell, cwd=folder, stdout=subprocess.PIPE, text=True) as daemon:
+        try:
+            said = daemon.stdout.readline()
+            assert said.startswith("listening on 127.0.0.1:")
+            yield int(said.split(":")[-1])
+        finally:
+            daemon.terminate()
+    assert daemon.returncode == 0
+
+
+def readme_commands(clone):
+    """The lines of its shell blocks, and the commands in its sentences."""
+    text = (clone / "README.md").read_text()
+    blocks = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S))
+    lines = [line.split("#")[0].strip() for line in blocks.splitlines()]
+    return lines + re.findall(r"`((?:scripts|build)/[^`]+)`", text)
+
+
+def test_the_readme_commands_work_in_a_fresh_clone(clone):
+    first, second, *others = readme_commands(clone)
+    clients = [command for command in others if command.startswith("build/")]
+    with serving(first, clone) as port:
+        assert Client(port).chunk(0, 0, -1, 0)["triangles"] > 0
+        env = os.environ | dict(TERRAIN_SERVER=f"127.0.0.1:{port}", BROWSER="true")
+        assert len(clients) >= 5
+        for command in clients:
+            assert run("bash", "-c", command, cwd=clone, env=env)
+
+    # The two scripts share a build folder, and each must work after the other.
+    said = run("bash", "-c", f"{second} base/text", cwd=clone)
+    assert re.search(r"^[1-9]\d* passed, 0 failed, 0 skipped\n\Z", said, re.M)
+    (configured,) = [command for command in others if command.startswith(f"{first} --config")]
+    with serving(configured, clone) as port:
+        assert Client(port).ground(0, 0) > 0
+
+
+def test_a_relative_config_starts_at_the_callers_folder(clone, tmp_path):
+    (tmp_path / "checkout").symlink_to(clone)
+    (tmp_path / "mine.ini").write_text(PLANE)
+    with serving("checkout/scripts/run --config mine.ini", tmp_path) as port:
+        assert Client(port).ground(0, 0) == 0.5
+    assert (tmp_path / "mine.data").is_dir()
+
+
+@pytest.fixture(scope="module")
+def built(clone, tmp_path_factory):
     """The unpacked .deb, and the npm package. The clone is gone."""
     folder = tmp_path_factory.mktemp("packages")
-    run("git", "clone", "-q", ROOT.as_uri(), folder / "clone")
-    deb, npm = run(folder / "clone/scripts/package", folder).split()
-    run("rm", "-r", "-f", folder / "clone")
+    # The package takes the objects that scripts/run compiled, which saves a second build.
+    (clone / "build").mkdir(exist_ok=True)
+    (clone / "build-package").symlink_to("build")
+    deb, npm = run(clone / "scripts/package", folder).split()
+    run("rm", "-r", "-f", clone)
     run("dpkg-deb", "--extract", deb, folder / "root")
     return folder / "root", npm
 
