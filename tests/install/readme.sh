@@ -6,6 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
+# shellcheck disable=SC2016 # the backquotes are Markdown's
 mapfile -t commands < <(sed -n '/^```sh/,/^```$/{/^```$/q; /^```/d; s/ *#.*//p}' README.md)
 ((${#commands[@]} == 2))
 

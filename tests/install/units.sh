@@ -105,7 +105,7 @@ start_postgres() {
     echo 's3cret' >/tmp/password
     runuser -u player -- "${programs[0]}/initdb" --no-sync --locale=C --username=terraind \
         --auth=scram-sha-256 --pwfile=/tmp/password /tmp/postgres >/dev/null
-    runuser -u player -- "${programs[0]}/pg_ctl" start -D /tmp/postgres -o '-k /tmp'
+    runuser -u player -- "${programs[0]}/pg_ctl" start -D /tmp/postgres -o '-k /tmp' -l /tmp/log
     PGPASSWORD=s3cret "${programs[0]}/createdb" -h 127.0.0.1 -U terraind game
 }
 
