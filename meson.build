@@ -3,7 +3,7 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2', 'sysconfdir=/etc'],
+  default_options: ['c_std=c17', 'buildtype=release', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')

@@ -2,7 +2,7 @@
 unit_folder = 'lib/systemd/system'
 places = {
   'bindir': get_option('prefix') / get_option('bindir'),
-  'sysconfdir': get_option('prefix') / get_option('sysconfdir'),
+  'sysconfdir': '/' / get_option('sysconfdir'), # /etc under any prefix, as the manual says
 }
 services = {
   'terraind.service': {

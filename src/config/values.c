@@ -76,9 +76,11 @@ bool section_bytes(Section section, const char *key, size_t min, size_t *bytes)
     unit += strspn(unit, " \t");
     int found = text_find(units, unit, strlen(unit));
     size *= found >= 0 ? sizes[found] : 0;
-    if (!(size >= (double)min && size <= 0x1p40)) {
-        section_fail(section, key, "%s must be a size from %zuMiB to 1024GiB, not %s", key,
-                     min / MIB, text_quote_string(text).text);
+    /* A 32-bit process can address far less. */
+    const double max = SIZE_MAX > UINT32_MAX ? 0x1p40 : 0x1p31;
+    if (!(size >= (double)min && size <= max)) {
+        section_fail(section, key, "%s must be a size from %zuMiB to %.0fGiB, not %s", key,
+                     min / MIB, max / 0x1p30, text_quote_string(text).text);
         return false;
     }
     *bytes = (size_t)size;

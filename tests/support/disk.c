@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 static atomic_bool armed, stays_broken;
@@ -34,8 +35,9 @@ static bool fails(int cause)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
 {
-    return fails(countdown % 2 ? EIO : ENOSPC) ? -1
-                                               : syscall(SYS_pwrite64, fd, bytes, size, offset);
+    /* A raw system call would have to split the offset on a 32-bit processor. */
+    struct iovec whole = {(void *)bytes, size};
+    return fails(countdown % 2 ? EIO : ENOSPC) ? -1 : pwritev64(fd, &whole, 1, offset);
 }
 
 static int sync_by(long call, int fd)

@@ -235,7 +235,7 @@ TEST(an_old_revision_is_right_after_its_bricks_were_evicted_and_replaced)
     enum {
         REVISIONS = 25
     };
-    TestWorld *world = test_world(HILLS "[server]\ncache = 1MiB\n");
+    TestWorld *world = test_world(HILLS "[server]\ncache = 1MiB\nhistory = 600\n");
     Random random = random_seeded(5);
     uint64_t digests[REVISIONS];
     for (int revision = 0; revision < REVISIONS; revision++) {
