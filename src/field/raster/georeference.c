@@ -27,5 +27,7 @@ bool load_settle_spacing(Load *load)
     double *spacing = load->raster->spacing;
     find_spacing(&load->georeference, spacing);
     return (spacing[0] > 1e-6 && spacing[1] > 1e-6 && isfinite(spacing[0] + spacing[1])) ||
-           LOAD_FAIL(load, 0, "its pixels' size is in no unit that is known, so set spacing");
+           LOAD_FAIL(load, 0,
+                     "its pixels' size is in no unit that is known, so set spacing, and "
+                     "height_unit if its heights are in feet");
 }

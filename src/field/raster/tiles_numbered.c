@@ -17,7 +17,6 @@ enum {
 
 /* A shared row differs by less than this share of the step to the next row. */
 #define SHARED_SHARE 0.05
-#define SHARED_SHARE_LOSSY 0.5
 
 typedef struct Cell {
     Tile *tile;
@@ -38,6 +37,7 @@ typedef struct Seam {
     double across; /* between the two edges */
     double beside; /* between an edge and the next line of its own tile */
     size_t repeats_on_slopes;
+    double rise_by_slope, slope_squared; /* for a least-squares fit of the first to the second */
 } Seam;
 
 /* Finds the last number such as _x12 in the name. */
@@ -167,6 +167,15 @@ static const Cell *neighbour(const Sheet *sheet, const Cell *cell, int axis)
     return bsearch(&wanted, sheet->cells, sheet->set->count, sizeof wanted, compare_cells);
 }
 
+static void add_seam(Seam *total, Seam seam)
+{
+    total->across += seam.across;
+    total->beside += seam.beside;
+    total->repeats_on_slopes += seam.repeats_on_slopes;
+    total->rise_by_slope += seam.rise_by_slope;
+    total->slope_squared += seam.slope_squared;
+}
+
 /* All zeros where there is no neighbour. */
 static Seam seam_after(const Sheet *sheet, const Cell *cell, int axis)
 {
@@ -176,13 +185,13 @@ static Seam seam_after(const Sheet *sheet, const Cell *cell, int axis)
     for (size_t i = 0; next && i < length; i++) {
         double near = cell->lines[axis][3 * length + i];
         double far = next->lines[axis][i];
-        double beside = (fabs(near - cell->lines[axis][2 * length + i]) +
-                         fabs(far - next->lines[axis][length + i])) /
-                        2;
+        double before = near - cell->lines[axis][2 * length + i];
+        double after = next->lines[axis][length + i] - far;
+        double beside = (fabs(before) + fabs(after)) / 2;
+        double slope = (before + after) / 2;
         if (isfinite(beside)) {
-            seam.across += fabs(near - far);
-            seam.beside += beside;
-            seam.repeats_on_slopes += near == far && beside > 0;
+            add_seam(&seam, (Seam){fabs(far - near), beside, near == far && beside > 0,
+                                   (far - near) * slope, slope * slope});
         }
     }
     return seam;
@@ -191,11 +200,8 @@ static Seam seam_after(const Sheet *sheet, const Cell *cell, int axis)
 static Seam all_seams(const Sheet *sheet, int axis)
 {
     Seam total = {0};
-    for (size_t i = 0; i < sheet->set->count; i++) {
-        Seam seam = seam_after(sheet, &sheet->cells[i], axis);
-        total.across += seam.across;
-        total.beside += seam.beside;
-    }
+    for (size_t i = 0; i < sheet->set->count; i++)
+        add_seam(&total, seam_after(sheet, &sheet->cells[i], axis));
     return total;
 }
 
@@ -209,17 +215,20 @@ static void find_direction(Sheet *sheet)
                          down.across > PLAINLY * down.beside;
 }
 
-/* Tools that share edges make sides of 2ⁿ + 1, or at least odd ones. */
 static bool shares_edges(const Sheet *sheet)
 {
-    Seam columns = all_seams(sheet, 0);
-    Seam rows = all_seams(sheet, 1);
-    double across = columns.across + rows.across;
-    double beside = columns.beside + rows.beside;
+    Seam total = all_seams(sheet, 0);
+    add_seam(&total, all_seams(sheet, 1));
+    /* Where the edges leave doubt, the side counts: tools that share edges make odd ones. */
     int32_t side = sheet->widths[sheet->count[0] == 1][0];
-    if (sheet->set->is_lossy)
-        return across < SHARED_SHARE_LOSSY * beside || (side > 2 && !((side - 1) & (side - 2)));
-    return across == 0 && beside == 0 ? side > 1 && side % 2 == 1 : across < SHARED_SHARE * beside;
+    bool is_odd = side > 1 && side % 2 == 1;
+    if (total.beside == 0)
+        return total.across == 0 && is_odd;
+    if (!sheet->set->is_lossy)
+        return total.across < SHARED_SHARE * total.beside;
+    /* Lossy edges never match, but a slope that carries on across them shows them a pixel apart. */
+    return PLAINLY * total.across < total.beside ||
+           (is_odd && total.rise_by_slope <= total.slope_squared / 2);
 }
 
 /* Refuses a set in which one seam plainly shares its edge and another plainly does not. */
@@ -241,7 +250,7 @@ static bool check_seams(Sheet *sheet)
         }
     }
     sheet->shares_edges |= has_shared;
-    return !has_shared || !worst[1] || sheet->set->is_lossy ||
+    return !has_shared || !worst[1] ||
            tiles_refuse(sheet->set, worst[1]->tile, worst[0]->tile,
                         "their edges differ, though other tiles of the set share theirs");
 }
@@ -269,7 +278,7 @@ static bool place_cells(Sheet *sheet)
         return false;
     find_direction(sheet);
     sheet->shares_edges = shares_edges(sheet);
-    if (!check_seams(sheet))
+    if (!sheet->set->is_lossy && !check_seams(sheet))
         return false;
     place_along(sheet, 0);
     place_along(sheet, 1);
