@@ -23,6 +23,7 @@ serve_a_chunk() {
 
 serve_a_chunk
 if [[ $1 == yes ]]; then
+    sudo mkdir -p /run/systemd # systemd-analyze needs it, and this system is not booted
     bash -c "${commands[1]} --werror"
     serve_a_chunk
 else
