@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/vec3.h"
+#include "core/vec3.h"
 
 typedef struct Extent {
     int32_t min[3], max[3];

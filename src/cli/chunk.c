@@ -1,5 +1,5 @@
-#include "base/key.h"
 #include "cli/cli.h"
+#include "core/key.h"
 
 static void append_vector(cJSON *list, TerrainVec3 vector)
 {

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include "base/progress.h"
+#include "base/region.h"
 #include "cli/file.h"
 #include "cli/obj.h"
-#include "view/region.h"
-#include "wire/glb.h"
+#include "formats/glb.h"
 
 enum {
     MAX_CHUNKS = 1000000,
@@ -127,7 +127,7 @@ static void write_file(Export *job, const char *path)
                    sizeof info->materials[id].color);
         job->file = file.stream;
         job->obj = (ObjWriter){.file = file.stream, .info = info};
-        job->glb = (GlbWriter){.scenery = {info->cell_size, &palette}};
+        job->glb = (GlbWriter){.encode_settings = {info->cell_size, &palette}};
         write_all(job);
     }
     if (job->written == job->count && job->triangles == 0)

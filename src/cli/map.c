@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/key.h"
 #include "base/progress.h"
 #include "cli/file.h"
+#include "core/key.h"
 
 enum {
     MAX_SIDE = 8192,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/key.h"
+#include "core/key.h"
 
 typedef struct Seam {
     int64_t position[3]; /* in level-0 position units */

@@ -1,6 +1,6 @@
 /* `ray` and `sweep`. */
-#include "base/key.h"
 #include "cli/solids.h"
+#include "core/key.h"
 
 static void add_hit(cJSON *result, const TerrainHit *hit)
 {

@@ -6,7 +6,7 @@
 #include "base/material.h"
 #include "base/text.h"
 #include "config/ini.h"
-#include "jobs/world.h"
+#include "engine/world.h"
 
 enum {
     MAX_WORKERS = 1024

@@ -1,5 +1,5 @@
 /* [heightmap]. */
-#include "field/heightmap.h"
+#include "engine/field/heightmap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

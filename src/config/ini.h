@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/vec3.h"
+#include "core/vec3.h"
 
 typedef struct IniEntry {
     char *key; /* in lower case; NULL for a section's heading */

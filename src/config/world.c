@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "config/config.h"
-#include "field/noise.h"
+#include "engine/field/noise.h"
 
 typedef enum SourceKind {
     SOURCE_NOISE,

@@ -20,7 +20,7 @@ static Outcome run_slice(Slice *slice, const Reader *reader, int64_t deadline, E
 {
     ChunkMemo memo;
     memo.filled = 0;
-    Turn turn = {reader, &memo, deadline, error};
+    QueryContext turn = {reader, &memo, deadline, error};
     size_t before = slice_bytes(slice);
     Outcome outcome = OUTCOME_DONE;
     for (int item = 1; outcome == OUTCOME_DONE && slice->next < slice->end; item++) {
@@ -143,22 +143,22 @@ void put_first_hit(Buffer *out, const RayResult *result, const Materials *materi
         put_int(out, "shape", hit->shape);
 }
 
-void args_finish_beam(Args args, Beam *beam)
+void args_finish_ray(Args args, Ray *ray)
 {
-    if (vec3_largest(vec3_abs(beam->origin)) > MAX_ORIGIN_METRES)
+    if (vec3_largest(vec3_abs(ray->origin)) > MAX_ORIGIN_METRES)
         args_fail(args, "origin must be within %g m of the world's centre", MAX_ORIGIN_METRES);
-    if (beam->t.max < beam->t.min)
-        args_fail(args, "t_max (%g) must not be below t_min (%g)", beam->t.max, beam->t.min);
-    if (vec3_largest(vec3_abs(beam->direction)) == 0)
+    if (ray->t.max < ray->t.min)
+        args_fail(args, "t_max (%g) must not be below t_min (%g)", ray->t.max, ray->t.min);
+    if (vec3_largest(vec3_abs(ray->direction)) == 0)
         args_fail(args, "direction must not be zero");
     else
-        beam->direction = vec3_normalize(beam->direction);
+        ray->direction = vec3_normalize(ray->direction);
 }
 
-void args_beam(Args args, Beam *beam)
+void args_ray(Args args, Ray *ray)
 {
-    args_numbers(args, "origin", beam->origin.at, 3);
-    args_numbers(args, "direction", beam->direction.at, 3);
-    args_number(args, "t_max", 0, INFINITY, &beam->t.max);
-    args_finish_beam(args, beam);
+    args_numbers(args, "origin", ray->origin.at, 3);
+    args_numbers(args, "direction", ray->direction.at, 3);
+    args_number(args, "t_max", 0, INFINITY, &ray->t.max);
+    args_finish_ray(args, ray);
 }

@@ -1,7 +1,7 @@
 /* A read of many items, in slices that workers take on side by side. See call.h for threads. */
 #pragma once
 
-#include "query/sweep.h"
+#include "engine/query/sweep.h"
 #include "server/call.h"
 
 typedef struct Bulk Bulk;
@@ -17,7 +17,7 @@ typedef struct Slice {
 
 typedef struct BulkKind {
     /* Answers item `slice->next` into the slice's lists. After a yield it is called again. */
-    Outcome (*answer)(Slice *slice, const Turn *turn);
+    Outcome (*answer)(Slice *slice, const QueryContext *turn);
 
     /* The key of each list. With none, the one item's result is pairs of the reply itself. */
     const char *keys[2];
@@ -43,8 +43,8 @@ bool bulk_start(Bulk *bulk, Args args);
 /* The pairs `inside` and `hit`. */
 void put_first_hit(Buffer *out, const RayResult *result, const Materials *materials);
 
-/* Checks a beam from a request, and gives its direction unit length. */
-void args_finish_beam(Args args, Beam *beam);
+/* Checks a ray from a request, and gives its direction unit length. */
+void args_finish_ray(Args args, Ray *ray);
 
 /* `origin`, `direction` and `t_max`; it keeps `t.min`. */
-void args_beam(Args args, Beam *beam);
+void args_ray(Args args, Ray *ray);

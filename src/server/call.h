@@ -26,7 +26,7 @@ typedef struct TaskKind {
     void (*write_result)(Task *task, Buffer *out);
     void (*release)(Task *task); /* what the task holds, but not the task */
 
-    Tier tier;
+    JobClass tier;
     bool on_clerk;                /* `run` reads the store, so it runs on that thread alone */
     bool (*withdraw)(Task *task); /* optional: false once it is too late to cancel */
 } TaskKind;

@@ -438,9 +438,9 @@ void connection_accept(Server *server)
     uv_tcp_init(&server->loop, &connection->socket);
     connection->socket.data = connection;
     connection->backup.fd = -1;
-    for (int tier = 0; tier < TIER_COUNT; tier++)
-        lane_init(&connection->lanes[tier], (Tier)tier);
-    lane_init(&connection->clerk_lane, TIER_QUERY);
+    for (int tier = 0; tier < JOB_CLASS_COUNT; tier++)
+        job_queue_init(&connection->lanes[tier], (JobClass)tier);
+    job_queue_init(&connection->clerk_lane, JOB_QUERY);
     CDS_INIT_LIST_HEAD(&connection->queued);
     CDS_INIT_LIST_HEAD(&connection->watches);
     CDS_INIT_LIST_HEAD(&connection->views);

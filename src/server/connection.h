@@ -18,7 +18,7 @@ typedef struct Connection {
     Buffer sending; /* with libuv until its callback */
     uv_write_t write;
 
-    Lane lanes[TIER_COUNT], clerk_lane;
+    JobQueue lanes[JOB_CLASS_COUNT], clerk_lane;
     struct cds_list_head tasks;
     struct cds_list_head queued; /* those of them that wait to go to the loading lane */
     size_t queued_count, loading_count;

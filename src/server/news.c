@@ -14,8 +14,8 @@ static const Extent everywhere = {{-WORLD_CELLS, -WORLD_CELLS, -WORLD_CELLS},
 /* Put off until a view needs it, since in a fleet most edits are far from all of them. */
 static void study(NewsItem *item, const Snapshot *snapshot, uint64_t revision)
 {
-    item->ripple = ripple_of(item->written);
-    item->top = ripple_top(&item->ripple, snapshot, revision);
+    item->affected = affected_chunks(item->written);
+    item->top = affected_top_lod(&item->affected, snapshot, revision);
     item->is_studied = true;
 }
 
@@ -31,14 +31,14 @@ static void hear(View *view, News *news, const Snapshot *snapshot)
             continue;
         if (!item->is_studied)
             study(item, snapshot, view->heard);
-        if (plan_is_touched(view->plan, snapshot, &item->ripple, item->top))
+        if (plan_is_touched(view->plan, snapshot, &item->affected, item->top))
             view->edited = extent_join(view->edited, item->written);
         else
             view->is_passed_by = true;
     }
 }
 
-void news_announce(void *context, const Notice *notice)
+void news_announce(void *context, const RevisionEvent *notice)
 {
     Server *server = context;
     News *news = &server->news;

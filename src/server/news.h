@@ -7,7 +7,7 @@
 #include "server/stream.h"
 
 /* For editor_collect(): `context` is the Server. */
-void news_announce(void *context, const Notice *notice);
+void news_announce(void *context, const RevisionEvent *notice);
 
 /* Must follow that, before any view moves on. One pass over the views serves all the edits that
  * came together, so a busy loop spends less on each. */

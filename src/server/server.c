@@ -131,13 +131,13 @@ static void on_sweep(uv_timer_t *timer)
     service_still_alive();
 }
 
-const char *server_ailment(const Server *server)
+const char *server_problem(const Server *server)
 {
     if (server->stopping)
         return "It is stopping.\n";
     if (server->work_bytes >= server->config->server.client_bytes / 2)
         return "It has all the work that client_memory allows.\n";
-    return editor_ailment(server->world.editor);
+    return editor_problem(server->world.editor);
 }
 
 void server_check_stopped(Server *server)

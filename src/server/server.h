@@ -6,10 +6,10 @@
 
 #include "base/endpoint.h"
 #include "config/config.h"
-#include "jobs/pool.h"
+#include "engine/jobs/pool.h"
+#include "engine/view/plan.h"
 #include "server/metrics.h"
 #include "server/tokens.h"
-#include "view/plan.h"
 #include "wire/value.h"
 
 enum {
@@ -19,8 +19,8 @@ enum {
 typedef struct NewsItem {
     Extent written;
     bool is_studied; /* so the rest is set */
-    Ripple ripple;
-    int top; /* see ripple_top() */
+    AffectedChunks affected;
+    int top; /* see affected_top_lod() */
 } NewsItem;
 
 /* What views and watches have been told of. The timeline may be a little ahead of it. */
@@ -78,7 +78,7 @@ void server_run(Server *server);
 void server_close(Server *server);
 
 /* Why it cannot do all of its job, or NULL. */
-const char *server_ailment(const Server *server);
+const char *server_problem(const Server *server);
 
 /* Ends the loop if the daemon is stopping and nothing is left to finish. */
 void server_check_stopped(Server *server);

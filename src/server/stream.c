@@ -51,9 +51,9 @@ static void close_window(View *view)
 
 /* On a worker. */
 
-static Reader reader_of(ViewJob *job, Workshop *workshop)
+static Reader reader_of(ViewJob *job, Scratch *scratch)
 {
-    return (Reader){&job->view->connection->server->world.chunks, job->view->snapshot, workshop,
+    return (Reader){&job->view->connection->server->world.chunks, job->view->snapshot, scratch,
                     &job->job.waiter, &job->bricks};
 }
 
@@ -67,13 +67,13 @@ static Outcome fetch_slot(ViewJob *job, const Reader *reader, size_t slot)
                          &view->window[slot], &job->error);
 }
 
-static Outcome run_plan(Job *base, Workshop *workshop, int64_t deadline)
+static Outcome run_plan(Job *base, Scratch *scratch, int64_t deadline)
 {
-    (void)workshop, (void)deadline;
+    (void)scratch, (void)deadline;
     ViewJob *job = (ViewJob *)base;
     View *view = job->view;
-    if (!plan_step(view->plan, view->current.gaze, view->snapshot, view->step_edited, view->splits,
-                   &view->step)) {
+    if (!plan_step(view->plan, view->current.viewpoint, view->snapshot, view->step_edited,
+                   view->splits, &view->step)) {
         error_no_memory(&job->error);
         return OUTCOME_FAILED;
     }
@@ -84,10 +84,10 @@ static Outcome run_plan(Job *base, Workshop *workshop, int64_t deadline)
     return OUTCOME_DONE;
 }
 
-static Outcome run_fetch(Job *base, Workshop *workshop, int64_t deadline)
+static Outcome run_fetch(Job *base, Scratch *scratch, int64_t deadline)
 {
     ViewJob *job = (ViewJob *)base;
-    Reader reader = reader_of(job, workshop);
+    Reader reader = reader_of(job, scratch);
     do {
         job->slot = job->has_slot ? job->slot : job->view->next_slot++;
         if (job->slot >= job->view->window_size)
@@ -162,7 +162,7 @@ static void report_failure(View *view, const Error *error)
 
 static void job_ended(Job *job);
 
-static void submit(View *view, Outcome (*run)(Job *, Workshop *, int64_t), size_t count)
+static void submit(View *view, Outcome (*run)(Job *, Scratch *, int64_t), size_t count)
 {
     view->phase = VIEW_WORKING;
     view->jobs_out = (int)count;
@@ -239,27 +239,28 @@ static bool client_has(const View *view, uint64_t etag)
                    compare_etags);
 }
 
-static ChunkReply reply_at(const View *view, size_t slot)
+static EncodedChunk reply_at(const View *view, size_t slot)
 {
     const Wanted *wanted = wanted_at(view, slot);
     const CacheItem *item = view->window[slot];
-    return (ChunkReply){
+    return (EncodedChunk){
         wanted->key, wanted->mask, view->snapshot->revision,      view->current.format,
         item->value, item->digest, client_has(view, item->digest)};
 }
 
 /* Takes chunks from the window until those to be sent pass `room` bytes, and returns how many. */
-static size_t choose_additions(View *view, size_t room, ChunkReply additions[VIEW_WINDOW])
+static size_t choose_additions(View *view, size_t room, EncodedChunk additions[VIEW_WINDOW])
 {
     size_t count = 0;
     for (size_t bytes = 0; view->window_sent < view->window_size && bytes <= room;) {
         const Wanted *wanted = wanted_at(view, view->window_sent);
-        const ChunkReply chunk = reply_at(view, view->window_sent++);
-        Verdict verdict = plan_deliver(view->plan, wanted, chunk.etag, chunk_triangles(&chunk) > 0);
-        if (verdict == VERDICT_SEND) {
+        const EncodedChunk chunk = reply_at(view, view->window_sent++);
+        ChunkAction action =
+            plan_deliver(view->plan, wanted, chunk.etag, chunk_triangles(&chunk) > 0);
+        if (action == CHUNK_SEND) {
             additions[count++] = chunk;
             bytes += chunk_bytes(&chunk);
-        } else if (verdict == VERDICT_REMOVE) {
+        } else if (action == CHUNK_REMOVE) {
             BUFFER_PUSH(&view->step.removed, wanted->key);
         }
     }
@@ -285,7 +286,7 @@ static bool send_update(View *view)
 {
     Server *server = view->connection->server;
     double rate = view->latest.max_rate;
-    ChunkReply additions[VIEW_WINDOW];
+    EncodedChunk additions[VIEW_WINDOW];
     size_t count = choose_additions(
         view, rate > 0 ? (size_t)CLAMP(view->credit, 0, UPDATE_BYTES) : UPDATE_BYTES, additions);
     bool commits = view->window_sent == chunks_left(view);
@@ -350,11 +351,11 @@ static void begin_step(View *view)
     view->current = view->latest;
     view->unanswered = view->have_is_new = false;
     view->splits = choose_splits(view);
-    view->tier = view->step.settled || view->splits == 0 ? TIER_UPKEEP : TIER_LOADING;
+    view->tier = view->step.settled || view->splits == 0 ? JOB_UPKEEP : JOB_LOADING;
     view_take_news(view);
     view->window_start = 0;
     if (extent_is_empty(view->step_edited) &&
-        plan_suits(view->plan, view->current.gaze, &view->step.fine_radius)) {
+        plan_suits(view->plan, view->current.viewpoint, &view->step.fine_radius)) {
         open_window(view);
         view->phase = VIEW_SENDING;
     } else {
@@ -383,9 +384,9 @@ static bool awaits_revision(View *view)
 
 static bool was_left(const View *view)
 {
-    const Gaze *now = &view->latest.gaze;
+    const Viewpoint *now = &view->latest.viewpoint;
     return view->unanswered &&
-           vec3_length(vec3_sub(now->position, view->current.gaze.position)) >= now->radius;
+           vec3_length(vec3_sub(now->position, view->current.viewpoint.position)) >= now->radius;
 }
 
 /* Returns whether the view goes on. */
@@ -396,7 +397,7 @@ static bool send_some(View *view)
         end_step(view);
         if (view->step.settled && !view->have_is_new)
             buffer_free(&view->have);
-        return view->unanswered || view->current.gaze.radius > 0;
+        return view->unanswered || view->current.viewpoint.radius > 0;
     }
     if (view->window_sent == view->window_size && was_left(view)) {
         end_step(view);

@@ -5,8 +5,8 @@
  * belong to the jobs while any is out. */
 #pragma once
 
+#include "engine/view/plan.h"
 #include "server/connection.h"
-#include "view/plan.h"
 #include "wire/chunk.h"
 
 enum {
@@ -17,7 +17,7 @@ enum {
 /* What the client last asked for. */
 typedef struct ViewRequest {
     Vec3 position; /* metres, as it was sent */
-    Gaze gaze;
+    Viewpoint viewpoint;
     Format format;
     double max_rate; /* bytes a second; 0 for no limit */
     uint64_t min_revision;
@@ -68,7 +68,7 @@ typedef struct View {
     const Snapshot *snapshot;
     Extent step_edited;
     int splits;
-    Tier tier;
+    JobClass tier;
     bool refined_last;
     Plan *plan;
     Step step;

@@ -24,23 +24,23 @@ Moment args_moment(Args args)
     return (Moment){(uint64_t)revision, exactly};
 }
 
-static Outcome run_with(Task *task, Workshop *workshop, int64_t deadline)
+static Outcome run_with(Task *task, Scratch *scratch, int64_t deadline)
 {
     Server *server = task->connection->server;
-    Reader reader = {&server->world.chunks, task->snapshot, workshop, &task->job.waiter,
+    Reader reader = {&server->world.chunks, task->snapshot, scratch, &task->job.waiter,
                      &task->bricks};
     return task->kind->run(task, &reader, deadline);
 }
 
-static Outcome run_on_worker(Job *job, Workshop *workshop, int64_t deadline)
+static Outcome run_on_worker(Job *job, Scratch *scratch, int64_t deadline)
 {
-    return run_with(CONTAINER_OF(job, Task, job), workshop, deadline);
+    return run_with(CONTAINER_OF(job, Task, job), scratch, deadline);
 }
 
 static void job_ended(Job *job)
 {
     Task *task = CONTAINER_OF(job, Task, job);
-    task->connection->loading_count -= task->kind->tier == TIER_LOADING;
+    task->connection->loading_count -= task->kind->tier == JOB_LOADING;
     connection_wake(task->connection);
     task_finish(task, job->outcome);
 }
@@ -144,8 +144,8 @@ static bool has_room_to_load(const Connection *connection)
 static void hand_to_pool(Task *task)
 {
     Connection *connection = task->connection;
-    Tier tier = task->kind->tier;
-    if (tier == TIER_LOADING && !has_room_to_load(connection)) {
+    JobClass tier = task->kind->tier;
+    if (tier == JOB_LOADING && !has_room_to_load(connection)) {
         /* Its revision might expire meanwhile, so it takes one anew. */
         snapshot_release(task->snapshot);
         task->snapshot = NULL;
@@ -153,7 +153,7 @@ static void hand_to_pool(Task *task)
         connection->queued_count++;
         return;
     }
-    connection->loading_count += tier == TIER_LOADING;
+    connection->loading_count += tier == JOB_LOADING;
     pool_submit(connection->server->pool, &connection->lanes[tier], &task->job);
 }
 
@@ -173,7 +173,7 @@ static void launch(Task *task)
     } else if (task->first_part) {
         for (Task *part = task->first_part; part; part = part->next_part) {
             part->snapshot = task->snapshot;
-            pool_submit(server->pool, &connection->lanes[TIER_QUERY], &part->job);
+            pool_submit(server->pool, &connection->lanes[JOB_QUERY], &part->job);
         }
     } else if (task->kind->on_clerk) {
         pool_submit(server->clerk, &connection->clerk_lane, &task->job);

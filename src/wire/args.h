@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vec3.h"
+#include "core/vec3.h"
 #include "wire/value.h"
 
 typedef struct Args {

@@ -30,13 +30,13 @@ bool etag_parse(Text text, uint64_t *etag)
     return text.size == ETAG_SIZE;
 }
 
-uint32_t chunk_triangles(const ChunkReply *chunk)
+uint32_t chunk_triangles(const EncodedChunk *chunk)
 {
     return chunk->format == FORMAT_PACKED ? ((const Mesh *)chunk->content)->triangle_count
                                           : ((const Encoding *)chunk->content)->triangle_count;
 }
 
-size_t chunk_bytes(const ChunkReply *chunk)
+size_t chunk_bytes(const EncodedChunk *chunk)
 {
     const size_t keys = 128;
     const Mesh *mesh = chunk->content;
@@ -55,7 +55,7 @@ static void put_mesh(Buffer *out, const Mesh *mesh)
     put_bytes(out, "indices", mesh->indices, mesh_index_bytes(mesh));
 }
 
-void pack_chunk(Buffer *out, const ChunkReply *chunk)
+void pack_chunk(Buffer *out, const EncodedChunk *chunk)
 {
     static const size_t mesh_pairs[FORMAT_COUNT] = {4, 2, 1, 1};
     const Mesh *mesh = chunk->content;

@@ -1,7 +1,7 @@
 /* A chunk as the protocol sends it. */
 #pragma once
 
-#include "base/mesh.h"
+#include "core/mesh.h"
 #include "wire/pack.h"
 #include "wire/value.h"
 
@@ -23,7 +23,7 @@ typedef struct Encoding {
     uint8_t data[];
 } Encoding;
 
-typedef struct ChunkReply {
+typedef struct EncodedChunk {
     ChunkKey key;
     unsigned mask;
     uint64_t revision;
@@ -31,13 +31,13 @@ typedef struct ChunkReply {
     const void *content; /* a Mesh if packed, and otherwise an Encoding */
     uint64_t etag;
     bool unchanged; /* leaves the mesh out */
-} ChunkReply;
+} EncodedChunk;
 
-uint32_t chunk_triangles(const ChunkReply *chunk);
+uint32_t chunk_triangles(const EncodedChunk *chunk);
 
 /* About how many it takes when packed. */
-size_t chunk_bytes(const ChunkReply *chunk);
-void pack_chunk(Buffer *out, const ChunkReply *chunk);
+size_t chunk_bytes(const EncodedChunk *chunk);
+void pack_chunk(Buffer *out, const EncodedChunk *chunk);
 
 /* False for text that no chunk has as its etag. */
 bool etag_parse(Text text, uint64_t *etag);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
-#include "base/vec3.h"
+#include "core/vec3.h"
 
 void pack_nil(Buffer *out);
 void pack_bool(Buffer *out, bool value);

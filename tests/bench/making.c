@@ -2,7 +2,7 @@
  * one worker beside two. Prints JSON. */
 #include <stdio.h>
 
-#include "jobs/pool.h"
+#include "engine/jobs/pool.h"
 #include "support/world.h"
 
 enum {
@@ -27,14 +27,14 @@ static void time_secondaries(TestWorld *world, int lod)
     int64_t count = 0;
     for (int i = 0; i < JOBS; i++) {
         int64_t began = clock_now();
-        Mesh *primary = block_primary(world->reader.workshop, ground, key_of(lod, i));
+        Mesh *primary = ground_mesh_primary(world->reader.scratch, ground, key_of(lod, i));
         REQUIRE(primary);
         count += primary->triangle_count > 0;
         primaries += primary->triangle_count > 0 ? clock_now() - began : 0;
         for (int face = 0; face < FACE_COUNT && primary->triangle_count > 0; face++) {
             began = clock_now();
-            free(block_secondary(world->reader.workshop, ground, key_of(lod, i), primary,
-                                 1U << face, world->world.chunks.transition_width));
+            free(ground_mesh_secondary(world->reader.scratch, ground, key_of(lod, i), primary,
+                                       1U << face, world->world.chunks.transition_width));
             secondaries[face] += clock_now() - began;
         }
         free(primary);
@@ -51,12 +51,12 @@ typedef struct ChunkJob {
     ChunkKey key;
 } ChunkJob;
 
-static Outcome make_chunk(Job *job, Workshop *workshop, int64_t deadline)
+static Outcome make_chunk(Job *job, Scratch *scratch, int64_t deadline)
 {
     (void)deadline;
     const ChunkJob *chunk = (ChunkJob *)job;
     const Reader *shared = &chunk->world->reader;
-    const Reader reader = {shared->chunks, shared->snapshot, workshop, &job->waiter,
+    const Reader reader = {shared->chunks, shared->snapshot, scratch, &job->waiter,
                            &(BrickSet){.missing = 0}};
     const CacheItem *item;
     REQUIRE(chunks_get(&reader, chunk->key, 0, &item, &(Error){0}) == OUTCOME_DONE);
@@ -81,12 +81,12 @@ static double time_pool(TestWorld *world, int workers)
     Pool *pool = pool_create(
         &(PoolSettings){workers, world->config.server.simd, {post, &world->signal}}, &(Error){0});
     REQUIRE(pool);
-    Lane lane;
-    lane_init(&lane, TIER_LOADING);
+    JobQueue queue;
+    job_queue_init(&queue, JOB_LOADING);
     int64_t began = clock_now();
     for (int i = 0; i < JOBS; i++) {
         jobs[i] = (ChunkJob){{.run = make_chunk, .ended = ignore_job}, world, key_of(0, i)};
-        pool_submit(pool, &lane, &jobs[i].job);
+        pool_submit(pool, &queue, &jobs[i].job);
     }
     while (pool_backlog(pool) > 0) {
         sem_wait(&world->signal);

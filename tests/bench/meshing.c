@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "config/config.h"
-#include "world/blocks.h"
+#include "engine/ground/meshing.h"
 
 enum {
     COLUMNS = 12, /* of chunks, along x and z */
@@ -29,20 +29,21 @@ static void write_samples(const Samples *samples, FILE *file)
     }
 }
 
-/* The steps of block_primary(), with a clock between them. Blocks with no surface are left out. */
-static void time_block(Workshop *workshop, const Field *field, ChunkKey key, Totals *totals,
+/* The steps of ground_mesh_primary(), with a clock between them. Blocks with no surface are left
+ * out. */
+static void time_block(Scratch *scratch, const Field *field, ChunkKey key, Totals *totals,
                        FILE *file)
 {
     int64_t began = clock_now();
     if (field_classify(field, key_box(key)) != FILL_MIXED ||
-        field_survey(field, grid_grow(grid_of_chunk(key), APRON), workshop->samples) != FILL_MIXED)
+        field_survey(field, grid_grow(grid_of_chunk(key), APRON), scratch->samples) != FILL_MIXED)
         return;
-    field_fill(field, workshop->samples);
+    field_fill(field, scratch->samples);
     int64_t sampled = clock_now();
-    mesher_find_signs(workshop->mesher, workshop->samples);
-    mesher_triangulate(workshop->mesher);
-    mesher_place_crossings(workshop->mesher, field, workshop->samples);
-    Mesh *mesh = mesher_primary(workshop->mesher);
+    mesher_find_signs(scratch->mesher, scratch->samples);
+    mesher_triangulate(scratch->mesher);
+    mesher_place_crossings(scratch->mesher, field, scratch->samples);
+    Mesh *mesh = mesher_primary(scratch->mesher);
     int64_t meshed = clock_now();
     if (!mesh)
         abort();
@@ -52,7 +53,7 @@ static void time_block(Workshop *workshop, const Field *field, ChunkKey key, Tot
         totals->triangles += mesh->triangle_count;
         totals->blocks++;
         if (file)
-            write_samples(workshop->samples, file);
+            write_samples(scratch->samples, file);
     }
     free(mesh);
 }
@@ -65,7 +66,7 @@ int main(int argc, char **argv)
     if (!file || !config_load(&config, &(Flags){.data = "unused"}, &error))
         abort();
     int lod = (int)strtol(argv[1], NULL, 10);
-    Workshop *workshop = workshop_create(config.server.simd);
+    Scratch *scratch = scratch_create(config.server.simd);
 
     /* The first pass writes the file, and is not counted. */
     Totals totals = {0};
@@ -76,7 +77,7 @@ int main(int argc, char **argv)
                             {(column % COLUMNS - COLUMNS / 2) * COLUMN_PITCH,
                              i % LAYERS - LAYERS / 2,
                              (column / COLUMNS - COLUMNS / 2) * COLUMN_PITCH}};
-            time_block(workshop, &config.world.field, key, pass ? &totals : &(Totals){0},
+            time_block(scratch, &config.world.field, key, pass ? &totals : &(Totals){0},
                        pass ? NULL : file);
         }
     }
@@ -84,7 +85,7 @@ int main(int argc, char **argv)
     printf("{\"triangles\": %f, \"sampling\": %f, \"meshing\": %f}\n",
            (double)totals.triangles / blocks, (double)totals.sampling / blocks / MICROSECOND,
            (double)totals.meshing / blocks / MICROSECOND);
-    workshop_destroy(workshop);
+    scratch_destroy(scratch);
     config_free(&config);
     return fclose(file) != 0;
 }

@@ -24,7 +24,7 @@ typedef struct Peer {
     size_t blocks, our_bytes, buffer_bytes;
 } Peer;
 
-static Beam beams[RAYS];
+static Ray rays[RAYS];
 
 static bool count_memory(void *peer, ssize_t bytes, bool afterwards)
 {
@@ -76,10 +76,10 @@ static int64_t cast_ours(TestWorld *world, double *hits)
 {
     Trace trace = {0};
     ChunkMemo memo = {0};
-    const Turn turn = {&world->reader, &memo, INT64_MAX, &(Error){0}};
+    const QueryContext turn = {&world->reader, &memo, INT64_MAX, &(Error){0}};
     int64_t began = clock_now();
     for (int i = 0; i < RAYS; i++) {
-        trace_begin(&trace, beams[i], (RayOptions){.mode = RAY_FIRST}, 1);
+        trace_begin(&trace, rays[i], (RayOptions){.mode = RAY_FIRST}, 1);
         REQUIRE(trace_run(&trace, &turn) == OUTCOME_DONE);
         hits[i] = trace.result.has_hit ? trace.result.hit.t : -1;
         if (i % RAYS_A_TURN == 0)
@@ -96,8 +96,8 @@ static int64_t cast_theirs(const Peer *peer, double *hits)
     rtcInitIntersectContext(&context);
     int64_t began = clock_now();
     for (int i = 0; i < RAYS; i++) {
-        Vec3 from = beams[i].origin;
-        Vec3 way = beams[i].direction;
+        Vec3 from = rays[i].origin;
+        Vec3 way = rays[i].direction;
         struct RTCRayHit ray = {.ray = {(float)from.x, (float)from.y, (float)from.z, 0,
                                         (float)way.x, (float)way.y, (float)way.z, .tfar = LENGTH,
                                         .mask = UINT32_MAX},
@@ -138,7 +138,7 @@ static void aim(TestWorld *world, double height)
         double heading = random_between(&random, 0, 2 * M_PI);
         from.y = height > 0 ? test_ground(world, from.x, from.z) + height : LENGTH / 2;
         Vec3 way = height > 0 ? vec3(cos(heading), 0, sin(heading)) : vec3(0, -1, 0);
-        beams[i] = (Beam){from, way, {0, LENGTH}};
+        rays[i] = (Ray){from, way, {0, LENGTH}};
     }
 }
 

@@ -2,14 +2,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "field/form.h"
+#include "engine/field/form.h"
 
 enum {
     RAYS = 20000,
     PASSES = 7,
 };
 
-static Beam beams[RAYS];
+static Ray rays[RAYS];
 
 static Vec3 random_in_cube(double half_side)
 {
@@ -29,7 +29,7 @@ static double time_rays(const Shape *shape, double *hits)
         int64_t began = clock_now();
         for (int i = 0; i < RAYS; i++) {
             Boundary hit;
-            hits[i] = shape_first_hit(shape, &beams[i], &hit, &steps_left) ? hit.t : -1;
+            hits[i] = shape_first_hit(shape, &rays[i], &hit, &steps_left) ? hit.t : -1;
         }
         int64_t took = clock_now() - began;
         least = MIN(least, took);
@@ -60,7 +60,7 @@ int main(void)
 {
     for (int i = 0; i < RAYS; i++) {
         Vec3 from = random_in_cube(30);
-        beams[i] = (Beam){from, vec3_normalize(vec3_sub(random_in_cube(3), from)), {0, 100}};
+        rays[i] = (Ray){from, vec3_normalize(vec3_sub(random_in_cube(3), from)), {0, 100}};
     }
     for (const ShapeKind *const *kind = shape_kinds; *kind; kind++) {
         ShapeSpec spec = {.kind = *kind,

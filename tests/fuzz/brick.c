@@ -1,6 +1,6 @@
 /* The first byte picks the level, and whether the rest is a brick or its compressed form. The
  * checksum is made to match, or nothing would get past it. */
-#include "world/brick.h"
+#include "engine/ground/brick.h"
 
 #include <xxhash.h>
 #include <zstd.h>

@@ -1,7 +1,7 @@
 /* The first byte picks the format, the next the keys, and the rest is the file. */
 #include <string.h>
 
-#include "field/raster/raster.h"
+#include "engine/field/raster/raster.h"
 #include "fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -46,7 +46,7 @@ Brush test_random_brush(Random *random, Vec3 center, double spread)
     return brush_of((BrushOp)random_int(random, BRUSH_ADD, BRUSH_FLATTEN), kind, spec, center);
 }
 
-static void ignore_notice(void *context, const Notice *notice)
+static void ignore_notice(void *context, const RevisionEvent *notice)
 {
     (void)context, (void)notice;
 }

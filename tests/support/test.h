@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 #include "base/error.h"
-#include "base/vec3.h"
+#include "core/vec3.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -63,7 +63,7 @@ TestWorld *test_world(const char *format, ...)
     sem_init(&world->signal, 0, 0);
     sem_init(&world->news, 0, 0);
     world->waiter.wake = wake;
-    world->reader = (Reader){&world->world.chunks, NULL, workshop_create(world->config.server.simd),
+    world->reader = (Reader){&world->world.chunks, NULL, scratch_create(world->config.server.simd),
                              &world->waiter, &world->bricks};
     EXPECT(test_world_reopen(world, &error), "%s", error.message);
     return world;
@@ -72,7 +72,7 @@ TestWorld *test_world(const char *format, ...)
 void test_world_free(TestWorld *world)
 {
     close_world(world);
-    workshop_destroy(world->reader.workshop);
+    scratch_destroy(world->reader.scratch);
     config_free(&world->config);
     free(world);
     if (--open_worlds == 0)
@@ -190,14 +190,14 @@ static Traced traced_from(const RayResult *result, ErrorCode error)
     return traced;
 }
 
-Traced test_trace_with(TestWorld *world, Beam ray, RayOptions options)
+Traced test_trace_with(TestWorld *world, Ray ray, RayOptions options)
 {
     Trace trace = {0};
     ChunkMemo memo = {0};
     Error error = {0};
     ray.direction = vec3_normalize(ray.direction);
     trace_begin(&trace, ray, options, world->config.world.field.cell_size);
-    while (resume(world, trace_run(&trace, &(Turn){&world->reader, &memo, 0, &error})))
+    while (resume(world, trace_run(&trace, &(QueryContext){&world->reader, &memo, 0, &error})))
         memo_release(&memo);
     memo_release(&memo);
     Traced traced = traced_from(&trace.result, error.code);
@@ -207,7 +207,7 @@ Traced test_trace_with(TestWorld *world, Beam ray, RayOptions options)
 
 Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMode mode, int lod)
 {
-    return test_trace_with(world, (Beam){origin, direction, t},
+    return test_trace_with(world, (Ray){origin, direction, t},
                            (RayOptions){.mode = mode, .lod = lod});
 }
 
@@ -216,21 +216,21 @@ Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, B
     Sweep sweep;
     ChunkMemo memo = {0};
     Error error = {0};
-    sweep_begin(&sweep, (Beam){origin, vec3_normalize(direction), {0, t_max}}, body,
+    sweep_begin(&sweep, (Ray){origin, vec3_normalize(direction), {0, t_max}}, body,
                 world->config.world.field.cell_size);
-    while (resume(world, sweep_run(&sweep, &(Turn){&world->reader, &memo, 0, &error})))
+    while (resume(world, sweep_run(&sweep, &(QueryContext){&world->reader, &memo, 0, &error})))
         memo_release(&memo);
     memo_release(&memo);
     return traced_from(&sweep.result, error.code);
 }
 
-Substance test_sample(TestWorld *world, Vec3 point)
+PointSample test_sample(TestWorld *world, Vec3 point)
 {
-    Substance substance;
+    PointSample substance;
     Buffer shapes = {0};
     Error error = {0};
-    while (resume(world, sample_point(&(Turn){&world->reader, NULL, 0, &error}, point, &shapes,
-                                      &substance))) {
+    while (resume(world, sample_point(&(QueryContext){&world->reader, NULL, 0, &error}, point,
+                                      &shapes, &substance))) {
     }
     EXPECT(error.code == ERROR_NONE, "%s", error.message);
     buffer_free(&shapes);

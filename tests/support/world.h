@@ -4,8 +4,8 @@
 #include <semaphore.h>
 
 #include "config/config.h"
-#include "query/points.h"
-#include "query/sweep.h"
+#include "engine/query/points.h"
+#include "engine/query/sweep.h"
 #include "support/test.h"
 
 typedef struct TestWorld {
@@ -58,9 +58,9 @@ typedef struct Traced {
 /* Makes the trace yield as often as it can. */
 Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMode mode, int lod);
 
-Traced test_trace_with(TestWorld *world, Beam ray, RayOptions options);
+Traced test_trace_with(TestWorld *world, Ray ray, RayOptions options);
 Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, Body body);
-Substance test_sample(TestWorld *world, Vec3 point);
+PointSample test_sample(TestWorld *world, Vec3 point);
 
 /* The y of the highest level-0 ground below 10 km. */
 double test_ground(TestWorld *world, double x, double z);

@@ -1,8 +1,8 @@
 /* Where the load falls. */
 #include <stdlib.h>
 
-#include "base/key.h"
 #include "cli/load/load.h"
+#include "core/key.h"
 
 enum {
     RAYS_A_BATCH = 1024

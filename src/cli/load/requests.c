@@ -1,8 +1,8 @@
 /* The scenarios with one kind of request: cold chunks, hot chunks and rays. */
 #include <stdlib.h>
 
-#include "base/key.h"
 #include "cli/load/load.h"
+#include "core/key.h"
 
 enum {
     HOT_CHUNKS = 256,

@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 #include "base/buffer.h"
-#include "base/key.h"
+#include "core/key.h"
 
 /* An edge that lies in a face of its chunk. */
 typedef struct Rim {

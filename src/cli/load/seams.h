@@ -6,7 +6,7 @@
 
 #include <terrain/terrain.h>
 
-#include "base/vec3.h"
+#include "core/vec3.h"
 
 typedef struct Seams {
     void *outlines; /* a tsearch() tree, by key */

@@ -21,7 +21,7 @@ static Outcome chunk_run(Task *task, const Reader *reader, int64_t deadline)
 {
     (void)deadline;
     ChunkTask *chunk = (ChunkTask *)task;
-    chunk->missed = reader->workshop != NULL;
+    chunk->missed = reader->scratch != NULL;
     return chunks_get_as(reader, chunk->key, chunk->mask, chunk->format, &chunk->item,
                          &task->error);
 }
@@ -31,13 +31,13 @@ static void chunk_write(Task *task, Buffer *out)
     const ChunkTask *chunk = (ChunkTask *)task;
     Counters *counters = &task->connection->server->counters;
     ++*(chunk->missed ? &counters->chunk_misses : &counters->chunk_hits);
-    ChunkReply reply = {chunk->key,
-                        chunk->mask,
-                        task->snapshot->revision,
-                        chunk->format,
-                        chunk->item->value,
-                        chunk->item->digest,
-                        chunk->has_etag && chunk->etag == chunk->item->digest};
+    EncodedChunk reply = {chunk->key,
+                          chunk->mask,
+                          task->snapshot->revision,
+                          chunk->format,
+                          chunk->item->value,
+                          chunk->item->digest,
+                          chunk->has_etag && chunk->etag == chunk->item->digest};
     pack_chunk(out, &reply);
 }
 
@@ -65,7 +65,7 @@ bool method_chunk(Call *call)
     static const TaskKind kind = {.run = chunk_run,
                                   .write_result = chunk_write,
                                   .release = chunk_release,
-                                  .tier = TIER_LOADING};
+                                  .tier = JOB_LOADING};
     static const char *const keys[] = {"lod",    "x",    "y",         "z", "mask",
                                        "format", "etag", MOMENT_KEYS, NULL};
 

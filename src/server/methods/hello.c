@@ -1,5 +1,5 @@
 /* `hello` and `ticket`. */
-#include "query/memo.h"
+#include "engine/query/memo.h"
 #include "server/call.h"
 #include "server/limits.h"
 

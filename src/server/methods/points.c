@@ -1,5 +1,5 @@
 /* `height` and `sample`. */
-#include "query/points.h"
+#include "engine/query/points.h"
 #include "server/bulk.h"
 #include "server/limits.h"
 
@@ -9,7 +9,7 @@ typedef struct Points {
     Vec3 points[];
 } Points;
 
-static Outcome answer_height(Slice *slice, const Turn *turn)
+static Outcome answer_height(Slice *slice, const QueryContext *turn)
 {
     const Points *query = (const Points *)slice->bulk;
     Vec3 place = query->points[slice->next];
@@ -25,17 +25,18 @@ static Outcome answer_height(Slice *slice, const Turn *turn)
     return outcome;
 }
 
-static Outcome answer_sample(Slice *slice, const Turn *turn)
+static Outcome answer_sample(Slice *slice, const QueryContext *turn)
 {
-    Substance substance;
+    PointSample substance;
     Outcome outcome = sample_point(turn, ((const Points *)slice->bulk)->points[slice->next],
                                    &slice->trace.field_shapes, &substance);
     if (outcome != OUTCOME_DONE)
         return outcome;
     pack_bool(&slice->lists[0], substance.solid);
     if (substance.solid)
-        pack_string(&slice->lists[1],
-                    turn->reader->chunks->scenery.materials->by_id[substance.material].name);
+        pack_string(
+            &slice->lists[1],
+            turn->reader->chunks->encode_settings.materials->by_id[substance.material].name);
     else
         pack_nil(&slice->lists[1]);
     return OUTCOME_DONE;

@@ -11,7 +11,7 @@ typedef struct Rays {
     Bulk bulk;
     RayOptions options;
     double t_min;
-    Beam beams[];
+    Ray rays[];
 } Rays;
 
 static void put_result(Buffer *out, RayMode mode, const RayResult *result,
@@ -28,12 +28,13 @@ static void put_result(Buffer *out, RayMode mode, const RayResult *result,
     }
 }
 
-static Outcome answer_ray(Slice *slice, const Turn *turn)
+static Outcome answer_ray(Slice *slice, const QueryContext *turn)
 {
     const Rays *rays = (const Rays *)slice->bulk;
-    const Scenery scenery = turn->reader->chunks->scenery;
+    const EncodeSettings encode_settings = turn->reader->chunks->encode_settings;
     if (!slice->begun)
-        trace_begin(&slice->trace, rays->beams[slice->next], rays->options, scenery.cell_size);
+        trace_begin(&slice->trace, rays->rays[slice->next], rays->options,
+                    encode_settings.cell_size);
     slice->begun = true;
     Outcome outcome = trace_run(&slice->trace, turn);
 
@@ -42,7 +43,7 @@ static Outcome answer_ray(Slice *slice, const Turn *turn)
     if (outcome == OUTCOME_DONE) {
         if (is_batch)
             pack_map(out, rays->bulk.own_pairs);
-        put_result(out, rays->options.mode, &slice->trace.result, scenery.materials);
+        put_result(out, rays->options.mode, &slice->trace.result, encode_settings.materials);
     } else if (outcome == OUTCOME_FAILED && is_batch && turn->error->code == ERROR_TOO_LARGE) {
         pack_map(out, 1);
         pack_string(out, "error");
@@ -80,7 +81,7 @@ static Rays *rays_create(Call *call, Args args, const BulkKind *kind, size_t cou
 {
     static const char *const modes[] = {"first", "any", "spans", NULL};
     static const char *const surfaces[] = {"mesh", "field", NULL};
-    Rays *rays = bulk_create(call, args, kind, sizeof *rays + count * sizeof(Beam), count);
+    Rays *rays = bulk_create(call, args, kind, sizeof *rays + count * sizeof(Ray), count);
     if (!rays)
         return NULL;
     int mode = RAY_FIRST;
@@ -104,8 +105,8 @@ bool method_ray(Call *call)
     Rays *rays = rays_create(call, args, &kind, 1);
     if (!rays)
         return false;
-    rays->beams->t.min = rays->t_min;
-    args_beam(args, rays->beams);
+    rays->rays->t.min = rays->t_min;
+    args_ray(args, rays->rays);
     return bulk_start(&rays->bulk, args);
 }
 
@@ -123,9 +124,8 @@ bool method_rays(Call *call)
         double n[7] = {0};
         if (!value_numbers(&list.items[i], n, COUNT_OF(n)))
             args_fail(args, "a ray is 7 finite numbers: ox, oy, oz, dx, dy, dz and t_max");
-        rays->beams[i] =
-            (Beam){vec3(n[0], n[1], n[2]), vec3(n[3], n[4], n[5]), {rays->t_min, n[6]}};
-        args_finish_beam(args, &rays->beams[i]);
+        rays->rays[i] = (Ray){vec3(n[0], n[1], n[2]), vec3(n[3], n[4], n[5]), {rays->t_min, n[6]}};
+        args_finish_ray(args, &rays->rays[i]);
         if (!args_ok(args))
             error_prefix(args.error, "rays[%zu]: ", i);
     }

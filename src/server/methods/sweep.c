@@ -6,15 +6,16 @@ typedef struct SweepQuery {
     Sweep sweep; /* its one slice's */
 } SweepQuery;
 
-static Outcome answer_sweep(Slice *slice, const Turn *turn)
+static Outcome answer_sweep(Slice *slice, const QueryContext *turn)
 {
     Sweep *sweep = &((SweepQuery *)slice->bulk)->sweep;
     /* A large body meets too many triangles in one step for the loop. */
-    if (!turn->reader->workshop && sweep->radius + sweep->half_height > 8)
+    if (!turn->reader->scratch && sweep->radius + sweep->half_height > 8)
         return OUTCOME_YIELDED;
     Outcome outcome = sweep_run(sweep, turn);
     if (outcome == OUTCOME_DONE)
-        put_first_hit(&slice->lists[0], &sweep->result, turn->reader->chunks->scenery.materials);
+        put_first_hit(&slice->lists[0], &sweep->result,
+                      turn->reader->chunks->encode_settings.materials);
     return outcome;
 }
 
@@ -25,9 +26,9 @@ bool method_sweep(Call *call)
                                        "half_height", MOMENT_KEYS, NULL};
     const double cell_size = server_cell_size(call->server);
     Args args = args_open(call->args, keys, 4, &call->error);
-    Beam path = {0};
+    Ray path = {0};
     Body body = {0};
-    args_beam(args, &path);
+    args_ray(args, &path);
     args_number(args, "radius", 0, INFINITY, &body.radius);
     args_number(args, "half_height", 0, INFINITY, &body.half_height);
     if (body.radius == 0)

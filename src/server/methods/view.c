@@ -19,15 +19,15 @@ static ViewRequest read_request(Args args, double cell_size)
     if (vec3_largest(vec3_abs(request.position)) > MAX_ORIGIN_METRES)
         args_fail(args, "position must be within %g m of the world's centre", MAX_ORIGIN_METRES);
 
-    request.gaze =
-        (Gaze){vec3_divide(request.position, cell_size), radius / cell_size, near / cell_size};
+    request.viewpoint =
+        (Viewpoint){vec3_divide(request.position, cell_size), radius / cell_size, near / cell_size};
     request.format = (Format)format;
     request.min_revision = (uint64_t)min_revision;
-    if (args_ok(args) && gaze_chunks(request.gaze) > MAX_VIEW_CHUNKS) {
+    if (args_ok(args) && viewpoint_chunks(request.viewpoint) > MAX_VIEW_CHUNKS) {
         error_set(
             args.error, ERROR_TOO_LARGE,
             "the view would span about %.0f chunks, and the limit is %d; lower near or radius",
-            gaze_chunks(request.gaze), MAX_VIEW_CHUNKS);
+            viewpoint_chunks(request.viewpoint), MAX_VIEW_CHUNKS);
     }
     return request;
 }
@@ -77,8 +77,8 @@ bool method_view(Call *call)
     Buffer etags = {0};
     args_integer(args, "id", 0, INT64_MAX, &id);
     bool has_etags = read_have(args, &etags);
-    bool is_admitted =
-        args_ok(args) && (request.gaze.radius == 0 || quota_admit(call->connection, args.error));
+    bool is_admitted = args_ok(args) &&
+                       (request.viewpoint.radius == 0 || quota_admit(call->connection, args.error));
     View *view = is_admitted ? find_or_create(call, id) : NULL;
     if (!view) {
         buffer_free(&etags);
@@ -86,7 +86,7 @@ bool method_view(Call *call)
     }
     if (has_etags)
         view_set_have(view, etags);
-    size_t bytes = sizeof *view + view->have.capacity + plan_bytes(request.gaze);
+    size_t bytes = sizeof *view + view->have.capacity + plan_bytes(request.viewpoint);
     quota_charge(call->connection, view->charged, bytes);
     view->charged = bytes;
     view->latest = request;

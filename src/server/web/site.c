@@ -150,7 +150,7 @@ bool site_respond(const Server *server, const HttpRequest *request,
 {
     const char *forbidden = reason_to_forbid(&server->config->server, request, local);
     bool is_head = request->is_head;
-    const char *ailment = server_ailment(server);
+    const char *problem = server_problem(server);
     Asset asset = asset_find(request->path);
     if (forbidden)
         respond(out, "403 Forbidden", "", text_body(forbidden), is_head);
@@ -160,8 +160,8 @@ bool site_respond(const Server *server, const HttpRequest *request,
     else if (strcmp(request->path, "/rpc") == 0)
         return upgrade(request, out);
     else if (strcmp(request->path, "/healthz") == 0)
-        respond(out, ailment ? "503 Service Unavailable" : "200 OK", "",
-                text_body(ailment ? ailment : "ok\n"), is_head);
+        respond(out, problem ? "503 Service Unavailable" : "200 OK", "",
+                text_body(problem ? problem : "ok\n"), is_head);
     else if (strcmp(request->path, "/metrics") == 0)
         respond_with_metrics(server, request, out);
     else if (asset.bytes)

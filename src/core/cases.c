@@ -1,0 +1,208 @@
+/* Derives the case tables.
+ *
+ * On each face of a cell, each run of solid corners is cut off by a segment of its own. That
+ * depends on the face alone, so the two cells that share it agree. The segments join into loops
+ * around the cell, and each loop is filled with triangles. */
+#include "core/cases.h"
+
+#include <assert.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "core/vec3.h"
+
+enum {
+    MAX_EDGES = TRANSITION_EDGES,
+    MAX_SIDES = 5,
+    NO_EDGE = -1,
+};
+
+typedef struct Corner {
+    uint8_t at[3];
+} Corner;
+
+typedef struct Face {
+    int sides;
+    Corner corners[MAX_SIDES]; /* counter-clockwise from outside the cell */
+} Face;
+
+typedef struct Cell {
+    const Face *faces;
+    int face_count;
+    int (*corner_bit)(Corner corner);
+    CellEdge *edges;
+    int edge_count;
+    Vec3 middles[MAX_EDGES];
+    unsigned faces_of[MAX_EDGES]; /* a bit for each face that the edge borders */
+} Cell;
+
+/* A loop's cheapest triangles: part i..j of it costs `cost`, with the triangle (i, apex, j). */
+typedef struct Filling {
+    int size;
+    uint8_t loop[MAX_EDGES];
+    double cost[MAX_EDGES][MAX_EDGES];
+    int apex[MAX_EDGES][MAX_EDGES];
+} Filling;
+
+// clang-format off
+static const Face cube_faces[] = {
+    {4, {{{0, 0, 0}}, {{0, 0, 1}}, {{0, 1, 1}}, {{0, 1, 0}}}},
+    {4, {{{1, 0, 0}}, {{1, 1, 0}}, {{1, 1, 1}}, {{1, 0, 1}}}},
+    {4, {{{0, 0, 0}}, {{1, 0, 0}}, {{1, 0, 1}}, {{0, 0, 1}}}},
+    {4, {{{0, 1, 0}}, {{0, 1, 1}}, {{1, 1, 1}}, {{1, 1, 0}}}},
+    {4, {{{0, 0, 0}}, {{0, 1, 0}}, {{1, 1, 0}}, {{1, 0, 0}}}},
+    {4, {{{0, 0, 1}}, {{1, 0, 1}}, {{1, 1, 1}}, {{0, 1, 1}}}},
+};
+
+/* Four fine quarters, the coarse back, and four sides. */
+static const Face transition_faces[] = {
+    {4, {{{0, 0, 0}}, {{0, 1, 0}}, {{1, 1, 0}}, {{1, 0, 0}}}},
+    {4, {{{1, 0, 0}}, {{1, 1, 0}}, {{2, 1, 0}}, {{2, 0, 0}}}},
+    {4, {{{0, 1, 0}}, {{0, 2, 0}}, {{1, 2, 0}}, {{1, 1, 0}}}},
+    {4, {{{1, 1, 0}}, {{1, 2, 0}}, {{2, 2, 0}}, {{2, 1, 0}}}},
+    {4, {{{0, 0, 1}}, {{2, 0, 1}}, {{2, 2, 1}}, {{0, 2, 1}}}},
+    {5, {{{0, 0, 0}}, {{1, 0, 0}}, {{2, 0, 0}}, {{2, 0, 1}}, {{0, 0, 1}}}},
+    {5, {{{2, 0, 0}}, {{2, 1, 0}}, {{2, 2, 0}}, {{2, 2, 1}}, {{2, 0, 1}}}},
+    {5, {{{2, 2, 0}}, {{1, 2, 0}}, {{0, 2, 0}}, {{0, 2, 1}}, {{2, 2, 1}}}},
+    {5, {{{0, 2, 0}}, {{0, 1, 0}}, {{0, 0, 0}}, {{0, 0, 1}}, {{0, 2, 1}}}},
+};
+// clang-format on
+
+static int cube_bit(Corner corner)
+{
+    return corner.at[0] + 2 * corner.at[2] + 4 * corner.at[1];
+}
+
+static int transition_bit(Corner corner)
+{
+    return corner.at[0] + 3 * corner.at[1];
+}
+
+/* The number of the edge along a side of a face. Edges are numbered as they are first met. */
+static int edge_along(Cell *cell, int face, int side)
+{
+    const Face *corners = &cell->faces[face];
+    Corner a = corners->corners[side];
+    Corner b = corners->corners[(side + 1) % corners->sides];
+    if (cell->corner_bit(a) == cell->corner_bit(b))
+        return NO_EDGE;
+
+    CellEdge edge = {0};
+    Vec3 middle;
+    for (int axis = 0; axis < 3; axis++) {
+        edge.at[axis] = MIN(a.at[axis], b.at[axis]);
+        edge.axis = a.at[axis] != b.at[axis] ? (uint8_t)axis : edge.axis;
+        middle.at[axis] = (a.at[axis] + b.at[axis]) / 2.0;
+    }
+    int number = 0;
+    while (number < cell->edge_count && memcmp(&cell->edges[number], &edge, sizeof edge) != 0)
+        number++;
+    cell->edge_count = MAX(cell->edge_count, number + 1);
+    cell->edges[number] = edge;
+    cell->middles[number] = middle;
+    cell->faces_of[number] |= 1U << face;
+    return number;
+}
+
+/* Joins the edge where a walk around the face enters solid to the one where it next leaves. */
+static void join_crossings(Cell *cell, int face, unsigned solid, int next[MAX_EDGES])
+{
+    const Face *corners = &cell->faces[face];
+    int entered = NO_EDGE;
+    for (int step = 0; step < 2 * corners->sides; step++) {
+        int side = step % corners->sides;
+        bool from = solid >> cell->corner_bit(corners->corners[side]) & 1;
+        bool to = solid >> cell->corner_bit(corners->corners[(side + 1) % corners->sides]) & 1;
+        int edge = edge_along(cell, face, side);
+        if (!from && to)
+            entered = edge;
+        else if (from && !to && entered != NO_EDGE)
+            next[entered] = edge;
+    }
+}
+
+/* Short diagonals are best. One that lies in a face could overlap the neighbour's triangles. */
+static double diagonal_cost(const Cell *cell, int a, int b)
+{
+    double length = vec3_length(vec3_sub(cell->middles[a], cell->middles[b]));
+    return length + (cell->faces_of[a] & cell->faces_of[b] ? 1000 : 0);
+}
+
+static void plan_filling(const Cell *cell, Filling *filling)
+{
+    for (int span = 2; span < filling->size; span++) {
+        for (int i = 0, j = span; j < filling->size; i++, j++) {
+            double best = INFINITY;
+            for (int apex = i + 1; apex < j; apex++) {
+                double cost = filling->cost[i][apex] + filling->cost[apex][j];
+                if (cost < best - 1e-9) {
+                    best = cost;
+                    filling->apex[i][j] = apex;
+                }
+            }
+            filling->cost[i][j] = best + diagonal_cost(cell, filling->loop[i], filling->loop[j]);
+        }
+    }
+}
+
+static void emit_filling(const Filling *filling, int first, int last, Case *out)
+{
+    if (last - first < 2)
+        return;
+    int apex = filling->apex[first][last];
+    assert(out->count + 3 <= CASE_MAX_INDICES);
+    out->edges[out->count++] = filling->loop[first];
+    out->edges[out->count++] = filling->loop[apex];
+    out->edges[out->count++] = filling->loop[last];
+    emit_filling(filling, first, apex, out);
+    emit_filling(filling, apex, last, out);
+}
+
+static void derive_case(Cell *cell, unsigned solid, Case *out)
+{
+    int next[MAX_EDGES];
+    memset(next, NO_EDGE, sizeof next);
+    for (int face = 0; face < cell->face_count; face++)
+        join_crossings(cell, face, solid, next);
+
+    for (int start = 0; start < MAX_EDGES; start++) {
+        if (next[start] == NO_EDGE)
+            continue;
+        Filling filling = {0};
+        for (int edge = start; next[edge] != NO_EDGE;) {
+            int following = next[edge];
+            filling.loop[filling.size++] = (uint8_t)edge;
+            next[edge] = NO_EDGE;
+            edge = following;
+        }
+        plan_filling(cell, &filling);
+        emit_filling(&filling, 0, filling.size - 1, out);
+    }
+}
+
+static CaseTables tables;
+
+static void derive_tables(void)
+{
+    Cell cube = {.faces = cube_faces,
+                 .face_count = COUNT_OF(cube_faces),
+                 .corner_bit = cube_bit,
+                 .edges = tables.regular_edges};
+    for (unsigned solid = 0; solid < REGULAR_CASES; solid++)
+        derive_case(&cube, solid, &tables.regular[solid]);
+
+    Cell transition = {.faces = transition_faces,
+                       .face_count = COUNT_OF(transition_faces),
+                       .corner_bit = transition_bit,
+                       .edges = tables.transition_edges};
+    for (unsigned solid = 0; solid < TRANSITION_CASES; solid++)
+        derive_case(&transition, solid, &tables.transition[solid]);
+}
+
+const CaseTables *case_tables(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, derive_tables);
+    return &tables;
+}

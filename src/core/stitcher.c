@@ -1,0 +1,320 @@
+#include "core/stitcher.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/cases.h"
+
+enum {
+    FINE_UNITS = CELL_UNITS / 2,
+    FACE_EDGES = 2 * FACE_POINTS * (FACE_POINTS - 1),
+    MAX_ADDED_VERTICES = FACE_COUNT * FACE_EDGES,
+    MAX_ADDED_INDICES = FACE_COUNT * CHUNK_CELLS * CHUNK_CELLS * CASE_MAX_INDICES,
+};
+
+#define NO_VERTEX UINT32_MAX
+
+/* A bit for each of the 65 points of a row. */
+typedef struct FaceRow {
+    uint64_t first; /* bit u, up to 63 */
+    uint64_t last;  /* bit 0 is point 64 */
+} FaceRow;
+
+typedef struct Position {
+    uint16_t at[3];
+} Position;
+
+/* A vertex as a transition cell sees it. */
+typedef struct Joint {
+    uint32_t vertex;
+    Position position;
+} Joint;
+
+struct Stitcher {
+    const Mesh *primary;
+    unsigned mask;
+    int width;
+
+    /* The face in hand. Its u, v and the direction into the chunk are right-handed. */
+    int face, u_axis, v_axis;
+    FaceRow signs[FACE_POINTS];                  /* [v] */
+    Joint fine[FACE_POINTS][FACE_POINTS][2];     /* [v][u][along v] */
+    Joint coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* likewise */
+
+    /* The fine vertices on the chunk's 12 edges, which two faces share: [axis][which][cell]. */
+    uint32_t on_rim[3][4][FACE_POINTS - 1];
+
+    uint32_t vertex_count, index_count; /* added so far */
+    Position positions[MAX_ADDED_VERTICES];
+    int8_t normals[MAX_ADDED_VERTICES][2];
+    uint8_t materials[MAX_ADDED_VERTICES];
+    uint32_t indices[MAX_ADDED_INDICES];
+};
+
+Stitcher *stitcher_create(void)
+{
+    return malloc(sizeof(Stitcher));
+}
+
+void stitcher_destroy(Stitcher *stitcher)
+{
+    free(stitcher);
+}
+
+void inset_position(uint16_t position[3], unsigned mask, int width)
+{
+    int moved[3] = {position[0], position[1], position[2]};
+    for (int face = 0; face < FACE_COUNT; face++) {
+        int depth = face % 2 ? CHUNK_UNITS - position[face / 2] : position[face / 2];
+        if (!(mask >> face & 1) && depth == 0)
+            return; /* the pin: a neighbour of this level shares the vertex */
+        if (mask >> face & 1 && depth < CELL_UNITS)
+            moved[face / 2] += (face % 2 ? -1 : 1) * ((CELL_UNITS - depth) * width / CELL_UNITS);
+    }
+    for (int axis = 0; axis < 3; axis++)
+        position[axis] = (uint16_t)moved[axis];
+}
+
+void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int width)
+{
+    stitcher->primary = primary;
+    stitcher->mask = mask;
+    stitcher->width = width;
+    stitcher->vertex_count = stitcher->index_count = 0;
+    memset(stitcher->on_rim, 0xff, sizeof stitcher->on_rim);
+}
+
+void stitcher_find_signs(Stitcher *stitcher, int face, const Samples *samples)
+{
+    stitcher->face = face;
+    stitcher->u_axis = (face / 2 + 1 + face % 2) % 3;
+    stitcher->v_axis = (face / 2 + 2 - face % 2) % 3;
+    const ptrdiff_t u_step = samples->stride[stitcher->u_axis];
+    const float *row = samples->value + samples_index(samples, APRON, APRON, APRON);
+    for (int v = 0; v < FACE_POINTS; v++, row += samples->stride[stitcher->v_axis]) {
+        uint64_t bits = 0;
+        for (int u = 63; u >= 0; u--)
+            bits = 2 * bits + (row[u * u_step] < 0);
+        stitcher->signs[v] = (FaceRow){bits, row[64 * u_step] < 0};
+    }
+}
+
+/* The 64 points from `u` on, for a `u` below 64. */
+static uint64_t row_from(FaceRow row, int u)
+{
+    return row.first >> u | row.last << 1 << (63 - u);
+}
+
+static void list_row(const Stitcher *stitcher, FaceRow crossed, int v, int axis, Crossings *out)
+{
+    while (crossed.first | crossed.last) {
+        int u = crossed.first ? __builtin_ctzll(crossed.first) : 64;
+        crossed = (FaceRow){crossed.first & (crossed.first - 1), crossed.first ? crossed.last : 0};
+        Edge edge = {{APRON, APRON, APRON}, (uint8_t)axis};
+        edge.at[stitcher->u_axis] += (uint8_t)u;
+        edge.at[stitcher->v_axis] += (uint8_t)v;
+        out->edges[out->count++] = edge;
+    }
+}
+
+void stitcher_list_edges(const Stitcher *stitcher, Crossings *crossings)
+{
+    crossings->count = 0;
+    for (int v = 0; v < FACE_POINTS; v++) {
+        FaceRow row = stitcher->signs[v];
+        FaceRow along = {row.first ^ row_from(row, 1), 0};
+        list_row(stitcher, along, v, stitcher->u_axis, crossings);
+        if (v + 1 < FACE_POINTS) {
+            FaceRow next = stitcher->signs[v + 1];
+            FaceRow across = {row.first ^ next.first, row.last ^ next.last};
+            list_row(stitcher, across, v, stitcher->v_axis, crossings);
+        }
+    }
+}
+
+static uint16_t face_plane(const Stitcher *stitcher)
+{
+    return stitcher->face % 2 ? CHUNK_UNITS : 0;
+}
+
+static bool same_position(const Joint *a, const Joint *b)
+{
+    return memcmp(&a->position, &b->position, sizeof a->position) == 0;
+}
+
+/* The coarse side uses the primary's own vertices. Their positions tell their edges. */
+static void find_coarse_joints(Stitcher *stitcher)
+{
+    const Mesh *primary = stitcher->primary;
+    const uint16_t plane = face_plane(stitcher);
+    const uint16_t *across = primary->positions + stitcher->face / 2;
+    for (size_t vertex = 0; vertex < primary->vertex_count; vertex++) {
+        if (across[3 * vertex] != plane)
+            continue;
+        Joint joint = {.vertex = (uint32_t)vertex};
+        memcpy(&joint.position, &primary->positions[3 * vertex], sizeof joint.position);
+        int u = joint.position.at[stitcher->u_axis];
+        int v = joint.position.at[stitcher->v_axis];
+        inset_position(joint.position.at, stitcher->mask, stitcher->width);
+        stitcher->coarse[v / CELL_UNITS][u / CELL_UNITS][v % CELL_UNITS != 0] = joint;
+    }
+}
+
+static bool is_solid(const Stitcher *stitcher, int u, int v)
+{
+    return (u < 64 ? stitcher->signs[v].first >> u : stitcher->signs[v].last) & 1;
+}
+
+/* The crossed coarse edge that holds a fine one, if there is one. */
+static const Joint *coarse_joint_over(const Stitcher *stitcher, int u, int v, bool along_v)
+{
+    if ((along_v ? u : v) % 2 != 0)
+        return NULL;
+    u &= ~1;
+    v &= ~1;
+    bool crossed =
+        is_solid(stitcher, u, v) != is_solid(stitcher, u + 2 * !along_v, v + 2 * along_v);
+    return crossed ? &stitcher->coarse[v / 2][u / 2][along_v] : NULL;
+}
+
+static uint32_t *rim_slot(Stitcher *stitcher, Position position, int axis)
+{
+    int a = position.at[(axis + 1) % 3];
+    int b = position.at[(axis + 2) % 3];
+    if (a % CHUNK_UNITS != 0 || b % CHUNK_UNITS != 0)
+        return NULL;
+    return &stitcher->on_rim[axis][(a != 0) + 2 * (b != 0)][position.at[axis] / FINE_UNITS];
+}
+
+static uint32_t add_vertex(Stitcher *stitcher, Position position, const Crossings *crossings,
+                           size_t crossing)
+{
+    uint32_t added = stitcher->vertex_count++;
+    stitcher->positions[added] = position;
+    memcpy(stitcher->normals[added], &crossings->normals[2 * crossing], 2);
+    stitcher->materials[added] = crossings->materials[crossing];
+    return stitcher->primary->vertex_count + added;
+}
+
+/* A position gets one vertex: a coarse one that did not move, or another face's, is reused. */
+static void place_fine_joint(Stitcher *stitcher, const Crossings *crossings, size_t crossing)
+{
+    Edge edge = crossings->edges[crossing];
+    int u = edge.at[stitcher->u_axis] - APRON;
+    int v = edge.at[stitcher->v_axis] - APRON;
+    bool along_v = edge.axis == stitcher->v_axis;
+    Joint *joint = &stitcher->fine[v][u][along_v];
+    joint->position.at[stitcher->face / 2] = face_plane(stitcher);
+    joint->position.at[stitcher->u_axis] = (uint16_t)(u * FINE_UNITS);
+    joint->position.at[stitcher->v_axis] = (uint16_t)(v * FINE_UNITS);
+    joint->position.at[edge.axis] += crossings->steps[crossing];
+
+    const Joint *coarse = coarse_joint_over(stitcher, u, v, along_v);
+    uint32_t *shared = rim_slot(stitcher, joint->position, edge.axis);
+    if (coarse && same_position(coarse, joint))
+        joint->vertex = coarse->vertex;
+    else if (shared && *shared != NO_VERTEX)
+        joint->vertex = *shared;
+    else
+        joint->vertex = add_vertex(stitcher, joint->position, crossings, crossing);
+    if (shared)
+        *shared = joint->vertex;
+}
+
+static const Joint *joint_of(const Stitcher *stitcher, int u, int v, CellEdge edge)
+{
+    u += edge.at[0];
+    v += edge.at[1];
+    return edge.at[2] ? &stitcher->coarse[v / 2][u / 2][edge.axis]
+                      : &stitcher->fine[v][u][edge.axis];
+}
+
+static void add_cell(Stitcher *stitcher, const CaseTables *tables, int u, int v)
+{
+    const FaceRow *rows = &stitcher->signs[v];
+    const Case *cell =
+        &tables->transition[(row_from(rows[0], u) & 7) | (row_from(rows[1], u) & 7) << 3 |
+                            (row_from(rows[2], u) & 7) << 6];
+    for (int first = 0; first < cell->count; first += 3) {
+        uint32_t *out = &stitcher->indices[stitcher->index_count];
+        for (int i = 0; i < 3; i++)
+            out[i] =
+                joint_of(stitcher, u, v, tables->transition_edges[cell->edges[first + i]])->vertex;
+        /* Where a coarse vertex stayed on a fine one, the triangle between them is gone. */
+        if (out[0] != out[1] && out[1] != out[2] && out[2] != out[0])
+            stitcher->index_count += 3;
+    }
+}
+
+void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings)
+{
+    if (crossings->count == 0)
+        return;
+    find_coarse_joints(stitcher);
+    for (size_t i = 0; i < crossings->count; i++)
+        place_fine_joint(stitcher, crossings, i);
+
+    const CaseTables *tables = case_tables();
+    for (int v = 0; v + 2 < FACE_POINTS; v += 2) {
+        const FaceRow *rows = &stitcher->signs[v];
+        uint64_t any = 0;
+        uint64_t all = UINT64_MAX;
+        for (int i = 0; i < 3; i++) {
+            any |= rows[i].first | row_from(rows[i], 1) | row_from(rows[i], 2);
+            all &= rows[i].first & row_from(rows[i], 1) & row_from(rows[i], 2);
+        }
+        uint64_t mixed = any & ~all;
+        for (mixed &= 0x5555555555555555; mixed; mixed &= mixed - 1)
+            add_cell(stitcher, tables, __builtin_ctzll(mixed), v);
+    }
+}
+
+static void copy_inset(const Stitcher *stitcher, Mesh *mesh)
+{
+    const Mesh *primary = stitcher->primary;
+    memcpy(mesh->positions, primary->positions, primary->vertex_count * sizeof(Position));
+    /* A vertex can move only if, on some axis, it is not within `inner` of `low`. */
+    unsigned low[3];
+    unsigned inner[3];
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = (stitcher->mask >> 2 * axis & 1) * CELL_UNITS;
+        inner[axis] = CHUNK_UNITS - (stitcher->mask >> (2 * axis + 1) & 1) * CELL_UNITS - low[axis];
+    }
+    uint16_t *end = mesh->positions + (size_t)primary->vertex_count * 3;
+    for (uint16_t *at = mesh->positions; at < end; at += 3) {
+        if (at[0] - low[0] > inner[0] || at[1] - low[1] > inner[1] || at[2] - low[2] > inner[2])
+            inset_position(at, stitcher->mask, stitcher->width);
+    }
+}
+
+static void copy_indices(const Mesh *primary, Mesh *mesh)
+{
+    if (index_width(primary->vertex_count) == index_width(mesh->vertex_count)) {
+        memcpy(mesh->indices, primary->indices, mesh_index_bytes(primary));
+        return;
+    }
+    for (size_t i = 0; i < (size_t)primary->triangle_count * 3; i++)
+        ((uint32_t *)mesh->indices)[i] = mesh_index(primary, i);
+}
+
+Mesh *stitcher_finish(const Stitcher *stitcher)
+{
+    const Mesh *primary = stitcher->primary;
+    size_t kept = primary->vertex_count;
+    size_t added = stitcher->vertex_count;
+    Mesh *mesh = mesh_create((uint32_t)(kept + added),
+                             primary->triangle_count + stitcher->index_count / 3, 0);
+    if (!mesh)
+        return NULL;
+    copy_inset(stitcher, mesh);
+    copy_indices(primary, mesh);
+    memcpy(mesh->normals, primary->normals, kept * 2);
+    memcpy(mesh->materials, primary->materials, kept);
+
+    memcpy(mesh->positions + kept * 3, stitcher->positions, added * sizeof(Position));
+    memcpy(mesh->normals + kept * 2, stitcher->normals, added * 2);
+    memcpy(mesh->materials + kept, stitcher->materials, added);
+    mesh_set_indices(mesh, (size_t)primary->triangle_count * 3, stitcher->indices,
+                     stitcher->index_count);
+    return mesh;
+}

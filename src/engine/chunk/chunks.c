@@ -1,0 +1,143 @@
+#include "engine/chunk/chunks.h"
+
+#include <xxhash.h>
+
+static uint64_t mesh_digest(ChunkKey key, unsigned mask, const Mesh *mesh)
+{
+    const int32_t head[] = {key.lod,   key.at[0],     key.at[1],
+                            key.at[2], (int32_t)mask, (int32_t)mesh->vertex_count};
+    return XXH3_64bits_withSeed(mesh->indices, mesh_array_bytes(mesh),
+                                XXH3_64bits(head, sizeof head));
+}
+
+Outcome reader_await_bricks(const Reader *reader, bool required, Error *error)
+{
+    BrickSet *set = reader->bricks;
+    if (!required)
+        error_no_memory(&set->error);
+    if (set->error.code != ERROR_NONE) {
+        *error = set->error;
+        return OUTCOME_FAILED;
+    }
+    if (set->missing == 0)
+        return OUTCOME_DONE;
+    set->waiter = reader->waiter;
+    reader->chunks->page_in(reader->chunks->pager, set);
+    return OUTCOME_PARKED;
+}
+
+Ground reader_ground(const Reader *reader)
+{
+    const Buffer *bricks = &reader->bricks->bricks;
+    return (Ground){reader->snapshot->field, BUFFER_ITEMS(bricks, PlacedBrick),
+                    BUFFER_COUNT(bricks, PlacedBrick)};
+}
+
+static Outcome gather_bricks(const Reader *reader, ChunkKey key, unsigned mask, bool for_primary,
+                             Error *error)
+{
+    Cache *cache = reader->chunks->cache;
+    bool ok = !for_primary || brickset_require(reader->bricks, cache, reader->snapshot,
+                                               grid_grow(grid_of_chunk(key), APRON));
+    for (int face = 0; ok && face < FACE_COUNT; face++) {
+        ok = !(mask >> face & 1) || brickset_require(reader->bricks, cache, reader->snapshot,
+                                                     grid_grow(grid_of_face(key, face), APRON));
+    }
+    return reader_await_bricks(reader, ok, error);
+}
+
+/* `primary` is NULL to make the primary itself. */
+static Outcome make(const Reader *reader, Reservation reservation, const Mesh *primary,
+                    const CacheItem **item, Error *error)
+{
+    Chunks *chunks = reader->chunks;
+    const CacheKey wanted = reservation.key;
+    ReserveResult result = cache_reserve(chunks->cache, &reservation, reader->waiter, item);
+    if (result != RESERVE_GRANTED)
+        return result == RESERVE_FOUND ? OUTCOME_DONE : OUTCOME_PARKED;
+
+    ChunkKey key = wanted.place;
+    Mesh *mesh = primary ? ground_mesh_secondary(reader->scratch, reader_ground(reader), key,
+                                                 primary, wanted.variant, chunks->transition_width)
+                         : ground_mesh_primary(reader->scratch, reader_ground(reader), key);
+    atomic_fetch_add(primary ? &chunks->secondaries_made : &chunks->primaries_made, 1);
+    CacheItem made = {mesh, mesh ? mesh_digest(key, wanted.variant, mesh) : 0};
+    *item = cache_fulfil(chunks->cache, &reservation, made);
+    return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+/* The bricks come first, so that no reservation is held while the job is parked. */
+static Outcome make_missing(const Reader *reader, CacheKey wanted, bool is_spare,
+                            const CacheItem **item, Error *error)
+{
+    CacheKey unmasked = wanted;
+    unmasked.variant = 0;
+    const CacheItem *primary = wanted.variant ? cache_peek(reader->chunks->cache, &unmasked) : NULL;
+    Outcome outcome = gather_bricks(reader, wanted.place, wanted.variant, !primary, error);
+    if (outcome == OUTCOME_DONE && !primary) {
+        outcome = make(reader, (Reservation){.key = unmasked, .is_spare = is_spare}, NULL,
+                       wanted.variant ? &primary : item, error);
+    }
+    if (outcome == OUTCOME_DONE && primary)
+        outcome = make(reader, (Reservation){.key = wanted, .is_spare = is_spare}, primary->value,
+                       item, error);
+    cache_release(primary);
+    return outcome;
+}
+
+static Outcome get_mesh(const Reader *reader, ChunkKey key, unsigned mask, bool is_spare,
+                        const CacheItem **item, Error *error)
+{
+    CacheKey wanted = {key, snapshot_stamp(reader->snapshot, key), CACHED_MESH, mask};
+    *item = cache_find(reader->chunks->cache, &wanted);
+    if (!*item && !reader->scratch)
+        return OUTCOME_YIELDED;
+    Outcome outcome = *item ? OUTCOME_DONE : make_missing(reader, wanted, is_spare, item, error);
+    if (outcome != OUTCOME_PARKED)
+        brickset_clear(reader->bricks);
+    return outcome;
+}
+
+Outcome chunks_get(const Reader *reader, ChunkKey key, unsigned mask, const CacheItem **item,
+                   Error *error)
+{
+    return get_mesh(reader, key, mask, false, item, error);
+}
+
+static Outcome encode(const Reader *reader, CacheKey wanted, Format format, const CacheItem *mesh,
+                      const CacheItem **item, Error *error)
+{
+    Chunks *chunks = reader->chunks;
+    Reservation reservation = {.key = wanted};
+    ReserveResult result = cache_reserve(chunks->cache, &reservation, reader->waiter, item);
+    if (result != RESERVE_GRANTED)
+        return result == RESERVE_FOUND ? OUTCOME_DONE : OUTCOME_PARKED;
+
+    Encoding *encoding = mesh_encode(mesh->value, wanted.place, format, chunks->encode_settings);
+    atomic_fetch_add(&chunks->encodings_made, 1);
+    CacheItem made = {encoding, encoding_digest(mesh->digest, format, chunks->encode_settings)};
+    *item = cache_fulfil(chunks->cache, &reservation, made);
+    return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+Outcome chunks_get_as(const Reader *reader, ChunkKey key, unsigned mask, Format format,
+                      const CacheItem **item, Error *error)
+{
+    if (format == FORMAT_PACKED)
+        return chunks_get(reader, key, mask, item, error);
+    CacheKey wanted = {key, snapshot_stamp(reader->snapshot, key), CACHED_ENCODING,
+                       (unsigned)format << FACE_COUNT | mask};
+    *item = cache_find(reader->chunks->cache, &wanted);
+    if (*item)
+        brickset_clear(reader->bricks);
+    if (*item || !reader->scratch)
+        return *item ? OUTCOME_DONE : OUTCOME_YIELDED;
+
+    const CacheItem *mesh;
+    Outcome outcome = get_mesh(reader, key, mask, true, &mesh, error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    outcome = encode(reader, wanted, format, mesh, item, error);
+    cache_release(mesh);
+    return outcome;
+}

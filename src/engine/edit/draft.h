@@ -1,0 +1,74 @@
+/* One edit, worked out against a snapshot: the bricks that it writes, at every level.
+ * A draft belongs to one thread, and nothing shows until its snapshot is published. */
+#pragma once
+
+#include "engine/edit/brush.h"
+#include "engine/ground/meshing.h"
+#include "engine/ground/snapshot.h"
+
+enum {
+    MAX_EDIT_BRICKS = 8192 /* of level 0, summed over the brushes */
+};
+
+/* Where a draft gets its bricks. They must last as long as it does. NULL on failure. */
+typedef struct BrickSource {
+    const Brick *(*load)(void *context, BrickVersion version, Error *error);
+    void *context;
+} BrickSource;
+
+typedef struct DraftBrick {
+    ChunkKey place;
+    uint64_t old_revision; /* 0 if there was no brick */
+    const Brick *before;
+    Brick *after;   /* owned; NULL if the edit leaves it as it was */
+    Extent changed; /* points, and first points of edges */
+
+    FineBrick *next; /* as the brush in hand will leave it */
+    Extent stale;    /* what is still to be worked out from the level below */
+    struct DraftBrick *link;
+} DraftBrick;
+
+/* Solid samples by material, comparing each one before and after the whole edit. */
+typedef struct Tally {
+    uint64_t removed[MATERIAL_COUNT];
+    uint64_t added[MATERIAL_COUNT];
+} Tally;
+
+typedef struct Draft {
+    Snapshot *snapshot; /* the new revision; held */
+    DraftBrick *bricks; /* all that were read or written */
+    Buffer written;     /* of Extent, for each brush that wrote samples */
+    Buffer changes;     /* of BrickChange */
+    Tally tally;
+
+    /* Only while it is worked out. */
+    const Snapshot *base;
+    Scratch *scratch;
+    BrickSource source;
+    Error *error;
+    void *by_place; /* a tsearch() tree */
+} Draft;
+
+/* Call draft_free() whether or not this fails. */
+bool draft_make(Draft *draft, const Snapshot *base, const Brush *brushes, size_t count,
+                Scratch *scratch, BrickSource source, Error *error);
+void draft_free(Draft *draft);
+
+/* NULL for a place that it did not meet. */
+DraftBrick *draft_find(const Draft *draft, ChunkKey place);
+
+/* For the steps of draft_make(). Each sets the draft's error when it fails. */
+
+DraftBrick *draft_brick(Draft *draft, ChunkKey place);
+
+/* Fills the scratch's samples from the field, and the overlay with the bricks as they now are. */
+bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay);
+
+bool draft_apply_brush(Draft *draft, const Brush *brush);
+void draft_tally(Draft *draft);
+
+/* Brings a level up to date with the one below it. */
+bool draft_coarsen(Draft *draft, int lod);
+
+/* Whether a brush can write in the level-0 brick at this place. */
+bool brush_meets_brick(const Brush *brush, const int32_t place[3]);

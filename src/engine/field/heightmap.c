@@ -1,0 +1,282 @@
+#include "engine/field/heightmap.h"
+
+#include <stdlib.h>
+
+#include "base/material.h"
+
+enum {
+    TILE_SHIFT = 3, /* the pyramid's finest tiles are 8 pixels square */
+    MAX_TIERS = 18,
+};
+
+/* The negative weights of the spline's 16 pixels add up to 9/32 at most. */
+#define OVERSHOOT (9.0 / 32)
+
+#define SAND_BELOW_METRES 2
+#define ROCK_ABOVE_METRES 1500
+#define SNOW_ABOVE_METRES 1900
+
+typedef struct Extremes {
+    float min, max;
+} Extremes;
+
+/* Bounds on the surface over square tiles; each tier's are twice as wide as the last one's. */
+typedef struct Tier {
+    int32_t width, height;
+    Extremes *tiles;
+} Tier;
+
+typedef struct Heightmap {
+    Source source;
+    Raster raster;
+    HeightmapPlace place;
+    double cell_size;
+    Tier tiers[MAX_TIERS];
+    int tier_count;
+} Heightmap;
+
+/* The four pixels that a coordinate blends along one axis. */
+typedef struct Taps {
+    int32_t at[4];
+    double weight[4];
+} Taps;
+
+static int32_t side_of(const Heightmap *map, int side)
+{
+    return side == 0 ? map->raster.width : map->raster.height;
+}
+
+/* Clamped, so that the border's heights go on past it. */
+static double to_pixels(const Heightmap *map, int side, double cells)
+{
+    double pixels = (cells * map->cell_size - map->place.origin[side]) / map->place.spacing[side];
+    return CLAMP(pixels, 0, side_of(map, side) - 1);
+}
+
+/* The pixel that is missing beyond a border continues the slope there. */
+static void fold_tap(Taps *taps, int missing, int inward)
+{
+    taps->weight[missing + inward] += 2 * taps->weight[missing];
+    taps->weight[missing + 2 * inward] -= taps->weight[missing];
+    taps->weight[missing] = 0;
+}
+
+static Taps taps_at(const Heightmap *map, int side, double cells)
+{
+    double pixels = to_pixels(map, side, cells);
+    int32_t pixel = (int32_t)pixels;
+    int32_t last = side_of(map, side) - 1;
+    double t = pixels - pixel;
+    double u = 1 - t;
+    Taps taps = {
+        .at = {MAX(pixel - 1, 0), pixel, MIN(pixel + 1, last), MIN(pixel + 2, last)},
+        .weight = {-0.5 * t * u * u, u * (1 + t * (1 - 1.5 * t)), t * (1 + u * (1 - 1.5 * u)),
+                   -0.5 * u * t * t},
+    };
+    if (pixel == 0)
+        fold_tap(&taps, 0, 1);
+    if (pixel + 2 > last)
+        fold_tap(&taps, 3, -1);
+    return taps;
+}
+
+static double blend_row(const float *row, const Taps *x)
+{
+    return (row[x->at[0]] * x->weight[0] + row[x->at[1]] * x->weight[1]) +
+           (row[x->at[2]] * x->weight[2] + row[x->at[3]] * x->weight[3]);
+}
+
+static Cover cover_at(double metres)
+{
+    if (metres < SAND_BELOW_METRES)
+        return (Cover){MATERIAL_SAND, MATERIAL_SAND};
+    if (metres > ROCK_ABOVE_METRES)
+        return (Cover){metres > SNOW_ABOVE_METRES ? MATERIAL_SNOW : MATERIAL_ROCK, MATERIAL_ROCK};
+    return (Cover){MATERIAL_GRASS, MATERIAL_DIRT};
+}
+
+static Range heightmap_survey(const Source *source, Samples *samples)
+{
+    const Heightmap *map = (const Heightmap *)source;
+    const Grid *grid = &samples->grid;
+    Taps columns[GRID_MAX_SIDE];
+    for (int x = 0; x < grid->size[0]; x++)
+        columns[x] = taps_at(map, 0, grid_coordinate(grid, 0, x));
+
+    /* Pixel rows blended along x, kept while the grid's rows go on using them. */
+    double blended[4][GRID_MAX_SIDE];
+    int32_t kept[4] = {-1, -1, -1, -1};
+    Range range = {INFINITY, -INFINITY};
+    for (int z = 0, column = 0; z < grid->size[2]; z++) {
+        Taps rows = taps_at(map, 1, grid_coordinate(grid, 2, z));
+        for (int i = 0; i < 4; i++) {
+            int32_t row = rows.at[i];
+            for (int x = 0; x < grid->size[0] && kept[row % 4] != row; x++)
+                blended[row % 4][x] = blend_row(raster_row(&map->raster, row), &columns[x]);
+            kept[row % 4] = row;
+        }
+        for (int x = 0; x < grid->size[0]; x++, column++) {
+            double metres = 0;
+            for (int i = 0; i < 4; i++)
+                metres += blended[rows.at[i] % 4][x] * rows.weight[i];
+            float height = (float)(metres / map->cell_size - source->base);
+            samples->height[column] = height;
+            samples->cover[column] = cover_at(metres);
+            range = (Range){MIN(range.min, height), MAX(range.max, height)};
+        }
+    }
+    return range_above(grid_box(grid), (Range){range.min + source->base, range.max + source->base});
+}
+
+static Extremes extremes_join(Extremes a, Extremes b)
+{
+    return (Extremes){MIN(a.min, b.min), MAX(a.max, b.max)};
+}
+
+/* Bounds on the surface over the patches whose top-left pixels are in the given ranges. */
+static Extremes scan_patches(const Raster *raster, const int32_t first[2], const int32_t last[2])
+{
+    Extremes pixels = {INFINITY, -INFINITY};
+    for (int32_t y = MAX(first[1] - 1, 0); y <= MIN(last[1] + 2, raster->height - 1); y++) {
+        const float *row = raster_row(raster, y);
+        for (int32_t x = MAX(first[0] - 1, 0); x <= MIN(last[0] + 2, raster->width - 1); x++)
+            pixels = extremes_join(pixels, (Extremes){row[x], row[x]});
+    }
+    float overshoot = (float)OVERSHOOT * (pixels.max - pixels.min);
+    return (Extremes){pixels.min - overshoot, pixels.max + overshoot};
+}
+
+static Extremes scan_tiles(const Tier *tier, const int32_t first[2], const int32_t last[2],
+                           int shift)
+{
+    Extremes all = {INFINITY, -INFINITY};
+    for (int32_t y = first[1] >> shift; y <= MIN(last[1] >> shift, tier->height - 1); y++) {
+        for (int32_t x = first[0] >> shift; x <= MIN(last[0] >> shift, tier->width - 1); x++)
+            all = extremes_join(all, tier->tiles[(size_t)y * (size_t)tier->width + (size_t)x]);
+    }
+    return all;
+}
+
+static Range heightmap_bounds(const Source *source, Box box)
+{
+    const Heightmap *map = (const Heightmap *)source;
+    int32_t first[2] = {(int32_t)to_pixels(map, 0, box.min.x),
+                        (int32_t)to_pixels(map, 1, box.min.z)};
+    int32_t last[2] = {(int32_t)to_pixels(map, 0, box.max.x),
+                       (int32_t)to_pixels(map, 1, box.max.z)};
+    int32_t span = MAX(last[0] - first[0], last[1] - first[1]);
+    int tier = 0;
+    while (span >> (TILE_SHIFT + tier) > 3)
+        tier++;
+    Extremes metres = span < 1 << TILE_SHIFT
+                          ? scan_patches(&map->raster, first, last)
+                          : scan_tiles(&map->tiers[tier], first, last, TILE_SHIFT + tier);
+
+    Range height = {metres.min / map->cell_size, metres.max / map->cell_size};
+    double rounding = 3e-7 * (fabs(height.min) + fabs(height.max) + fabs((double)source->base));
+    return range_above(box, (Range){height.min - rounding, height.max + rounding});
+}
+
+static double metres_at(const Heightmap *map, Vec3 point)
+{
+    Taps columns = taps_at(map, 0, point.x);
+    Taps rows = taps_at(map, 1, point.z);
+    double metres = 0;
+    for (int i = 0; i < 4; i++)
+        metres += blend_row(raster_row(&map->raster, rows.at[i]), &columns) * rows.weight[i];
+    return metres;
+}
+
+static Stratum heightmap_stratum(const Source *source, Vec3 point)
+{
+    const Heightmap *map = (const Heightmap *)source;
+    double metres = metres_at(map, point);
+    return (Stratum){point.y - metres / map->cell_size, cover_at(metres)};
+}
+
+static Sight heightmap_look(const Source *source, Vec3 point, Vec3 direction)
+{
+    const Heightmap *map = (const Heightmap *)source;
+    const int32_t patch[2] = {(int32_t)to_pixels(map, 0, point.x),
+                              (int32_t)to_pixels(map, 1, point.z)};
+    Extremes near = scan_patches(&map->raster, (int32_t[]){patch[0] - 1, patch[1] - 1},
+                                 (int32_t[]){patch[0] + 1, patch[1] + 1});
+    /* Over one pixel the spline rises by less than twice its pixels' range. */
+    double rise = 2 / (1 + 2 * OVERSHOOT) * (near.max - near.min);
+    double pixels_a_metre =
+        fabs(direction.x) / map->place.spacing[0] + fabs(direction.z) / map->place.spacing[1];
+    return sight_of(point.y - metres_at(map, point) / map->cell_size,
+                    fabs(direction.y) + rise * pixels_a_metre,
+                    pixels_a_metre > 0 ? 1 / (pixels_a_metre * map->cell_size) : INFINITY);
+}
+
+static bool build_tier(Heightmap *map, int index)
+{
+    Tier *tier = &map->tiers[index];
+    int shift = TILE_SHIFT + index;
+    tier->width = ((map->raster.width - 1) >> shift) + 1;
+    tier->height = ((map->raster.height - 1) >> shift) + 1;
+    tier->tiles = calloc((size_t)tier->width * (size_t)tier->height, sizeof *tier->tiles);
+    Extremes *tile = tier->tiles;
+    for (int32_t y = 0; tile && y < tier->height; y++) {
+        for (int32_t x = 0; x < tier->width; x++) {
+            int32_t first[2] = {x << shift, y << shift};
+            int32_t last[2] = {((x + 1) << shift) - 1, ((y + 1) << shift) - 1};
+            *tile++ = index == 0 ? scan_patches(&map->raster, first, last)
+                                 : scan_tiles(tier - 1, first, last, shift - 1);
+        }
+    }
+    return tile != NULL;
+}
+
+static void heightmap_destroy(Source *source)
+{
+    Heightmap *map = (Heightmap *)source;
+    for (int i = 0; i < map->tier_count; i++)
+        free(map->tiers[i].tiles);
+    raster_free(&map->raster);
+    free(map);
+}
+
+static bool heightmap_prepare(Heightmap *map, Error *error)
+{
+    const Tier *top;
+    do {
+        top = &map->tiers[map->tier_count];
+        if (!build_tier(map, map->tier_count++))
+            return error_no_memory(error);
+    } while (top->width > 1 || top->height > 1);
+
+    Extremes all = top->tiles[0];
+    if (!(MAX(-all.min, all.max) < WORLD_CELLS * map->cell_size)) {
+        return FAIL(error, ERROR_BAD_REQUEST, "the map's heights pass the world's end at %.0f m",
+                    WORLD_CELLS * map->cell_size);
+    }
+    map->source.base = (int32_t)((all.min + all.max) / 2 / map->cell_size);
+    return true;
+}
+
+Source *heightmap_create(Raster *raster, HeightmapPlace place, double cell_size, Error *error)
+{
+    Heightmap *map = malloc(sizeof *map);
+    if (!map) {
+        raster_free(raster);
+        error_no_memory(error);
+        return NULL;
+    }
+    *map = (Heightmap){
+        .source = {.bounds = heightmap_bounds,
+                   .survey = heightmap_survey,
+                   .destroy = heightmap_destroy,
+                   .look = heightmap_look,
+                   .stratum = heightmap_stratum},
+        .raster = *raster,
+        .place = place,
+        .cell_size = cell_size,
+    };
+    *raster = (Raster){0};
+    if (heightmap_prepare(map, error))
+        return &map->source;
+    heightmap_destroy(&map->source);
+    return NULL;
+}

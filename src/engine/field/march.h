@@ -1,0 +1,73 @@
+/* Finds surfaces that have no closed form, by steps that cannot pass one. Pure functions.
+ * Lengths are level-0 cells. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/vec3.h"
+
+typedef struct Ray {
+    Vec3 origin;
+    Vec3 direction; /* of unit length */
+    Range t;
+} Ray;
+
+static inline Vec3 ray_at(const Ray *ray, double t)
+{
+    return vec3_step(ray->origin, ray->direction, t);
+}
+
+/* Where a ray crosses a surface. */
+typedef struct Boundary {
+    double t;
+    Vec3 normal; /* out of the solid; zero where it is not known, or the ray merely ends */
+    bool entering;
+} Boundary;
+
+/* What a point tells about the way ahead, in one direction. These are true bounds. */
+typedef struct Sight {
+    double value;     /* negative in solid */
+    double slope;     /* the value changes no faster than this, */
+    double horizon;   /* for this far, */
+    double clearance; /* and keeps its sign at least this far */
+} Sight;
+
+static inline Sight sight_of(double value, double slope, double horizon)
+{
+    return (Sight){value, slope, horizon, slope > 0 ? MIN(fabs(value) / slope, horizon) : horizon};
+}
+
+/* Of the greater of two values: air wherever either is. */
+static inline Sight sight_greater(Sight a, Sight b)
+{
+    double in_air = MAX(a.value >= 0 ? a.clearance : 0, b.value >= 0 ? b.clearance : 0);
+    double value = MAX(a.value, b.value);
+    return (Sight){value, MAX(a.slope, b.slope), MIN(a.horizon, b.horizon),
+                   value >= 0 ? in_air : MIN(a.clearance, b.clearance)};
+}
+
+typedef struct Marcher {
+    Sight (*look)(const void *scene, Vec3 point, Vec3 direction);
+    const void *scene;
+    int64_t *steps_left;
+} Marcher;
+
+/* No step is shorter, so a wall or a gap that is thinner along the ray may be missed. */
+#define MARCH_LEAST_STEP (1.0 / 1024)
+
+typedef enum Marched {
+    MARCH_CLEAR,
+    MARCH_CROSSED,
+    MARCH_EXHAUSTED, /* the steps ran out: this is no miss */
+} Marched;
+
+static inline bool march_is_inside(const Marcher *marcher, const Ray *ray)
+{
+    return marcher->look(marcher->scene, ray_at(ray, ray->t.min), ray->direction).value < 0;
+}
+
+/* Finds the ray's first crossing, without its normal, and starts the ray just past it. */
+Marched march(const Marcher *marcher, Ray *ray, Boundary *crossing);
+
+/* By differences. `fallback` serves where the value is flat. */
+Vec3 march_normal(const Marcher *marcher, Vec3 point, Vec3 fallback);

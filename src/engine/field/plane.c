@@ -1,0 +1,93 @@
+/* Level ground, and the empty world: ground too far down to meet. */
+#include <stdlib.h>
+
+#include "base/material.h"
+#include "engine/field/form.h"
+#include "engine/field/source.h"
+
+typedef struct Plane {
+    Source source;
+    float height;
+    Shape half_space;
+} Plane;
+
+static const Cover turf = {MATERIAL_GRASS, MATERIAL_DIRT};
+
+static double half_space_distance(const Shape *shape, Vec3 offset)
+{
+    (void)shape;
+    return offset.y;
+}
+
+static Span half_space_span(const Shape *shape, const Ray *ray)
+{
+    double depth = shape->center.y - ray->origin.y;
+    double rise = ray->direction.y;
+    if (rise == 0)
+        return depth > 0 ? WHOLE_LINE : NO_SPAN;
+    Span span = WHOLE_LINE;
+    *(rise < 0 ? &span.in : &span.out) = (Boundary){depth / rise, vec3(0, 1, 0), rise < 0};
+    return span;
+}
+
+CONVEX_FORM(half_space_form, half_space_span);
+
+static const ShapeKind half_space_kind = {
+    .name = "plane", .distance = half_space_distance, .form = &half_space_form};
+
+static Stratum plane_stratum(const Source *source, Vec3 point)
+{
+    return (Stratum){shape_distance(source->as_shape, point), turf};
+}
+
+static Sight plane_look(const Source *source, Vec3 point, Vec3 direction)
+{
+    return sight_of(shape_distance(source->as_shape, point), fabs(direction.y), INFINITY);
+}
+
+static Range plane_bounds(const Source *source, Box box)
+{
+    double height = (double)source->base + ((const Plane *)source)->height;
+    return range_above(box, (Range){height, height});
+}
+
+static Range plane_survey(const Source *source, Samples *samples)
+{
+    for (int i = 0; i < samples->grid.size[0] * samples->grid.size[2]; i++) {
+        samples->height[i] = ((const Plane *)source)->height;
+        samples->cover[i] = turf;
+    }
+    return plane_bounds(source, grid_box(&samples->grid));
+}
+
+static void plane_destroy(Source *source)
+{
+    free(source);
+}
+
+Source *plane_create(double height)
+{
+    Plane *plane = malloc(sizeof *plane);
+    if (!plane)
+        return NULL;
+    plane->source = (Source){
+        .base = (int32_t)floor(height),
+        .bounds = plane_bounds,
+        .survey = plane_survey,
+        .destroy = plane_destroy,
+        .look = plane_look,
+        .stratum = plane_stratum,
+        .as_shape = &plane->half_space,
+    };
+    plane->half_space =
+        (Shape){.kind = &half_space_kind,
+                .center.y = height,
+                .bounds = {vec3_splat(-INFINITY), vec3(INFINITY, height, INFINITY)}};
+    plane->height = (float)(height - floor(height));
+    return &plane->source;
+}
+
+Source *empty_create(void)
+{
+    return plane_create(-32.0 * WORLD_CELLS);
+}

@@ -1,0 +1,156 @@
+/* The field's values on a box of lattice points.
+ *
+ * Values are in level-0 cells at every level, and are negative in solid. A value depends on its
+ * point alone, to the last bit: not on the grid around it, the level or the instruction set.
+ * Seams close because of that. Samples are scratch memory that belongs to one thread. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/extent.h"
+#include "core/key.h"
+
+enum {
+    /* Columns are worked on this many at a time, in whole rows along x. That fills the vector
+     * lanes for a chunk (2 rows of 35) and for a face of any direction (1 of 67, 24 of 3). */
+    STRIP_WIDTH = 72,
+    GRID_MAX_SIDE = STRIP_WIDTH,
+    GRID_MAX_COLUMNS = GRID_MAX_SIDE * GRID_MAX_SIDE + STRIP_WIDTH,
+    GRID_MAX_POINTS = 48 * 1024,
+};
+
+typedef struct Grid {
+    int lod;
+    int32_t origin[3]; /* in cells of that level */
+    int size[3];       /* in points */
+} Grid;
+
+/* What lies on top of a column of ground, and what lies between that and the rock. */
+typedef struct Cover {
+    uint8_t top, soil;
+} Cover;
+
+/* A lattice edge, from a point of a grid to the next along an axis. */
+typedef struct Edge {
+    uint8_t at[3];
+    uint8_t axis;
+} Edge;
+
+typedef enum Stage {
+    STAGE_GROUND,
+    STAGE_NATURAL,
+    STAGE_SHAPED,
+    STAGE_EDITED,
+    STAGE_COUNT
+} Stage;
+
+typedef struct Samples {
+    Grid grid;
+    int32_t stride[3]; /* x is fastest, then z, then y */
+
+    /* By point, in the order they are made. A step that changes nothing shares the array. */
+    float *ground;  /* the ground before caves: minus the depth that picks a material */
+    float *natural; /* the source, caves and all */
+    float *shaped;  /* with the shapes: the field */
+    float *value;   /* with the edits: what is meshed */
+
+    /* By column. */
+    float height[GRID_MAX_COLUMNS]; /* above the source's base */
+    float relief[GRID_MAX_COLUMNS]; /* how far 3D noise may move the ground there */
+    Cover cover[GRID_MAX_COLUMNS];
+
+    Range natural_range;
+    struct NoiseScratch *noise;
+    _Alignas(64) float storage[STAGE_COUNT][GRID_MAX_POINTS];
+} Samples;
+
+/* NULL when out of memory. */
+Samples *samples_create(void);
+void samples_destroy(Samples *samples);
+
+/* Requires a grid within the limits above. */
+void samples_lay_out(Samples *samples, Grid grid);
+
+/* Copies one of the arrays into a stage's own storage, where it can be changed. */
+void samples_fork(Samples *samples, float **array, Stage stage);
+
+static inline int32_t samples_index(const Samples *samples, int x, int y, int z)
+{
+    return x + y * samples->stride[1] + z * samples->stride[2];
+}
+
+/* Of a point given by its lattice coordinates at the grid's level. */
+static inline int32_t samples_index_of(const Samples *samples, const int32_t at[3])
+{
+    const int32_t *origin = samples->grid.origin;
+    return samples_index(samples, at[0] - origin[0], at[1] - origin[1], at[2] - origin[2]);
+}
+
+static inline Extent grid_extent(Grid grid)
+{
+    Extent points = extent_at(grid.origin);
+    for (int axis = 0; axis < 3; axis++)
+        points.max[axis] += grid.size[axis] - 1;
+    return points;
+}
+
+static inline Grid grid_of_extent(int lod, Extent points)
+{
+    Grid grid = {.lod = lod};
+    for (int axis = 0; axis < 3; axis++) {
+        grid.origin[axis] = points.min[axis];
+        grid.size[axis] = points.max[axis] - points.min[axis] + 1;
+    }
+    return grid;
+}
+
+/* A point's coordinate in level-0 cells. */
+static inline int32_t grid_coordinate(const Grid *grid, int axis, int point)
+{
+    return (grid->origin[axis] + point) * (1 << grid->lod);
+}
+
+static inline Vec3 grid_point(const Grid *grid, int x, int y, int z)
+{
+    return vec3(grid_coordinate(grid, 0, x), grid_coordinate(grid, 1, y),
+                grid_coordinate(grid, 2, z));
+}
+
+static inline Box grid_box(const Grid *grid)
+{
+    return (Box){grid_point(grid, 0, 0, 0),
+                 grid_point(grid, grid->size[0] - 1, grid->size[1] - 1, grid->size[2] - 1)};
+}
+
+/* With `margin` more points on every side. */
+static inline Grid grid_grow(Grid grid, int margin)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        grid.origin[axis] -= margin;
+        grid.size[axis] += 2 * margin;
+    }
+    return grid;
+}
+
+/* The 33×33×33 corners of a chunk's cells. */
+static inline Grid grid_of_chunk(ChunkKey key)
+{
+    Grid grid = {.lod = key.lod};
+    for (int axis = 0; axis < 3; axis++) {
+        grid.origin[axis] = key.at[axis] * CHUNK_CELLS;
+        grid.size[axis] = CHUNK_CELLS + 1;
+    }
+    return grid;
+}
+
+/* The 65×65 points that the next finer level has on a face of a chunk. */
+static inline Grid grid_of_face(ChunkKey key, int face)
+{
+    Grid grid = {.lod = key.lod - 1};
+    for (int axis = 0; axis < 3; axis++) {
+        bool across = axis == face / 2;
+        grid.origin[axis] = (key.at[axis] + (across ? face % 2 : 0)) * 2 * CHUNK_CELLS;
+        grid.size[axis] = across ? 1 : 2 * CHUNK_CELLS + 1;
+    }
+    return grid;
+}

@@ -1,0 +1,126 @@
+/* Solids with a distance function. A Shape is a plain value; any thread. */
+#pragma once
+
+#include "base/error.h"
+#include "engine/field/march.h"
+
+typedef enum ShapeOp {
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_INTERSECT,
+} ShapeOp;
+
+/* The numeric keys, named alike in the config and on the wire. */
+typedef enum ShapeKey {
+    SHAPE_CENTER,
+    SHAPE_RADIUS,
+    SHAPE_HALF_SIZE,
+    SHAPE_ROTATION,
+    SHAPE_FROM,
+    SHAPE_TO,
+    SHAPE_BLEND,
+    SHAPE_KEY_COUNT
+} ShapeKey;
+
+extern const char *const shape_op_names[];
+extern const char *const shape_key_names[SHAPE_KEY_COUNT + 1];
+extern const int shape_key_sizes[SHAPE_KEY_COUNT];
+
+typedef struct Shape Shape;
+typedef struct ShapeKind ShapeKind;
+typedef struct RayForm RayForm;
+
+/* A shape as the user gave it, in metres. */
+typedef struct ShapeSpec {
+    const ShapeKind *kind;
+    ShapeOp op;
+    uint8_t material;
+    unsigned given; /* a bit for each ShapeKey */
+    double numbers[SHAPE_KEY_COUNT][4];
+} ShapeSpec;
+
+#define SHAPE_DEFAULTS ((ShapeSpec){.numbers[SHAPE_ROTATION] = {0, 0, 0, 1}})
+
+/* In level-0 cells. */
+struct Shape {
+    const ShapeKind *kind;
+    ShapeOp op;
+    uint8_t material;
+    double blend;
+    Vec3 center;
+    Vec3 axes[3]; /* a box has three; a capsule or cylinder has the first */
+    Vec3 half_size;
+    double radius;
+    Box bounds;
+};
+
+struct ShapeKind {
+    const char *name;
+    unsigned required, optional; /* ShapeKey bits */
+
+    /* Completes a shape whose keys are in place, bounds included. */
+    bool (*finish)(Shape *shape, Error *error);
+
+    /* The true signed distance from a point given relative to the centre. */
+    double (*distance)(const Shape *shape, Vec3 offset);
+
+    const RayForm *form; /* optional: see form.h */
+};
+
+static inline bool shape_kind_takes(const ShapeKind *kind, ShapeKey key)
+{
+    return (kind->required | kind->optional | 1U << SHAPE_BLEND) >> key & 1;
+}
+
+/* Ends with NULL. */
+extern const ShapeKind *const shape_kinds[];
+
+/* Errors list the choices. */
+const ShapeKind *shape_kind_find(const char *name, size_t size, Error *error);
+
+/* Checks a spec and converts it. An error names the key, and `culprit` gets it, or
+ * SHAPE_KEY_COUNT where no single key is to blame. */
+bool shape_make(const ShapeSpec *spec, double cell_size, Shape *shape, ShapeKey *culprit,
+                Error *error);
+
+static inline double shape_distance(const Shape *shape, Vec3 point)
+{
+    return shape->kind->distance(shape, vec3_sub(point, shape->center));
+}
+
+/* Lattice points are tested this far off, so that a face at a whole coordinate takes the points
+ * on its low side and leaves those on its high side. */
+#define LATTICE_NUDGE (1.0 / 1024)
+
+static inline double shape_lattice_distance(const Shape *shape, Vec3 point)
+{
+    Vec3 offset = vec3_add(vec3_sub(point, shape->center), vec3_splat(LATTICE_NUDGE));
+    return shape->kind->distance(shape, offset);
+}
+
+/* Holds shape_lattice_distance() for every point of the box. */
+Range shape_distance_bounds(const Shape *shape, Box box);
+
+/* Exactly the smaller one, where they differ by `blend` or more. Monotonic in both. */
+static inline double smooth_min(double a, double b, double blend)
+{
+    double overlap = blend - fabs(a - b);
+    return overlap > 0 ? MIN(a, b) - overlap * overlap / (4 * blend) : MIN(a, b);
+}
+
+/* The field's value once the shape is applied to it. */
+static inline double shape_combine(const Shape *shape, double value, double distance)
+{
+    if (shape->op == OP_ADD)
+        return smooth_min(value, distance, shape->blend);
+    return -smooth_min(-value, shape->op == OP_SUBTRACT ? distance : -distance, shape->blend);
+}
+
+/* Likewise, at a point on a march. */
+Sight shape_combine_sight(const Shape *shape, Sight sight, Vec3 point);
+
+/* What was solid keeps its material; elsewhere the nearest surface gives it. */
+static inline bool shape_gives_material(const Shape *shape, double value, double distance)
+{
+    return shape->op == OP_ADD && value >= 0 && distance < value;
+}

@@ -1,0 +1,77 @@
+#include "engine/ground/meshing.h"
+
+#include <stdlib.h>
+
+Scratch *scratch_create(Simd simd)
+{
+    Scratch *scratch = malloc(sizeof *scratch);
+    if (!scratch)
+        return NULL;
+    *scratch = (Scratch){samples_create(), mesher_create(simd), stitcher_create()};
+    if (scratch->samples && scratch->mesher && scratch->stitcher)
+        return scratch;
+    scratch_destroy(scratch);
+    return NULL;
+}
+
+void scratch_destroy(Scratch *scratch)
+{
+    if (!scratch)
+        return;
+    samples_destroy(scratch->samples);
+    mesher_destroy(scratch->mesher);
+    stitcher_destroy(scratch->stitcher);
+    free(scratch);
+}
+
+/* Fills the samples of a grid and its apron, unless it is known to hold no surface. */
+static Fill sample(Scratch *scratch, Ground ground, Grid grid, Overlay *overlay)
+{
+    overlay_init(overlay, grid_grow(grid, APRON));
+    for (size_t i = 0; i < ground.brick_count; i++)
+        overlay_add(overlay, ground.bricks[i].version.place, ground.bricks[i].brick);
+    bool edited = overlay->brick_count > 0;
+
+    Fill fill = edited ? FILL_MIXED : field_classify(ground.field, grid_box(&grid));
+    if (fill == FILL_MIXED)
+        fill = field_survey(ground.field, overlay->grid, scratch->samples);
+    if (fill != FILL_MIXED && !edited)
+        return fill;
+    field_fill(ground.field, scratch->samples);
+    overlay_apply(overlay, scratch->samples);
+    return FILL_MIXED;
+}
+
+Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key)
+{
+    Overlay overlay;
+    Fill fill = sample(scratch, ground, grid_of_chunk(key), &overlay);
+    if (fill != FILL_MIXED)
+        return mesh_create_empty(fill == FILL_SOLID);
+    mesher_find_signs(scratch->mesher, scratch->samples);
+    mesher_triangulate(scratch->mesher);
+    overlay_place_crossings(&overlay, ground.field, scratch->samples, scratch->mesher);
+    return mesher_primary(scratch->mesher);
+}
+
+static void stitch_face(Scratch *scratch, Ground ground, ChunkKey key, int face)
+{
+    Overlay overlay;
+    if (sample(scratch, ground, grid_of_face(key, face), &overlay) != FILL_MIXED)
+        return;
+    stitcher_find_signs(scratch->stitcher, face, scratch->samples);
+    stitcher_list_edges(scratch->stitcher, &scratch->mesher->crossings);
+    overlay_place_crossings(&overlay, ground.field, scratch->samples, scratch->mesher);
+    stitcher_add_face(scratch->stitcher, &scratch->mesher->crossings);
+}
+
+Mesh *ground_mesh_secondary(Scratch *scratch, Ground ground, ChunkKey key, const Mesh *primary,
+                            unsigned mask, int width)
+{
+    stitcher_begin(scratch->stitcher, primary, mask, width);
+    for (int face = 0; face < FACE_COUNT; face++) {
+        if (mask >> face & 1)
+            stitch_face(scratch, ground, key, face);
+    }
+    return stitcher_finish(scratch->stitcher);
+}

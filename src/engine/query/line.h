@@ -1,0 +1,52 @@
+/* A ray on the lattice, in a form that can be reasoned about exactly. Pure functions.
+ *
+ * The origin and the direction are rounded to fixed point, so that whenever floating point is too
+ * close to call, integers decide. Exact ties are broken by moving the origin by ever smaller
+ * amounts: back along the ray, then up, then along +x, then along +z. So the line never meets an
+ * edge or a corner, of a cell or of a triangle, and every test agrees on which side it passes. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "core/vec3.h"
+#include "engine/query/wide.h"
+
+enum {
+    ORIGIN_BITS = 28,
+    DIRECTION_BITS = 52,
+};
+
+typedef struct Fixed3 {
+    int64_t at[3];
+} Fixed3;
+
+/* Lengths are cells of one level, and t runs from 0 to `length`. */
+typedef struct Line {
+    Vec3 origin;
+    Vec3 direction; /* of unit length */
+    Vec3 inverse;
+    double length;
+    Fixed3 exact_origin;
+    Fixed3 exact_direction;
+} Line;
+
+/* The part of a ray that lies within `extent` of the world's origin along each axis. It sets
+ * `start` to the t at which that part begins, or returns false if there is none. */
+bool line_clip(Line *line, Vec3 origin, Vec3 unit_direction, Range t, double extent, double *start);
+
+static inline Vec3 line_at(const Line *line, double t)
+{
+    return vec3_step(line->origin, line->direction, t);
+}
+
+/* The lattice cell that it starts in. On a plane, the origin counts as just short of it. */
+static inline int32_t line_first_cell(const Line *line, int axis)
+{
+    return (int32_t)((line->exact_origin.at[axis] - (line->direction.at[axis] > 0)) >> ORIGIN_BITS);
+}
+
+/* Whether the line meets lattice plane `a` before plane `b`. Requires two axes that it moves on. */
+bool line_meets_first(const Line *line, int a_axis, int64_t a, int b_axis, int64_t b);
+
+/* The sign of value + gradient · (the tie-breaking move): 0 only for a zero gradient. */
+int line_sign(const Line *line, Wide value, const Wide gradient[3]);

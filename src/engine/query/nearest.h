@@ -1,0 +1,13 @@
+/* The nearest points of an upright segment and a triangle. A pure function. */
+#pragma once
+
+#include "core/vec3.h"
+
+typedef struct Nearest {
+    double distance;
+    Vec3 on_triangle;
+    Vec3 away; /* from there to the segment */
+} Nearest;
+
+/* The segment runs `half_height` up and down from `center`. The triangle must have an area. */
+Nearest nearest_points(Vec3 center, double half_height, const Vec3 corners[3]);

@@ -1,0 +1,178 @@
+/* A ray against the true surface. The field's shapes cut it into stretches, as a request's do;
+ * beneath them a plane is solved and any other source is marched. Near edits and blends the whole
+ * scene is marched. No mesh is made. */
+#include "engine/query/scene.h"
+#include "engine/query/surfaces.h"
+
+/* The next piece of the ray, and the surface that it may begin at. */
+typedef struct Piece {
+    Trace *trace;
+    Ray ray;
+    const Passage *start;
+} Piece;
+
+static void piece_begins(const Piece *piece, bool inside)
+{
+    if (!piece->start) {
+        walk_is_inside(piece->trace, piece->ray.t.min, inside);
+        return;
+    }
+    /* It is one of the field's shapes, so it has no index, and paint may cover it. */
+    Passage passage = {piece->start->at, MATERIAL_UNKNOWN, NULL};
+    passage.at.entering = inside;
+    finding_pass(&piece->trace->finding, &passage);
+}
+
+static void pass(Trace *trace, Boundary at)
+{
+    finding_pass(&trace->finding, &(Passage){at, MATERIAL_UNKNOWN, NULL});
+}
+
+static void march_piece(Piece piece, const Scene *scene)
+{
+    Trace *trace = piece.trace;
+    Marcher marcher = {scene_look, scene, &trace->work_left};
+    piece_begins(&piece, march_is_inside(&marcher, &piece.ray));
+    Boundary crossing;
+    while (!trace->finding.finished) {
+        /* Once past a crossing, it is enough to see that it was no mere touch. */
+        Ray leg = piece.ray;
+        if (trace->finding.has_pending)
+            leg.t.max = MIN(leg.t.max, leg.t.min + MARCH_LEAST_STEP);
+        Marched marched = march(&marcher, &leg, &crossing);
+        if (marched == MARCH_EXHAUSTED || (marched == MARCH_CLEAR && leg.t.max == piece.ray.t.max))
+            return;
+        if (marched == MARCH_CROSSED)
+            pass(trace, crossing);
+        else
+            finding_reach(&trace->finding, leg.t.max);
+        piece.ray.t.min = marched == MARCH_CROSSED ? leg.t.min : leg.t.max;
+    }
+}
+
+static void solve_piece(Piece piece, const Shape *shape)
+{
+    Boundary hit;
+    bool crosses = shape_first_hit(shape, &piece.ray, &hit, &piece.trace->work_left);
+    piece_begins(&piece, crosses ? !hit.entering
+                                 : shape_intersects(shape, &piece.ray, &piece.trace->work_left));
+    if (crosses)
+        pass(piece.trace, hit);
+}
+
+/* Where there are no edits. False when out of memory. */
+static bool trace_field(Trace *trace, const Field *field, Range t)
+{
+    Ray ray = {trace->ray.origin, trace->ray.direction, t};
+    ShapeList shapes = shape_list(&trace->field_shapes);
+    if (trace->field_shapes.failed ||
+        !stretches_cut(&trace->field_stretches, shapes, &ray, &trace->work_left))
+        return false;
+    const Buffer *list = &trace->field_stretches.list;
+    for (size_t i = 0; i < BUFFER_COUNT(list, Stretch) && !trace->finding.finished; i++) {
+        const Stretch *stretch = &BUFFER_ITEMS(list, Stretch)[i];
+        Piece piece = {
+            trace, {ray.origin, ray.direction, stretch->t}, i > 0 ? &stretch->start : NULL};
+        if (stretch->effect == EFFECT_BLEND)
+            march_piece(piece, &(Scene){.ground.field = field, .field_shapes = shapes});
+        else if (stretch->effect != EFFECT_NONE)
+            piece_begins(&piece, stretch->effect == EFFECT_SOLID);
+        else if (field->source->as_shape)
+            solve_piece(piece, field->source->as_shape);
+        else
+            march_piece(piece, &(Scene){.ground.field = field});
+    }
+    return true;
+}
+
+static Range range_in(const Walk *walk, const Walker *block)
+{
+    /* The line's own ends are rounded, and the stretch's are not. */
+    Range t = {walk_t(walk, block->t_enter), walk_t(walk, MIN(block->t_exit, walk->line.length))};
+    return (Range){t.min, same_place(t.max, walk->stretch.t.max) ? walk->stretch.t.max : t.max};
+}
+
+static Outcome outcome_of(bool ok, const QueryContext *context)
+{
+    return ok || error_no_memory(context->error) ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+Outcome field_trace_block(Trace *trace, const QueryContext *context, const Walker *block,
+                          Extent path, bool *traced)
+{
+    const Snapshot *snapshot = context->reader->snapshot;
+    *traced = snapshot->field->source->as_shape && !snapshot_has_edits(snapshot, 0, path);
+    if (!*traced)
+        return OUTCOME_DONE;
+    field_gather(snapshot->field, extent_box(path), &trace->field_shapes);
+    ShapeList shapes = shape_list(&trace->field_shapes);
+    for (size_t i = 0; i < shapes.count; i++)
+        *traced &= shapes.shapes[i]->blend == 0 && shapes.shapes[i]->kind->form;
+    return outcome_of(
+        !*traced || trace_field(trace, snapshot->field, range_in(&trace->walk, block)), context);
+}
+
+/* From where the ray first comes near a brick to where it last leaves one. */
+static Range range_near_edits(const Scene *scene, const Ray *ray)
+{
+    Range near = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < scene->ground.brick_count; i++) {
+        Box box = extent_box(brick_points(scene->ground.bricks[i].version.place.at));
+        Range t = ray_in_box(ray, box_grow(box, 1.001));
+        if (t.min <= t.max)
+            near = (Range){MIN(near.min, t.min), MAX(near.max, t.max)};
+    }
+    return near;
+}
+
+Outcome field_trace_chunk(Trace *trace, const QueryContext *context, const Walker *chunk)
+{
+    Ray ray = {trace->ray.origin, trace->ray.direction, range_in(&trace->walk, chunk)};
+    const Line *line = &trace->walk.line;
+    Box path =
+        box_around(line_at(line, chunk->t_enter), line_at(line, MIN(chunk->t_exit, line->length)));
+    Scene scene;
+    Outcome outcome = scene_open(&scene, context, path, &trace->field_shapes);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+
+    trace->work_left -= EMPTY_CHUNK_WORK;
+    bool is_blend = trace->walk.stretch.effect == EFFECT_BLEND;
+    scene.solids = is_blend ? shape_list(&trace->solids) : (ShapeList){0};
+    Range marched = is_blend ? ray.t : range_near_edits(&scene, &ray);
+    const Field *field = scene.ground.field;
+    bool ok = marched.min == ray.t.min ||
+              trace_field(trace, field, (Range){ray.t.min, MIN(marched.min, ray.t.max)});
+    if (ok && marched.min <= marched.max) {
+        march_piece((Piece){trace, {ray.origin, ray.direction, marched}, NULL}, &scene);
+        ok = marched.max == ray.t.max || trace_field(trace, field, (Range){marched.max, ray.t.max});
+    }
+    brickset_clear(context->reader->bricks);
+    return outcome_of(ok, context);
+}
+
+Outcome field_describe_hit(Trace *trace, const QueryContext *context)
+{
+    Passage *hit = &trace->finding.hit;
+    Vec3 point = ray_at(&trace->ray, hit->at.t);
+    Vec3 limit = vec3_splat(8.0 * WORLD_CELLS);
+    point = vec3_max(vec3_min(point, limit), vec3_scale(limit, -1));
+    Scene scene;
+    Outcome outcome = scene_open(&scene, context, (Box){point, point}, &trace->field_shapes);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+
+    scene.solids = shape_list(&trace->solids);
+    bool was_marched = vec3_dot(hit->at.normal, hit->at.normal) == 0;
+    if (was_marched) {
+        Vec3 facing = vec3_scale(trace->ray.direction, hit->at.entering ? -1 : 1);
+        hit->at.normal = march_normal(&(Marcher){scene_look, &scene, NULL}, point, facing);
+    }
+    /* Just within the solid, past any doubt as to which side the point is on. */
+    PointSample substance =
+        scene_substance(&scene, vec3_step(point, vec3_normalize(hit->at.normal), -1e-4));
+    hit->material = substance.material;
+    hit->shape = was_marched ? substance.shape : hit->shape;
+    brickset_clear(context->reader->bricks);
+    return OUTCOME_DONE;
+}

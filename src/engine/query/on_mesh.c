@@ -1,0 +1,184 @@
+/* A ray through the primary meshes. It passes over a chunk by its occupancy, over layers of cells
+ * by the mesh's clusters, and over cells by its rows. */
+#include "engine/query/layers.h"
+#include "engine/query/surfaces.h"
+#include "engine/query/triangles.h"
+
+/* The lowest set bit going forward, and otherwise the highest. It is cleared. */
+static inline int take_bit(uint32_t *bits, bool forward)
+{
+    int bit = forward ? __builtin_ctz(*bits) : 31 - __builtin_clz(*bits);
+    *bits ^= 1U << bit;
+    return bit;
+}
+
+static void cross_cell(Trace *trace, const Course *course, const Cell *cell)
+{
+    Walk *walk = &trace->walk;
+    CellCrossings found;
+    if (!triangles_cross(course, cell, &found))
+        return;
+    for (int i = 0; i < found.count && found.crossings[i].t <= walk->line.length; i++) {
+        const Crossing *crossing = &found.crossings[i];
+        walk->winding += crossing->entering ? 1 : -1;
+        Passage passage = {{walk_t(walk, crossing->t), crossing->normal, walk->winding > 0},
+                           crossing->material,
+                           NULL};
+        finding_pass(&trace->finding, &passage);
+    }
+    finding_reach(&trace->finding, walk_t(walk, found.t_exit));
+}
+
+static inline double within_chunk(const Line *line, const Walker *chunk, int axis, double t)
+{
+    return line->origin.at[axis] - chunk->cell[axis] * CHUNK_CELLS + line->direction.at[axis] * t;
+}
+
+static Segment segment_in(const Line *line, const Walker *chunk)
+{
+    Segment segment = {.length = (float)(MIN(chunk->t_exit, line->length) - chunk->t_enter)};
+    for (int axis = 0; axis < 3; axis++) {
+        segment.from[axis] = (float)within_chunk(line, chunk, axis, chunk->t_enter);
+        segment.direction[axis] = (float)line->direction.at[axis];
+        segment.inverse[axis] = line->direction.at[axis] ? (float)line->inverse.at[axis] : 1e18F;
+    }
+    return segment;
+}
+
+/* The layers in which a cluster under the segment has triangles. */
+static uint32_t layers_under(const CellIndex *index, const Segment *segment)
+{
+    uint64_t clusters[3];
+    for (int axis = 0; axis < 3; axis += 2) {
+        float from = segment->from[axis];
+        clusters[axis] =
+            row_clusters(cells_between(from, from + segment->direction[axis] * segment->length));
+    }
+    const uint64_t each_byte = UINT64_MAX / UINT8_MAX;
+    uint64_t under = (clusters[0] * each_byte) & UINT64_MAX << 8 * __builtin_ctzll(clusters[2]) &
+                     UINT64_MAX >> 8 * (__builtin_clzll(clusters[2]) - 56);
+    uint32_t layers = 0;
+    for (int y = 0; y < CHUNK_CLUSTERS; y++)
+        layers |= (uint32_t)((index->clusters[y] & under) != 0) << (y << CLUSTER_SHIFT);
+    return layers * ((1 << (1 << CLUSTER_SHIFT)) - 1);
+}
+
+/* In the ray's order. Their entries are fetched meanwhile: most of a ray's time is spent waiting
+ * for memory, so it asks for as much at once as it can. */
+static int list_cells(const Course *course, uint32_t found, const uint32_t *rows, int y,
+                      Cell *cells)
+{
+    const Vec3 direction = course->line->direction;
+    int count = 0;
+    while (found) {
+        int z = take_bit(&found, direction.z > 0);
+        for (uint32_t row = rows[z]; row; count++) {
+            int x = take_bit(&row, direction.x > 0);
+            cells[count] = (Cell){{x, y, z}, cell_index_find(course->mesh->index, x, y, z)};
+            __builtin_prefetch(cells[count].entry);
+        }
+    }
+    return count;
+}
+
+static void cross_layers(Trace *trace, const QueryContext *context, const Mesh *mesh,
+                         const Walker *chunk, uint32_t layers)
+{
+    const Line *line = &trace->walk.line;
+    const Segment segment = segment_in(line, chunk);
+    const Course course = course_through(mesh, chunk, line);
+    const Simd simd = context->reader->chunks->simd;
+    if (layers & (layers - 1))
+        layers &= layers_under(mesh->index, &segment);
+    while (layers && !trace->finding.finished) {
+        const int y = take_bit(&layers, line->direction.y > 0);
+        uint32_t rows[CHUNK_CELLS];
+        Cell cells[MAX_LAYER_CELLS];
+        __builtin_prefetch(mesh->index->rank[y]);
+        uint32_t found = SIMD_PICK(simd, layer_cells)(mesh->index, &segment, y, rows);
+        int count = list_cells(&course, found, rows, y, cells);
+        for (int i = 0; i < count; i++)
+            __builtin_prefetch((uint16_t *)mesh->indices + (size_t)3 * (*cells[i].entry >> 8));
+        for (int i = 0; i < count && !trace->finding.finished; i++)
+            cross_cell(trace, &course, &cells[i]);
+    }
+}
+
+static inline uint32_t layers_met(const Line *line, const Walker *chunk)
+{
+    return cells_between((float)within_chunk(line, chunk, 1, chunk->t_enter),
+                         (float)within_chunk(line, chunk, 1, MIN(chunk->t_exit, line->length)));
+}
+
+static void start_walk(Trace *trace, int winding)
+{
+    trace->walk.winding = winding;
+    walk_is_inside(trace, trace->walk.stretch.t.min, winding > 0);
+}
+
+static ChunkKey key_of(const Walk *walk)
+{
+    const int32_t *at = walk->walkers[0].cell;
+    return (ChunkKey){walk->lod, {at[0], at[1], at[2]}};
+}
+
+static Outcome look_into_chunk(Trace *trace, const QueryContext *context,
+                               const CacheItem *occupancyd)
+{
+    Walk *walk = &trace->walk;
+    const Walker *chunk = &walk->walkers[0];
+    const CacheItem *item;
+    Outcome outcome = memo_get(context->memo, context->reader, key_of(walk), &item, context->error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    const Mesh *mesh = item->value;
+    const Occupancy occupancy = occupancy_of(item);
+    if (item != occupancyd)
+        occupancy_table_put(context->reader->chunks->occupancies, context->reader->snapshot,
+                            key_of(walk), occupancy);
+    trace->work_left -= mesh->index ? CHUNK_WORK : EMPTY_CHUNK_WORK;
+    if (!walk->started)
+        start_walk(trace, triangles_winding(mesh, &walk->line));
+    uint32_t layers = layers_met(&walk->line, chunk) & occupancy.surface;
+    if (mesh->index && layers)
+        cross_layers(trace, context, mesh, chunk, layers);
+    return OUTCOME_DONE;
+}
+
+/* What the ray will read first comes in while the cache is searched. */
+static inline void prefetch_chunk(Occupancy occupancy, uint32_t layers, bool rises)
+{
+    const CellIndex *index = (const void *)(occupancy.mesh + 1);
+    const int y = take_bit(&layers, rises);
+    __builtin_prefetch((const char *)occupancy.item - sizeof(CacheKey));
+    __builtin_prefetch(occupancy.item);
+    __builtin_prefetch(occupancy.mesh);
+    __builtin_prefetch(index);
+    __builtin_prefetch(&index->clusters[CHUNK_CLUSTERS - 1]);
+    __builtin_prefetch(&index->rows[y][0]);
+    __builtin_prefetch(&index->rows[y][CHUNK_CELLS / 2]);
+    __builtin_prefetch(&index->rows[y][CHUNK_CELLS - 1]);
+}
+
+Outcome mesh_trace_chunks(Trace *trace, const QueryContext *context)
+{
+    Walk *walk = &trace->walk;
+    Walker *chunk = &walk->walkers[0];
+    OccupancyTable *occupancies = context->reader->chunks->occupancies;
+    for (;; walker_step(chunk, &walk->line)) {
+        Occupancy occupancy;
+        const uint32_t layers = layers_met(&walk->line, chunk);
+        if (!occupancy_table_find(occupancies, context->reader->snapshot, key_of(walk), &occupancy))
+            return look_into_chunk(trace, context, NULL);
+        if (layers & occupancy.surface) {
+            prefetch_chunk(occupancy, layers & occupancy.surface, walk->line.direction.y > 0);
+            return look_into_chunk(trace, context, occupancy.item);
+        }
+        trace->work_left -= occupancy.surface ? CHUNK_WORK : EMPTY_CHUNK_WORK;
+        if (!walk->started)
+            start_walk(trace, (layers & occupancy.solid) != 0);
+        if (walker_is_at_end(chunk, &walk->line) || trace->finding.has_pending ||
+            trace->work_left < 0)
+            return OUTCOME_DONE;
+    }
+}

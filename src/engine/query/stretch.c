@@ -1,0 +1,116 @@
+#include "engine/query/stretch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    INSIDE = 1,
+    IN_BLEND = 2,
+};
+
+/* The ray enters or leaves a shape, or the zone of its blend. */
+typedef struct Event {
+    Boundary at;
+    int shape;
+    int flag;
+} Event;
+
+static bool has_normal(const Boundary *boundary)
+{
+    return vec3_dot(boundary->normal, boundary->normal) > 0;
+}
+
+static void add_events(Stretches *stretches, int index, const Shape *shape, const Ray *ray,
+                       int64_t *steps_left)
+{
+    uint8_t *state = &stretches->states.data[index];
+    stretches->spans.size = 0;
+    shape_spans(shape, ray, false, &stretches->spans, steps_left);
+    for (size_t i = 0; i < BUFFER_COUNT(&stretches->spans, Span); i++) {
+        Span span = BUFFER_ITEMS(&stretches->spans, Span)[i];
+        Event events[2] = {{span.in, index, INSIDE}, {span.out, index, INSIDE}};
+        *state |= has_normal(&span.in) ? 0 : INSIDE;
+        for (int end = 0; end < 2; end++) {
+            if (has_normal(&events[end].at))
+                BUFFER_PUSH(&stretches->events, events[end]);
+        }
+    }
+    Range zone =
+        shape->blend > 0 ? ray_in_box(ray, box_grow(shape->bounds, shape->blend)) : (Range){1, 0};
+    if (zone.min > zone.max)
+        return;
+    Event events[2] = {{{zone.min, .entering = true}, index, IN_BLEND},
+                       {{.t = zone.max}, index, IN_BLEND}};
+    *state |= zone.min == ray->t.min ? IN_BLEND : 0;
+    if (zone.min > ray->t.min)
+        BUFFER_PUSH(&stretches->events, events[0]);
+    if (zone.max < ray->t.max)
+        BUFFER_PUSH(&stretches->events, events[1]);
+}
+
+/* The last shape that settles it, whatever is beneath, decides. */
+static Effect judge(ShapeList list, const uint8_t *states)
+{
+    for (int i = (int)list.count - 1; i >= 0; i--) {
+        ShapeOp op = list.shapes[i]->op;
+        if ((states[i] & INSIDE) == (op == OP_INTERSECT ? 0 : INSIDE))
+            return op == OP_ADD ? EFFECT_SOLID : EFFECT_AIR;
+        if (states[i] & IN_BLEND)
+            return EFFECT_BLEND;
+    }
+    return EFFECT_NONE;
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    const Boundary *first = &((const Event *)a)->at;
+    const Boundary *second = &((const Event *)b)->at;
+    return first->t != second->t ? (first->t > second->t) - (first->t < second->t)
+                                 : second->entering - first->entering;
+}
+
+static Passage surface_of(const Shape *shape, Boundary at)
+{
+    at.normal = vec3_scale(at.normal, shape->op == OP_SUBTRACT ? -1 : 1);
+    return (Passage){at, shape->op == OP_ADD ? shape->material : MATERIAL_UNKNOWN, shape};
+}
+
+bool stretches_cut(Stretches *stretches, ShapeList shapes, const Ray *ray, int64_t *steps_left)
+{
+    stretches->list.size = stretches->events.size = 0;
+    if (!buffer_reserve(&stretches->states, shapes.count + 1))
+        return false;
+    uint8_t *states = memset(stretches->states.data, 0, shapes.count);
+    for (size_t i = 0; i < shapes.count; i++)
+        add_events(stretches, (int)i, shapes.shapes[i], ray, steps_left);
+    Event *events = BUFFER_ITEMS(&stretches->events, Event);
+    size_t count = BUFFER_COUNT(&stretches->events, Event);
+    if (count > 1)
+        qsort(events, count, sizeof *events, earliest_first);
+
+    Stretch open = {ray->t, judge(shapes, states), passage_at(ray->t.min, false)};
+    for (size_t i = 0; i < count; i++) {
+        const Event *event = &events[i];
+        uint8_t *state = &states[event->shape];
+        *state = (uint8_t)(event->at.entering ? *state | event->flag : *state & ~event->flag);
+        Effect effect = judge(shapes, states);
+        if (effect == open.effect)
+            continue;
+        open.t.max = event->at.t;
+        BUFFER_PUSH(&stretches->list, open);
+        open = (Stretch){{event->at.t, ray->t.max}, effect, passage_at(event->at.t, false)};
+        /* A blended shape's own surface is hidden in its blend. */
+        if (event->flag == INSIDE && shapes.shapes[event->shape]->blend == 0)
+            open.start = surface_of(shapes.shapes[event->shape], event->at);
+    }
+    return BUFFER_PUSH(&stretches->list, open) && !stretches->events.failed &&
+           !stretches->spans.failed;
+}
+
+void stretches_free(Stretches *stretches)
+{
+    buffer_free(&stretches->list);
+    buffer_free(&stretches->spans);
+    buffer_free(&stretches->events);
+    buffer_free(&stretches->states);
+}

@@ -1,0 +1,100 @@
+/* Visits the cells of a grid in the order that a line passes through them (Amanatides and Woo).
+ *
+ *     for (walker_init(&walker, &line, shift); !walker_done(&walker); walker_next(&walker, &line))
+ *
+ * Cells are 2^shift lattice cells wide, and one walker can descend into another's cell. The order
+ * is exact at every scale: see line.h. A walker is a plain value, and may be kept and resumed. */
+#pragma once
+
+#include <string.h>
+
+#include "engine/query/line.h"
+
+enum {
+    AT_ORIGIN = -1
+};
+
+typedef struct Walker {
+    int32_t cell[3];
+    double t_enter;
+    double t_exit; /* may lie past the line's end */
+
+    int shift;
+    int entry_axis; /* or AT_ORIGIN */
+    int exit_axis;
+    int32_t parent_mask; /* a coordinate's bits within the parent's cell; 0 with no parent */
+    bool done;
+    double t_next[3];
+} Walker;
+
+/* The plane through which the line leaves (`side` 1) or enters (0) the cell, along an axis. */
+static inline int64_t walker_plane(const Walker *walker, const Line *line, int axis, int side)
+{
+    int64_t cell = walker->cell[axis] + ((line->exact_direction.at[axis] > 0) == side);
+    return cell * ((int64_t)1 << walker->shift);
+}
+
+static inline void walker_aim(Walker *walker, const Line *line, int axis)
+{
+    double distance = (double)walker_plane(walker, line, axis, 1) - line->origin.at[axis];
+    walker->t_next[axis] =
+        line->exact_direction.at[axis] ? fabs(distance * line->inverse.at[axis]) : INFINITY;
+}
+
+/* Settles a near tie between exits. */
+int walker_exact_exit(const Walker *walker, const Line *line);
+
+static inline void walker_find_exit(Walker *walker, const Line *line)
+{
+    /* Doubles with no sign are in the order of their bits, and integers compare with no branch. */
+    const int64_t near_tie = 32;
+    int64_t t[3];
+    for (int axis = 0; axis < 3; axis++)
+        memcpy(&t[axis], &walker->t_next[axis], sizeof *t);
+    int64_t low = MIN(t[0], t[1]);
+    int64_t high = MAX(t[0], t[1]);
+    int64_t first = MIN(low, t[2]);
+    int64_t last = MAX(low, t[2]);
+    memcpy(&walker->t_exit, &first, sizeof first);
+    walker->exit_axis = (t[2] < low) * 2 + ((t[2] >= low) & (t[1] < t[0]));
+    if (MIN(high, last) - first <= near_tie)
+        walker->exit_axis = walker_exact_exit(walker, line);
+}
+
+/* Starts at the line's origin. */
+void walker_init(Walker *walker, const Line *line, int shift);
+
+/* Walks the parent's current cell, at a finer scale. */
+void walker_descend(Walker *walker, const Walker *parent, const Line *line, int shift);
+
+static inline bool walker_done(const Walker *walker)
+{
+    return walker->done;
+}
+
+/* Whether the line ends in this cell, or leaves the parent's from it. */
+static inline bool walker_is_at_end(const Walker *walker, const Line *line)
+{
+    int32_t from = walker->cell[walker->exit_axis];
+    int32_t to = from + (line->exact_direction.at[walker->exit_axis] > 0 ? 1 : -1);
+    return (walker->parent_mask && (from ^ to) & ~walker->parent_mask) ||
+           walker->t_exit > line->length;
+}
+
+/* Requires that it is not at its end. */
+static inline void walker_step(Walker *walker, const Line *line)
+{
+    int axis = walker->exit_axis;
+    walker->cell[axis] += line->exact_direction.at[axis] > 0 ? 1 : -1;
+    walker->entry_axis = axis;
+    walker->t_enter = walker->t_exit;
+    walker_aim(walker, line, axis);
+    walker_find_exit(walker, line);
+}
+
+static inline void walker_next(Walker *walker, const Line *line)
+{
+    walker->done = walker_is_at_end(walker, line);
+    if (!walker->done)
+        walker_step(walker, line);
+}

@@ -1,0 +1,131 @@
+#include "engine/store/definition.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+
+size_t definition_size(const Definition *definition)
+{
+    return BUFFER_COUNT(&definition->settings, Setting);
+}
+
+static Setting *settings_of(const Definition *definition)
+{
+    return BUFFER_ITEMS(&definition->settings, Setting);
+}
+
+void definition_add(Definition *definition, const char *section, const char *key, const char *value)
+{
+    Setting setting = {0};
+    snprintf(setting.key, sizeof setting.key, "%.20s.%s", section, key);
+    snprintf(setting.label, sizeof setting.label, "[%s] %s", section, key);
+    snprintf(setting.value, sizeof setting.value, "%s", value);
+    BUFFER_PUSH(&definition->settings, setting);
+}
+
+void definition_add_numbers(Definition *definition, const char *section, const char *key,
+                            const double *numbers, int count)
+{
+    char text[sizeof(Setting){0}.value] = "";
+    for (int i = 0; i < count; i++) {
+        char *end = text + strlen(text);
+        size_t room = sizeof text - strlen(text);
+        snprintf(end, room, " %.15g", numbers[i] + 0.0);
+        if (strtod(end, NULL) != numbers[i])
+            snprintf(end, room, " %.17g", numbers[i]);
+    }
+    definition_add(definition, section, key, text + 1);
+}
+
+void definition_number_shape(Definition *definition, size_t first, size_t number)
+{
+    for (size_t i = first; i < definition_size(definition); i++) {
+        Setting *setting = &settings_of(definition)[i];
+        char key[sizeof setting->key];
+        snprintf(key, sizeof key, "shape%zu.%.16s", number, strrchr(setting->label, ' ') + 1);
+        memcpy(setting->key, key, sizeof key);
+    }
+}
+
+bool definition_same_ground(const Definition *stored, const Definition *wanted, Error *error)
+{
+    /* Both lists were made in one order, so the first difference is the cause. */
+    size_t shared = MIN(definition_size(stored), definition_size(wanted));
+    for (size_t i = 0; i < shared; i++) {
+        const Setting *was = &settings_of(stored)[i];
+        const Setting *is = &settings_of(wanted)[i];
+        if (strcmp(was->key, is->key) != 0 || strcmp(was->value, is->value) != 0) {
+            return FAIL(error, ERROR_CONFLICT, "%s is now %s, but the world was made with %s = %s",
+                        is->label, is->value, was->label, was->value);
+        }
+    }
+    if (definition_size(stored) > shared) {
+        return FAIL(error, ERROR_CONFLICT, "%s is gone, but the world was made with it",
+                    settings_of(stored)[shared].label);
+    }
+    return definition_size(wanted) == shared ||
+           FAIL(error, ERROR_CONFLICT, "%s is new, but the world was made without it",
+                settings_of(wanted)[shared].label);
+}
+
+static bool keeps_materials(const Definition *stored, const Definition *wanted, Error *error)
+{
+    for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
+        const char *was = stored->materials.by_id[id].name;
+        const char *is = wanted->materials.by_id[id].name;
+        uint8_t new_id;
+        if (!was[0] || strcmp(was, is) == 0)
+            continue;
+        if (is[0]) {
+            return FAIL(error, ERROR_CONFLICT, "[material.%s] has id %d, which is stored as %s", is,
+                        id, was);
+        }
+        if (materials_find(&wanted->materials, was, strlen(was), &new_id, error)) {
+            return FAIL(error, ERROR_CONFLICT, "[material.%s] has id %d, but is stored as id %d",
+                        was, new_id, id);
+        }
+        if (stored->material_used[id]) {
+            return FAIL(error, ERROR_CONFLICT, "[material.%s] with id %d is gone, but edits use it",
+                        was, id);
+        }
+    }
+    return true;
+}
+
+bool definition_keeps_edits(const Definition *stored, const Definition *wanted, Error *error)
+{
+    return definition_same_ground(stored, wanted, error) && keeps_materials(stored, wanted, error);
+}
+
+bool definition_refuse(const char *way_out, Error *error)
+{
+    Error cause = *error;
+    return FAIL(error, cause.code, "%s. Change it back, or %s", cause.message, way_out);
+}
+
+bool definition_same_materials(const Definition *stored, const Definition *wanted, Error *error)
+{
+    for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
+        const char *was = stored->materials.by_id[id].name;
+        const char *is = wanted->materials.by_id[id].name;
+        if (strcmp(was, is) != 0) {
+            return FAIL(error, ERROR_CONFLICT, "[material.%s] with id %d is %s", is[0] ? is : was,
+                        id, is[0] ? "new" : "gone");
+        }
+    }
+    return true;
+}
+
+void materials_read_used(const char *list, bool used[MATERIAL_COUNT])
+{
+    memset(used, false, MATERIAL_COUNT);
+    for (char *end; list && *list; list = end + (*end != '\0'))
+        used[(uint8_t)strtol(list, &end, 10)] = true;
+}
+
+void definition_free(Definition *definition)
+{
+    buffer_free(&definition->settings);
+}

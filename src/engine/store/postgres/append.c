@@ -1,0 +1,159 @@
+/* Commits to a PostgreSQL store. terraind.append(), in schema.sql, is the other half. */
+#include "engine/store/postgres/postgres.h"
+#include "engine/store/seal.h"
+
+#define CLAIM_POLL (10 * MILLISECOND)
+
+enum {
+    MUST_REWORK = -1,
+    MUST_WAIT = -2,
+};
+
+static Bytes place_bytes(const ChunkKey *place)
+{
+    return (Bytes){place, sizeof *place};
+}
+
+static Bytes not_null(Bytes bytes)
+{
+    return bytes.data ? bytes : (Bytes){"", 0};
+}
+
+static bool delete_bricks(Postgres *store, const Buffer *obsolete, Error *error)
+{
+    /* Daemons that started together have the same ones to delete. */
+    Query query = pg_session_query(
+        store,
+        "DELETE FROM terraind.bricks WHERE " INSIST " AND ctid = ANY (ARRAY("
+        "    SELECT found.ctid FROM unnest($6::bytea[], $7::bigint[]) AS old(at, number), LATERAL ("
+        "        SELECT ctid FROM terraind.bricks WHERE world = $1 AND place = at"
+        "        AND revision = number FOR UPDATE SKIP LOCKED) AS found))");
+    Buffer *places = query_blobs(&query);
+    Buffer *revisions = query_numbers(&query);
+    for (size_t i = 0; i < BUFFER_COUNT(obsolete, BrickVersion); i++) {
+        const BrickVersion *version = &BUFFER_ITEMS(obsolete, BrickVersion)[i];
+        array_add(places, place_bytes(&version->place));
+        array_add_number(revisions, (int64_t)version->revision);
+    }
+    return pg_session_run(store, &query, NULL, NULL, error);
+}
+
+static void add_entries(Query *query, const Buffer *entries)
+{
+    Buffer *times = query_numbers(query);
+    Buffer *blobs[6];
+    for (size_t column = 0; column < COUNT_OF(blobs); column++)
+        blobs[column] = query_blobs(query);
+    Buffer *checksums = query_numbers(query);
+    for (size_t i = 0; i < BUFFER_COUNT(entries, LogEntry); i++) {
+        const LogEntry *entry = &BUFFER_ITEMS(entries, LogEntry)[i];
+        const Bytes values[] = {entry->id,
+                                entry->tag,
+                                entry->brushes,
+                                entry->volumes,
+                                not_null(entry->written),
+                                not_null(entry->changes)};
+        array_add_number(times, entry->time);
+        for (size_t column = 0; column < COUNT_OF(blobs); column++)
+            array_add(blobs[column], values[column]);
+        array_add_number(checksums, (int64_t)postgres_checksum(entry));
+    }
+}
+
+static void add_bricks(Query *query, const Buffer *bricks)
+{
+    Buffer *places = query_blobs(query);
+    Buffer *revisions = query_numbers(query);
+    Buffer *data = query_blobs(query);
+    for (size_t i = 0; i < BUFFER_COUNT(bricks, StoredBrick); i++) {
+        const StoredBrick *brick = &BUFFER_ITEMS(bricks, StoredBrick)[i];
+        array_add(places, place_bytes(&brick->version.place));
+        array_add_number(revisions, (int64_t)brick->version.revision);
+        array_add(data, brick->bytes);
+        size_t size = brick->bytes.size;
+        if (!data->failed)
+            brick_reseal(data->data + data->size - size, size, brick->version, 0);
+    }
+}
+
+static uint64_t base_of(const Transaction *transaction)
+{
+    return transaction->revision - BUFFER_COUNT(&transaction->entries, LogEntry);
+}
+
+static Query query_for(Postgres *store, const Transaction *transaction, bool is_retry)
+{
+    Query query = pg_session_query(
+        store, "SELECT terraind.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
+               "    $14, $15, $16, $17, $18, $19, $20, $21, $22, $23), " HAS_STANDBY
+               " FROM " COMMIT_DURABLY);
+    query_number(&query, store->membership->daemon);
+    query_number(&query, is_retry);
+    query_number(&query, transaction->claim_time / MILLISECOND);
+    query_number(&query, (int64_t)base_of(transaction));
+    Buffer *reads = query_blobs(&query);
+    for (size_t i = 0; i < BUFFER_COUNT(&transaction->reads, ChunkKey); i++)
+        array_add(reads, place_bytes(&BUFFER_ITEMS(&transaction->reads, ChunkKey)[i]));
+    add_entries(&query, &transaction->entries);
+    add_bricks(&query, &transaction->bricks);
+    query_number(&query, (int64_t)transaction->new_places);
+    Buffer *materials = query_numbers(&query);
+    for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
+        if (transaction->material_used[id])
+            array_add_number(materials, id);
+    }
+    return query;
+}
+
+typedef struct Answer {
+    int64_t head; /* the revision that the edits follow, MUST_REWORK or MUST_WAIT */
+    bool has_standby;
+} Answer;
+
+static bool take_answer(void *context, const Row *row)
+{
+    *(Answer *)context = (Answer){row_number(row, 0), row_number(row, 1)};
+    return false;
+}
+
+static bool append(Postgres *store, const Transaction *transaction, Answer *answer, Error *error)
+{
+    for (bool is_retry = transaction->is_retry;; is_retry = true) {
+        Query query = query_for(store, transaction, is_retry);
+        if (!pg_session_run(store, &query, take_answer, answer, error)) {
+            if (store->link.was_sent && !store->link.connection)
+                error->code = ERROR_IN_DOUBT;
+            return false;
+        }
+        if (answer->head != MUST_WAIT || clock_now() > transaction->deadline)
+            return true;
+        /* The claim's holder notifies as it commits. */
+        pg_link_pause(&store->link, CLAIM_POLL);
+    }
+}
+
+bool postgres_write(Store *base, Transaction *transaction, Error *error)
+{
+    Postgres *store = (Postgres *)base;
+    Answer answer = {0};
+    if (transaction->obsolete.size > 0 && !delete_bricks(store, &transaction->obsolete, error))
+        return false;
+    if (transaction->entries.size + transaction->bricks.size == 0)
+        return true;
+    if (!append(store, transaction, &answer, error))
+        return false;
+    if (answer.head == MUST_REWORK || answer.head == MUST_WAIT)
+        return FAIL(error, ERROR_CONFLICT, "other daemons keep changing the same ground");
+
+    transaction->shift = (uint64_t)answer.head - base_of(transaction);
+    size_t count = BUFFER_COUNT(&transaction->entries, LogEntry);
+    if (count == 0)
+        return true;
+    store->durable = transaction->revision + transaction->shift;
+    pg_session_advance(
+        store, store->durable,
+        postgres_checksum(&BUFFER_ITEMS(&transaction->entries, LogEntry)[count - 1]));
+    if (answer.has_standby)
+        durability_announce(store, store->durable);
+    return true;
+}

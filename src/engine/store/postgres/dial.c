@@ -1,0 +1,87 @@
+#include "engine/store/postgres/dial.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+
+struct Dial {
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    bool has_ended, is_abandoned;
+    PGconn *connection;
+    char address[];
+};
+
+static void *connect_to_any_host(void *argument)
+{
+    /* The connection string overrides what stands before it, and not what stands after. */
+    static const char *const keys[] = {"connect_timeout",           "target_session_attrs",
+                                       "fallback_application_name", "dbname",
+                                       "client_encoding",           NULL};
+    Dial *dial = argument;
+    const char *const values[] = {"4", "read-write", "terraind", dial->address, "UTF8", NULL};
+    PGconn *connection = PQconnectdbParams(keys, values, true);
+
+    pthread_mutex_lock(&dial->lock);
+    dial->connection = connection;
+    dial->has_ended = true;
+    const bool is_abandoned = dial->is_abandoned;
+    pthread_cond_signal(&dial->ended);
+    pthread_mutex_unlock(&dial->lock);
+    if (is_abandoned)
+        PQfinish(dial_finish(dial));
+    return NULL;
+}
+
+Dial *dial_start(const char *address)
+{
+    const size_t size = strlen(address) + 1;
+    Dial *dial = malloc(sizeof *dial + size);
+    if (!dial)
+        return NULL;
+    *dial = (Dial){.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+    memcpy(dial->address, address, size);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, connect_to_any_host, dial) != 0) {
+        free(dial);
+        return NULL;
+    }
+    pthread_detach(thread);
+    return dial;
+}
+
+bool dial_wait(Dial *dial, int64_t time)
+{
+    const int64_t deadline = clock_now() + time;
+    const struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
+    int status = 0;
+    pthread_mutex_lock(&dial->lock);
+    while (!dial->has_ended && status == 0)
+        status = pthread_cond_clockwait(&dial->ended, &dial->lock, CLOCK_MONOTONIC, &until);
+    const bool has_ended = dial->has_ended;
+    pthread_mutex_unlock(&dial->lock);
+    return has_ended;
+}
+
+PGconn *dial_finish(Dial *dial)
+{
+    PGconn *connection = dial->connection;
+    pthread_cond_destroy(&dial->ended);
+    pthread_mutex_destroy(&dial->lock);
+    free(dial);
+    return connection;
+}
+
+void dial_abandon(Dial *dial)
+{
+    if (!dial)
+        return;
+    pthread_mutex_lock(&dial->lock);
+    const bool has_ended = dial->has_ended;
+    dial->is_abandoned = true;
+    pthread_mutex_unlock(&dial->lock);
+    if (has_ended)
+        PQfinish(dial_finish(dial));
+}

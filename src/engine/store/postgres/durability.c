@@ -1,0 +1,51 @@
+/* Finds out that a revision is as durable as the database promises, before anyone hears of it.
+ *
+ * With a synchronous standby, a commit is written locally and then waits for the standby. If that
+ * wait is cut short, by a timeout, a cancel or a restart, the edit can be read although a failover
+ * would lose it. So reading an edit proves nothing. What proves it is a commit that ends normally,
+ * its own or any later one, since the standby receives the log in order. The daemon that gets such
+ * a proof announces it, which spares the others a commit each. */
+#include "engine/store/postgres/postgres.h"
+
+/* An announcement follows its commit by one round trip, and perhaps by another daemon's sync. */
+#define ANNOUNCEMENT_WAIT (100 * MILLISECOND)
+
+bool durability_is_known(const Postgres *store, uint64_t revision)
+{
+    return revision <= MAX(store->durable, store->link.announced);
+}
+
+void durability_announce(Postgres *store, uint64_t revision)
+{
+    Query query = {.text = "SELECT pg_notify('terraind_' || $1::bigint, $2::bigint::text)"};
+    query_number(&query, store->membership->world);
+    query_number(&query, (int64_t)revision);
+    /* If this fails, the others prove it for themselves. */
+    pg_session_run(store, &query, NULL, NULL, &(Error){0});
+}
+
+/* Commits a write that changes nothing. All that it could see is then durable. */
+static bool prove_head(Postgres *store, Error *error)
+{
+    int64_t head = 0;
+    Query query = pg_session_query(
+        store,
+        "UPDATE terraind.worlds SET epoch = epoch FROM " COMMIT_DURABLY " WHERE id = $1 AND " INSIST
+        " RETURNING (SELECT revision FROM terraind.heads WHERE world = $1)");
+    if (!pg_session_run(store, &query, take_number, &head, error)) {
+        return FAIL(error, ERROR_UNAVAILABLE,
+                    "the database has not confirmed that its standby has the latest edits");
+    }
+    store->durable = (uint64_t)head;
+    durability_announce(store, store->durable);
+    return true;
+}
+
+bool durability_await(Postgres *store, uint64_t revision, Error *error)
+{
+    const int64_t deadline = clock_now() + ANNOUNCEMENT_WAIT;
+    while (pg_link_is_up(&store->link) && !durability_is_known(store, revision) &&
+           clock_now() < deadline)
+        pg_link_pause(&store->link, deadline - clock_now());
+    return durability_is_known(store, revision) || prove_head(store, error);
+}

@@ -1,0 +1,231 @@
+/* Finds a world in the database or makes it, and holds it to the config's definition. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "engine/store/postgres/postgres.h"
+#include "schema.h"
+
+enum {
+    FORMAT_VERSION = 1
+};
+
+static void append_text(Buffer *out, const char *text)
+{
+    buffer_append(out, text, strlen(text) + 1);
+}
+
+/* Each material's name by id; then each setting's key, label and value. Without the labels, which
+ * change when a shape is renamed, it is what the fingerprint hashes. */
+static Buffer definition_encode(const Definition *definition, bool with_labels)
+{
+    Buffer out = {0};
+    for (int id = 0; id < MATERIAL_COUNT; id++)
+        append_text(&out, definition->materials.by_id[id].name);
+    for (size_t i = 0; i < definition_size(definition); i++) {
+        const Setting *setting = &BUFFER_ITEMS(&definition->settings, Setting)[i];
+        append_text(&out, setting->key);
+        append_text(&out, with_labels ? setting->label : "");
+        append_text(&out, setting->value);
+    }
+    return out;
+}
+
+static void take_text(Bytes *rest, char *text, size_t room)
+{
+    size_t size = strnlen(rest->data, rest->size);
+    snprintf(text, room, "%.*s", (int)size, (const char *)rest->data);
+    size = MIN(size + 1, rest->size);
+    *rest = (Bytes){(const char *)rest->data + size, rest->size - size};
+}
+
+typedef struct Found {
+    int64_t world, fingerprint, revision;
+    char epoch[EPOCH_SIZE];
+    Definition definition;
+} Found;
+
+static bool take_world(void *context, const Row *row)
+{
+    Found *found = context;
+    Definition *definition = &found->definition;
+    found->world = row_number(row, 0);
+    found->fingerprint = row_number(row, 1);
+    found->revision = row_number(row, 2);
+    take_text((Bytes[]){row_bytes(row, 3)}, found->epoch, sizeof found->epoch);
+    Bytes rest = row_bytes(row, 4);
+    for (int id = 0; id < MATERIAL_COUNT; id++)
+        take_text(&rest, definition->materials.by_id[id].name, MATERIAL_NAME_MAX + 1);
+    for (definition->settings.size = 0; rest.size > 0;) {
+        Setting setting = {0};
+        take_text(&rest, setting.key, sizeof setting.key);
+        take_text(&rest, setting.label, sizeof setting.label);
+        take_text(&rest, setting.value, sizeof setting.value);
+        BUFFER_PUSH(&definition->settings, setting);
+    }
+    materials_read_used(row_bytes(row, 5).data, definition->material_used);
+    return false;
+}
+
+static bool run(Postgres *store, Query *query, RowVisitor *visit, void *context, Error *error)
+{
+    bool ok = pg_link_run(&store->link, query, visit, context) || pg_session_failed(store, error);
+    query_free(query);
+    return ok;
+}
+
+static bool find_world(Postgres *store, const char *name, Found *found, Error *error)
+{
+    Query query = {.text = "SELECT id, fingerprint, revision, epoch, definition, " MATERIALS_USED
+                           " FROM terraind.worlds JOIN terraind.heads ON world = id"
+                           " WHERE name = $1 OR id = $2"};
+    query_text(&query, name);
+    query_number(&query, found->world);
+    return run(store, &query, take_world, found, error) &&
+           (!found->definition.settings.failed || error_no_memory(error));
+}
+
+static void add_definition(Query *query, const Postgres *store)
+{
+    query->values[query->count++] = definition_encode(store->store.definition, true);
+    query_number(query, store->membership->fingerprint);
+}
+
+/* If another daemon makes it first, this makes nothing. */
+static bool make_world(Postgres *store, const char *name, Found *found, Error *error)
+{
+    Query query = {.text =
+                       "WITH made AS (INSERT INTO terraind.worlds (definition, fingerprint, name)"
+                       "    VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id) "
+                       "INSERT INTO terraind.heads (world) SELECT id FROM made RETURNING world"};
+    add_definition(&query, store);
+    query_text(&query, name);
+    if (!run(store, &query, take_number, &found->world, error))
+        return false;
+    if (name && found->world)
+        log_write(LOG_INFO, "made the world %s in PostgreSQL", text_quote_string(name).text);
+    return find_world(store, name, found, error);
+}
+
+static bool check_edits_are_kept(const Postgres *store, const Found *found, Error *error)
+{
+    return found->revision == 0 ||
+           definition_keeps_edits(&found->definition, store->store.definition, error) ||
+           definition_refuse("name another [store] world", error);
+}
+
+/* Changes nothing while another daemon has the world open. */
+static bool take_on_definition(Postgres *store, const Found *found, Error *error)
+{
+    const Definition *wanted = store->store.definition;
+    bool same_ground = definition_same_ground(&found->definition, wanted, error);
+    if (!check_edits_are_kept(store, found, error))
+        return false;
+    Query query = {
+        .text = "UPDATE terraind.worlds SET definition = $1, fingerprint = $2,"
+                "    epoch = CASE WHEN $5::bigint > 0 THEN epoch ELSE terraind.new_epoch() END "
+                "WHERE id = $3 AND (SELECT revision FROM terraind.heads WHERE world = $3) = $4"
+                "    AND pg_try_advisory_xact_lock(" LOCK_CLASS ", id::int)"};
+    add_definition(&query, store);
+    query_number(&query, found->world);
+    query_number(&query, found->revision);
+    query_number(&query, same_ground);
+    return run(store, &query, NULL, NULL, error);
+}
+
+static bool check_agreement(const Postgres *store, const Found *found, Error *error)
+{
+    const Definition *wanted = store->store.definition;
+    if (found->fingerprint == store->membership->fingerprint)
+        return true;
+    if (definition_same_ground(&found->definition, wanted, error) &&
+        definition_same_materials(&found->definition, wanted, error))
+        return FAIL(error, ERROR_INTERNAL, "the store is damaged: its definition is not whole");
+    return definition_refuse("first stop the world's other daemons", error);
+}
+
+static bool check_format(Postgres *store, Error *error)
+{
+    int64_t version = 0;
+    Query query = {.text = "SELECT version FROM terraind.format"};
+    return run(store, &query, take_number, &version, error) &&
+           (version == FORMAT_VERSION ||
+            FAIL(error, ERROR_CONFLICT,
+                 "the database has format %" PRId64 ", and this terraind reads %d; upgrade it",
+                 version, FORMAT_VERSION));
+}
+
+/* The database may have lost edits while this daemon was stopped. */
+static bool check_landmark(Postgres *store, Found *found, Error *error)
+{
+    Landmark *ours = &store->membership->landmark;
+    if (!folder_read_landmark(store->store.folder, ours) || ours->revision == 0)
+        return true;
+    if (strcmp(ours->epoch, found->epoch) == 0) {
+        Query query = pg_session_query(store, "SELECT " INSIST);
+        if (run(store, &query, NULL, NULL, error))
+            return true;
+        if (strcmp(store->link.state, "TD002") != 0)
+            return false;
+        if (!pg_session_start_new_epoch(store))
+            return pg_session_failed(store, error);
+    }
+    log_write(LOG_WARNING,
+              "this daemon last served revision %" PRIu64 " of another history than the database "
+              "has; it goes on from that one's revision %" PRId64,
+              ours->revision, found->revision);
+    return find_world(store, NULL, found, error);
+}
+
+static bool enter(Postgres *store, const char *name, Found *found, Error *error)
+{
+    Membership *membership = store->membership;
+    if (!pg_link_run_script(&store->link, schema_sql))
+        return pg_session_failed(store, error);
+    if (!check_format(store, error) || !find_world(store, name, found, error) ||
+        (!found->world && !make_world(store, name, found, error)))
+        return false;
+    if (found->fingerprint != membership->fingerprint && !take_on_definition(store, found, error))
+        return false;
+    /* Once it has joined, no other daemon can change the definition. */
+    membership->world = found->world;
+    return (pg_session_join(store) || pg_session_failed(store, error)) &&
+           find_world(store, NULL, found, error) && check_agreement(store, found, error) &&
+           (!name || check_landmark(store, found, error));
+}
+
+bool pg_world_enter(Postgres *store, const char *name, Error *error)
+{
+    Membership *membership = store->membership;
+    Buffer bare = definition_encode(store->store.definition, false);
+    membership->fingerprint = (int64_t)XXH3_64bits(bare.data, bare.size);
+    Found found = {0};
+    bool ok = (!bare.failed || error_no_memory(error)) && enter(store, name, &found, error);
+    membership->landmark = (Landmark){0};
+    memcpy(membership->landmark.epoch, found.epoch, sizeof found.epoch);
+    definition_free(&found.definition);
+    buffer_free(&bare);
+    return ok;
+}
+
+bool pg_world_inspect(Postgres *store, const char *name, StoredWorld *stored, Error *error)
+{
+    int64_t has_schema = 0;
+    Query query = {.text = "SELECT count(*) FROM pg_tables"
+                           " WHERE schemaname = 'terraind' AND tablename = 'format'"};
+    Found found = {0};
+    bool ok =
+        run(store, &query, take_number, &has_schema, error) &&
+        (!has_schema || (check_format(store, error) && find_world(store, name, &found, error) &&
+                         check_edits_are_kept(store, &found, error)));
+    const Definition *wanted = store->store.definition;
+    Error difference;
+    stored->revision = (uint64_t)found.revision;
+    stored->needs_others_stopped =
+        found.world && !(definition_same_ground(&found.definition, wanted, &difference) &&
+                         definition_same_materials(&found.definition, wanted, &difference));
+    definition_free(&found.definition);
+    return ok;
+}

@@ -1,0 +1,236 @@
+#include "engine/store/postgres/link.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The server takes a while over a large statement, and says nothing meanwhile. */
+#define PATIENCE_A_BYTE (SECOND / (int64_t)MIB)
+
+static const char *option_of(const PQconninfoOption *options, const char *keyword)
+{
+    for (; options && options->keyword; options++) {
+        if (strcmp(options->keyword, keyword) == 0 && options->val)
+            return options->val;
+    }
+    return "";
+}
+
+bool store_check_postgres(const char *address, Error *error)
+{
+    /* libpq's own messages quote the string. And in a URI, a password that is not escaped turns
+     * into a host, a port or a database, which later messages would name. */
+    PQconninfoOption *options = PQconninfoParse(address, NULL);
+    const char *port = option_of(options, "port");
+    const char *host = option_of(options, "host");
+    bool ok = options && !port[strspn(port, "0123456789,")] &&
+              !(host[0] && strchr(host + 1, '@')) &&
+              !(strstr(address, "://") && strchr(option_of(options, "dbname"), '@'));
+    PQconninfoFree(options);
+    return ok || FAIL(error, ERROR_BAD_REQUEST,
+                      "postgres must be a connection string such as host=db dbname=game, or a URI. "
+                      "Put a value that has spaces in single quotes; in a URI, percent-encode the "
+                      "password");
+}
+
+static void note_cause(PgLink *link, const char *message)
+{
+    PQconninfoOption *options = PQconninfoParse(link->address, NULL);
+    const char *password = option_of(options, "password");
+    size_t size = 0;
+    while (*message && size + 1 < sizeof link->cause) {
+        size_t hidden = strncmp(message, password, strlen(password)) == 0 ? strlen(password) : 0;
+        size_t blanks = strspn(message, " \t\n");
+        link->cause[size++] = (char)(hidden ? '*' : blanks ? ' ' : *message);
+        message += hidden ? hidden : MAX(blanks, 1);
+    }
+    link->cause[size - (size > 0 && link->cause[size - 1] == ' ')] = '\0';
+    PQconninfoFree(options);
+}
+
+void pg_link_close(PgLink *link)
+{
+    PQfinish(link->connection);
+    link->connection = NULL;
+    link->announced = 0;
+    link->skipped_standby = false;
+    memset(link->prepared, 0, sizeof link->prepared);
+}
+
+void pg_link_free(PgLink *link)
+{
+    pg_link_close(link);
+    dial_abandon(link->dial);
+}
+
+static bool give_up(PgLink *link, const char *cause)
+{
+    note_cause(link, cause ? cause : PQerrorMessage(link->connection));
+    link->state[0] = '\0';
+    pg_link_close(link);
+    return false;
+}
+
+/* A commit whose wait for the standby is cancelled reports success, with only a warning. Its text
+ * may be translated and it has no SQLSTATE of its own, so it is known by where it comes from. */
+static void take_notice(void *context, const PGresult *notice)
+{
+    PgLink *link = context;
+    const char *function = PQresultErrorField(notice, PG_DIAG_SOURCE_FUNCTION);
+    link->skipped_standby |= function && strcmp(function, "SyncRepWaitForLSN") == 0;
+}
+
+static void finish_dialling(PgLink *link)
+{
+    link->connection = dial_finish(link->dial);
+    link->dial = NULL;
+    if (PQstatus(link->connection) != CONNECTION_OK || PQsetnonblocking(link->connection, true))
+        give_up(link, NULL);
+    else
+        PQsetNoticeReceiver(link->connection, take_notice, link);
+}
+
+bool pg_link_connect(PgLink *link, int64_t time)
+{
+    pg_link_close(link);
+    link->was_sent = false;
+    /* An attempt that has failed since the last call says nothing of the present. */
+    if (link->dial && dial_wait(link->dial, 0))
+        finish_dialling(link);
+    if (pg_link_is_up(link))
+        return true;
+
+    if (!link->dial)
+        link->dial = dial_start(link->address);
+    if (!link->dial)
+        return give_up(link, "out of memory or threads");
+    if (!dial_wait(link->dial, time))
+        return give_up(link, "no host has answered in time");
+    finish_dialling(link);
+    return link->connection != NULL;
+}
+
+static bool await_socket(const PgLink *link, short events, int64_t time)
+{
+    struct pollfd socket = {PQsocket(link->connection), events, 0};
+    int ready;
+    do
+        ready = poll(&socket, 1, (int)(time / MILLISECOND));
+    while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+bool pg_link_is_up(PgLink *link)
+{
+    while (link->connection && await_socket(link, POLLIN, 0)) {
+        if (!PQconsumeInput(link->connection))
+            give_up(link, NULL);
+    }
+    for (PGnotify *note; link->connection && (note = PQnotifies(link->connection));) {
+        link->is_notified |= note->be_pid != link->backend;
+        link->announced = MAX(link->announced, strtoull(note->extra, NULL, 10));
+        PQfreemem(note);
+    }
+    return link->connection != NULL;
+}
+
+void pg_link_pause(PgLink *link, int64_t time)
+{
+    if (link->connection)
+        await_socket(link, POLLIN, time);
+}
+
+static bool await_result(PgLink *link, int64_t patience)
+{
+    for (int unsent; (unsent = PQflush(link->connection)) >= 0;) {
+        if (!PQisBusy(link->connection))
+            return true;
+        if (!await_socket(link, unsent ? POLLIN | POLLOUT : POLLIN, patience))
+            return give_up(link, "it did not answer in time");
+        if (!PQconsumeInput(link->connection))
+            break;
+    }
+    return give_up(link, NULL);
+}
+
+/* An error that ends the session says nothing of how far the statement got. */
+static bool note_refusal(PgLink *link, const PGresult *result)
+{
+    const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (!severity || !state || !message || strcmp(severity, "ERROR") != 0)
+        return give_up(link, NULL);
+    snprintf(link->state, sizeof link->state, "%s", state);
+    note_cause(link, message);
+    return false;
+}
+
+/* Reads to the end, since a commit can yet fail after the last row. */
+static bool take_results(PgLink *link, int64_t patience, RowVisitor *visit, void *context)
+{
+    bool ok = true;
+    while (link->connection && await_result(link, patience)) {
+        PGresult *result = PQgetResult(link->connection);
+        if (!result && link->skipped_standby)
+            return give_up(link, "a commit's wait for the synchronous standby was cancelled");
+        if (!result)
+            return ok;
+        ExecStatusType status = PQresultStatus(result);
+        if (status == PGRES_SINGLE_TUPLE && visit && !visit(context, result))
+            visit = NULL;
+        else if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)
+            ok = note_refusal(link, result);
+        PQclear(result);
+    }
+    return false;
+}
+
+static bool prepare(PgLink *link, const char *text, char name[static 16])
+{
+    int slot = 0;
+    while (link->prepared[slot] && link->prepared[slot] != text)
+        slot++;
+    assert(slot + 1 < MAX_STATEMENTS);
+    snprintf(name, 16, "s%d", slot);
+    if (link->prepared[slot])
+        return true;
+    if (!PQsendPrepare(link->connection, name, text, 0, NULL))
+        return give_up(link, NULL);
+    bool ok = take_results(link, link->patience, NULL, NULL);
+    link->prepared[slot] = ok ? text : NULL;
+    return ok;
+}
+
+bool pg_link_run(PgLink *link, const Query *query, RowVisitor *visit, void *context)
+{
+    const char *values[MAX_PARAMETERS];
+    int sizes[MAX_PARAMETERS];
+    int binary[MAX_PARAMETERS];
+    int64_t patience = link->patience;
+    link->was_sent = false;
+    for (int i = 0; i < query->count; i++) {
+        if (query->values[i].failed)
+            return give_up(link, "out of memory");
+        values[i] = (const char *)query->values[i].data;
+        sizes[i] = (int)query->values[i].size;
+        binary[i] = true;
+        patience += sizes[i] * PATIENCE_A_BYTE;
+    }
+    char name[16];
+    if (!link->connection || !prepare(link, query->text, name))
+        return false;
+    link->was_sent = true;
+    if (!PQsendQueryPrepared(link->connection, name, query->count, values, sizes, binary, true))
+        return give_up(link, NULL);
+    PQsetSingleRowMode(link->connection);
+    return take_results(link, patience, visit, context);
+}
+
+bool pg_link_run_script(PgLink *link, const char *script)
+{
+    return link->connection && (PQsendQuery(link->connection, script) || give_up(link, NULL)) &&
+           take_results(link, link->patience, NULL, NULL);
+}

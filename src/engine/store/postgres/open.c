@@ -1,0 +1,185 @@
+/* Opening, closing and staging a PostgreSQL store. */
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "engine/store/postgres/postgres.h"
+
+/* An edit may first have to wait for another call, and that must fit into the stated wait too. */
+#define PATIENCE (STORE_WAIT_MS * MILLISECOND / 2)
+#define STAGING_PATIENCE (600 * SECOND)
+
+static void postgres_close(Store *base)
+{
+    Postgres *store = (Postgres *)base;
+    pg_link_free(&store->link);
+    buffer_free(&store->brick);
+    if (store->is_writer)
+        free(store->membership);
+    free(store);
+}
+
+static bool draw_random_keys(Postgres *store, Error *error)
+{
+    return (getentropy(&store->membership->daemon, sizeof store->membership->daemon) == 0 &&
+            getentropy(&store->session_key, sizeof store->session_key) == 0) ||
+           FAIL(error, ERROR_INTERNAL, "the system gives no random numbers");
+}
+
+static Postgres *open_writer(DataFolder *folder, const StoreSettings *settings, const char *name,
+                             Error *error)
+{
+    Postgres *store = malloc(sizeof *store);
+    Membership *membership = malloc(sizeof *membership);
+    if (!store || !membership) {
+        free(store);
+        free(membership);
+        error_no_memory(error);
+        return NULL;
+    }
+    *membership = (Membership){.name = settings->world, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *store = (Postgres){{&postgres_kind, folder, .definition = settings->definition},
+                        {settings->postgres, .patience = PATIENCE},
+                        membership,
+                        .is_writer = true};
+    if (draw_random_keys(store, error) &&
+        (pg_session_begin(store) || pg_session_failed(store, error)) &&
+        pg_world_enter(store, name, error))
+        return store;
+    error_prefix(error, "cannot open the world %s: ", text_quote_string(settings->world).text);
+    postgres_close(&store->store);
+    return NULL;
+}
+
+Store *postgres_open(DataFolder *folder, const StoreSettings *settings, Error *error)
+{
+    return (Store *)open_writer(folder, settings, settings->world, error);
+}
+
+bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error)
+{
+    Postgres store = {.store.definition = settings->definition,
+                      .link = {settings->postgres, .patience = PATIENCE}};
+    bool ok = (pg_session_begin(&store) || pg_session_failed(&store, error)) &&
+              pg_world_inspect(&store, settings->world, stored, error);
+    pg_link_free(&store.link);
+    if (!ok)
+        error_prefix(error, "cannot open the world %s: ", text_quote_string(settings->world).text);
+    return ok;
+}
+
+/* It connects at its first use. */
+static Store *postgres_open_reader(Store *base, Error *error)
+{
+    Postgres *writer = (Postgres *)base;
+    Postgres *reader = malloc(sizeof *reader);
+    if (!reader) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *reader = (Postgres){{&postgres_kind, base->folder, base->definition, .is_serving = true},
+                         {writer->link.address, .patience = PATIENCE},
+                         .membership = writer->membership};
+    return &reader->store;
+}
+
+static int postgres_wake_descriptor(Store *base)
+{
+    return PQsocket(((Postgres *)base)->link.connection);
+}
+
+static bool postgres_is_notified(Store *base)
+{
+    Postgres *store = (Postgres *)base;
+    bool had_connection = store->link.connection != NULL;
+    bool is_notified = pg_link_is_up(&store->link) != had_connection || store->link.is_notified;
+    store->link.is_notified = false;
+    return is_notified;
+}
+
+static bool postgres_has_diverged(const Store *base)
+{
+    return ((const Postgres *)base)->membership->has_diverged;
+}
+
+const StoreKind postgres_kind = {
+    .open_reader = postgres_open_reader,
+    .close = postgres_close,
+    .pin = postgres_pin,
+    .unpin = postgres_unpin,
+    .write = postgres_write,
+    .scan_index = postgres_scan_index,
+    .scan_bricks = postgres_scan_bricks,
+    .read_brick = postgres_read_brick,
+    .find_edit = postgres_find_edit,
+    .scan_log = postgres_scan_log,
+    .wake_descriptor = postgres_wake_descriptor,
+    .is_notified = postgres_is_notified,
+    .has_diverged = postgres_has_diverged,
+};
+
+bool postgres_exclude_others(Store *base, Error *error)
+{
+    Postgres *store = (Postgres *)base;
+    int64_t running = 0;
+    Query query = {.text = "SELECT count(*) FROM terraind.worlds WHERE CASE WHEN name = $1"
+                           "    THEN NOT pg_try_advisory_lock(" LOCK_CLASS ", id::int) END"};
+    query_text(&query, store->membership->name);
+    return pg_session_run(store, &query, take_number, &running, error) &&
+           (running == 0 ||
+            FAIL(error, ERROR_CONFLICT, "a daemon has the world %s open; stop them all first",
+                 text_quote_string(store->membership->name).text));
+}
+
+Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *error)
+{
+    /* What copies that failed have left behind. */
+    static const char tidy[] =
+        "WITH gone AS (DELETE FROM terraind.worlds WHERE CASE WHEN name IS NULL AND id <> $1"
+        "        THEN pg_try_advisory_xact_lock(" LOCK_CLASS ", id::int) END RETURNING id),"
+        "    edits AS (DELETE FROM terraind.edits WHERE world IN (TABLE gone)),"
+        "    bricks AS (DELETE FROM terraind.bricks WHERE world IN (TABLE gone)) "
+        "DELETE FROM terraind.heads WHERE world IN (TABLE gone)";
+    Postgres *store = open_writer(folder, settings, NULL, error);
+    if (!store)
+        return NULL;
+    store->link.patience = STAGING_PATIENCE;
+    Query query = {.text = tidy};
+    query_number(&query, store->membership->world);
+    if (pg_session_run(store, &query, NULL, NULL, error) &&
+        postgres_exclude_others(&store->store, error))
+        return &store->store;
+    postgres_close(&store->store);
+    return NULL;
+}
+
+static bool report_kept(void *context, const Row *row)
+{
+    (void)context;
+    Bytes name = row_bytes(row, 0);
+    log_write(LOG_INFO, "the world that was there is kept as %s",
+              text_quote(name.data, name.size).text);
+    return false;
+}
+
+bool postgres_install(Store *staged, Error *error)
+{
+    /* With a new epoch, so that a daemon that was only out of touch does not go on with it. */
+    Postgres *store = (Postgres *)staged;
+    Query set_aside = {.text = "UPDATE terraind.worlds SET name = name || '.replaced-' || id,"
+                               "    epoch = DEFAULT WHERE name = $1 RETURNING name"};
+    Query name = {.text = "UPDATE terraind.worlds SET name = $1 WHERE id = $2"};
+    query_text(&set_aside, store->membership->name);
+    query_text(&name, store->membership->name);
+    query_number(&name, store->membership->world);
+    PgLink *link = &store->link;
+    bool ok =
+        postgres_exclude_others(staged, error) &&
+        ((pg_link_run_script(link, "BEGIN") && pg_link_run(link, &set_aside, report_kept, NULL) &&
+          pg_link_run(link, &name, NULL, NULL) && pg_link_run_script(link, "COMMIT")) ||
+         pg_session_failed(store, error));
+    query_free(&set_aside);
+    query_free(&name);
+    return ok;
+}

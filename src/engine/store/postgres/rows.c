@@ -1,0 +1,222 @@
+/* Reads the bricks and the log of a PostgreSQL store.
+ *
+ * Revisions are given out as edits are appended, after their checksums were made. So here a brick
+ * is sealed as revision 0, and an entry's checksum leaves its revision out. */
+#include <xxhash.h>
+
+#include "engine/store/postgres/postgres.h"
+#include "engine/store/seal.h"
+
+#define LOG_COLUMNS                                                                                \
+    "revision, time, id, tag, brushes, volumes, written, changes, checksum, " HAS_STANDBY
+
+uint64_t postgres_checksum(const LogEntry *entry)
+{
+    return entry_checksum(entry, XXH3_64bits(entry->changes.data, entry->changes.size));
+}
+
+typedef struct Pinning {
+    StoreHead *head;
+    uint64_t checksum;
+} Pinning;
+
+static bool take_head(void *context, const Row *row)
+{
+    Pinning *pinning = context;
+    pinning->head->revision = (uint64_t)row_number(row, 0);
+    pinning->head->places = (uint64_t)row_number(row, 1);
+    pinning->checksum = (uint64_t)row_number(row, 2);
+    materials_read_used(row_bytes(row, 3).data, pinning->head->material_used);
+    return false;
+}
+
+bool postgres_pin(Store *base, StoreHead *head, Error *error)
+{
+    Postgres *store = (Postgres *)base;
+    Query begin = {.text = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
+    store->pinned = pg_session_landmark(store);
+    store->is_pinned = pg_session_run(store, &begin, NULL, NULL, error);
+    if (!store->is_pinned)
+        return false;
+    *head = (StoreHead){0};
+    memcpy(head->epoch, store->pinned.epoch, sizeof head->epoch);
+    Pinning pinning = {head, 0};
+    Query query = pg_session_query(store, "SELECT revision, places, checksum, " MATERIALS_USED
+                                          " FROM terraind.heads LEFT JOIN terraind.edits"
+                                          " USING (world, revision) WHERE world = $1 AND " INSIST);
+    bool ok =
+        pg_session_run(store, &query, take_head, &pinning, error) &&
+        (head->revision == 0 || pinning.checksum != 0 ||
+         FAIL(error, ERROR_INTERNAL, "the store is damaged: its log does not end at its revision"));
+    if (ok)
+        pg_session_advance(store, head->revision, pinning.checksum);
+    else
+        postgres_unpin(base);
+    return ok;
+}
+
+void postgres_unpin(Store *base)
+{
+    Postgres *store = (Postgres *)base;
+    if (!pg_link_run_script(&store->link, "ROLLBACK"))
+        pg_link_close(&store->link);
+    store->is_pinned = false;
+}
+
+typedef struct Scan {
+    Postgres *store;
+    union {
+        VersionVisitor *version;
+        BrickVisitor *brick;
+        LogVisitor *entry;
+    } visit;
+    void *context;
+    Error *error;
+    bool failed, stopped;
+    uint64_t revision, checksum; /* of the last entry */
+    int count;
+    uint64_t unproved; /* the last entry that was passed over, as perhaps not yet durable */
+} Scan;
+
+static BrickVersion version_of(const Row *row)
+{
+    BrickVersion version = {.place.lod = -1, .revision = (uint64_t)row_number(row, 1)};
+    Bytes place = row_bytes(row, 0);
+    if (place.data && place.size == sizeof version.place)
+        memcpy(&version.place, place.data, place.size);
+    return version;
+}
+
+static bool take_version(void *context, const Row *row)
+{
+    const Scan *scan = context;
+    return scan->visit.version(scan->context, version_of(row));
+}
+
+static bool take_brick(void *context, const Row *row)
+{
+    Scan *scan = context;
+    Buffer *bytes = &scan->store->brick;
+    BrickVersion version = version_of(row);
+    bytes->size = 0;
+    scan->failed = !buffer_append(bytes, row_bytes(row, 2).data, row_bytes(row, 2).size);
+    if (scan->failed) {
+        buffer_free(bytes);
+        return error_no_memory(scan->error);
+    }
+    brick_reseal(bytes->data, bytes->size, (BrickVersion){version.place, 0}, version.revision);
+    return scan->visit.brick(scan->context, (StoredBrick){version, {bytes->data, bytes->size}});
+}
+
+static bool take_entry(void *context, const Row *row)
+{
+    Scan *scan = context;
+    LogEntry entry = {(uint64_t)row_number(row, 0),
+                      row_number(row, 1),
+                      row_bytes(row, 2),
+                      row_bytes(row, 3),
+                      row_bytes(row, 4),
+                      row_bytes(row, 5),
+                      row_bytes(row, 6),
+                      row_bytes(row, 7)};
+    /* Readers are asked only for revisions that the writer has published. */
+    const Postgres *store = scan->store;
+    if (store->is_writer && !store->is_pinned && row_number(row, 9) &&
+        !durability_is_known(store, entry.revision)) {
+        scan->unproved = entry.revision;
+        return true;
+    }
+    scan->failed = postgres_checksum(&entry) != (uint64_t)row_number(row, 8);
+    if (scan->failed)
+        return entry_damaged(&entry, scan->error);
+    scan->count++;
+    scan->revision = entry.revision;
+    scan->checksum = (uint64_t)row_number(row, 8);
+    scan->stopped = !scan->visit.entry(scan->context, &entry);
+    return !scan->stopped;
+}
+
+static bool scan_rows(Scan *scan, Query *query, RowVisitor *take)
+{
+    return pg_session_run(scan->store, query, take, scan, scan->error) && !scan->failed;
+}
+
+bool postgres_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error)
+{
+    Scan scan = {(Postgres *)base, {.version = visit}, context, .error = error};
+    Query query = pg_session_query(scan.store, "SELECT place, revision FROM terraind.bricks"
+                                               " WHERE world = $1 AND " INSIST " ORDER BY 1, 2");
+    return scan_rows(&scan, &query, take_version);
+}
+
+bool postgres_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error)
+{
+    Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
+    Query query = pg_session_query(
+        scan.store, "SELECT DISTINCT ON (place) place, revision, data FROM terraind.bricks"
+                    " WHERE world = $1 AND " INSIST " ORDER BY 1 DESC, 2 DESC");
+    return scan_rows(&scan, &query, take_brick);
+}
+
+bool postgres_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
+                         Error *error)
+{
+    Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
+    Query query = pg_session_query(
+        scan.store, "SELECT place, revision, data FROM terraind.bricks"
+                    " WHERE world = $1 AND place = $6 AND revision = $7 AND " INSIST);
+    query_bytes(&query, (Bytes){&version.place, sizeof version.place});
+    query_number(&query, (int64_t)version.revision);
+    return scan_rows(&scan, &query, take_brick);
+}
+
+static bool scan_for_id(Scan *scan, Bytes id)
+{
+    Query query = pg_session_query(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
+                                                " WHERE id = $6 AND world + 0 = $1 AND " INSIST);
+    query_bytes(&query, id);
+    scan->unproved = 0;
+    return scan_rows(scan, &query, take_entry);
+}
+
+bool postgres_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error)
+{
+    Scan scan = {(Postgres *)base, {.entry = visit}, context, .error = error};
+    bool ok = scan_for_id(&scan, id);
+    while (ok && scan.unproved)
+        ok = durability_await(scan.store, scan.unproved, error) && scan_for_id(&scan, id);
+    return ok;
+}
+
+static bool scan_page(Scan *scan)
+{
+    Query query = pg_session_query(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
+                                                " WHERE world = $1 AND revision > $6 AND " INSIST
+                                                " ORDER BY revision LIMIT $7");
+    query_number(&query, (int64_t)scan->revision);
+    query_number(&query, LOG_PAGE);
+    scan->count = 0;
+    scan->unproved = 0;
+    bool ok = scan_rows(scan, &query, take_entry);
+    if (scan->count > 0)
+        pg_session_advance(scan->store, scan->revision, scan->checksum);
+    return ok;
+}
+
+static bool scan_pages(Scan *scan)
+{
+    bool ok;
+    do
+        ok = scan_page(scan);
+    while (ok && scan->count == LOG_PAGE && !scan->stopped);
+    return ok;
+}
+
+bool postgres_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error)
+{
+    Scan scan = {(Postgres *)base, {.entry = visit}, context, error, .revision = after};
+    /* It waits only once, or a busy world would keep it for ever. Later edits will notify. */
+    return scan_pages(&scan) &&
+           (!scan.unproved ||
+            (durability_await(scan.store, scan.unproved, error) && scan_pages(&scan)));
+}

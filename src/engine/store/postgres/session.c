@@ -1,0 +1,204 @@
+/* Keeps a connection going, and keeps it to the history that the daemon knows. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/log.h"
+#include "engine/store/postgres/postgres.h"
+
+#define RETRY_TIME (500 * MILLISECOND)
+
+/* Within the stated wait, and enough to pass two silent hosts. */
+#define CONNECT_TIME (STORE_WAIT_MS * MILLISECOND * 85 / 100)
+
+/* Before it serves, a daemon can wait for libpq to try every host. */
+#define FIRST_CONNECT_TIME (600 * SECOND)
+
+/* Whatever the server's defaults. The daemon keeps its own time limits, some of which only newer
+ * servers know. A plan that was made while the tables were empty must stay good. A commit must
+ * reach the disk, and must warn if it has not reached the standby. */
+static const char settings[] =
+    "SET statement_timeout = 0;"
+    "SELECT set_config(name, '0', false)"
+    "    FROM unnest('{transaction_timeout, idle_session_timeout}'::text[]) AS name"
+    "    WHERE current_setting(name, true) IS NOT NULL;"
+    "SET lock_timeout = '4s';"
+    "SET idle_in_transaction_session_timeout = '60s';"
+    "SET default_transaction_isolation = 'read committed';"
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
+    "SET plan_cache_mode = force_generic_plan;"
+    "SET client_min_messages = warning;"
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    "    WHERE current_setting('synchronous_commit') = 'off';";
+
+bool pg_session_begin(Postgres *store)
+{
+    const int64_t time = store->store.is_serving ? CONNECT_TIME : FIRST_CONNECT_TIME;
+    store->durable = 0; /* the new session may be with another server */
+    return pg_link_connect(&store->link, time) && pg_link_run_script(&store->link, settings);
+}
+
+/* The last session may yet be waiting to append edits, which must not come after later ones. It is
+ * known by the lock that it holds, and not by its process: a pooler releases the lock before it
+ * hands the process to another client. Taking that lock then waits until the process is gone. */
+static bool end_last_session(Postgres *store)
+{
+    Query query = {.text = "SELECT pg_terminate_backend(pid), pg_advisory_xact_lock($1::bigint)"
+                           " FROM pg_locks JOIN pg_stat_activity USING (pid)"
+                           " WHERE locktype = 'advisory' AND objsubid = 1 AND granted"
+                           "    AND (classid::bigint << 32 | objid::bigint) = $1"
+                           "    AND application_name = current_setting('application_name')"
+                           "    AND pid <> pg_backend_pid()"};
+    query_number(&query, (int64_t)store->session_key);
+    bool ok = pg_link_run(&store->link, &query, NULL, NULL);
+    query_free(&query);
+    return ok;
+}
+
+static bool take_locks(Postgres *store)
+{
+    store->session_key++;
+    int64_t backend = 0;
+    Query query = {.text = "SELECT pg_backend_pid()::bigint, pg_try_advisory_lock($2::bigint),"
+                           "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int)"};
+    query_number(&query, store->membership->world);
+    query_number(&query, (int64_t)store->session_key);
+    bool ok = pg_link_run(&store->link, &query, take_number, &backend);
+    store->link.backend = (int)backend;
+    query_free(&query);
+    return ok;
+}
+
+bool pg_session_join(Postgres *store)
+{
+    char listen[48];
+    snprintf(listen, sizeof listen, "LISTEN terraind_%" PRId64, store->membership->world);
+    bool ok = take_locks(store) && pg_link_run_script(&store->link, listen);
+    if (ok)
+        store->membership->connected_at = clock_now();
+    return ok;
+}
+
+Landmark pg_session_landmark(Postgres *store)
+{
+    Membership *membership = store->membership;
+    pthread_mutex_lock(&membership->lock);
+    const Landmark landmark = membership->landmark;
+    pthread_mutex_unlock(&membership->lock);
+    return landmark;
+}
+
+Query pg_session_query(Postgres *store, const char *text)
+{
+    const Membership *membership = store->membership;
+    const Landmark landmark = store->is_pinned ? store->pinned : pg_session_landmark(store);
+    Query query = {.text = text};
+    query_number(&query, membership->world);
+    query_text(&query, landmark.epoch);
+    query_number(&query, membership->fingerprint);
+    query_number(&query, (int64_t)landmark.revision);
+    query_number(&query, (int64_t)landmark.checksum);
+    return query;
+}
+
+void pg_session_advance(Postgres *store, uint64_t revision, uint64_t checksum)
+{
+    Membership *membership = store->membership;
+    if (!store->is_writer || revision < membership->landmark.revision)
+        return;
+    pthread_mutex_lock(&membership->lock);
+    membership->landmark.revision = revision;
+    membership->landmark.checksum = checksum;
+    pthread_mutex_unlock(&membership->lock);
+    if (store->store.is_serving)
+        folder_write_landmark(store->store.folder, &membership->landmark);
+}
+
+bool pg_session_start_new_epoch(Postgres *store)
+{
+    Query query = {.text =
+                       "UPDATE terraind.worlds SET epoch = DEFAULT WHERE id = $1 AND epoch = $2"};
+    query_number(&query, store->membership->world);
+    query_text(&query, store->membership->landmark.epoch);
+    bool ok = pg_link_run(&store->link, &query, NULL, NULL);
+    query_free(&query);
+    return ok;
+}
+
+/* Ours, or for a schema, a table or a function that is gone. */
+static bool means_another_history(const char *state)
+{
+    return state[0] && strstr("TD001 TD002 3F000 42P01 42883", state);
+}
+
+bool pg_session_failed(Postgres *store, Error *error)
+{
+    const PgLink *link = &store->link;
+    if (!store->store.is_serving)
+        return FAIL(error, ERROR_UNAVAILABLE, "PostgreSQL: %s", link->cause);
+    if (means_another_history(link->state))
+        return FAIL(error, ERROR_UNAVAILABLE, "the database has another history than this daemon");
+    return FAIL(error, ERROR_UNAVAILABLE, "the database %s",
+                link->state[0] ? "refused; the daemon's log says why" : "cannot be reached");
+}
+
+static void diverge(Postgres *store)
+{
+    if (!atomic_exchange(&store->membership->has_diverged, true)) {
+        log_write(LOG_ERROR,
+                  "the database no longer has this daemon's history, up to revision %" PRIu64
+                  " (%s). Bring that back, or restart the daemon to go on with what is there",
+                  store->membership->landmark.revision, store->link.cause);
+    }
+    /* Others may not have seen the edits that are gone, and would number new ones the same. */
+    if (strcmp(store->link.state, "TD002") == 0)
+        pg_session_start_new_epoch(store);
+}
+
+static void note_failure(Postgres *store)
+{
+    if (!store->link.connection)
+        store->failed_at = clock_now();
+    if (!means_another_history(store->link.state))
+        log_write(LOG_ERROR, "PostgreSQL: %s", store->link.cause);
+    else if (store->is_writer)
+        diverge(store);
+}
+
+/* Whatever was queued behind a call that timed out should not wait as long again. */
+static bool is_resting(const Postgres *store)
+{
+    return store->failed_at > store->membership->connected_at &&
+           clock_now() - store->failed_at < RETRY_TIME;
+}
+
+static bool reconnect(Postgres *store)
+{
+    /* A new connection would see another revision. */
+    if (store->is_pinned)
+        return false;
+    bool ok = pg_session_begin(store) &&
+              (!store->is_writer || (end_last_session(store) && pg_session_join(store)));
+    if (!ok)
+        pg_link_close(&store->link);
+    else if (store->is_writer)
+        log_write(LOG_INFO, "connected to PostgreSQL again");
+    return ok;
+}
+
+bool pg_session_run(Postgres *store, Query *query, RowVisitor *visit, void *context, Error *error)
+{
+    PgLink *link = &store->link;
+    bool is_up = pg_link_is_up(link);
+    bool tries = is_up || !is_resting(store);
+    link->was_sent = false;
+    bool ok = tries && (is_up || reconnect(store)) && pg_link_run(link, query, visit, context);
+    query_free(query);
+    if (ok && store->is_writer)
+        store->membership->has_diverged = false;
+    if (ok)
+        return true;
+    pg_session_failed(store, error);
+    if (tries && store->store.is_serving)
+        note_failure(store);
+    return false;
+}

@@ -1,0 +1,247 @@
+/* Reads and writes the bricks and the log of a SQLite store. */
+#include "engine/store/seal.h"
+#include "engine/store/sqlite/sqlite.h"
+
+#define LOG_COLUMNS "revision, time, id, tag, brushes, volumes, written, checksum"
+#define ONE_VERSION "lod = ? AND x = ? AND y = ? AND z = ? AND revision = ?"
+
+static const char *const sources[STATEMENT_COUNT] = {
+    [SQL_READ_BRICK] = "SELECT data FROM bricks WHERE " ONE_VERSION,
+    [SQL_FIND_EDIT] = "SELECT " LOG_COLUMNS " FROM edits WHERE id = ?",
+    [SQL_SCAN_LOG] = "SELECT " LOG_COLUMNS " FROM edits WHERE revision > ? ORDER BY revision",
+    [SQL_SCAN_INDEX] = "SELECT lod, x, y, z, revision FROM bricks INDEXED BY brick_index "
+                       "ORDER BY lod, x, y, z, revision",
+    [SQL_SCAN_BRICKS] = "SELECT lod, x, y, z, max(revision), data FROM bricks GROUP BY 1, 2, 3, 4",
+    [SQL_ADD_EDIT] = "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [SQL_ADD_BRICK] = "INSERT INTO bricks VALUES (?, ?, ?, ?, ?, ?)",
+    [SQL_DROP_BRICK] = "DELETE FROM bricks WHERE " ONE_VERSION,
+    [SQL_USE_MATERIAL] = "UPDATE materials SET used = 1 WHERE id = ? AND NOT used",
+    [SQL_SET_HEAD] = "UPDATE head SET revision = ?, index_digest = ?",
+    [SQL_BEGIN] = "BEGIN IMMEDIATE",
+    [SQL_COMMIT] = "COMMIT",
+};
+
+/* NULL on failure, which SQLite's bind calls accept, and finish() reports. */
+static sqlite3_stmt *statement(Sqlite *store, Statement which)
+{
+    sqlite3_stmt **kept = &store->statements[which];
+    if (!*kept)
+        sqlite3_prepare_v3(store->db, sources[which], -1, SQLITE_PREPARE_PERSISTENT, kept, NULL);
+    return *kept;
+}
+
+static int step(sqlite3_stmt *statement)
+{
+    return statement ? sqlite3_step(statement) : SQLITE_ERROR;
+}
+
+static bool finish(Sqlite *store, sqlite3_stmt *statement, int status, Error *error)
+{
+    bool ok = status == SQLITE_ROW || status == SQLITE_DONE || sql_failed(store, error);
+    sqlite3_reset(statement);
+    return ok;
+}
+
+static bool execute(Sqlite *store, sqlite3_stmt *statement, Error *error)
+{
+    return finish(store, statement, step(statement), error);
+}
+
+static sqlite3_stmt *with_version(Sqlite *store, Statement which, BrickVersion version)
+{
+    sqlite3_stmt *bound = statement(store, which);
+    sqlite3_bind_int(bound, 1, version.place.lod);
+    for (int axis = 0; axis < 3; axis++)
+        sqlite3_bind_int(bound, 2 + axis, version.place.at[axis]);
+    sqlite3_bind_int64(bound, 5, (sqlite3_int64)version.revision);
+    return bound;
+}
+
+static void bind_blob(sqlite3_stmt *statement, int column, Bytes bytes)
+{
+    sqlite3_bind_blob64(statement, column, bytes.data ? bytes.data : "", bytes.size, SQLITE_STATIC);
+}
+
+static void bind_text(sqlite3_stmt *statement, int column, Bytes text)
+{
+    sqlite3_bind_text(statement, column, text.data, (int)text.size, SQLITE_STATIC);
+}
+
+static Bytes column_bytes(sqlite3_stmt *row, int column)
+{
+    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+        return (Bytes){0};
+    const void *data = sqlite3_column_blob(row, column);
+    return data ? (Bytes){data, (size_t)sqlite3_column_bytes(row, column)} : (Bytes){"", 0};
+}
+
+bool sqlite_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
+                       Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = with_version(store, SQL_READ_BRICK, version);
+    int status = step(row);
+    if (status == SQLITE_ROW)
+        visit(context, (StoredBrick){version, column_bytes(row, 0)});
+    return finish(store, row, status, error);
+}
+
+static BrickVersion version_of(sqlite3_stmt *row)
+{
+    ChunkKey place = {
+        sqlite3_column_int(row, 0),
+        {sqlite3_column_int(row, 1), sqlite3_column_int(row, 2), sqlite3_column_int(row, 3)}};
+    return (BrickVersion){place, (uint64_t)sqlite3_column_int64(row, 4)};
+}
+
+bool sqlite_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_SCAN_INDEX);
+    int status;
+    do
+        status = step(row);
+    while (status == SQLITE_ROW && visit(context, version_of(row)));
+    return finish(store, row, status, error);
+}
+
+bool sqlite_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_SCAN_BRICKS);
+    int status;
+    do
+        status = step(row);
+    while (status == SQLITE_ROW &&
+           visit(context, (StoredBrick){version_of(row), column_bytes(row, 5)}));
+    return finish(store, row, status, error);
+}
+
+static int64_t checksum_of(const LogEntry *entry)
+{
+    return (int64_t)entry_checksum(entry, entry->revision);
+}
+
+static bool visit_log(Sqlite *store, sqlite3_stmt *row, LogVisitor *visit, void *context,
+                      Error *error)
+{
+    int status;
+    while ((status = step(row)) == SQLITE_ROW) {
+        LogEntry entry = {(uint64_t)sqlite3_column_int64(row, 0),
+                          sqlite3_column_int64(row, 1),
+                          column_bytes(row, 2),
+                          column_bytes(row, 3),
+                          column_bytes(row, 4),
+                          column_bytes(row, 5),
+                          .written = column_bytes(row, 6)};
+        if (checksum_of(&entry) != sqlite3_column_int64(row, 7)) {
+            sqlite3_reset(row);
+            return entry_damaged(&entry, error);
+        }
+        if (!visit(context, &entry))
+            break;
+    }
+    return finish(store, row, status, error);
+}
+
+bool sqlite_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_FIND_EDIT);
+    bind_text(row, 1, id);
+    return visit_log(store, row, visit, context, error);
+}
+
+bool sqlite_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_SCAN_LOG);
+    sqlite3_bind_int64(row, 1, (sqlite3_int64)after);
+    return visit_log(store, row, visit, context, error);
+}
+
+static bool add_entry(Sqlite *store, const LogEntry *entry, Error *error)
+{
+    sqlite3_stmt *insert = statement(store, SQL_ADD_EDIT);
+    sqlite3_bind_int64(insert, 1, (sqlite3_int64)entry->revision);
+    sqlite3_bind_int64(insert, 2, entry->time);
+    bind_text(insert, 3, entry->id);
+    bind_text(insert, 4, entry->tag);
+    bind_blob(insert, 5, entry->brushes);
+    bind_blob(insert, 6, entry->volumes);
+    bind_blob(insert, 7, entry->written);
+    sqlite3_bind_int64(insert, 8, checksum_of(entry));
+    return execute(store, insert, error);
+}
+
+static bool add_brick(Sqlite *store, const StoredBrick *brick, Error *error)
+{
+    sqlite3_stmt *insert = with_version(store, SQL_ADD_BRICK, brick->version);
+    bind_blob(insert, 6, brick->bytes);
+    return execute(store, insert, error);
+}
+
+static bool set_head(Sqlite *store, const Transaction *transaction, Error *error)
+{
+    sqlite3_stmt *update = statement(store, SQL_SET_HEAD);
+    sqlite3_bind_int64(update, 1, (sqlite3_int64)transaction->revision);
+    sqlite3_bind_int64(update, 2, (sqlite3_int64)transaction->index_digest);
+    return execute(store, update, error);
+}
+
+static bool write_rows(Sqlite *store, const Transaction *transaction, Error *error)
+{
+    bool ok =
+        execute(store, statement(store, SQL_BEGIN), error) && set_head(store, transaction, error);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->obsolete, BrickVersion); i++) {
+        BrickVersion version = BUFFER_ITEMS(&transaction->obsolete, BrickVersion)[i];
+        ok = execute(store, with_version(store, SQL_DROP_BRICK, version), error);
+    }
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->entries, LogEntry); i++)
+        ok = add_entry(store, &BUFFER_ITEMS(&transaction->entries, LogEntry)[i], error);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->bricks, StoredBrick); i++)
+        ok = add_brick(store, &BUFFER_ITEMS(&transaction->bricks, StoredBrick)[i], error);
+    for (int id = FIRST_CUSTOM_MATERIAL; ok && id < MATERIAL_COUNT; id++) {
+        if (transaction->material_used[id]) {
+            sqlite3_bind_int(statement(store, SQL_USE_MATERIAL), 1, id);
+            ok = execute(store, statement(store, SQL_USE_MATERIAL), error);
+        }
+    }
+    return ok;
+}
+
+static void roll_back(Sqlite *store)
+{
+    if (!sqlite3_get_autocommit(store->db))
+        sql_run(store, "ROLLBACK", &(Error){0});
+}
+
+/* A commit that failed at its sync may lie whole in the write-ahead log, where recovery would find
+ * it. Any later commit overwrites it, so one is made before edits are called refused. */
+static bool refuse(Sqlite *store, Error *error)
+{
+    roll_back(store);
+    if (store->in_doubt)
+        store->in_doubt = !sql_run(store, "UPDATE head SET fence = fence + 1", &(Error){0});
+    if (store->in_doubt)
+        error->code = ERROR_IN_DOUBT;
+    return false;
+}
+
+bool sqlite_write(Store *base, Transaction *transaction, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    if (!write_rows(store, transaction, error))
+        return refuse(store, error);
+    sqlite3_stmt *end = statement(store, SQL_COMMIT);
+    int status = step(end);
+    int cause = sqlite3_extended_errcode(store->db);
+    if (!finish(store, end, status, error)) {
+        store->in_doubt |= cause != SQLITE_FULL && cause != SQLITE_IOERR_WRITE;
+        return refuse(store, error);
+    }
+    store->in_doubt = false;
+    if (base->is_serving)
+        folder_witness(base->folder, transaction->revision);
+    return true;
+}

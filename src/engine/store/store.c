@@ -1,0 +1,149 @@
+#include <inttypes.h>
+
+#include "engine/store/backend.h"
+
+bool store_read_revision(Store *store, uint64_t *revision, Error *error)
+{
+    StoreHead head;
+    if (!store_pin(store, &head, error))
+        return false;
+    store_unpin(store);
+    *revision = head.revision;
+    return true;
+}
+
+/* After [store] is added to a config or taken out, the world would seem to have lost its edits. */
+static bool check_nothing_left_behind(const DataFolder *folder, bool is_shared, uint64_t revision,
+                                      Error *error)
+{
+    Landmark landmark;
+    if (is_shared) {
+        uint64_t local = folder_witnessed(folder);
+        return revision > 0 || local == 0 ||
+               FAIL(error, ERROR_CONFLICT,
+                    "the world in PostgreSQL has no edits, but the one in %s has %" PRIu64
+                    ". Copy it with --copy-to postgres, or use another data folder",
+                    folder->path, local);
+    }
+    return !folder_read_landmark(folder, &landmark) || landmark.revision <= revision ||
+           FAIL(error, ERROR_CONFLICT,
+                "%s has served a world in PostgreSQL, up to revision %" PRIu64
+                ". Put [store] back and run --copy-to sqlite, or delete the file named landmark "
+                "to go on without those edits",
+                folder->path, landmark.revision);
+}
+
+bool store_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error)
+{
+    *stored = (StoredWorld){0};
+    DataFolder *folder = folder_open_to_read(settings->folder, error);
+    bool ok = folder &&
+              (settings->postgres ? postgres_inspect(settings, stored, error)
+                                  : sqlite_inspect(folder, settings->definition, stored, error)) &&
+              check_nothing_left_behind(folder, settings->postgres, stored->revision, error);
+    folder_close(folder);
+    return ok;
+}
+
+Store *store_open(const StoreSettings *settings, Error *error)
+{
+    DataFolder *folder = folder_open(settings->folder, error);
+    if (!folder)
+        return NULL;
+    Store *store = settings->postgres ? postgres_open(folder, settings, error)
+                                      : sqlite_open(folder, settings->definition, error);
+    if (!store) {
+        folder_close(folder);
+        return NULL;
+    }
+    store->owns_folder = store->is_serving = true;
+    uint64_t revision;
+    if (store_read_revision(store, &revision, error) &&
+        check_nothing_left_behind(folder, settings->postgres, revision, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+Store *store_open_reader(Store *writer, Error *error)
+{
+    return writer->kind->open_reader(writer, error);
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    DataFolder *owned = store->owns_folder ? store->folder : NULL;
+    store->kind->close(store);
+    folder_close(owned);
+}
+
+bool store_pin(Store *store, StoreHead *head, Error *error)
+{
+    return store->kind->pin(store, head, error);
+}
+
+void store_unpin(Store *store)
+{
+    store->kind->unpin(store);
+}
+
+bool store_write(Store *store, Transaction *transaction, Error *error)
+{
+    return store->kind->write(store, transaction, error);
+}
+
+void transaction_free(Transaction *transaction)
+{
+    buffer_free(&transaction->entries);
+    buffer_free(&transaction->bricks);
+    buffer_free(&transaction->obsolete);
+    buffer_free(&transaction->reads);
+}
+
+bool store_scan_index(Store *store, VersionVisitor *visit, void *context, Error *error)
+{
+    return store->kind->scan_index(store, visit, context, error);
+}
+
+bool store_scan_bricks(Store *store, BrickVisitor *visit, void *context, Error *error)
+{
+    return store->kind->scan_bricks(store, visit, context, error);
+}
+
+bool store_read_brick(Store *store, BrickVersion version, BrickVisitor *visit, void *context,
+                      Error *error)
+{
+    return store->kind->read_brick(store, version, visit, context, error);
+}
+
+bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error)
+{
+    return store->kind->find_edit(store, id, visit, context, error);
+}
+
+bool store_scan_log(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error)
+{
+    return store->kind->scan_log(store, after, visit, context, error);
+}
+
+bool store_is_shared(const Store *store)
+{
+    return store->kind->wake_descriptor != NULL;
+}
+
+int store_wake_descriptor(Store *store)
+{
+    return store_is_shared(store) ? store->kind->wake_descriptor(store) : -1;
+}
+
+bool store_is_notified(Store *store)
+{
+    return store_is_shared(store) && store->kind->is_notified(store);
+}
+
+bool store_has_diverged(const Store *store)
+{
+    return store_is_shared(store) && store->kind->has_diverged(store);
+}

@@ -1,0 +1,213 @@
+#include <limits.h>
+#include <stdlib.h>
+
+#include "engine/view/tree.h"
+
+enum {
+    USUAL_NODES = 4096 /* a larger tree takes larger steps, since each one walks it */
+};
+
+Plan *plan_create(void)
+{
+    return calloc(1, sizeof(Plan));
+}
+
+void plan_destroy(Plan *plan)
+{
+    for (int octant = 0; plan && octant < 8; octant++)
+        tree_free_children(plan, &plan->octants[octant]);
+    free(plan);
+}
+
+AffectedChunks affected_chunks(Extent written)
+{
+    AffectedChunks affected;
+    for (int lod = 0; lod <= OCTANT_LOD; lod++) {
+        int32_t margin = READ_MARGIN << lod;
+        affected.chunks[lod] =
+            extent_is_empty(written)
+                ? NO_EXTENT
+                : extent_shift(extent_grow(written, margin + 1, margin), CHUNK_SHIFT + lod);
+    }
+    return affected;
+}
+
+static bool may_have_changed(const Snapshot *snapshot, ChunkKey key, uint64_t revision)
+{
+    if (key.lod <= MAX_LOD && snapshot_stamp(snapshot, key) >= revision)
+        return true;
+    /* Or a plan may take it for empty. */
+    return snapshot_has_edits(snapshot, 0, extent_around(key_box(key))) &&
+           field_classify(snapshot->field, key_box(key)) != FILL_MIXED;
+}
+
+int affected_top_lod(const AffectedChunks *affected, const Snapshot *snapshot, uint64_t revision)
+{
+    for (int lod = OCTANT_LOD; lod >= 0 && !extent_is_empty(affected->chunks[lod]); lod--) {
+        const Extent chunks = affected->chunks[lod];
+        if (vec3_largest(vec3_sub(extent_box(chunks).max, extent_box(chunks).min)) > 1)
+            return lod; /* too many to be worth a look */
+        EXTENT_EACH (at, chunks) {
+            if (may_have_changed(snapshot, (ChunkKey){lod, {at[0], at[1], at[2]}}, revision))
+                return lod;
+        }
+    }
+    return -1;
+}
+
+static bool is_near_edit(const Plan *plan, ChunkKey key)
+{
+    return extent_holds(plan->edited->chunks[key.lod], key.at);
+}
+
+static void find_outdated(Plan *plan, const Place *place)
+{
+    const Node *node = place->node;
+    if (plan->changed || !is_near_edit(plan, place->key) || !node->present)
+        return;
+    if (node->empty)
+        plan->changed = !is_empty(plan, place->key);
+    else if (!node->children && place->key.lod <= MAX_LOD)
+        plan->changed = !node->known || node->stamp != snapshot_stamp(plan->snapshot, place->key);
+    pass_children(plan, place, find_outdated);
+}
+
+bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const AffectedChunks *affected, int top)
+{
+    if (top < 0 || !extent_overlaps(plan->spans[top], affected->chunks[top]))
+        return false;
+    plan->snapshot = snapshot;
+    plan->edited = affected;
+    plan->changed = false;
+    pass_tree(plan, find_outdated);
+    return plan->changed;
+}
+
+static void notice_edits(Plan *plan, const Place *place)
+{
+    Node *node = place->node;
+    if (!node->present || !is_near_edit(plan, place->key))
+        return;
+    /* It bears on its neighbours' masks. */
+    if (node->empty && !is_empty(plan, place->key)) {
+        node->empty = false;
+        plan->needs_full_pass = true;
+    }
+    pass_children(plan, place, notice_edits);
+}
+
+/* A face towards empty space has no vertices, so its bit would only change the etag. */
+static unsigned mask_of(const Place *place)
+{
+    unsigned mask = 0;
+    for (int face = 0; place->key.lod > 0 && face < FACE_COUNT; face++) {
+        const Node *beside = node_beside(place, face);
+        mask |= (unsigned)(beside && beside->children && !beside->empty) << face;
+    }
+    return mask;
+}
+
+static void list_wanted(Plan *plan, const Place *place)
+{
+    Node *node = place->node;
+    if (!node->present || node->empty || !(plan->needs_full_pass || is_near_edit(plan, place->key)))
+        return;
+    if (node->children) {
+        pass_children(plan, place, list_wanted);
+        return;
+    }
+    if (place->key.lod > 0)
+        plan->fine_radius = MIN(plan->fine_radius, distance_to(plan, place->key));
+    unsigned mask = mask_of(place);
+    bool is_current = node->known && node->mask == mask;
+    if (is_current && !is_near_edit(plan, place->key))
+        return;
+    Wanted wanted = {place->key, mask, snapshot_stamp(plan->snapshot, place->key), node};
+    /* Unknown until it is delivered, in case this step is left unfinished. */
+    node->known = is_current && node->stamp == wanted.stamp;
+    if (!node->known)
+        BUFFER_PUSH(&plan->step->wanted, wanted);
+}
+
+static double drift_of(const Plan *plan, Viewpoint viewpoint)
+{
+    return vec3_length(vec3_sub(viewpoint.position, plan->viewpoint.position));
+}
+
+static double fine_radius_at(const Plan *plan, Viewpoint viewpoint)
+{
+    double least = plan->settled ? viewpoint.near : 0;
+    return MIN(MAX(plan->fine_radius - drift_of(plan, viewpoint), least), viewpoint.radius);
+}
+
+bool plan_suits(const Plan *plan, Viewpoint viewpoint, double *fine_radius)
+{
+    *fine_radius = fine_radius_at(plan, viewpoint);
+    return plan->settled && !plan->needs_full_pass && plan->undelivered == 0 &&
+           tree_serves(plan, viewpoint);
+}
+
+bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent edited, int splits,
+               Step *step)
+{
+    plan->snapshot = snapshot;
+    plan->step = step;
+    const AffectedChunks affected = affected_chunks(edited);
+    plan->edited = &affected;
+    step->wanted.size = 0;
+    if (!extent_is_empty(edited))
+        pass_tree(plan, notice_edits);
+
+    bool reshapes = !plan->settled || !tree_serves(plan, viewpoint);
+    plan->needs_full_pass |= reshapes || plan->undelivered > 0;
+    plan->failed = reshapes && !buffer_reserve(&step->removed, plan->node_count * sizeof(ChunkKey));
+    if (reshapes && !plan->failed) {
+        bool arrives =
+            plan->viewpoint.radius == 0 || drift_of(plan, viewpoint) > plan->viewpoint.radius;
+        int64_t budget = splits * (1 + (int64_t)plan->node_count / USUAL_NODES);
+        tree_reshape(plan, viewpoint, arrives && splits < INT_MAX ? 0 : budget);
+    }
+    if (plan->needs_full_pass)
+        plan->fine_radius = INFINITY;
+    if (plan->failed)
+        plan_forget(plan); /* or it would never look at what was edited */
+    else if (plan->needs_full_pass || !extent_is_empty(edited))
+        pass_tree(plan, list_wanted);
+
+    plan->failed |= step->wanted.failed;
+    step->wanted.failed = step->removed.failed = false;
+    plan->settled &= !plan->failed;
+    plan->needs_full_pass = plan->failed;
+    plan->undelivered = BUFFER_COUNT(&step->wanted, Wanted);
+    step->settled = plan->settled;
+    step->fine_radius = fine_radius_at(plan, viewpoint);
+    return !plan->failed;
+}
+
+ChunkAction plan_deliver(Plan *plan, const Wanted *wanted, uint64_t etag, bool has_triangles)
+{
+    Node *leaf = wanted->leaf;
+    bool had = leaf->held;
+    bool same = had && leaf->etag == etag;
+    leaf->stamp = wanted->stamp;
+    leaf->etag = etag;
+    leaf->mask = (uint8_t)wanted->mask;
+    leaf->known = true;
+    leaf->held = has_triangles;
+    plan->undelivered--;
+    if (has_triangles)
+        return same ? CHUNK_KEEP : CHUNK_SEND;
+    return had ? CHUNK_REMOVE : CHUNK_KEEP;
+}
+
+static void forget(Plan *plan, const Place *place)
+{
+    place->node->known = false;
+    pass_children(plan, place, forget);
+}
+
+void plan_forget(Plan *plan)
+{
+    pass_tree(plan, forget);
+    plan->needs_full_pass = true;
+}

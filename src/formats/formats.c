@@ -1,0 +1,45 @@
+#include "formats/formats.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "formats/glb.h"
+
+Encoding *mesh_encode(const Mesh *mesh, ChunkKey key, Format format, EncodeSettings encode_settings)
+{
+    Encoding head = {mesh->vertex_count, mesh->triangle_count, 0, 0};
+    Buffer out = {0};
+    BUFFER_PUSH(&out, head);
+    if (mesh->triangle_count > 0 && format == FORMAT_MESHOPT) {
+        head.vertex_bytes = meshopt_encode(mesh, &out);
+    } else if (mesh->triangle_count > 0 && format == FORMAT_AGK) {
+        agk_encode(mesh, encode_settings.cell_size * (1 << key.lod) / CELL_UNITS, &out);
+    } else if (mesh->triangle_count > 0) {
+        GlbWriter glb = {.encode_settings = encode_settings};
+        glb_add(&glb, mesh, key);
+        glb_finish(&glb, &out);
+    }
+    /* A copy, since the cache counts only the bytes in use. */
+    Encoding *encoding = out.failed ? NULL : malloc(out.size);
+    if (encoding) {
+        head.size = out.size - sizeof head;
+        memcpy(encoding, out.data, out.size);
+        *encoding = head;
+    }
+    buffer_free(&out);
+    return encoding;
+}
+
+uint64_t encoding_digest(uint64_t mesh_digest, Format format, EncodeSettings encode_settings)
+{
+    uint64_t digest =
+        XXH3_64bits_withSeed(format_names[format], strlen(format_names[format]), mesh_digest);
+    if (format != FORMAT_MESHOPT)
+        digest = XXH3_64bits_withSeed(&encode_settings.cell_size, sizeof encode_settings.cell_size,
+                                      digest);
+    if (format == FORMAT_GLB)
+        digest = XXH3_64bits_withSeed(encode_settings.materials, sizeof *encode_settings.materials,
+                                      digest);
+    return digest;
+}

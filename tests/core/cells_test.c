@@ -1,0 +1,54 @@
+#include "core/mesher.h"
+#include "support/test.h"
+
+static Mesher *triangulate(Simd simd, const SignRows *signs)
+{
+    Mesher *mesher = mesher_create(simd);
+    REQUIRE(mesher);
+    mesher->signs = *signs;
+    mesher_triangulate(mesher);
+    return mesher;
+}
+
+/* From a few specks, through every case, to more vertices than 16 bits can number. */
+static void scatter(Random *random, int round, SignRows *signs)
+{
+    const uint64_t row = ((uint64_t)1 << CHUNK_POINTS) - 1;
+    for (int i = 0; i < CHUNK_POINTS * CHUNK_POINTS; i++) {
+        uint64_t bits = random_next(random);
+        for (int thinning = 0; thinning < round % 12; thinning++)
+            bits &= random_next(random);
+        bits = round == 1 ? 0x5555555555555555U << i % 2 : bits;
+        signs->at[i / CHUNK_POINTS][i % CHUNK_POINTS] = (round < 12 ? bits : ~bits) & row;
+    }
+}
+
+TEST(the_vector_cells_equal_the_plain_ones)
+{
+    Random random = random_seeded(1);
+    for (int round = 0; round < 24; round++) {
+        SignRows signs;
+        scatter(&random, round, &signs);
+        Mesher *plain = triangulate(SIMD_OFF, &signs);
+        Mesher *twin = triangulate(simd_detect(), &signs);
+        assert_true(round != 1 || plain->crossings.count > UINT16_MAX);
+        assert_int_equal(twin->crossings.count, plain->crossings.count);
+        assert_int_equal(twin->cells.index_count, plain->cells.index_count);
+        assert_memory_equal(twin->crossings.edges, plain->crossings.edges,
+                            plain->crossings.count * sizeof(Edge));
+        assert_memory_equal(twin->cells.indices, plain->cells.indices,
+                            plain->cells.index_count * sizeof(uint32_t));
+        assert_memory_equal(twin->cells.index, plain->cells.index,
+                            sizeof(CellIndex) + (plain->cells.cell_count + 1) * sizeof(uint32_t));
+        mesher_destroy(plain);
+        mesher_destroy(twin);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_vector_cells_equal_the_plain_ones),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
