@@ -38,7 +38,7 @@ endif
 
 viewer = static_library(
   'viewer',
-  '../src/server/web/assets.c',
+  '../src/server/assets.c',
   viewer_header,
   c_args: viewer_args,
   include_directories: includes,

@@ -49,6 +49,7 @@ unit_tests = {
   'engine/view/plan': [],
   'base/region': [],
   'engine/jobs/pool': ['threads'],
+  'engine/world': ['threads'],
   'config/config': [],
   'client/client': ['threads'],
   'client/heartbeat': [],

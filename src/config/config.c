@@ -226,6 +226,7 @@ WorldSettings config_world_settings(const Config *config)
         .cache_bytes = config->server.cache_bytes,
         .history_time = (int64_t)(config->server.history_seconds * SECOND),
         .history_bytes = config->server.history_bytes,
+        .workers = config->server.workers,
         .simd = config->server.simd,
     };
 }

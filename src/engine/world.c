@@ -1,9 +1,13 @@
-#include "engine/world.h"
-
 #include <stdlib.h>
 
-static bool load_index(World *world, const WorldSettings *settings, Buffer *obsolete, Error *error)
+#include "engine/internal.h"
+
+/* A thread joins the cache's readers once, however many worlds it owns. */
+static _Thread_local int worlds_owned;
+
+static bool load_index(World *world, Buffer *obsolete, Error *error)
 {
+    const WorldSettings *settings = &world->settings;
     Snapshot *snapshot =
         snapshot_load(settings->field, world->store, &world->opened_at, obsolete, error);
     if (!snapshot) {
@@ -12,6 +16,7 @@ static bool load_index(World *world, const WorldSettings *settings, Buffer *obso
         return false;
     }
     world->index_bytes = snapshot->bytes;
+    world->recent.revision = world->views_told_of = snapshot->revision;
     world->timeline = timeline_create(snapshot, settings->history_time, settings->history_bytes);
     world->chunks.cache = cache_create(settings->cache_bytes);
     world->chunks.occupancies = occupancy_table_create();
@@ -19,72 +24,106 @@ static bool load_index(World *world, const WorldSettings *settings, Buffer *obso
            error_no_memory(error);
 }
 
-static bool start_threads(World *world, const WorldSettings *settings, const Buffer *obsolete,
-                          Notifier notifier, Error *error)
+static bool start_threads(World *world, const Buffer *obsolete, Notifier notifier, Error *error)
 {
+    const WorldSettings *settings = &world->settings;
+    const BatchSettings batch = {world->store,           world->chunks.cache,    world->timeline,
+                                 world_materials(world), settings->history_time, obsolete,
+                                 settings->simd};
     world->pager = pager_start(world->store, world->chunks.cache, world->timeline, error);
     world->chunks.page_in = pager_submit;
     world->chunks.pager = world->pager;
-    BatchSettings batch = {world->store,           world->chunks.cache,
-                           world->timeline,        &settings->store.definition->materials,
-                           settings->history_time, settings->simd};
-    world->editor = world->pager ? editor_start(&batch, obsolete, notifier, error) : NULL;
-    return world->editor != NULL;
+    if (world->pager)
+        world->store_reader = store_open_reader(world->store, error);
+    if (world->store_reader)
+        world->editor = editor_start(&batch, notifier, error);
+    if (world->editor)
+        world->store_thread = pool_create(&(PoolSettings){1, settings->simd, notifier}, error);
+    if (world->store_thread) {
+        world->workers =
+            pool_create(&(PoolSettings){settings->workers, settings->simd, notifier}, error);
+    }
+    return world->workers != NULL;
 }
 
-bool world_open(World *world, const WorldSettings *settings, Notifier notifier, Error *error)
+World *world_open(const WorldSettings *settings, Notifier notifier, Error *error)
 {
-    *world = (World){.chunks = {.simd = settings->simd,
-                                .encode_settings = {settings->field->cell_size,
-                                                    &settings->store.definition->materials},
-                                .transition_width = settings->transition_width}};
+    World *world = calloc(1, sizeof *world);
+    if (!world) {
+        error_no_memory(error);
+        return NULL;
+    }
+    if (worlds_owned++ == 0)
+        cache_thread_begin();
+    world->settings = *settings;
+    world->chunks.simd = settings->simd;
+    world->chunks.encode_settings =
+        (EncodeSettings){world_cell_size(world), world_materials(world)};
+    world->chunks.transition_width = settings->transition_width;
+    CDS_INIT_LIST_HEAD(&world->waiting_reads);
+    CDS_INIT_LIST_HEAD(&world->views);
+    CDS_INIT_LIST_HEAD(&world->watches);
+
     world->store = store_open(&settings->store, error);
     Buffer obsolete = {0};
-    bool ok = world->store && load_index(world, settings, &obsolete, error) &&
-              start_threads(world, settings, &obsolete, notifier, error);
+    bool ok = world->store && load_index(world, &obsolete, error) &&
+              start_threads(world, &obsolete, notifier, error);
     buffer_free(&obsolete);
-    return ok;
+    if (ok)
+        return world;
+    world_close(world);
+    return NULL;
 }
 
 void world_close(World *world)
 {
+    if (!world)
+        return;
+    pool_destroy(world->workers);
+    pool_destroy(world->store_thread);
+    store_close(world->store_reader);
     editor_stop(world->editor);
     pager_stop(world->pager);
     timeline_destroy(world->timeline);
     cache_destroy(world->chunks.cache);
     occupancy_table_destroy(world->chunks.occupancies);
     store_close(world->store);
+    free(world);
+    if (--worlds_owned == 0)
+        cache_thread_end();
 }
 
-typedef struct Checking {
-    BrickCodec codec;
-    Error *error;
-    bool failed;
-} Checking;
-
-static bool check_brick(void *context, StoredBrick stored)
+static void on_published(void *context, const RevisionEvent *event)
 {
-    Checking *checking = context;
-    Brick *brick = brick_decode(&checking->codec, stored, checking->error);
-    checking->failed = !brick;
-    free(brick);
-    return !checking->failed;
+    World *world = context;
+    /* The views must see each edit before a newer one takes its place. */
+    if (world->recent.revision - world->views_told_of >= RECENT_EDITS)
+        views_check_edits(world);
+    recent_add(&world->recent, event->revision, event->written, event->count);
+    watches_announce(world, event);
 }
 
-static bool check_store(Store *store, Error *error)
+void world_dispatch(World *world)
 {
-    Buffer obsolete = {0};
-    Checking checking = {.error = error};
-    Snapshot *snapshot = snapshot_load(NULL, store, &(StoreHead){0}, &obsolete, error);
-    bool ok =
-        snapshot && store_scan_bricks(store, check_brick, &checking, error) && !checking.failed;
-    snapshot_release(snapshot);
-    codec_free(&checking.codec);
-    buffer_free(&obsolete);
-    return ok;
+    editor_collect(world->editor, on_published, world);
+    views_check_edits(world);
+    reads_resume_waiting(world);
+    pool_collect(world->workers);
+    pool_collect(world->store_thread);
 }
 
-bool world_restore(const WorldSettings *settings, const char *backup, Error *error)
+void world_check_deadlines(World *world)
 {
-    return store_restore(&settings->store, backup, check_store, error);
+    reads_resume_waiting(world);
+    views_check_deadlines(world);
+}
+
+void world_edit(World *world, Edit *edit)
+{
+    editor_submit(world->editor, edit);
+}
+
+bool world_cancel_edit(World *world, Edit *edit)
+{
+    return editor_withdraw(world->editor, edit);
 }

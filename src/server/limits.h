@@ -20,7 +20,6 @@
 #define MAX_VIEW_CHUNKS 65536
 #define MAX_LOG_ENTRIES 1000
 #define TICKET_MS 300000
-#define REVISION_WAIT_MS 5000
 
 /* Until a connection has shown a token. */
 #define STRANGER_MESSAGE_BYTES (4 * KIB) /* with no role */

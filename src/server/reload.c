@@ -3,10 +3,11 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "server/connection.h"
+#include "server/session/session.h"
 
 typedef struct Reload {
     uv_work_t work;
+    Reloader *reloader;
     char *const *files;
     Tokens fresh;
     Error error;
@@ -18,16 +19,17 @@ static void read_files(uv_work_t *work)
     tokens_load(&reload->fresh, reload->files, &reload->error);
 }
 
-static void apply(Server *server, const Tokens *fresh)
+static void apply(Service *service, const Tokens *fresh)
 {
     for (Role role = ROLE_VIEW; role < ROLE_COUNT; role++) {
-        bool changed = tokens_replace(&server->tokens, fresh, role);
+        bool changed = tokens_replace(&service->tokens, fresh, role);
         log_write(LOG_INFO, "the %s token %s", role_names[role],
                   changed ? "has changed" : "is the same");
         Connection *each;
-        cds_list_for_each_entry (each, &server->connections, link) {
-            if (changed && each->has_token && each->role == role)
-                connection_revoke(each);
+        cds_list_for_each_entry (each, &service->connections->all, link) {
+            Session *session = session_of(each);
+            if (changed && session->has_token && session->role == role)
+                session_revoke(session);
         }
     }
 }
@@ -35,30 +37,31 @@ static void apply(Server *server, const Tokens *fresh)
 static void on_read(uv_work_t *work, int status)
 {
     (void)status;
-    Server *server = work->loop->data;
     Reload *reload = CONTAINER_OF(work, Reload, work);
+    Reloader *reloader = reload->reloader;
     if (reload->error.code == ERROR_NONE)
-        apply(server, &reload->fresh);
+        apply(reloader->service, &reload->fresh);
     else
         log_write(LOG_ERROR, "keeping the old tokens: %s", reload->error.message);
     free(reload);
-    bool again = server->reloads_wanted > 1;
-    server->reloads_wanted = 0;
+    bool again = reloader->wanted > 1;
+    reloader->wanted = 0;
     if (again)
-        reload_tokens(server);
+        reload_tokens(reloader);
 }
 
-void reload_tokens(Server *server)
+void reload_tokens(Reloader *reloader)
 {
     /* One at a time, so that an older reading cannot end last. */
-    if (server->stopping || server->reloads_wanted++ > 0)
+    if (reloader->service->connections->is_stopping || reloader->wanted++ > 0)
         return;
     Reload *reload = calloc(1, sizeof *reload);
     if (!reload) {
         log_write(LOG_ERROR, "keeping the old tokens: out of memory");
-        server->reloads_wanted = 0;
+        reloader->wanted = 0;
         return;
     }
-    reload->files = server->config->server.token_files;
-    uv_queue_work(&server->loop, &reload->work, read_files, on_read);
+    reload->reloader = reloader;
+    reload->files = reloader->service->config->server.token_files;
+    uv_queue_work(reloader->loop, &reload->work, read_files, on_read);
 }

@@ -1,8 +1,13 @@
-/* Reading the token files again. Loop thread only. */
+/* Reads the token files again, off the loop, and then applies them on it. */
 #pragma once
 
-#include "server/server.h"
+#include "server/session/service.h"
 
-/* Returns at once. Later, each connection whose token changed falls back to the anonymous role. If
- * a file cannot be read, all stays as it was. */
-void reload_tokens(Server *server);
+/* All zeros but for the first two fields. It must outlast the loop's work. */
+typedef struct Reloader {
+    Service *service;
+    uv_loop_t *loop;
+    int wanted; /* requests since the reading in hand began, that one included */
+} Reloader;
+
+void reload_tokens(Reloader *reloader);

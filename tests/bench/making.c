@@ -34,7 +34,7 @@ static void time_secondaries(TestWorld *world, int lod)
         for (int face = 0; face < FACE_COUNT && primary->triangle_count > 0; face++) {
             began = clock_now();
             free(ground_mesh_secondary(world->reader.scratch, ground, key_of(lod, i), primary,
-                                       1U << face, world->world.chunks.transition_width));
+                                       1U << face, world->world->chunks.transition_width));
             secondaries[face] += clock_now() - began;
         }
         free(primary);

@@ -100,7 +100,7 @@ static bool try_with_failure(const Buffer *request, long nth, Answer answers[3])
     bool has_failed = atomic_exchange(&countdown, 0) <= 0;
     ask(server, request, &answers[1]);
     ask(server, &chunk, &answers[2]);
-    assert_int_equal(server->work_bytes + server->buffer_bytes, 0);
+    assert_int_equal(server->service.work_bytes + server->listener.connections.buffer_bytes, 0);
     buffer_free(&dig);
     buffer_free(&chunk);
     host_close(server);

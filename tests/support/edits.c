@@ -46,11 +46,6 @@ Brush test_random_brush(Random *random, Vec3 center, double spread)
     return brush_of((BrushOp)random_int(random, BRUSH_ADD, BRUSH_FLATTEN), kind, spec, center);
 }
 
-static void ignore_notice(void *context, const RevisionEvent *notice)
-{
-    (void)context, (void)notice;
-}
-
 static size_t collected;
 
 static void count_edit(Edit *edit)
@@ -59,18 +54,24 @@ static void count_edit(Edit *edit)
     collected++;
 }
 
+void test_start_edit(TestWorld *world, Edit *edit)
+{
+    edit->ended = count_edit;
+    world_edit(world->world, edit);
+}
+
 void test_collect(TestWorld *world, size_t count)
 {
     for (collected = 0; collected < count;) {
-        sem_wait(&world->news);
-        editor_collect(world->world.editor, ignore_notice, count_edit, NULL);
+        sem_wait(&world->work_ended);
+        world_dispatch(world->world);
     }
-    test_read(world, timeline_latest(world->world.timeline));
+    test_read(world, timeline_latest(world->world->timeline));
 }
 
 void test_submit(TestWorld *world, Edit *edit)
 {
-    editor_submit(world->world.editor, edit);
+    test_start_edit(world, edit);
     test_collect(world, 1);
 }
 

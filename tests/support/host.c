@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "server/connection.h"
 #include "support/test.h"
 
 static Config config;
@@ -21,7 +20,7 @@ Server *host_open(const char *text)
     log_set_level(LOG_ERROR);
     Server *server = server_open(&config, &error);
     EXPECT(server, "%s", error.message);
-    server->anonymous = ROLE_EDIT;
+    server->service.anonymous = ROLE_EDIT;
     return server;
 }
 
@@ -33,37 +32,38 @@ void host_close(Server *server)
 
 static void cut_off(Connection *connection)
 {
-    connection_close(connection, PARTING_STOP);
+    connection_close(connection, CLOSE_STOP);
 }
 
 static int connect_to(Server *server)
 {
-    struct sockaddr_in address;
-    uv_tcp_getsockname(&server->listener, (struct sockaddr *)&address, &(int){sizeof address});
+    const Connections *connections = &server->listener.connections;
+    const struct sockaddr_storage address = listener_address(&server->listener);
     int client = socket(AF_INET, SOCK_STREAM, 0);
     /* libFuzzer's timer may interrupt it, and then it goes on by itself. */
-    REQUIRE(connect(client, (struct sockaddr *)&address, sizeof address) == 0 || errno == EINTR);
-    for (uint64_t before = server->counters.connections; server->counters.connections == before;)
+    REQUIRE(connect(client, (const struct sockaddr *)&address, sizeof address) == 0 ||
+            errno == EINTR);
+    for (uint64_t before = connections->accepted; connections->accepted == before;)
         uv_run(&server->loop, UV_RUN_ONCE);
     return client;
 }
 
 size_t host_exchange(Server *server, Bytes request, uint8_t *reply, size_t room, int64_t patience)
 {
+    Connections *connections = &server->listener.connections;
     int client = connect_to(server);
     const int64_t deadline = clock_now() + patience;
     size_t sent = 0;
     size_t size = 0;
-    for (ssize_t got = 0; server->connection_count > 0 || got > 0;) {
+    for (ssize_t got = 0; connections->count > 0 || got > 0;) {
         ssize_t more = send(client, (const char *)request.data + sent, request.size - sent,
                             MSG_DONTWAIT | MSG_NOSIGNAL);
         sent += (size_t)MAX(more, 0);
         if (sent == request.size)
             shutdown(client, SHUT_WR);
         if (clock_now() > deadline)
-            connections_each(server, cut_off);
-        uv_run(&server->loop,
-               got > 0 || server->connection_count == 0 ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+            connections_each(connections, cut_off);
+        uv_run(&server->loop, got > 0 || connections->count == 0 ? UV_RUN_NOWAIT : UV_RUN_ONCE);
         got = size < room ? recv(client, reply + size, room - size, MSG_DONTWAIT) : 0;
         size += (size_t)MAX(got, 0);
     }

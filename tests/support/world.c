@@ -5,8 +5,6 @@
 
 #include "base/material.h"
 
-static int open_worlds;
-
 static void post(void *signal)
 {
     sem_post(signal);
@@ -29,16 +27,19 @@ static void close_world(TestWorld *world)
         cache_release(BUFFER_ITEMS(&world->held, CacheItem *)[i]);
     buffer_free(&world->held);
     test_read(world, NULL);
-    world_close(&world->world);
+    world_close(world->world);
+    world->world = NULL;
 }
 
 bool test_world_reopen(TestWorld *world, Error *error)
 {
     close_world(world);
     WorldSettings settings = config_world_settings(&world->config);
-    if (!world_open(&world->world, &settings, (Notifier){post, &world->news}, error))
+    world->world = world_open(&settings, (Notifier){post, &world->work_ended}, error);
+    if (!world->world)
         return false;
-    test_read(world, timeline_latest(world->world.timeline));
+    world->reader.chunks = &world->world->chunks;
+    test_read(world, timeline_latest(world->world->timeline));
     return true;
 }
 
@@ -58,13 +59,11 @@ TestWorld *test_world(const char *format, ...)
     TestWorld *world = calloc(1, sizeof *world);
     REQUIRE(world);
     EXPECT(config_load(&world->config, &(Flags){.config = path.text}, &error), "%s", error.message);
-    if (open_worlds++ == 0)
-        cache_thread_begin();
     sem_init(&world->signal, 0, 0);
-    sem_init(&world->news, 0, 0);
+    sem_init(&world->work_ended, 0, 0);
     world->waiter.wake = wake;
-    world->reader = (Reader){&world->world.chunks, NULL, scratch_create(world->config.server.simd),
-                             &world->waiter, &world->bricks};
+    world->reader = (Reader){NULL, NULL, scratch_create(world->config.server.simd), &world->waiter,
+                             &world->bricks};
     EXPECT(test_world_reopen(world, &error), "%s", error.message);
     return world;
 }
@@ -75,8 +74,6 @@ void test_world_free(TestWorld *world)
     scratch_destroy(world->reader.scratch);
     config_free(&world->config);
     free(world);
-    if (--open_worlds == 0)
-        cache_thread_end();
 }
 
 typedef struct FunctionSource {

@@ -4,19 +4,20 @@
 #include <semaphore.h>
 
 #include "config/config.h"
+#include "engine/internal.h"
 #include "engine/query/points.h"
 #include "engine/query/sweep.h"
 #include "support/test.h"
 
 typedef struct TestWorld {
     Config config;
-    World world;
+    World *world;
     Reader reader; /* of the latest revision, unless a test moves it back */
     BrickSet bricks;
     Waiter waiter;
-    sem_t signal; /* the waiter was woken */
-    sem_t news;   /* from the editor */
-    Buffer held;  /* cache items */
+    sem_t signal;     /* the waiter was woken */
+    sem_t work_ended; /* it is time for world_dispatch() */
+    Buffer held;      /* cache items */
 } TestWorld;
 
 #define EMPTY_WORLD "[world]\nsource = empty\n"
@@ -70,6 +71,9 @@ Brush test_box(BrushOp op, Vec3 center, Vec3 half_size, uint8_t material);
 
 /* Any op and shape, within `spread` of `center`. */
 Brush test_random_brush(Random *random, Vec3 center, double spread);
+
+/* Starts an edit, for test_collect(). */
+void test_start_edit(TestWorld *world, Edit *edit);
 
 /* Waits until that many edits have ended, and moves the reader to the latest revision. */
 void test_collect(TestWorld *world, size_t count);

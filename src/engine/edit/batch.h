@@ -1,16 +1,9 @@
-/* Edits that share one sync. Each is worked out on top of the one before; all are stored at once,
- * and only then published. If another daemon has changed a brick that they read, they are worked
- * out again. A batch belongs to the editor's thread, and is used again and again. */
+/* Sees a batch of edits, which share one sync, through to their results. It drafts them again if
+ * another daemon has changed a brick that they read, and decides what to say when the store fails.
+ * It belongs to the editor's thread, and is used for one batch after another. */
 #pragma once
 
-#include "engine/cache/bricks.h"
-#include "engine/edit/edit.h"
-#include "engine/edit/obsolete.h"
-
-typedef struct BatchStats {
-    atomic_uint_fast64_t commits, conflicts, failures, bricks_read, bricks_written;
-    _Atomic int64_t failed_at; /* to store the last edit; 0 if that did not happen, or is mended */
-} BatchStats;
+#include "engine/edit/writer.h"
 
 /* All borrowed. */
 typedef struct BatchSettings {
@@ -18,41 +11,35 @@ typedef struct BatchSettings {
     Cache *cache;
     Timeline *timeline;
     const Materials *materials;
-    int64_t window; /* a replaced brick stays in the store this long */
+    int64_t history_time;   /* how far back reads may reach */
+    const Buffer *obsolete; /* see obsolete_init(); only until batch_init() returns */
     Simd simd;
 } BatchSettings;
 
 typedef struct Batch {
-    BatchSettings settings;
-    Scratch *scratch;
-    BrickCodec codec;
-    BatchStats stats; /* any thread */
-
+    Drafter drafter;
+    Writer writer;
     Follower follower;
-    Litter litter;
-    int64_t swept_at;
+    struct cds_list_head edits; /* in the order added, refused ones too */
+
+    /* Any thread: when an edit could last not be stored; 0 if one has been since. */
+    _Atomic int64_t failed_at;
     int64_t refuses_until; /* after the store was slow to refuse a batch */
     Error refusal;
-    struct cds_list_head edits; /* in the order added, refused ones too */
 
     /* The attempt in hand. */
     bool is_retry;
-    int64_t attempt_began, time_spent_before;
-    uint64_t base;        /* the revision that it began on */
-    Buffer drafted;       /* of Edit pointers, by revision */
-    Buffer held;          /* of CacheItem pointers: the bricks that the drafts read */
-    const Snapshot *head; /* with the drafted edits; held */
+    int64_t began_at, cpu_time_before;
 } Batch;
 
-/* `obsolete` lists each BrickVersion that has been replaced. Call batch_free() in any case. */
-bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener listener,
-                const Buffer *obsolete);
+/* False when out of memory. Call batch_free() in any case. */
+bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener listener);
 void batch_free(Batch *batch);
 
-/* Catches up with other daemons, if that is due. Then come any edits, and always a commit. */
+/* Catches up with other daemons, if that is due. Then come any edits, and always batch_finish(). */
 void batch_begin(Batch *batch);
 void batch_add(Batch *batch, Edit *edit);
 
-/* Stores and publishes the edits, or refuses them all, and moves them to the end of `ended`. Also
- * deletes some bricks that are past their window, so it is worth calling with no edits. */
-void batch_commit(Batch *batch, struct cds_list_head *ended);
+/* Stores and publishes the edits, or refuses them all, and moves them to the end of `ended`. It
+ * also deletes obsolete bricks, so it is worth calling with no edits. */
+void batch_finish(Batch *batch, struct cds_list_head *ended);

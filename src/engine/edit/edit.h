@@ -1,15 +1,16 @@
-/* An edit on its way through the editor. */
+/* An edit: what is asked for, its outcome, and its state on the way through the editor. */
 #pragma once
 
 #include "engine/edit/draft.h"
 #include "engine/edit/follower.h"
 
-/* Its submitter owns it, and must not touch it between submitting and collecting it. */
+/* Its submitter owns it, and must not touch it from then until `ended`. */
 typedef struct Edit {
     const Brush *brushes;
     size_t brush_count;
     Bytes encoded; /* the brushes as the log keeps them: equal ones give equal bytes */
     Bytes id, tag;
+    void (*ended)(struct Edit *edit); /* on the submitter's thread */
 
     /* The outcome. Free it with edit_free(). */
     Error error;
@@ -28,12 +29,12 @@ typedef struct Edit {
 
 void edit_free(Edit *edit);
 
-/* Works it out on a snapshot, and sets its outcome as if it will be stored. False on failure. */
+/* Drafts it on a snapshot, and sets its outcome as if it will be stored. False on failure. */
 bool edit_draft(Edit *edit, const Snapshot *base, Scratch *scratch, BrickSource source,
                 const Materials *materials);
 void edit_discard_draft(Edit *edit);
 
-/* Of an edit with a draft. It borrows from the edit. */
+/* The log entry of an edit that has a draft. It borrows from the edit. */
 LogEntry edit_entry(const Edit *edit, int64_t time);
 
 /* Gives it the result of the entry that has its id, or a conflict. `edit` is an Edit. */

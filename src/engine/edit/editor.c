@@ -9,7 +9,8 @@
 /* A batch takes in edits for as long as they keep coming, up to this. */
 #define BATCH_TIME (20 * MILLISECOND)
 
-/* It passes, since no edit would come to a daemon that was taken out of service for it. */
+/* A failed write counts against the daemon only this long: while it is out of service, no edit
+ * comes that could show it to be well again. */
 #define FAILURE_LASTS (30 * SECOND)
 
 enum {
@@ -20,7 +21,11 @@ struct Editor {
     Batch batch;
     Notifier notifier;
     pthread_t thread;
-    int bell; /* an eventfd, so that the thread can wait for it and the store at once */
+    int wake_descriptor; /* an eventfd, so that the thread can wait for it and the store at once */
+
+    /* The owner's. */
+    size_t pending;
+    uint64_t applied;
 
     pthread_mutex_t lock;
     struct cds_list_head waiting, ended, events;
@@ -55,7 +60,7 @@ static void run_batch(Editor *editor)
     for (Edit *edit; clock_now() < deadline && (edit = take_next(editor));)
         batch_add(&editor->batch, edit);
     CDS_LIST_HEAD(ended);
-    batch_commit(&editor->batch, &ended);
+    batch_finish(&editor->batch, &ended);
     if (cds_list_empty(&ended))
         return;
     pthread_mutex_lock(&editor->lock);
@@ -64,7 +69,8 @@ static void run_batch(Editor *editor)
     editor->notifier.notify(editor->notifier.context);
 }
 
-/* Wakes each second in any case, to let go of the past. False when it is time to stop. */
+/* Wakes each second in any case, to drop old snapshots and bricks. False when it is time to stop.
+ */
 static bool await_work(Editor *editor)
 {
     Follower *follower = &editor->batch.follower;
@@ -72,10 +78,10 @@ static bool await_work(Editor *editor)
     const bool is_idle = cds_list_empty(&editor->waiting) && !editor->stopping;
     pthread_mutex_unlock(&editor->lock);
     if (is_idle && (follower->is_cut_off || !follower_is_due(follower))) {
-        struct pollfd bells[] = {{editor->bell, POLLIN, 0},
-                                 {store_wake_descriptor(follower->store), POLLIN, 0}};
-        if (poll(bells, COUNT_OF(bells), IDLE_MS) > 0 && bells[0].revents)
-            eventfd_read(editor->bell, &(eventfd_t){0});
+        struct pollfd descriptors[] = {{editor->wake_descriptor, POLLIN, 0},
+                                       {store_wake_descriptor(follower->store), POLLIN, 0}};
+        if (poll(descriptors, COUNT_OF(descriptors), IDLE_MS) > 0 && descriptors[0].revents)
+            eventfd_read(editor->wake_descriptor, &(eventfd_t){0});
     }
     pthread_mutex_lock(&editor->lock);
     const bool go_on = !editor->stopping;
@@ -98,14 +104,13 @@ static void editor_free(Editor *editor)
     RevisionEvent *next;
     cds_list_for_each_entry_safe (event, next, &editor->events, link)
         free(event);
-    if (editor->bell >= 0)
-        close(editor->bell);
+    if (editor->wake_descriptor >= 0)
+        close(editor->wake_descriptor);
     batch_free(&editor->batch);
     free(editor);
 }
 
-Editor *editor_start(const BatchSettings *settings, const Buffer *obsolete, Notifier notifier,
-                     Error *error)
+Editor *editor_start(const BatchSettings *settings, Notifier notifier, Error *error)
 {
     Editor *editor = malloc(sizeof *editor);
     if (!editor) {
@@ -113,15 +118,14 @@ Editor *editor_start(const BatchSettings *settings, const Buffer *obsolete, Noti
         return NULL;
     }
     *editor = (Editor){.notifier = notifier,
-                       .bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+                       .wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                        .lock = PTHREAD_MUTEX_INITIALIZER};
     CDS_INIT_LIST_HEAD(&editor->waiting);
     CDS_INIT_LIST_HEAD(&editor->ended);
     CDS_INIT_LIST_HEAD(&editor->events);
-    if ((editor->bell >= 0 ||
+    if ((editor->wake_descriptor >= 0 ||
          FAIL(error, ERROR_INTERNAL, "cannot start the editor: %s", strerror(errno))) &&
-        (batch_init(&editor->batch, settings, (RevisionListener){announce, editor, notifier},
-                    obsolete) ||
+        (batch_init(&editor->batch, settings, (RevisionListener){announce, editor, notifier}) ||
          error_no_memory(error)) &&
         thread_start(&editor->thread, "editor", edit_forever, editor, error))
         return editor;
@@ -136,17 +140,18 @@ void editor_stop(Editor *editor)
     pthread_mutex_lock(&editor->lock);
     editor->stopping = true;
     pthread_mutex_unlock(&editor->lock);
-    eventfd_write(editor->bell, 1);
+    eventfd_write(editor->wake_descriptor, 1);
     pthread_join(editor->thread, NULL);
     editor_free(editor);
 }
 
 void editor_submit(Editor *editor, Edit *edit)
 {
+    editor->pending++;
     pthread_mutex_lock(&editor->lock);
     cds_list_add_tail(&edit->link, &editor->waiting);
     pthread_mutex_unlock(&editor->lock);
-    eventfd_write(editor->bell, 1);
+    eventfd_write(editor->wake_descriptor, 1);
 }
 
 bool editor_withdraw(Editor *editor, Edit *edit)
@@ -165,8 +170,8 @@ bool editor_withdraw(Editor *editor, Edit *edit)
     return in_time;
 }
 
-void editor_collect(Editor *editor, void (*hear)(void *context, const RevisionEvent *event),
-                    void (*receive)(Edit *edit), void *context)
+void editor_collect(Editor *editor, void (*published)(void *context, const RevisionEvent *event),
+                    void *context)
 {
     CDS_LIST_HEAD(events);
     CDS_LIST_HEAD(ended);
@@ -180,29 +185,36 @@ void editor_collect(Editor *editor, void (*hear)(void *context, const RevisionEv
     RevisionEvent *event;
     RevisionEvent *later;
     cds_list_for_each_entry_safe (event, later, &events, link) {
-        hear(context, event);
+        published(context, event);
         free(event);
     }
     Edit *edit;
     Edit *next;
-    cds_list_for_each_entry_safe (edit, next, &ended, link)
-        receive(edit);
+    cds_list_for_each_entry_safe (edit, next, &ended, link) {
+        editor->pending--;
+        editor->applied += edit->error.code == ERROR_NONE && !edit->is_repeat;
+        edit->ended(edit);
+    }
 }
 
-const BatchStats *editor_stats(const Editor *editor)
+EditorStats editor_stats(const Editor *editor)
 {
-    return &editor->batch.stats;
-}
-
-uint64_t editor_revisions_followed(const Editor *editor)
-{
-    return editor->batch.follower.revisions;
+    const Batch *batch = &editor->batch;
+    const WriteCounts *counts = &batch->writer.counts;
+    return (EditorStats){.pending = editor->pending,
+                         .applied = editor->applied,
+                         .transactions = counts->transactions,
+                         .conflicts = counts->conflicts,
+                         .failures = counts->failures,
+                         .bricks_read = batch->drafter.bricks_read,
+                         .bricks_written = counts->bricks,
+                         .revisions_followed = batch->follower.revisions};
 }
 
 const char *editor_problem(const Editor *editor)
 {
-    const int64_t failed_at = editor->batch.stats.failed_at;
-    if (store_has_diverged(editor->batch.settings.store))
+    const int64_t failed_at = editor->batch.failed_at;
+    if (store_has_diverged(editor->batch.follower.store))
         return "The database has another history. Bring the right one back, or restart it.\n";
     if (follower_is_behind(&editor->batch.follower))
         return "It has fallen behind: it cannot follow the database.\n";

@@ -7,9 +7,8 @@
 
 typedef struct Editor Editor;
 
-/* See batch_init(). NULL on failure. */
-Editor *editor_start(const BatchSettings *settings, const Buffer *obsolete, Notifier notifier,
-                     Error *error);
+/* The notifier is told when there is something to collect. NULL on failure. */
+Editor *editor_start(const BatchSettings *settings, Notifier notifier, Error *error);
 
 /* Requires that every edit has been collected. Accepts NULL. */
 void editor_stop(Editor *editor);
@@ -20,13 +19,19 @@ void editor_submit(Editor *editor, Edit *edit);
 /* Ends an edit with `cancelled`, unless it has started. It must still be collected. */
 bool editor_withdraw(Editor *editor, Edit *edit);
 
-/* Tells of each new revision in order, and then hands over each edit that has ended. */
-void editor_collect(Editor *editor, void (*hear)(void *context, const RevisionEvent *event),
-                    void (*receive)(Edit *edit), void *context);
+/* Calls `published` for each new revision in order, and then `ended` of each edit that has. */
+void editor_collect(Editor *editor, void (*published)(void *context, const RevisionEvent *event),
+                    void *context);
 
-/* These are for any thread. */
-const BatchStats *editor_stats(const Editor *editor);
-uint64_t editor_revisions_followed(const Editor *editor);
+typedef struct EditorStats {
+    size_t pending;   /* submitted and not yet collected */
+    uint64_t applied; /* not counting repeats */
+    uint64_t transactions, conflicts, failures;
+    uint64_t bricks_read, bricks_written;
+    uint64_t revisions_followed;
+} EditorStats;
+
+EditorStats editor_stats(const Editor *editor);
 
 /* Why it cannot store or follow edits, or NULL. */
 const char *editor_problem(const Editor *editor);

@@ -7,7 +7,7 @@
 #include "base/thread.h"
 #include "engine/cache/timeline.h"
 
-/* That a revision was published. One allocation. */
+/* Says that a revision was published, and which level-0 samples it wrote. One allocation. */
 typedef struct RevisionEvent {
     struct cds_list_head link;
     uint64_t revision;
@@ -30,8 +30,8 @@ typedef struct Follower {
     Store *store;       /* borrowed */
     Timeline *timeline; /* borrowed */
     RevisionListener listener;
-    bool is_notified;
-    Error trouble; /* why the last try failed, if it did */
+    bool is_notified; /* the store may have revisions that this daemon lacks */
+    Error trouble;    /* why the last try failed, if it did */
 
     /* For any thread. */
     atomic_bool is_cut_off;

@@ -1,36 +1,73 @@
 #include "engine/edit/obsolete.h"
 
+enum {
+    SPARE_DELETIONS = 16,     /* beyond as many bricks as the transaction adds */
+    IDLE_DELETIONS = 2048,    /* in a transaction with no edits */
+    SHARED_DELETIONS = 32768, /* once a second, since there they take a statement of their own */
+};
+
+/* Other daemons may learn of an edit this much later, and be healthy all the same. */
+#define SHARED_GRACE (STORE_WAIT_MS * MILLISECOND)
+
 typedef struct Replaced {
     BrickVersion version;
     int64_t at;
 } Replaced;
 
-void litter_add(Litter *litter, BrickVersion version, int64_t replaced_at)
+static void add(ObsoleteBricks *obsolete, BrickVersion version, int64_t replaced_at)
 {
     Replaced replaced = {version, replaced_at};
-    BUFFER_PUSH(&litter->items, replaced);
-    litter->items.failed = false;
+    BUFFER_PUSH(&obsolete->items, replaced);
+    obsolete->items.failed = false;
 }
 
-void litter_list_due(const Litter *litter, size_t most, Buffer *due)
+void obsolete_init(ObsoleteBricks *obsolete, const Store *store, int64_t history_time,
+                   const Buffer *found)
 {
-    const size_t end = MIN(BUFFER_COUNT(&litter->items, Replaced), litter->gone + most);
-    const Replaced *items = BUFFER_ITEMS(&litter->items, Replaced);
-    const int64_t before = clock_now() - litter->window;
-    for (size_t i = litter->gone; i < end && items[i].at < before; i++)
-        BUFFER_PUSH(due, items[i].version);
+    const bool is_shared = store_is_shared(store);
+    *obsolete = (ObsoleteBricks){history_time + is_shared * SHARED_GRACE, .is_shared = is_shared};
+    for (size_t i = 0; i < BUFFER_COUNT(found, BrickVersion); i++)
+        add(obsolete, BUFFER_ITEMS(found, BrickVersion)[i], is_shared ? clock_now() : INT64_MIN);
 }
 
-void litter_forget(Litter *litter, size_t count)
+void obsolete_free(ObsoleteBricks *obsolete)
 {
-    litter->gone += count;
-    if (litter->gone > BUFFER_COUNT(&litter->items, Replaced) / 2) {
-        buffer_consume(&litter->items, litter->gone * sizeof(Replaced));
-        litter->gone = 0;
+    buffer_free(&obsolete->items);
+}
+
+void obsolete_add(ObsoleteBricks *obsolete, BrickVersion version)
+{
+    add(obsolete, version, clock_now());
+}
+
+static size_t deletions_allowed(ObsoleteBricks *obsolete, const Transaction *transaction)
+{
+    if (!obsolete->is_shared) {
+        return transaction->entries.size > 0
+                   ? BUFFER_COUNT(&transaction->bricks, StoredBrick) + SPARE_DELETIONS
+                   : IDLE_DELETIONS;
     }
+    if (clock_now() - obsolete->listed_at <= SECOND)
+        return 0;
+    obsolete->listed_at = clock_now();
+    return SHARED_DELETIONS;
 }
 
-void litter_free(Litter *litter)
+void obsolete_add_deletions(ObsoleteBricks *obsolete, Transaction *transaction)
 {
-    buffer_free(&litter->items);
+    const size_t most = deletions_allowed(obsolete, transaction);
+    const size_t end = MIN(BUFFER_COUNT(&obsolete->items, Replaced), obsolete->deleted + most);
+    const Replaced *items = BUFFER_ITEMS(&obsolete->items, Replaced);
+    const int64_t before = clock_now() - obsolete->keep_time;
+    for (size_t i = obsolete->deleted; i < end && items[i].at < before; i++)
+        BUFFER_PUSH(&transaction->obsolete, items[i].version);
+}
+
+void obsolete_forget(ObsoleteBricks *obsolete, const Transaction *transaction)
+{
+    obsolete->deleted += BUFFER_COUNT(&transaction->obsolete, BrickVersion);
+    if (obsolete->deleted > BUFFER_COUNT(&obsolete->items, Replaced) / 2) {
+        buffer_consume(&obsolete->items, obsolete->deleted * sizeof(Replaced));
+        obsolete->deleted = 0;
+    }
 }

@@ -1,20 +1,28 @@
-/* Bricks that have been replaced, until no read can want them and they are deleted.
- * It belongs to the editor's thread. All zeros but `window` is empty. */
+/* Versions of bricks that later ones have replaced. Each stays in the store until no read can want
+ * it, and is then deleted along with some later write. It belongs to the editor's thread. */
 #pragma once
 
 #include "engine/store/store.h"
 
-typedef struct Litter {
-    int64_t window; /* how long each stays in the store */
-    Buffer items;   /* oldest first */
-    size_t gone;
-} Litter;
+typedef struct ObsoleteBricks {
+    int64_t keep_time;
+    bool is_shared;    /* other daemons read the store too */
+    int64_t listed_at; /* when deletions were last listed, in a shared store */
+    Buffer items;      /* oldest first */
+    size_t deleted;    /* how many of the items are gone */
+} ObsoleteBricks;
 
-/* One that cannot be listed for want of memory is found again at the next start. */
-void litter_add(Litter *litter, BrickVersion version, int64_t replaced_at);
+/* `history_time` is how far back reads may reach. `found` lists each BrickVersion that was obsolete
+ * when the store was opened. */
+void obsolete_init(ObsoleteBricks *obsolete, const Store *store, int64_t history_time,
+                   const Buffer *found);
+void obsolete_free(ObsoleteBricks *obsolete);
 
-/* Appends the oldest that are due, as BrickVersion. They stay listed until they are forgotten. */
-void litter_list_due(const Litter *litter, size_t most, Buffer *due);
-void litter_forget(Litter *litter, size_t count);
+/* A version that cannot be noted for want of memory is found again at the next start. */
+void obsolete_add(ObsoleteBricks *obsolete, BrickVersion version);
 
-void litter_free(Litter *litter);
+/* Has a transaction delete the oldest that are due, but not so many as to delay its edits. */
+void obsolete_add_deletions(ObsoleteBricks *obsolete, Transaction *transaction);
+
+/* Drops those from the list, once the transaction is stored. */
+void obsolete_forget(ObsoleteBricks *obsolete, const Transaction *transaction);

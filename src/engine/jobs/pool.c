@@ -1,5 +1,5 @@
 /* Invariants, all under the lock:
- * - A queue is in its tier's `turns` exactly when it has jobs.
+ * - A queue is in its class's `turns` exactly when it has jobs.
  * - A submitted job is in its queue, on a worker, parked, or in `ended`. */
 #include "engine/jobs/pool.h"
 

@@ -1,9 +1,9 @@
 /* The worker threads.
  *
- * The tiers that have work share the workers' time equally, so a query does not wait for a queue of
- * chunks. Within a tier, each client has a queue, and queues take turns of one time slice, so one
- * client's backlog does not delay another's. A worker never waits for another job: a job that must
- * wait is parked. One thread, the owner, submits jobs and collects them. */
+ * The classes of job that have work share the workers' time equally, so a query does not wait
+ * behind a backlog of chunks. Within a class, each client has a queue, and queues take turns of one
+ * time slice, so one client's backlog does not delay another's. A worker never waits for another
+ * job: a job that must wait is parked. One thread, the owner, submits jobs and collects them. */
 #pragma once
 
 #include <stdatomic.h>

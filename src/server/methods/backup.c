@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "server/call.h"
+#include "server/methods/methods.h"
+#include "server/session/task.h"
 
 #define PIECE_BYTES (2 * MIB)
 
@@ -21,21 +22,20 @@ static void close_backup(Backup *backup)
     backup->fd = -1;
 }
 
-static Outcome backup_run(Task *task, const Reader *reader, int64_t deadline)
+static Outcome backup_run(Read *read, const Reader *reader, int64_t deadline)
 {
     (void)reader, (void)deadline;
-    BackupTask *job = (BackupTask *)task;
+    BackupTask *job = (BackupTask *)read;
     Backup *backup = &job->backup;
     if (job->offset == 0) {
         close_backup(backup);
-        if (!store_back_up(task->connection->server->clerk_store, &task->job.cancelled, backup,
-                           &task->error))
+        if (!read_back_up(read, backup))
             return OUTCOME_FAILED;
     }
     size_t size = MIN(backup->size - job->offset, PIECE_BYTES);
-    bool ok = (buffer_reserve(&job->piece, size) || error_no_memory(&task->error)) &&
+    bool ok = (buffer_reserve(&job->piece, size) || error_no_memory(&read->error)) &&
               (pread(backup->fd, job->piece.data, size, (off_t)job->offset) == (ssize_t)size ||
-               file_failed(&task->error, "read", "the backup"));
+               file_failed(&read->error, "read", "the backup"));
     job->piece.size = ok ? size : 0;
     if (!ok || job->offset + size == backup->size)
         close_backup(backup);
@@ -50,8 +50,8 @@ static void backup_write(Task *task, Buffer *out)
     put_uint(out, "size", job->backup.size);
     put_uint(out, "offset", job->offset);
     put_bytes(out, "data", job->piece.data, job->piece.size);
-    close_backup(&task->connection->backup);
-    task->connection->backup = job->backup;
+    close_backup(&task->session->backup);
+    task->session->backup = job->backup;
     job->backup.fd = -1;
 }
 
@@ -63,9 +63,9 @@ static void backup_release(Task *task)
 
 bool method_backup(Call *call)
 {
-    static const TaskKind kind = {backup_run, backup_write, backup_release, .on_clerk = true};
+    static const TaskKind kind = {backup_run, backup_write, backup_release, .uses_store = true};
     static const char *const keys[] = {"offset", NULL};
-    Backup *held = &call->connection->backup;
+    Backup *held = &call->session->backup;
     Args args = args_open(call->args, keys, 0, &call->error);
     int64_t offset = 0;
     args_integer(args, "offset", 0, INT64_MAX, &offset);

@@ -1,6 +1,8 @@
 #include "wire/chunk.h"
 
-#include "server/call.h"
+#include "server/methods/methods.h"
+#include "server/methods/shapes.h"
+#include "server/session/task.h"
 
 enum {
     MAX_ETAG = 256
@@ -17,23 +19,23 @@ typedef struct ChunkTask {
     bool missed;
 } ChunkTask;
 
-static Outcome chunk_run(Task *task, const Reader *reader, int64_t deadline)
+static Outcome chunk_run(Read *read, const Reader *reader, int64_t deadline)
 {
     (void)deadline;
-    ChunkTask *chunk = (ChunkTask *)task;
+    ChunkTask *chunk = (ChunkTask *)read;
     chunk->missed = reader->scratch != NULL;
     return chunks_get_as(reader, chunk->key, chunk->mask, chunk->format, &chunk->item,
-                         &task->error);
+                         &read->error);
 }
 
 static void chunk_write(Task *task, Buffer *out)
 {
     const ChunkTask *chunk = (ChunkTask *)task;
-    Counters *counters = &task->connection->server->counters;
+    Counters *counters = &task->session->service->counters;
     ++*(chunk->missed ? &counters->chunk_misses : &counters->chunk_hits);
     EncodedChunk reply = {chunk->key,
                           chunk->mask,
-                          task->snapshot->revision,
+                          task->read.snapshot->revision,
                           chunk->format,
                           chunk->item->value,
                           chunk->item->digest,
@@ -65,7 +67,7 @@ bool method_chunk(Call *call)
     static const TaskKind kind = {.run = chunk_run,
                                   .write_result = chunk_write,
                                   .release = chunk_release,
-                                  .tier = JOB_LOADING};
+                                  .job_class = JOB_LOADING};
     static const char *const keys[] = {"lod",    "x",    "y",         "z", "mask",
                                        "format", "etag", MOMENT_KEYS, NULL};
 

@@ -1,8 +1,9 @@
 #include <unistr.h>
 
-#include "server/call.h"
 #include "server/limits.h"
-#include "server/shapes.h"
+#include "server/methods/methods.h"
+#include "server/methods/shapes.h"
+#include "server/session/task.h"
 
 typedef struct EditTask {
     Task task;
@@ -28,21 +29,16 @@ static void edit_release(Task *task)
     buffer_free(&((EditTask *)task)->encoded);
 }
 
-static bool edit_withdraw(Task *task)
+static bool edit_cancel(Task *task)
 {
-    return editor_withdraw(task->connection->server->world.editor, &((EditTask *)task)->edit);
+    return world_cancel_edit(task->session->service->world, &((EditTask *)task)->edit);
 }
 
-void edit_receive(Edit *edit)
+static void on_edit_ended(Edit *edit)
 {
     Task *task = &CONTAINER_OF(edit, EditTask, edit)->task;
-    Server *server = task->connection->server;
-    bool ok = edit->error.code == ERROR_NONE;
-    server->edits_pending--;
-    server->counters.edits += ok && !edit->is_repeat;
-    task->error = edit->error;
-    connection_wake(task->connection);
-    task_finish(task, ok ? OUTCOME_DONE : OUTCOME_FAILED);
+    task->read.error = edit->error;
+    task_finish(task, edit->error.code == ERROR_NONE);
 }
 
 static void check_size(Args args, const Shape *shape, double cell_size)
@@ -57,17 +53,17 @@ static void check_size(Args args, const Shape *shape, double cell_size)
 }
 
 /* Also appends it to `encoded`, with every default spelled out, so that a retry compares equal. */
-static bool read_brush(const Server *server, const Value *map, Brush *brush, Buffer *encoded,
+static bool read_brush(const World *world, const Value *map, Brush *brush, Buffer *encoded,
                        Error *error)
 {
     static const char *const own_keys[] = {"op", "strength", "height", NULL};
-    const double cell_size = server_cell_size(server);
+    const double cell_size = world_cell_size(world);
     Args args = shape_args_open(map, own_keys, 1, error);
     ShapeSpec spec = SHAPE_DEFAULTS;
     int op = 0;
     args_choice(args, "op", ops, &op);
     *brush = (Brush){.op = (BrushOp)op, .strength = 1};
-    args_shape(args, server, &spec, &brush->shape);
+    args_shape(args, world, &spec, &brush->shape);
 
     double height = brush->shape.center.y * cell_size;
     double extent = WORLD_CELLS * cell_size;
@@ -81,7 +77,7 @@ static bool read_brush(const Server *server, const Value *map, Brush *brush, Buf
     if (!args_ok(args))
         return false;
 
-    pack_shape(encoded, &spec, server_materials(server),
+    pack_shape(encoded, &spec, world_materials(world),
                1 + (op == BRUSH_SMOOTH || op == BRUSH_FLATTEN));
     put_string(encoded, "op", ops[op]);
     if (op == BRUSH_SMOOTH)
@@ -112,7 +108,7 @@ static bool read_edit(Call *call, Args args, List list, EditTask *job)
         args_fail(args, "id must not be empty; leave it out instead");
     pack_array(&job->encoded, list.count);
     for (size_t i = 0; i < list.count && args_ok(args); i++) {
-        if (!read_brush(call->server, &list.items[i], &job->brushes[i], &job->encoded, args.error))
+        if (!read_brush(call->world, &list.items[i], &job->brushes[i], &job->encoded, args.error))
             error_prefix(args.error, "brushes[%zu]: ", i);
     }
     edit->brushes = job->brushes;
@@ -124,7 +120,7 @@ static bool read_edit(Call *call, Args args, List list, EditTask *job)
 bool method_edit(Call *call)
 {
     static const TaskKind kind = {
-        .write_result = edit_write, .release = edit_release, .withdraw = edit_withdraw};
+        .write_result = edit_write, .release = edit_release, .cancel = edit_cancel};
     static const char *const keys[] = {"brushes", "id", "tag", NULL};
     Args args = args_open(call->args, keys, 1, &call->error);
     List list = {0};
@@ -138,8 +134,8 @@ bool method_edit(Call *call)
         task_destroy(&job->task);
         return false;
     }
-    call->server->edits_pending++;
+    job->edit.ended = on_edit_ended;
     task_enlist(&job->task, size + job->encoded.size);
-    editor_submit(call->server->world.editor, &job->edit);
+    world_edit(call->world, &job->edit);
     return true;
 }

@@ -1,6 +1,8 @@
-#include "server/call.h"
+#include "engine/watch.h"
 #include "server/limits.h"
-#include "server/shapes.h"
+#include "server/methods/methods.h"
+#include "server/methods/shapes.h"
+#include "server/session/task.h"
 
 #define PAGE_BYTES (2 * MIB)
 
@@ -58,65 +60,38 @@ static void pack_entry(Buffer *out, const LogEntry *entry, Box box, double cell_
 
 static bool is_finished(const LogTask *log)
 {
-    return log->scanned >= log->task.snapshot->revision || log->count == log->limit ||
+    return log->scanned >= log->task.read.snapshot->revision || log->count == log->limit ||
            log->entries.size >= PAGE_BYTES;
 }
 
-typedef struct Scan {
-    Task *task;
-    uint64_t *scanned;
-    bool (*visit)(Task *task, const LogEntry *entry);
-    int64_t deadline;
-    int count;
-} Scan;
-
-static bool scan_entry(void *context, const LogEntry *entry)
+static bool take_entry(void *context, const LogEntry *entry)
 {
-    Scan *scan = context;
-    if (entry->revision != *scan->scanned + 1)
-        return false;
-    ++*scan->scanned;
-    return scan->visit(scan->task, entry) &&
-           (++scan->count % LOG_PAGE != 0 || clock_now() < scan->deadline);
-}
-
-bool task_scan_log(Task *task, uint64_t *scanned, bool (*visit)(Task *task, const LogEntry *entry),
-                   int64_t deadline)
-{
-    uint64_t from = *scanned;
-    return store_scan_log(task->connection->server->clerk_store, from, scan_entry,
-                          &(Scan){task, scanned, visit, deadline, 0}, &task->error) &&
-           (*scanned > from || entry_missing(&task->error));
-}
-
-static bool take_entry(Task *task, const LogEntry *entry)
-{
-    LogTask *log = (LogTask *)task;
+    LogTask *log = context;
     if (matches(log, entry)) {
-        pack_entry(&log->entries, entry, log->box, task->snapshot->field->cell_size);
+        pack_entry(&log->entries, entry, log->box, log->task.read.snapshot->field->cell_size);
         log->count++;
     }
     return !is_finished(log);
 }
 
-static Outcome log_run(Task *task, const Reader *reader, int64_t deadline)
+static Outcome log_run(Read *read, const Reader *reader, int64_t deadline)
 {
     (void)reader;
-    LogTask *log = (LogTask *)task;
-    if (!is_finished(log) && !task_scan_log(task, &log->scanned, take_entry, deadline))
+    LogTask *log = (LogTask *)read;
+    if (!is_finished(log) && !read_scan_log(read, &log->scanned, take_entry, log, deadline))
         return OUTCOME_FAILED;
-    return is_finished(log) ? outcome_of_buffer(&log->entries, &task->error) : OUTCOME_YIELDED;
+    return is_finished(log) ? outcome_of_buffer(&log->entries, &read->error) : OUTCOME_YIELDED;
 }
 
 static void log_write_page(Task *task, Buffer *out)
 {
     const LogTask *log = (LogTask *)task;
     pack_map(out, 3);
-    put_uint(out, "revision", task->snapshot->revision);
+    put_uint(out, "revision", task->read.snapshot->revision);
     put_array(out, "entries", (size_t)log->count);
     buffer_append(out, log->entries.data, log->entries.size);
     pack_string(out, "next");
-    if (log->scanned < task->snapshot->revision)
+    if (log->scanned < task->read.snapshot->revision)
         pack_uint(out, log->scanned);
     else
         pack_nil(out);
@@ -129,7 +104,7 @@ static void log_release(Task *task)
 
 bool method_log(Call *call)
 {
-    static const TaskKind kind = {log_run, log_write_page, log_release, .on_clerk = true};
+    static const TaskKind kind = {log_run, log_write_page, log_release, .uses_store = true};
     static const char *const keys[] = {"since",   "tag",   "min",       "max", "from_time",
                                        "to_time", "limit", MOMENT_KEYS, NULL};
     Args args = args_open(call->args, keys, 0, &call->error);
@@ -141,7 +116,7 @@ bool method_log(Call *call)
     Text tag = {0};
     log->limit = 100;
     log->time = (Range){-INFINITY, INFINITY};
-    log->box = args_box(args, server_cell_size(call->server));
+    log->box = args_box(args, world_cell_size(call->world));
     log->by_box = value_get(args.map, "min") || value_get(args.map, "max");
     log->by_tag = args_text(args, "tag", MAX_LABEL_BYTES, &tag);
     args_integer(args, "since", 0, INT64_MAX, &since);

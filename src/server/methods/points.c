@@ -1,7 +1,8 @@
 /* `height` and `sample`. */
 #include "engine/query/points.h"
-#include "server/bulk.h"
 #include "server/limits.h"
+#include "server/methods/bulk.h"
+#include "server/methods/methods.h"
 
 typedef struct Points {
     Bulk bulk;

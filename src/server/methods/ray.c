@@ -1,9 +1,10 @@
 /* `ray` and `rays`. */
 #include <stdlib.h>
 
-#include "server/bulk.h"
 #include "server/limits.h"
-#include "server/shapes.h"
+#include "server/methods/bulk.h"
+#include "server/methods/methods.h"
+#include "server/methods/shapes.h"
 
 #define OPTION_KEYS "t_min", "mode", "surface", "lod", "shapes", MOMENT_KEYS
 
@@ -54,7 +55,7 @@ static Outcome answer_ray(Slice *slice, const QueryContext *turn)
     return outcome;
 }
 
-static void read_solids(Args args, const Server *server, Solids *solids)
+static void read_solids(Args args, const World *world, Solids *solids)
 {
     static const char *const own_keys[] = {"op", NULL};
     List list;
@@ -71,7 +72,7 @@ static void read_solids(Args args, const Server *server, Solids *solids)
         int op = OP_ADD;
         args_choice(own, "op", shape_op_names, &op);
         spec.op = (ShapeOp)op;
-        args_shape(own, server, &spec, &solids->shapes[solids->count]);
+        args_shape(own, world, &spec, &solids->shapes[solids->count]);
         if (!args_ok(own))
             error_prefix(args.error, "shapes[%zu]: ", solids->count);
     }
@@ -91,7 +92,7 @@ static Rays *rays_create(Call *call, Args args, const BulkKind *kind, size_t cou
     args_choice(args, "surface", surfaces, &surface);
     args_integer(args, "lod", 0, MAX_LOD, &lod);
     args_number(args, "t_min", 0, INFINITY, &rays->t_min);
-    read_solids(args, call->server, &rays->bulk.solids);
+    read_solids(args, call->world, &rays->bulk.solids);
     rays->options = (RayOptions){(RayMode)mode, (Surface)surface, (int)lod, &rays->bulk.solids};
     rays->bulk.own_pairs = mode == RAY_FIRST ? 2 : 1;
     return rays;

@@ -1,5 +1,6 @@
-#include "server/bulk.h"
 #include "server/limits.h"
+#include "server/methods/bulk.h"
+#include "server/methods/methods.h"
 
 typedef struct SweepQuery {
     Bulk bulk;
@@ -24,7 +25,7 @@ bool method_sweep(Call *call)
     static const BulkKind kind = {.answer = answer_sweep};
     static const char *const keys[] = {"origin",      "direction", "t_max", "radius",
                                        "half_height", MOMENT_KEYS, NULL};
-    const double cell_size = server_cell_size(call->server);
+    const double cell_size = world_cell_size(call->world);
     Args args = args_open(call->args, keys, 4, &call->error);
     Ray path = {0};
     Body body = {0};

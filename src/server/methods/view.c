@@ -1,11 +1,12 @@
-#include "server/call.h"
 #include "server/limits.h"
-#include "server/quota.h"
-#include "server/stream.h"
+#include "server/methods/methods.h"
+#include "server/methods/stream.h"
+#include "server/session/quota.h"
+#include "server/session/task.h"
 
 static ViewRequest read_request(Args args, double cell_size)
 {
-    ViewRequest request = {.wait_until = clock_now() + REVISION_WAIT_MS * MILLISECOND};
+    ViewRequest request = {0};
     double radius = 0;
     double near = 64;
     int format = FORMAT_PACKED;
@@ -48,52 +49,24 @@ static bool read_have(Args args, Buffer *etags)
     return true;
 }
 
-static View *find_or_create(Call *call, int64_t id)
-{
-    size_t count = 0;
-    View *view;
-    cds_list_for_each_entry (view, &call->connection->views, link) {
-        if (view->id == id)
-            return view;
-        count++;
-    }
-    if (count >= MAX_VIEWS) {
-        error_set(&call->error, ERROR_TOO_LARGE, "a connection may have %zu views", MAX_VIEWS);
-        return NULL;
-    }
-    view = view_create(call->connection, id);
-    if (!view)
-        error_no_memory(&call->error);
-    return view;
-}
-
 bool method_view(Call *call)
 {
     static const char *const keys[] = {"position", "radius", "near",         "id", "format",
                                        "max_rate", "have",   "min_revision", NULL};
     Args args = args_open(call->args, keys, 2, &call->error);
-    ViewRequest request = read_request(args, server_cell_size(call->server));
+    ViewRequest request = read_request(args, world_cell_size(call->world));
     int64_t id = 0;
     Buffer etags = {0};
     args_integer(args, "id", 0, INT64_MAX, &id);
     bool has_etags = read_have(args, &etags);
-    bool is_admitted = args_ok(args) &&
-                       (request.viewpoint.radius == 0 || quota_admit(call->connection, args.error));
-    View *view = is_admitted ? find_or_create(call, id) : NULL;
-    if (!view) {
+    bool is_admitted =
+        args_ok(args) && (request.viewpoint.radius == 0 || quota_admit(call->session, args.error));
+    Stream *stream = is_admitted ? stream_find_or_create(call->session, id, args.error) : NULL;
+    if (!stream) {
         buffer_free(&etags);
         return false;
     }
-    if (has_etags)
-        view_set_have(view, etags);
-    size_t bytes = sizeof *view + view->have.capacity + plan_bytes(request.viewpoint);
-    quota_charge(call->connection, view->charged, bytes);
-    view->charged = bytes;
-    view->latest = request;
-    view->unanswered = true;
-    view->failed = false;
-    view->retry_at = 0;
-    pack_counts(call_reply(call),
-                &(Count){"revision", timeline_revision(call->server->world.timeline)}, 1);
+    stream_request(stream, &request, has_etags ? &etags : NULL);
+    pack_counts(call_reply(call), &(Count){"revision", world_revision(call->world)}, 1);
     return true;
 }

@@ -178,10 +178,10 @@ TEST(what_was_built_keeps_its_shape_and_material_from_afar_without_fine_bricks)
     test_brush(world, test_sphere(BRUSH_ADD, center, 30, 200));
     REQUIRE(test_world_reopen(world, &(Error){0}));
     for (int lod = MAX_LOD; lod >= 0; lod--) {
-        uint64_t read = pager_bricks_read(world->world.pager);
+        uint64_t read = pager_bricks_read(world->world->pager);
         Soup soup = soup_at_origin(world, lod);
         assert_sealed(&soup, NULL);
-        assert_true(lod < 2 || pager_bricks_read(world->world.pager) - read == 1);
+        assert_true(lod < 2 || pager_bricks_read(world->world->pager) - read == 1);
         for (size_t i = 0; i < 3 * soup_count(&soup); i++)
             assert_near(vec3_length(vec3_sub(corner_of(&soup, i), center)), 30,
                         0.03 + (1 << lod) / 500.0);
@@ -195,12 +195,12 @@ TEST(a_small_dig_leaves_other_chunks_and_coarse_levels_cached)
 {
     TestWorld *world = test_world(PLANE_WORLD(0.5));
     test_digest(world);
-    uint64_t made = world->world.chunks.primaries_made;
+    uint64_t made = world->world->chunks.primaries_made;
     /* Between the lines of level 3, and clear of every face at the levels below. */
     test_brush(world, test_sphere(BRUSH_SUBTRACT, vec3(12, 4, 12), 0.3, 0));
     test_brush(world, test_sphere(BRUSH_ADD, vec3(12, 4, 12), 0.9, 0));
     test_digest(world);
-    assert_int_equal(world->world.chunks.primaries_made - made, 3);
+    assert_int_equal(world->world->chunks.primaries_made - made, 3);
     test_world_free(world);
 }
 
@@ -242,12 +242,12 @@ TEST(an_old_revision_is_right_after_its_bricks_were_evicted_and_replaced)
         digests[revision] = test_digest(world);
         test_brush(world, test_random_brush(&random, ORIGIN, 6));
     }
-    uint64_t read = pager_bricks_read(world->world.pager);
+    uint64_t read = pager_bricks_read(world->world->pager);
     for (int revision = 0; revision < REVISIONS; revision += 3) {
-        test_read(world, timeline_at(world->world.timeline, (uint64_t)revision));
+        test_read(world, timeline_at(world->world->timeline, (uint64_t)revision));
         assert_int_equal(test_digest(world), digests[revision]);
     }
-    assert_true(pager_bricks_read(world->world.pager) > read);
+    assert_true(pager_bricks_read(world->world->pager) > read);
     test_world_free(world);
 }
 
@@ -256,9 +256,9 @@ TEST(the_past_keeps_to_its_memory_budget)
     TestWorld *world = test_world(PLANE_WORLD(0.5) "[server]\nhistory_memory = 1MiB\n");
     for (int i = 0; i < 300; i++)
         test_brush(world, test_sphere(BRUSH_SUBTRACT, vec3(i * 40, 0, 0), 2, 0));
-    uint64_t oldest = timeline_oldest(world->world.timeline);
+    uint64_t oldest = timeline_oldest(world->world->timeline);
     assert_in_range(oldest, 1, 280);
-    assert_null(timeline_at(world->world.timeline, oldest - 1));
+    assert_null(timeline_at(world->world->timeline, oldest - 1));
     test_world_free(world);
 }
 

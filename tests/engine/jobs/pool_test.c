@@ -90,8 +90,8 @@ static uint64_t hash_of_world(int workers, const char *simd)
         submit(pool, &queues[i % 4], &jobs[i]);
     }
     finish(pool);
-    assert_int_equal(world->world.chunks.primaries_made, 96);
-    assert_int_equal(world->world.chunks.secondaries_made, 80);
+    assert_int_equal(world->world->chunks.primaries_made, 96);
+    assert_int_equal(world->world->chunks.secondaries_made, 80);
 
     uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(jobs); i++)

@@ -180,9 +180,9 @@ TEST(terrain_that_is_not_cached_is_made)
 {
     TestWorld *world = test_world(EMPTY_WORLD SPHERE("0 0 0", 500));
     assert_near(first_hit(world, vec3(0, 600, 0), DOWN, 1000).hit.t, 100, 0.01);
-    uint64_t made = world->world.chunks.primaries_made;
+    uint64_t made = world->world->chunks.primaries_made;
     assert_near(first_hit(world, vec3(0, 600, 0), DOWN, 1000).hit.t, 100, 0.01);
-    assert_int_equal(world->world.chunks.primaries_made, made);
+    assert_int_equal(world->world->chunks.primaries_made, made);
     assert_near(first_hit(world, vec3(0, 1e12, 0), DOWN, 2e12).hit.position.y, 500, 0.01);
     test_world_free(world);
 }
@@ -232,11 +232,11 @@ TEST(the_work_limit_is_an_error_cached_or_not_and_spares_empty_space)
                          ERROR_TOO_LARGE);
         assert_int_equal(first_hit(world, grazing, vec3(1, 0, 0), limit - 40).error, ERROR_NONE);
     }
-    uint64_t made = world->world.chunks.primaries_made;
+    uint64_t made = world->world->chunks.primaries_made;
     Traced high = first_hit(world, vec3(-2e7, 3, 0), vec3(1, 0, 0.1), 1e9);
     assert_true(high.error == ERROR_NONE && !high.has_hit);
     assert_int_equal(spans_of(world, vec3(0, -9, 0), vec3(1, 0, 0), 1e7).span_count, 1);
-    assert_int_equal(world->world.chunks.primaries_made, made);
+    assert_int_equal(world->world->chunks.primaries_made, made);
     test_world_free(world);
 }
 

@@ -117,7 +117,7 @@ TEST(marched_noise_and_edits_agree_with_samples_and_make_no_mesh)
                         .has_hit;
         }
         assert_true(hits > 15);
-        assert_int_equal(world->world.chunks.primaries_made, 0);
+        assert_int_equal(world->world->chunks.primaries_made, 0);
         test_world_free(world);
     }
 }

@@ -39,8 +39,8 @@ static void copy_file(int from_folder, int to_folder, const char *name)
 static uint64_t digest_after_crash(const TestWorld *world)
 {
     TestWorld *other = test_world(PLANE_WORLD(0.5));
-    world_close(&other->world);
-    other->world = (World){0};
+    world_close(other->world);
+    other->world = NULL;
     int from = open(world->config.server.data, O_RDONLY | O_DIRECTORY);
     int to = open(other->config.server.data, O_RDONLY | O_DIRECTORY);
     copy_file(from, to, "world.sqlite");
@@ -107,7 +107,7 @@ TEST(edits_that_were_built_on_a_refused_one_do_not_keep_it)
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         brushes[i] = test_random_brush(&random, vec3(0, 0, 0), 6);
         edits[i] = (Edit){.brushes = &brushes[i], .brush_count = 1};
-        editor_submit(world->world.editor, &edits[i]);
+        test_start_edit(world, &edits[i]);
     }
     test_collect(world, COUNT_OF(edits));
     assert_true(disk_heal() && edits[0].error.code == ERROR_UNAVAILABLE);

@@ -1,0 +1,95 @@
+#include "engine/edit/drafter.h"
+
+bool drafter_init(Drafter *drafter, Store *store, Cache *cache, const Materials *materials,
+                  Simd simd)
+{
+    *drafter = (Drafter){store, cache, materials, .scratch = scratch_create(simd)};
+    return drafter->scratch != NULL;
+}
+
+void drafter_free(Drafter *drafter)
+{
+    scratch_destroy(drafter->scratch);
+    codec_free(&drafter->codec);
+}
+
+void drafter_begin(Drafter *drafter, const Snapshot *base, bool checks_log)
+{
+    drafter->checks_log = checks_log;
+    drafter->head = base;
+    drafter->base = base->revision;
+}
+
+static const Brick *load_brick(void *context, BrickVersion version, Error *error)
+{
+    Drafter *drafter = context;
+    /* Until it is stored, a brick stays out of the cache: its revision could yet be given again. */
+    if (version.revision > drafter->base) {
+        const Edit *writer = drafter_edit(drafter, (size_t)(version.revision - drafter->base - 1));
+        return draft_find(writer->draft, version.place)->after;
+    }
+
+    CacheKey key = brick_key(version);
+    const CacheItem *item = cache_find(drafter->cache, &key);
+    if (!item) {
+        drafter->bricks_read++;
+        item = bricks_fetch(drafter->cache, &drafter->codec, drafter->store, version, error);
+    }
+    if (!item && error->code == ERROR_EXPIRED)
+        brick_should_exist(drafter->store, error);
+    if (item && !buffer_append(&drafter->held, &item, sizeof(CacheItem *))) {
+        cache_release(item);
+        error_no_memory(error);
+        return NULL;
+    }
+    return item ? item->value : NULL;
+}
+
+static void find_id_in_log(const Drafter *drafter, Edit *edit)
+{
+    /* Without the log there is no telling whether the edit was applied before. In a shared store,
+     * an earlier try may also be waiting, unseen, for the standby. */
+    if (store_find_edit(drafter->store, edit->id, edit_repeat, edit, &edit->error))
+        edit->is_known_new = !store_is_shared(drafter->store);
+    else
+        edit->error.code = ERROR_IN_DOUBT;
+}
+
+static void find_id_in_run(const Drafter *drafter, Edit *edit)
+{
+    for (size_t i = 0; i < drafter_count(drafter) && !edit->is_repeat; i++) {
+        edit->repeats_draft = edit_has_id(drafter_edit(drafter, i), edit->id);
+        if (edit->repeats_draft)
+            edit_repeat(edit, (LogEntry[]){edit_entry(drafter_edit(drafter, i), 0)});
+    }
+}
+
+void drafter_add(Drafter *drafter, Edit *edit)
+{
+    if (edit->id.data && drafter->checks_log)
+        find_id_in_log(drafter, edit);
+    if (edit->id.data && edit->error.code == ERROR_NONE)
+        find_id_in_run(drafter, edit);
+    if (edit->is_repeat || edit->error.code != ERROR_NONE)
+        return;
+    if (edit_draft(edit, drafter->head, drafter->scratch, (BrickSource){load_brick, drafter},
+                   drafter->materials) &&
+        (buffer_append(&drafter->drafted, &edit, sizeof(Edit *)) ||
+         error_no_memory(&edit->error))) {
+        snapshot_release(drafter->head);
+        drafter->head = snapshot_hold(edit->draft->snapshot);
+    } else {
+        edit_discard_draft(edit);
+    }
+}
+
+void drafter_end(Drafter *drafter)
+{
+    for (size_t i = 0; i < drafter_count(drafter); i++)
+        edit_discard_draft(drafter_edit(drafter, i));
+    for (size_t i = 0; i < BUFFER_COUNT(&drafter->held, CacheItem *); i++)
+        cache_release(BUFFER_ITEMS(&drafter->held, CacheItem *)[i]);
+    buffer_free(&drafter->held);
+    buffer_free(&drafter->drafted);
+    snapshot_release(drafter->head);
+}

@@ -1,0 +1,113 @@
+#include "engine/edit/writer.h"
+
+void writer_free(Writer *writer)
+{
+    codec_free(&writer->codec);
+    obsolete_free(&writer->obsolete);
+}
+
+/* The bricks' bytes go to `encoded`, which may yet move, so for now each has only its size. */
+static bool add_edit(Writer *writer, const Edit *edit, int64_t time, Transaction *transaction,
+                     Buffer *encoded)
+{
+    LogEntry entry = edit_entry(edit, time);
+    bool ok = BUFFER_PUSH(&transaction->entries, entry);
+    for (const DraftBrick *brick = edit->draft->bricks; ok && brick; brick = brick->link) {
+        ok = BUFFER_PUSH(&transaction->reads, brick->place);
+        if (!ok || !brick->after)
+            continue;
+        transaction->new_places += brick->old_revision == 0;
+        size_t start = encoded->size;
+        StoredBrick stored = {.version = {brick->place, edit->revision}};
+        ok = brick_encode(&writer->codec, stored.version, brick->after, encoded);
+        stored.bytes.size = encoded->size - start;
+        ok = ok && BUFFER_PUSH(&transaction->bricks, stored);
+    }
+    for (int id = 0; id < MATERIAL_COUNT; id++)
+        transaction->material_used[id] |= edit->draft->tally.added[id] > 0;
+    return ok;
+}
+
+static bool add_edits(Writer *writer, const Drafter *drafts, Transaction *transaction,
+                      Buffer *encoded)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const int64_t time = (now.tv_sec * SECOND + now.tv_nsec) / MICROSECOND;
+    transaction->revision = drafts->head->revision;
+    transaction->index_digest = drafts->head->index_digest;
+    for (size_t i = 0; i < drafter_count(drafts); i++) {
+        if (!add_edit(writer, drafter_edit(drafts, i), time, transaction, encoded))
+            return false;
+    }
+    const uint8_t *bytes = encoded->data;
+    for (size_t i = 0; i < BUFFER_COUNT(&transaction->bricks, StoredBrick); i++) {
+        Bytes *brick = &BUFFER_ITEMS(&transaction->bricks, StoredBrick)[i].bytes;
+        brick->data = bytes;
+        bytes += brick->size;
+    }
+    return true;
+}
+
+static void cache_bricks(Writer *writer, const Drafter *drafts, const Edit *edit, uint64_t shift)
+{
+    for (DraftBrick *brick = edit->draft->bricks; brick; brick = brick->link) {
+        if (!brick->after)
+            continue;
+        BrickVersion version = {brick->place, edit->revision};
+        cache_release(bricks_put(drafts->cache, version, brick->after));
+        brick->after = NULL;
+        writer->counts.bricks++;
+        version.revision = brick->old_revision + (brick->old_revision > drafts->base ? shift : 0);
+        if (brick->old_revision > 0)
+            obsolete_add(&writer->obsolete, version);
+    }
+}
+
+/* If other daemons' edits came first, the drafts' snapshots lack them. Then these edits are left to
+ * the follower, like any others. */
+static void publish(Writer *writer, const Drafter *drafts, uint64_t shift)
+{
+    for (size_t i = 0; i < drafter_count(drafts); i++) {
+        Edit *edit = drafter_edit(drafts, i);
+        edit->revision += shift;
+        cache_bricks(writer, drafts, edit, shift);
+        if (shift > 0)
+            continue;
+        timeline_publish(writer->timeline, edit->draft->snapshot);
+        writer->listener.announce(writer->listener.context, edit->event);
+        edit->event = NULL;
+    }
+}
+
+static bool write_and_count(Writer *writer, Store *store, Transaction *transaction, Error *error)
+{
+    if (transaction->entries.size + transaction->obsolete.size == 0)
+        return true;
+    const bool ok = store_write(store, transaction, error);
+    if (ok)
+        writer->counts.transactions++;
+    else if (error->code == ERROR_CONFLICT)
+        writer->counts.conflicts++;
+    else
+        writer->counts.failures++;
+    return ok;
+}
+
+bool writer_store(Writer *writer, const Drafter *drafts, Transaction *transaction, bool tidies,
+                  Error *error)
+{
+    Buffer encoded = {0};
+    bool ok = add_edits(writer, drafts, transaction, &encoded) || error_no_memory(error);
+    timeline_expire(writer->timeline);
+    if (tidies)
+        obsolete_add_deletions(&writer->obsolete, transaction);
+    ok = ok && write_and_count(writer, drafts->store, transaction, error);
+    if (ok) {
+        obsolete_forget(&writer->obsolete, transaction);
+        publish(writer, drafts, transaction->shift);
+    }
+    transaction_free(transaction);
+    buffer_free(&encoded);
+    return ok;
+}

@@ -1,0 +1,176 @@
+/* `watch` and `unwatch`. A watch that starts in the past first catches up from the log, and holds
+ * back what comes meanwhile. */
+#include "engine/watch.h"
+
+#include <stdlib.h>
+
+#include "server/limits.h"
+#include "server/methods/methods.h"
+#include "server/methods/shapes.h"
+#include "server/session/quota.h"
+#include "server/session/task.h"
+
+typedef struct CatchUp CatchUp;
+
+typedef struct Watcher {
+    Subscription subscription;
+    Watch watch;
+    Session *session;
+    CatchUp *catching_up;
+} Watcher;
+
+struct CatchUp {
+    Task task;
+    Watcher *watcher; /* NULL once that has ended; the loop's */
+    PastChanges past;
+};
+
+static void send_change(const Watcher *watcher, Change change)
+{
+    Buffer *out = &watcher->session->connection.output;
+    rpc_begin_notification(out, "changed");
+    pack_map(out, 4);
+    put_int(out, "id", watcher->subscription.id);
+    put_uint(out, "revision", change.revision);
+    put_extent(out, change.written, world_cell_size(watcher->session->service->world));
+}
+
+static SendResult watcher_send(Subscription *subscription)
+{
+    Watcher *watcher = (Watcher *)subscription;
+    if (watcher->catching_up || !watch_has_change(&watcher->watch))
+        return SEND_DONE;
+    if (connection_is_clogged(&watcher->session->connection))
+        return SEND_NEEDS_ROOM;
+    send_change(watcher, watch_take_change(&watcher->watch));
+    return SEND_DONE;
+}
+
+/* Sends at once if there is room, so that each revision gets a notification of its own. */
+static void on_changed(Watch *watch)
+{
+    Subscription *subscription = &CONTAINER_OF(watch, Watcher, watch)->subscription;
+    watcher_send(subscription);
+    subscription_wake(subscription);
+}
+
+static void watcher_end(Subscription *subscription)
+{
+    Watcher *watcher = (Watcher *)subscription;
+    if (watcher->catching_up)
+        watcher->catching_up->watcher = NULL;
+    watch_end(&watcher->watch);
+    quota_charge(watcher->session, sizeof *watcher, 0);
+    free(watcher);
+}
+
+static const SubscriptionKind watcher_kind = {ROLE_READ, .is_light = true, .send = watcher_send,
+                                              .end = watcher_end};
+
+/* Returns whether there was one. If not, `count` is how many watches the session has. */
+static bool end_by_id(Session *session, int64_t id, size_t *count)
+{
+    Subscription *found = subscription_find(&session->subscriptions, &watcher_kind, id, count);
+    if (found)
+        subscription_end(found);
+    return found != NULL;
+}
+
+static void pack_started(Buffer *out, uint64_t revision)
+{
+    pack_map(out, 1);
+    put_uint(out, "revision", revision);
+}
+
+static Outcome catch_up_run(Read *read, const Reader *reader, int64_t deadline)
+{
+    (void)reader;
+    return watch_read_past(&((CatchUp *)read)->past, read, deadline);
+}
+
+static void catch_up_write(Task *task, Buffer *out)
+{
+    CatchUp *catch_up = (CatchUp *)task;
+    Watcher *watcher = catch_up->watcher;
+    const Buffer *changes = &catch_up->past.changes;
+    pack_started(out, catch_up->past.until);
+    if (!watcher)
+        return;
+    for (size_t i = 0; i < BUFFER_COUNT(changes, Change); i++)
+        send_change(watcher, BUFFER_ITEMS(changes, Change)[i]);
+    watcher->catching_up = NULL;
+    catch_up->watcher = NULL;
+    on_changed(&watcher->watch);
+}
+
+/* A watch that failed to catch up, or was cancelled, does not go on. */
+static void catch_up_release(Task *task)
+{
+    CatchUp *catch_up = (CatchUp *)task;
+    if (catch_up->watcher)
+        subscription_end(&catch_up->watcher->subscription);
+    buffer_free(&catch_up->past.changes);
+}
+
+static bool start_in_the_past(Call *call, Watcher *watcher, uint64_t since)
+{
+    static const TaskKind kind = {catch_up_run, catch_up_write, catch_up_release,
+                                  .uses_store = true};
+    CatchUp *catch_up = task_create(call, &kind, sizeof *catch_up);
+    if (!catch_up) {
+        subscription_end(&watcher->subscription);
+        return false;
+    }
+    catch_up->watcher = watcher;
+    catch_up->past =
+        (PastChanges){watcher->watch.box, since, watcher->watch.since, .limit = MAX_LOG_ENTRIES};
+    watcher->catching_up = catch_up;
+    task_start(&catch_up->task, (Moment){0}, MAX_LOG_ENTRIES * (sizeof(Change) + 128));
+    return true;
+}
+
+bool method_watch(Call *call)
+{
+    static const char *const keys[] = {"min", "max", "id", "since", NULL};
+    Session *session = call->session;
+    const uint64_t now = world_revision(call->world);
+    Args args = args_open(call->args, keys, 2, &call->error);
+    Box box = args_box(args, world_cell_size(call->world));
+    int64_t id = 0;
+    int64_t since = (int64_t)now;
+    args_integer(args, "id", 0, INT64_MAX, &id);
+    args_integer(args, "since", 0, INT64_MAX, &since);
+    if (!args_ok(args))
+        return false;
+    size_t count;
+    if (!end_by_id(session, id, &count) && count >= MAX_WATCHES)
+        return FAIL(&call->error, ERROR_TOO_LARGE, "a connection may have %zu watches",
+                    MAX_WATCHES);
+
+    Watcher *watcher = malloc(sizeof *watcher);
+    if (!watcher)
+        return error_no_memory(&call->error);
+    *watcher = (Watcher){.watch = {box, MAX(now, (uint64_t)since), .changed = on_changed},
+                         .session = session};
+    subscription_add(&session->subscriptions, &watcher->subscription, &watcher_kind, id);
+    world_watch(call->world, &watcher->watch);
+    quota_charge(session, 0, sizeof *watcher);
+    if ((uint64_t)since < now)
+        return start_in_the_past(call, watcher, (uint64_t)since);
+    pack_started(call_reply(call), now);
+    return true;
+}
+
+bool method_unwatch(Call *call)
+{
+    static const char *const keys[] = {"id", NULL};
+    Args args = args_open(call->args, keys, 0, &call->error);
+    int64_t id = 0;
+    args_integer(args, "id", 0, INT64_MAX, &id);
+    if (!args_ok(args))
+        return false;
+    Buffer *out = call_reply(call);
+    pack_map(out, 1);
+    put_bool(out, "ended", end_by_id(call->session, id, &(size_t){0}));
+    return true;
+}

@@ -1,0 +1,26 @@
+/* The listening socket, and the connections that come from it. Loop thread only. */
+#pragma once
+
+#include "base/text.h"
+#include "server/net/connection.h"
+
+typedef struct Listener {
+    Connections connections;
+    uv_tcp_t tcp;
+    bool accept_is_owed; /* libuv offers no more connections until the last is taken */
+} Listener;
+
+/* Requires the first four fields of `connections`, and otherwise all zeros. It listens on the
+ * descriptor, or on the address if that is −1. The caller closes the loop's handles at last, and
+ * then calls listener_free(), whether or not this fails. */
+bool listener_open(Listener *listener, uv_loop_t *loop, int descriptor, const Address *address,
+                   Error *error);
+void listener_free(Listener *listener);
+
+struct sockaddr_storage listener_address(const Listener *listener);
+
+/* Call it a few times a second. */
+void listener_check_deadlines(Listener *listener);
+
+/* Stops listening, and winds every connection down. The loop ends when the last has closed. */
+void listener_stop(Listener *listener);
