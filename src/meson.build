@@ -14,6 +14,7 @@ common = static_library(
   'wire/chunk.c',
   'wire/frame.c',
   'wire/pack.c',
+  'wire/role.c',
   'wire/rpc.c',
   'wire/value.c',
   include_directories: includes,

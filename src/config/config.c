@@ -7,8 +7,6 @@
 
 #include "base/log.h"
 
-const char *const role_names[ROLE_COUNT + 1] = {"none", "view", "read", "edit"};
-
 enum {
     MAX_WORLD_NAME = 200
 };

@@ -7,21 +7,11 @@
 #include "base/text.h"
 #include "config/ini.h"
 #include "engine/world.h"
+#include "wire/role.h"
 
 enum {
     MAX_WORKERS = 1024
 };
-
-/* Each allows all that the ones before it do. */
-typedef enum Role {
-    ROLE_NONE,
-    ROLE_VIEW,
-    ROLE_READ,
-    ROLE_EDIT,
-    ROLE_COUNT
-} Role;
-
-extern const char *const role_names[ROLE_COUNT + 1];
 
 /* As given on the command line, or NULL. */
 typedef struct Flags {
