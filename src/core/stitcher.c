@@ -25,10 +25,10 @@ typedef struct Position {
 } Position;
 
 /* A vertex as a transition cell sees it. */
-typedef struct Joint {
-    uint32_t vertex;
+typedef struct FaceVertex {
+    uint32_t number;
     Position position;
-} Joint;
+} FaceVertex;
 
 struct Stitcher {
     const Mesh *primary;
@@ -37,9 +37,9 @@ struct Stitcher {
 
     /* The face in hand. Its u, v and the direction into the chunk are right-handed. */
     int face, u_axis, v_axis;
-    FaceRow signs[FACE_POINTS];                  /* [v] */
-    Joint fine[FACE_POINTS][FACE_POINTS][2];     /* [v][u][along v] */
-    Joint coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* likewise */
+    FaceRow signs[FACE_POINTS];                       /* [v] */
+    FaceVertex fine[FACE_POINTS][FACE_POINTS][2];     /* [v][u][along v] */
+    FaceVertex coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* likewise */
 
     /* The fine vertices on the chunk's 12 edges, which two faces share: [axis][which][cell]. */
     uint32_t on_rim[3][4][FACE_POINTS - 1];
@@ -137,26 +137,26 @@ static uint16_t face_plane(const Stitcher *stitcher)
     return stitcher->face % 2 ? CHUNK_UNITS : 0;
 }
 
-static bool same_position(const Joint *a, const Joint *b)
+static bool same_position(const FaceVertex *a, const FaceVertex *b)
 {
     return memcmp(&a->position, &b->position, sizeof a->position) == 0;
 }
 
 /* The coarse side uses the primary's own vertices. Their positions tell their edges. */
-static void find_coarse_joints(Stitcher *stitcher)
+static void find_coarse_vertices(Stitcher *stitcher)
 {
     const Mesh *primary = stitcher->primary;
     const uint16_t plane = face_plane(stitcher);
     const uint16_t *across = primary->positions + stitcher->face / 2;
-    for (size_t vertex = 0; vertex < primary->vertex_count; vertex++) {
-        if (across[3 * vertex] != plane)
+    for (size_t number = 0; number < primary->vertex_count; number++) {
+        if (across[3 * number] != plane)
             continue;
-        Joint joint = {.vertex = (uint32_t)vertex};
-        memcpy(&joint.position, &primary->positions[3 * vertex], sizeof joint.position);
-        int u = joint.position.at[stitcher->u_axis];
-        int v = joint.position.at[stitcher->v_axis];
-        inset_position(joint.position.at, stitcher->mask, stitcher->width);
-        stitcher->coarse[v / CELL_UNITS][u / CELL_UNITS][v % CELL_UNITS != 0] = joint;
+        FaceVertex vertex = {.number = (uint32_t)number};
+        memcpy(&vertex.position, &primary->positions[3 * number], sizeof vertex.position);
+        int u = vertex.position.at[stitcher->u_axis];
+        int v = vertex.position.at[stitcher->v_axis];
+        inset_position(vertex.position.at, stitcher->mask, stitcher->width);
+        stitcher->coarse[v / CELL_UNITS][u / CELL_UNITS][v % CELL_UNITS != 0] = vertex;
     }
 }
 
@@ -166,7 +166,7 @@ static bool is_solid(const Stitcher *stitcher, int u, int v)
 }
 
 /* The crossed coarse edge that holds a fine one, if there is one. */
-static const Joint *coarse_joint_over(const Stitcher *stitcher, int u, int v, bool along_v)
+static const FaceVertex *coarse_vertex_over(const Stitcher *stitcher, int u, int v, bool along_v)
 {
     if ((along_v ? u : v) % 2 != 0)
         return NULL;
@@ -197,31 +197,31 @@ static uint32_t add_vertex(Stitcher *stitcher, Position position, const Crossing
 }
 
 /* A position gets one vertex: a coarse one that did not move, or another face's, is reused. */
-static void place_fine_joint(Stitcher *stitcher, const Crossings *crossings, size_t crossing)
+static void place_fine_vertex(Stitcher *stitcher, const Crossings *crossings, size_t crossing)
 {
     Edge edge = crossings->edges[crossing];
     int u = edge.at[stitcher->u_axis] - APRON;
     int v = edge.at[stitcher->v_axis] - APRON;
     bool along_v = edge.axis == stitcher->v_axis;
-    Joint *joint = &stitcher->fine[v][u][along_v];
-    joint->position.at[stitcher->face / 2] = face_plane(stitcher);
-    joint->position.at[stitcher->u_axis] = (uint16_t)(u * FINE_UNITS);
-    joint->position.at[stitcher->v_axis] = (uint16_t)(v * FINE_UNITS);
-    joint->position.at[edge.axis] += crossings->steps[crossing];
+    FaceVertex *vertex = &stitcher->fine[v][u][along_v];
+    vertex->position.at[stitcher->face / 2] = face_plane(stitcher);
+    vertex->position.at[stitcher->u_axis] = (uint16_t)(u * FINE_UNITS);
+    vertex->position.at[stitcher->v_axis] = (uint16_t)(v * FINE_UNITS);
+    vertex->position.at[edge.axis] += crossings->steps[crossing];
 
-    const Joint *coarse = coarse_joint_over(stitcher, u, v, along_v);
-    uint32_t *shared = rim_slot(stitcher, joint->position, edge.axis);
-    if (coarse && same_position(coarse, joint))
-        joint->vertex = coarse->vertex;
+    const FaceVertex *coarse = coarse_vertex_over(stitcher, u, v, along_v);
+    uint32_t *shared = rim_slot(stitcher, vertex->position, edge.axis);
+    if (coarse && same_position(coarse, vertex))
+        vertex->number = coarse->number;
     else if (shared && *shared != NO_VERTEX)
-        joint->vertex = *shared;
+        vertex->number = *shared;
     else
-        joint->vertex = add_vertex(stitcher, joint->position, crossings, crossing);
+        vertex->number = add_vertex(stitcher, vertex->position, crossings, crossing);
     if (shared)
-        *shared = joint->vertex;
+        *shared = vertex->number;
 }
 
-static const Joint *joint_of(const Stitcher *stitcher, int u, int v, CellEdge edge)
+static const FaceVertex *vertex_of(const Stitcher *stitcher, int u, int v, CellEdge edge)
 {
     u += edge.at[0];
     v += edge.at[1];
@@ -239,7 +239,7 @@ static void add_cell(Stitcher *stitcher, const CaseTables *tables, int u, int v)
         uint32_t *out = &stitcher->indices[stitcher->index_count];
         for (int i = 0; i < 3; i++)
             out[i] =
-                joint_of(stitcher, u, v, tables->transition_edges[cell->edges[first + i]])->vertex;
+                vertex_of(stitcher, u, v, tables->transition_edges[cell->edges[first + i]])->number;
         /* Where a coarse vertex stayed on a fine one, the triangle between them is gone. */
         if (out[0] != out[1] && out[1] != out[2] && out[2] != out[0])
             stitcher->index_count += 3;
@@ -250,9 +250,9 @@ void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings)
 {
     if (crossings->count == 0)
         return;
-    find_coarse_joints(stitcher);
+    find_coarse_vertices(stitcher);
     for (size_t i = 0; i < crossings->count; i++)
-        place_fine_joint(stitcher, crossings, i);
+        place_fine_vertex(stitcher, crossings, i);
 
     const CaseTables *tables = case_tables();
     for (int v = 0; v + 2 < FACE_POINTS; v += 2) {

@@ -18,7 +18,7 @@ enum {
 
 typedef struct Totals {
     int64_t sampling, meshing;
-    size_t blocks, triangles;
+    size_t chunks, triangles;
 } Totals;
 
 static void write_samples(const Samples *samples, FILE *file)
@@ -31,7 +31,7 @@ static void write_samples(const Samples *samples, FILE *file)
 
 /* The steps of ground_mesh_primary(), with a clock between them. Blocks with no surface are left
  * out. */
-static void time_block(Scratch *scratch, const Field *field, ChunkKey key, Totals *totals,
+static void time_chunk(Scratch *scratch, const Field *field, ChunkKey key, Totals *totals,
                        FILE *file)
 {
     int64_t began = clock_now();
@@ -51,7 +51,7 @@ static void time_block(Scratch *scratch, const Field *field, ChunkKey key, Total
         totals->sampling += sampled - began;
         totals->meshing += meshed - sampled;
         totals->triangles += mesh->triangle_count;
-        totals->blocks++;
+        totals->chunks++;
         if (file)
             write_samples(scratch->samples, file);
     }
@@ -77,14 +77,14 @@ int main(int argc, char **argv)
                             {(column % COLUMNS - COLUMNS / 2) * COLUMN_PITCH,
                              i % LAYERS - LAYERS / 2,
                              (column / COLUMNS - COLUMNS / 2) * COLUMN_PITCH}};
-            time_block(scratch, &config.world.field, key, pass ? &totals : &(Totals){0},
+            time_chunk(scratch, &config.world.field, key, pass ? &totals : &(Totals){0},
                        pass ? NULL : file);
         }
     }
-    double blocks = (double)totals.blocks;
+    double chunks = (double)totals.chunks;
     printf("{\"triangles\": %f, \"sampling\": %f, \"meshing\": %f}\n",
-           (double)totals.triangles / blocks, (double)totals.sampling / blocks / MICROSECOND,
-           (double)totals.meshing / blocks / MICROSECOND);
+           (double)totals.triangles / chunks, (double)totals.sampling / chunks / MICROSECOND,
+           (double)totals.meshing / chunks / MICROSECOND);
     scratch_destroy(scratch);
     config_free(&config);
     return fclose(file) != 0;

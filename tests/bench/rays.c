@@ -21,7 +21,7 @@ typedef struct Peer {
     RTCDevice device;
     RTCScene scene;
     _Atomic ssize_t bytes;
-    size_t blocks, our_bytes, buffer_bytes;
+    size_t chunks, our_bytes, buffer_bytes;
 } Peer;
 
 static Ray rays[RAYS];
@@ -33,7 +33,7 @@ static bool count_memory(void *peer, ssize_t bytes, bool afterwards)
     return true;
 }
 
-static RTCScene build_block(Peer *peer, const Mesh *mesh)
+static RTCScene build_chunk(Peer *peer, const Mesh *mesh)
 {
     RTCGeometry geometry = rtcNewGeometry(peer->device, RTC_GEOMETRY_TYPE_TRIANGLE);
     ssize_t before = peer->bytes;
@@ -47,26 +47,26 @@ static RTCScene build_block(Peer *peer, const Mesh *mesh)
     for (size_t i = 0; i < (size_t)3 * mesh->triangle_count; i++)
         indices[i] = mesh_index(mesh, i);
     rtcCommitGeometry(geometry);
-    RTCScene block = rtcNewScene(peer->device);
-    rtcAttachGeometry(block, geometry);
+    RTCScene chunk = rtcNewScene(peer->device);
+    rtcAttachGeometry(chunk, geometry);
     rtcReleaseGeometry(geometry);
-    rtcCommitScene(block);
-    return block;
+    rtcCommitScene(chunk);
+    return chunk;
 }
 
 static void add_instance(Peer *peer, ChunkKey key, const Mesh *mesh)
 {
     Vec3 at = key_box(key).min;
     const float placing[] = {1, 0, 0, 0, 1, 0, 0, 0, 1, (float)at.x, (float)at.y, (float)at.z};
-    RTCScene block = build_block(peer, mesh);
+    RTCScene chunk = build_chunk(peer, mesh);
     RTCGeometry instance = rtcNewGeometry(peer->device, RTC_GEOMETRY_TYPE_INSTANCE);
-    rtcSetGeometryInstancedScene(instance, block);
+    rtcSetGeometryInstancedScene(instance, chunk);
     rtcSetGeometryTransform(instance, 0, RTC_FORMAT_FLOAT3X4_COLUMN_MAJOR, placing);
     rtcCommitGeometry(instance);
     rtcAttachGeometry(peer->scene, instance);
     rtcReleaseGeometry(instance);
-    rtcReleaseScene(block);
-    peer->blocks++;
+    rtcReleaseScene(chunk);
+    peer->chunks++;
     peer->our_bytes += (size_t)((const uint8_t *)mesh->indices - (const uint8_t *)mesh->index);
 }
 
@@ -164,8 +164,8 @@ int main(void)
         aim(world, kinds[i].height);
         compare(world, &peer, kinds[i].name);
     }
-    printf("{\"blocks\": %zu, \"ours\": %zu, \"theirs\": %zu}\n", peer.blocks,
-           peer.our_bytes / peer.blocks, ((size_t)peer.bytes - peer.buffer_bytes) / peer.blocks);
+    printf("{\"blocks\": %zu, \"ours\": %zu, \"theirs\": %zu}\n", peer.chunks,
+           peer.our_bytes / peer.chunks, ((size_t)peer.bytes - peer.buffer_bytes) / peer.chunks);
     rtcReleaseScene(peer.scene);
     rtcReleaseDevice(peer.device);
     test_world_free(world);

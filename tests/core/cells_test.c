@@ -30,18 +30,18 @@ TEST(the_vector_cells_equal_the_plain_ones)
         SignRows signs;
         scatter(&random, round, &signs);
         Mesher *plain = triangulate(SIMD_OFF, &signs);
-        Mesher *twin = triangulate(simd_detect(), &signs);
+        Mesher *avx2 = triangulate(simd_detect(), &signs);
         assert_true(round != 1 || plain->crossings.count > UINT16_MAX);
-        assert_int_equal(twin->crossings.count, plain->crossings.count);
-        assert_int_equal(twin->cells.index_count, plain->cells.index_count);
-        assert_memory_equal(twin->crossings.edges, plain->crossings.edges,
+        assert_int_equal(avx2->crossings.count, plain->crossings.count);
+        assert_int_equal(avx2->cells.index_count, plain->cells.index_count);
+        assert_memory_equal(avx2->crossings.edges, plain->crossings.edges,
                             plain->crossings.count * sizeof(Edge));
-        assert_memory_equal(twin->cells.indices, plain->cells.indices,
+        assert_memory_equal(avx2->cells.indices, plain->cells.indices,
                             plain->cells.index_count * sizeof(uint32_t));
-        assert_memory_equal(twin->cells.index, plain->cells.index,
+        assert_memory_equal(avx2->cells.index, plain->cells.index,
                             sizeof(CellIndex) + (plain->cells.cell_count + 1) * sizeof(uint32_t));
         mesher_destroy(plain);
-        mesher_destroy(twin);
+        mesher_destroy(avx2);
     }
 }
 

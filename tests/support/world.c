@@ -223,15 +223,15 @@ Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, B
 
 PointSample test_sample(TestWorld *world, Vec3 point)
 {
-    PointSample substance;
+    PointSample sample;
     Buffer shapes = {0};
     Error error = {0};
     while (resume(world, sample_point(&(QueryContext){&world->reader, NULL, 0, &error}, point,
-                                      &shapes, &substance))) {
+                                      &shapes, &sample))) {
     }
     EXPECT(error.code == ERROR_NONE, "%s", error.message);
     buffer_free(&shapes);
-    return substance;
+    return sample;
 }
 
 double test_ground(TestWorld *world, double x, double z)

@@ -96,7 +96,7 @@ bool draft_make(Draft *draft, const Snapshot *base, const Brush *brushes, size_t
     for (size_t i = 0; ok && i < count; i++)
         ok = draft_apply_brush(draft, &brushes[i]);
     if (ok)
-        draft_tally(draft);
+        draft_count_volumes(draft);
     for (int lod = 1; ok && lod <= MAX_LOD; lod++)
         ok = draft_coarsen(draft, lod);
     return ok && index_changes(draft);

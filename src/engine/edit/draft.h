@@ -29,17 +29,17 @@ typedef struct DraftBrick {
 } DraftBrick;
 
 /* Solid samples by material, comparing each one before and after the whole edit. */
-typedef struct Tally {
+typedef struct VolumeChange {
     uint64_t removed[MATERIAL_COUNT];
     uint64_t added[MATERIAL_COUNT];
-} Tally;
+} VolumeChange;
 
 typedef struct Draft {
     Snapshot *snapshot; /* the new revision; held */
     DraftBrick *bricks; /* all that were read or written */
     Buffer written;     /* of Extent, for each brush that wrote samples */
     Buffer changes;     /* of BrickChange */
-    Tally tally;
+    VolumeChange volume_change;
 
     /* Only while it is worked out. */
     const Snapshot *base;
@@ -65,7 +65,7 @@ DraftBrick *draft_brick(Draft *draft, ChunkKey place);
 bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay);
 
 bool draft_apply_brush(Draft *draft, const Brush *brush);
-void draft_tally(Draft *draft);
+void draft_count_volumes(Draft *draft);
 
 /* Brings a level up to date with the one below it. */
 bool draft_coarsen(Draft *draft, int lod);

@@ -83,8 +83,10 @@ bool edit_draft(Edit *edit, const Snapshot *base, Scratch *scratch, BrickSource 
         return error_no_memory(&edit->error);
     if (!draft_make(draft, base, edit->brushes, edit->brush_count, scratch, source, &edit->error))
         return false;
-    put_volumes(&edit->volumes, "removed", draft->tally.removed, base->field->cell_size, materials);
-    put_volumes(&edit->volumes, "added", draft->tally.added, base->field->cell_size, materials);
+    put_volumes(&edit->volumes, "removed", draft->volume_change.removed, base->field->cell_size,
+                materials);
+    put_volumes(&edit->volumes, "added", draft->volume_change.added, base->field->cell_size,
+                materials);
     edit->revision = draft->snapshot->revision;
     edit->event = revision_event_create(edit->revision, bytes_of(&draft->written));
     return (edit->event && !edit->volumes.failed) || error_no_memory(&edit->error);

@@ -151,7 +151,7 @@ static int content_of(Sample sample, float natural_value, uint8_t natural_materi
     return !solid ? -1 : sample.material == NATURAL ? natural_material : sample.material;
 }
 
-static void tally_points(Draft *draft, const DraftBrick *brick, const Crossings *points)
+static void count_points(Draft *draft, const DraftBrick *brick, const Crossings *points)
 {
     const Samples *samples = draft->scratch->samples;
     const int32_t *origin = samples->grid.origin;
@@ -163,14 +163,14 @@ static void tally_points(Draft *draft, const DraftBrick *brick, const Crossings 
         int before = content_of(sample_in(brick->before, point), value, points->materials[i]);
         int after = content_of(sample_in(brick->after, point), value, points->materials[i]);
         if (before != after && before >= 0)
-            draft->tally.removed[before]++;
+            draft->volume_change.removed[before]++;
         if (before != after && after >= 0)
-            draft->tally.added[after]++;
+            draft->volume_change.added[after]++;
     }
 }
 
 /* Also narrows `changed` to what differs in the end. */
-static void tally_brick(Draft *draft, DraftBrick *brick)
+static void count_brick(Draft *draft, DraftBrick *brick)
 {
     const Field *field = draft->base->field;
     Samples *samples = draft->scratch->samples;
@@ -191,14 +191,14 @@ static void tally_brick(Draft *draft, DraftBrick *brick)
     }
     field_materials(field, samples, points->edges, points->fractions, points->count,
                     points->materials);
-    tally_points(draft, brick, points);
+    count_points(draft, brick, points);
 }
 
-void draft_tally(Draft *draft)
+void draft_count_volumes(Draft *draft)
 {
     for (DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
         if (brick->after)
-            tally_brick(draft, brick);
+            count_brick(draft, brick);
         if (extent_is_empty(brick->changed)) {
             free(brick->after);
             brick->after = NULL;

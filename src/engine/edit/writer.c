@@ -24,7 +24,7 @@ static bool add_edit(Writer *writer, const Edit *edit, int64_t time, Transaction
         ok = ok && BUFFER_PUSH(&transaction->bricks, stored);
     }
     for (int id = 0; id < MATERIAL_COUNT; id++)
-        transaction->material_used[id] |= edit->draft->tally.added[id] > 0;
+        transaction->material_used[id] |= edit->draft->volume_change.added[id] > 0;
     return ok;
 }
 

@@ -197,7 +197,8 @@ uint8_t field_material_at(const Field *field, Vec3 point)
     uint8_t material = depth <= TOP_METRES    ? stratum.cover.top
                        : depth <= SOIL_METRES ? stratum.cover.soil
                                               : MATERIAL_ROCK;
-    double value = field->shape_count > 0 ? source->look(source, point, vec3(0, 1, 0)).value : 0;
+    double value =
+        field->shape_count > 0 ? source->distance_bound(source, point, vec3(0, 1, 0)).value : 0;
     for (size_t i = 0; i < field->shape_count; i++) {
         const Shape *shape = &field->shapes[i];
         double distance = shape_distance(shape, point);

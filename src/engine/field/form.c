@@ -3,10 +3,10 @@
 /* How far past one crossing the search for the next begins. */
 #define JUST_PAST 1e-7
 
-static Sight look_at_shape(const void *scene, Vec3 point, Vec3 direction)
+static DistanceBound look_at_shape(const void *scene, Vec3 point, Vec3 direction)
 {
     (void)direction;
-    return sight_of(shape_distance(scene, point), 1, INFINITY);
+    return bound_of(shape_distance(scene, point), 1, INFINITY);
 }
 
 bool shape_first_hit(const Shape *shape, const Ray *ray, Boundary *hit, int64_t *steps_left)

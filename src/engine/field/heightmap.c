@@ -194,7 +194,7 @@ static Stratum heightmap_stratum(const Source *source, Vec3 point)
     return (Stratum){point.y - metres / map->cell_size, cover_at(metres)};
 }
 
-static Sight heightmap_look(const Source *source, Vec3 point, Vec3 direction)
+static DistanceBound heightmap_distance_bound(const Source *source, Vec3 point, Vec3 direction)
 {
     const Heightmap *map = (const Heightmap *)source;
     const int32_t patch[2] = {(int32_t)to_pixels(map, 0, point.x),
@@ -205,7 +205,7 @@ static Sight heightmap_look(const Source *source, Vec3 point, Vec3 direction)
     double rise = 2 / (1 + 2 * OVERSHOOT) * (near.max - near.min);
     double pixels_a_metre =
         fabs(direction.x) / map->place.spacing[0] + fabs(direction.z) / map->place.spacing[1];
-    return sight_of(point.y - metres_at(map, point) / map->cell_size,
+    return bound_of(point.y - metres_at(map, point) / map->cell_size,
                     fabs(direction.y) + rise * pixels_a_metre,
                     pixels_a_metre > 0 ? 1 / (pixels_a_metre * map->cell_size) : INFINITY);
 }
@@ -268,7 +268,7 @@ Source *heightmap_create(Raster *raster, HeightmapPlace place, double cell_size,
         .source = {.bounds = heightmap_bounds,
                    .survey = heightmap_survey,
                    .destroy = heightmap_destroy,
-                   .look = heightmap_look,
+                   .distance_bound = heightmap_distance_bound,
                    .stratum = heightmap_stratum},
         .raster = *raster,
         .place = place,

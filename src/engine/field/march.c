@@ -5,10 +5,10 @@
 /* Well above the rounding of the noise, which is computed in floats. */
 #define NORMAL_SPAN (1.0 / 128)
 
-static Sight look_at(const Marcher *marcher, const Ray *ray, double t)
+static DistanceBound look_at(const Marcher *marcher, const Ray *ray, double t)
 {
     --*marcher->steps_left;
-    return marcher->look(marcher->scene, ray_at(ray, t), ray->direction);
+    return marcher->distance_bound(marcher->scene, ray_at(ray, t), ray->direction);
 }
 
 /* The ends lie on opposite sides. */
@@ -20,20 +20,20 @@ static Range narrow(const Marcher *marcher, const Ray *ray, Range t, bool starts
     return t;
 }
 
-Marched march(const Marcher *marcher, Ray *ray, Boundary *crossing)
+MarchResult march(const Marcher *marcher, Ray *ray, Boundary *boundary)
 {
     double t = ray->t.min;
-    Sight sight = look_at(marcher, ray, t);
-    const bool inside = sight.value < 0;
+    DistanceBound bound = look_at(marcher, ray, t);
+    const bool inside = bound.value < 0;
     while (t < ray->t.max) {
         if (*marcher->steps_left < 0)
             return MARCH_EXHAUSTED;
-        Range step = {t, MIN(t + MAX(sight.clearance, MARCH_LEAST_STEP), ray->t.max)};
-        sight = look_at(marcher, ray, t = step.max);
-        if ((sight.value < 0) != inside) {
+        Range step = {t, MIN(t + MAX(bound.clearance, MARCH_LEAST_STEP), ray->t.max)};
+        bound = look_at(marcher, ray, t = step.max);
+        if ((bound.value < 0) != inside) {
             step = narrow(marcher, ray, step, inside);
             /* Zero is air, so the crossing is placed on that side. */
-            *crossing = (Boundary){inside ? step.max : step.min, .entering = !inside};
+            *boundary = (Boundary){inside ? step.max : step.min, .entering = !inside};
             ray->t.min = step.max;
             return MARCH_CROSSED;
         }
@@ -48,8 +48,10 @@ Vec3 march_normal(const Marcher *marcher, Vec3 point, Vec3 fallback)
         Vec3 along = vec3_splat(0);
         along.at[axis] = 1;
         gradient.at[axis] =
-            marcher->look(marcher->scene, vec3_step(point, along, NORMAL_SPAN), along).value -
-            marcher->look(marcher->scene, vec3_step(point, along, -NORMAL_SPAN), along).value;
+            marcher->distance_bound(marcher->scene, vec3_step(point, along, NORMAL_SPAN), along)
+                .value -
+            marcher->distance_bound(marcher->scene, vec3_step(point, along, -NORMAL_SPAN), along)
+                .value;
     }
     return vec3_largest(vec3_abs(gradient)) > 0 ? vec3_normalize(gradient) : fallback;
 }

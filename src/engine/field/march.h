@@ -25,29 +25,30 @@ typedef struct Boundary {
 } Boundary;
 
 /* What a point tells about the way ahead, in one direction. These are true bounds. */
-typedef struct Sight {
+typedef struct DistanceBound {
     double value;     /* negative in solid */
     double slope;     /* the value changes no faster than this, */
     double horizon;   /* for this far, */
     double clearance; /* and keeps its sign at least this far */
-} Sight;
+} DistanceBound;
 
-static inline Sight sight_of(double value, double slope, double horizon)
+static inline DistanceBound bound_of(double value, double slope, double horizon)
 {
-    return (Sight){value, slope, horizon, slope > 0 ? MIN(fabs(value) / slope, horizon) : horizon};
+    return (DistanceBound){value, slope, horizon,
+                           slope > 0 ? MIN(fabs(value) / slope, horizon) : horizon};
 }
 
 /* Of the greater of two values: air wherever either is. */
-static inline Sight sight_greater(Sight a, Sight b)
+static inline DistanceBound bound_greater(DistanceBound a, DistanceBound b)
 {
     double in_air = MAX(a.value >= 0 ? a.clearance : 0, b.value >= 0 ? b.clearance : 0);
     double value = MAX(a.value, b.value);
-    return (Sight){value, MAX(a.slope, b.slope), MIN(a.horizon, b.horizon),
-                   value >= 0 ? in_air : MIN(a.clearance, b.clearance)};
+    return (DistanceBound){value, MAX(a.slope, b.slope), MIN(a.horizon, b.horizon),
+                           value >= 0 ? in_air : MIN(a.clearance, b.clearance)};
 }
 
 typedef struct Marcher {
-    Sight (*look)(const void *scene, Vec3 point, Vec3 direction);
+    DistanceBound (*distance_bound)(const void *scene, Vec3 point, Vec3 direction);
     const void *scene;
     int64_t *steps_left;
 } Marcher;
@@ -55,19 +56,20 @@ typedef struct Marcher {
 /* No step is shorter, so a wall or a gap that is thinner along the ray may be missed. */
 #define MARCH_LEAST_STEP (1.0 / 1024)
 
-typedef enum Marched {
+typedef enum MarchResult {
     MARCH_CLEAR,
     MARCH_CROSSED,
     MARCH_EXHAUSTED, /* the steps ran out: this is no miss */
-} Marched;
+} MarchResult;
 
 static inline bool march_is_inside(const Marcher *marcher, const Ray *ray)
 {
-    return marcher->look(marcher->scene, ray_at(ray, ray->t.min), ray->direction).value < 0;
+    return marcher->distance_bound(marcher->scene, ray_at(ray, ray->t.min), ray->direction).value <
+           0;
 }
 
 /* Finds the ray's first crossing, without its normal, and starts the ray just past it. */
-Marched march(const Marcher *marcher, Ray *ray, Boundary *crossing);
+MarchResult march(const Marcher *marcher, Ray *ray, Boundary *boundary);
 
 /* By differences. `fallback` serves where the value is flat. */
 Vec3 march_normal(const Marcher *marcher, Vec3 point, Vec3 fallback);

@@ -152,7 +152,7 @@ Source *noise_create(const NoiseSettings *settings, Simd simd)
         .bounds = noise_bounds,
         .survey = SIMD_PICK(simd, noise_survey),
         .carve = noise->reach > 0 ? SIMD_PICK(simd, noise_carve) : NULL,
-        .look = noise_look,
+        .distance_bound = noise_distance_bound,
         .stratum = noise_stratum,
         .destroy = noise_destroy,
     };

@@ -60,7 +60,7 @@ Range noise_survey_plain(const Source *source, Samples *samples);
 Range noise_survey_avx2(const Source *source, Samples *samples);
 void noise_carve_plain(const Source *source, Samples *samples);
 void noise_carve_avx2(const Source *source, Samples *samples);
-Sight noise_look(const Source *source, Vec3 point, Vec3 direction);
+DistanceBound noise_distance_bound(const Source *source, Vec3 point, Vec3 direction);
 Stratum noise_stratum(const Source *source, Vec3 point);
 
 /* The landscape, as functions of 2D noise. Each is monotonic in each argument, so the bounds

@@ -128,21 +128,21 @@ static Slopes slopes_ahead(const Noise *noise, const Terms *terms, Vec3 directio
     return slopes;
 }
 
-static Sight surface_ahead(const Noise *noise, const Terms *terms, Slopes slopes)
+static DistanceBound surface_ahead(const Noise *noise, const Terms *terms, Slopes slopes)
 {
     double slope = slopes.above * (1 + 2.001 * slopes.most_relief / noise->reach) +
                    slopes.most_relief * slopes.push + slopes.relief;
-    Sight sight = sight_of(terms->surface[0], slope, slopes.horizon);
+    DistanceBound bound = bound_of(terms->surface[0], slope, slopes.horizon);
     double past_crags = fabsf(terms->above[0]) - slopes.most_relief;
     if (past_crags > 0)
-        sight.clearance =
-            MAX(sight.clearance, sight_of(past_crags, slopes.above, slopes.horizon).clearance);
-    return sight;
+        bound.clearance =
+            MAX(bound.clearance, bound_of(past_crags, slopes.above, slopes.horizon).clearance);
+    return bound;
 }
 
 /* Its slope holds only where its value is above `floor`. */
-static Sight tunnel_ahead(const Noise *noise, const Terms *terms, Slopes slopes, Vec3 direction,
-                          double floor)
+static DistanceBound tunnel_ahead(const Noise *noise, const Terms *terms, Slopes slopes,
+                                  Vec3 direction, double floor)
 {
     Carving carving = carving_of(noise);
     double off_axis = hypotf(terms->deep[DEEP_TUNNEL_A], terms->deep[DEEP_TUNNEL_B]);
@@ -154,27 +154,27 @@ static Sight tunnel_ahead(const Noise *noise, const Terms *terms, Slopes slopes,
 
     /* Until it is `widest` + 1 off the axis, the square changes no faster than this. */
     double slope = carving.radius * (width + 2 * (widest + 1) * drift);
-    Sight sight = sight_of(terms->tunnel[0], slope, slopes.horizon);
-    sight.clearance = off_axis < widest + 0.5
-                          ? MIN(sight.clearance, 0.5 / drift)
-                          : sight_of(off_axis - widest, drift, slopes.horizon).clearance;
+    DistanceBound bound = bound_of(terms->tunnel[0], slope, slopes.horizon);
+    bound.clearance = off_axis < widest + 0.5
+                          ? MIN(bound.clearance, 0.5 / drift)
+                          : bound_of(off_axis - widest, drift, slopes.horizon).clearance;
     double too_deep = -carving.floor - terms->above[0];
     if (too_deep > 0)
-        sight.clearance =
-            MAX(sight.clearance, sight_of(too_deep, slopes.above, slopes.horizon).clearance);
-    sight.slope = carving.radius *
+        bound.clearance =
+            MAX(bound.clearance, bound_of(too_deep, slopes.above, slopes.horizon).clearance);
+    bound.slope = carving.radius *
                   (width + 2 * sqrt(TUNNEL_WIDEST + MAX(-floor, 0) / carving.radius) * drift);
-    return sight;
+    return bound;
 }
 
-Sight noise_look(const Source *source, Vec3 point, Vec3 direction)
+DistanceBound noise_distance_bound(const Source *source, Vec3 point, Vec3 direction)
 {
     const Noise *noise = (const Noise *)source;
     Terms terms = terms_at(noise, point);
     Slopes slopes = slopes_ahead(noise, &terms, direction);
     if (noise->reach == 0)
-        return sight_of(terms.above[0], slopes.above, slopes.horizon);
-    Sight surface = surface_ahead(noise, &terms, slopes);
+        return bound_of(terms.above[0], slopes.above, slopes.horizon);
+    DistanceBound surface = surface_ahead(noise, &terms, slopes);
     double lowest = surface.value - surface.slope * slopes.horizon;
-    return sight_greater(surface, tunnel_ahead(noise, &terms, slopes, direction, lowest));
+    return bound_greater(surface, tunnel_ahead(noise, &terms, slopes, direction, lowest));
 }

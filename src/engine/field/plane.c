@@ -40,9 +40,9 @@ static Stratum plane_stratum(const Source *source, Vec3 point)
     return (Stratum){shape_distance(source->as_shape, point), turf};
 }
 
-static Sight plane_look(const Source *source, Vec3 point, Vec3 direction)
+static DistanceBound plane_distance_bound(const Source *source, Vec3 point, Vec3 direction)
 {
-    return sight_of(shape_distance(source->as_shape, point), fabs(direction.y), INFINITY);
+    return bound_of(shape_distance(source->as_shape, point), fabs(direction.y), INFINITY);
 }
 
 static Range plane_bounds(const Source *source, Box box)
@@ -75,7 +75,7 @@ Source *plane_create(double height)
         .bounds = plane_bounds,
         .survey = plane_survey,
         .destroy = plane_destroy,
-        .look = plane_look,
+        .distance_bound = plane_distance_bound,
         .stratum = plane_stratum,
         .as_shape = &plane->half_space,
     };

@@ -138,25 +138,25 @@ Range shape_distance_bounds(const Shape *shape, Box box)
     return (Range){gap > 0 ? MAX(gap, middle - spread) : middle - spread, middle + spread};
 }
 
-static Sight negated(Sight sight)
+static DistanceBound negated(DistanceBound bound)
 {
     /* Zero is air, so the clearance of a zero is for that side alone. */
-    sight.clearance = sight.value == 0 ? 0 : sight.clearance;
-    sight.value = -sight.value;
-    return sight;
+    bound.clearance = bound.value == 0 ? 0 : bound.clearance;
+    bound.value = -bound.value;
+    return bound;
 }
 
-Sight shape_combine_sight(const Shape *shape, Sight sight, Vec3 point)
+DistanceBound shape_combine_bound(const Shape *shape, DistanceBound bound, Vec3 point)
 {
     double distance = shape_distance(shape, point);
-    Sight own = sight_of(shape->op == OP_INTERSECT ? distance : -distance, 1, INFINITY);
-    Sight sharp = shape->op == OP_ADD ? negated(sight_greater(negated(sight), own))
-                                      : sight_greater(sight, own);
+    DistanceBound own = bound_of(shape->op == OP_INTERSECT ? distance : -distance, 1, INFINITY);
+    DistanceBound sharp = shape->op == OP_ADD ? negated(bound_greater(negated(bound), own))
+                                              : bound_greater(bound, own);
 
     /* A blend is no steeper than its parts, and changes no sign farther than itself from the shape.
      */
-    Sight combined =
-        sight_of(shape_combine(shape, sight.value, distance), sharp.slope, sharp.horizon);
+    DistanceBound combined =
+        bound_of(shape_combine(shape, bound.value, distance), sharp.slope, sharp.horizon);
     double unblended = shape->blend > 0 ? fabs(distance) - shape->blend : INFINITY;
     combined.clearance = MAX(combined.clearance, MIN(sharp.clearance, unblended));
     return combined;

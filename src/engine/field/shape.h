@@ -1,4 +1,4 @@
-/* Solids with a distance function. A Shape is a plain value; any thread. */
+/* ShapeSet with a distance function. A Shape is a plain value; any thread. */
 #pragma once
 
 #include "base/error.h"
@@ -117,7 +117,7 @@ static inline double shape_combine(const Shape *shape, double value, double dist
 }
 
 /* Likewise, at a point on a march. */
-Sight shape_combine_sight(const Shape *shape, Sight sight, Vec3 point);
+DistanceBound shape_combine_bound(const Shape *shape, DistanceBound bound, Vec3 point);
 
 /* What was solid keeps its material; elsewhere the nearest surface gives it. */
 static inline bool shape_gives_material(const Shape *shape, double value, double distance)

@@ -31,7 +31,7 @@ struct Source {
     void (*destroy)(Source *source);
 
     /* At any point. These agree with the samples to within rounding, but not to the bit. */
-    Sight (*look)(const Source *source, Vec3 point, Vec3 direction);
+    DistanceBound (*distance_bound)(const Source *source, Vec3 point, Vec3 direction);
     Stratum (*stratum)(const Source *source, Vec3 point);
 
     const Shape *as_shape; /* where it has a ray form */

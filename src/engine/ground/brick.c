@@ -57,15 +57,16 @@ bool brick_encode(BrickCodec *codec, BrickVersion version, const Brick *brick, B
     size_t size = brick_size(version.place.lod, brick);
     size_t room = ZSTD_compressBound(size);
     codec->packer = codec->packer ? codec->packer : ZSTD_createCCtx();
-    if (!codec->packer || !buffer_reserve(out, SEAL_SIZE + room))
+    if (!codec->packer || !buffer_reserve(out, BRICK_CHECKSUM_SIZE + room))
         return false;
-    uint8_t *frame = out->data + out->size + SEAL_SIZE;
+    uint8_t *frame = out->data + out->size + BRICK_CHECKSUM_SIZE;
     size_t packed = ZSTD_compressCCtx(codec->packer, frame, room, brick, size, COMPRESSION_LEVEL);
     if (ZSTD_isError(packed))
         return false;
-    uint64_t checksum = brick_seal((StoredBrick){version, {frame - SEAL_SIZE, SEAL_SIZE + packed}});
-    memcpy(frame - SEAL_SIZE, &checksum, SEAL_SIZE);
-    out->size += SEAL_SIZE + packed;
+    uint64_t checksum = brick_checksum(
+        (StoredBrick){version, {frame - BRICK_CHECKSUM_SIZE, BRICK_CHECKSUM_SIZE + packed}});
+    memcpy(frame - BRICK_CHECKSUM_SIZE, &checksum, BRICK_CHECKSUM_SIZE);
+    out->size += BRICK_CHECKSUM_SIZE + packed;
     return true;
 }
 
@@ -93,10 +94,10 @@ static bool is_sound(int lod, const Brick *brick, size_t size)
 
 Brick *brick_decode(BrickCodec *codec, StoredBrick stored, Error *error)
 {
-    if (!brick_is_sealed(stored))
+    if (!brick_is_intact(stored))
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
-    const uint8_t *frame = (const uint8_t *)stored.bytes.data + SEAL_SIZE;
-    size_t packed = stored.bytes.size - SEAL_SIZE;
+    const uint8_t *frame = (const uint8_t *)stored.bytes.data + BRICK_CHECKSUM_SIZE;
+    size_t packed = stored.bytes.size - BRICK_CHECKSUM_SIZE;
     unsigned long long size = ZSTD_getFrameContentSize(frame, packed);
     if (size < sizeof(CoarseBrick) || size > sizeof(CoarseBrick) + BRICK_EDGES * sizeof(EdgeRecord))
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);

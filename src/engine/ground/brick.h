@@ -7,7 +7,7 @@
  * A brick is one allocation, released with free(). Once shared it is immutable, for any thread. */
 #pragma once
 
-#include "engine/store/seal.h"
+#include "engine/store/checksum.h"
 
 enum {
     BRICK_SHIFT = 4,

@@ -3,16 +3,16 @@
 #include "core/simd.h"
 #include "engine/field/lanes.h"
 
-typedef struct Intervals {
+typedef struct LaneRanges {
     Lanes in, out;
-} Intervals;
+} LaneRanges;
 
 /* Narrows each to where the segment is within a cell along one axis. */
-static inline Intervals within(Intervals t, const Segment *segment, int axis, Lanes cell)
+static inline LaneRanges within(LaneRanges t, const ChunkRay *ray, int axis, Lanes cell)
 {
-    Lanes a = (cell - (segment->from[axis] + CELL_MARGIN)) * segment->inverse[axis];
-    Lanes b = (cell - (segment->from[axis] - 1 - CELL_MARGIN)) * segment->inverse[axis];
-    return (Intervals){lanes_max(t.in, lanes_min(a, b)), lanes_min(t.out, lanes_max(a, b))};
+    Lanes a = (cell - (ray->from[axis] + CELL_MARGIN)) * ray->inverse[axis];
+    Lanes b = (cell - (ray->from[axis] - 1 - CELL_MARGIN)) * ray->inverse[axis];
+    return (LaneRanges){lanes_max(t.in, lanes_min(a, b)), lanes_min(t.out, lanes_max(a, b))};
 }
 
 static inline BitLanes cell_at(Lanes coordinate)
@@ -21,25 +21,25 @@ static inline BitLanes cell_at(Lanes coordinate)
                                               IntLanes);
 }
 
-uint32_t SIMD_NAME(layer_cells)(const CellIndex *index, const Segment *segment, int y,
+uint32_t SIMD_NAME(layer_cells)(const CellIndex *index, const ChunkRay *ray, int y,
                                 uint32_t rows[CHUNK_CELLS])
 {
     static const float counting[MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
     const BitLanes ones = ~(BitLanes){0};
-    const Intervals layer =
-        within((Intervals){lanes_of(0), lanes_of(segment->length)}, segment, 1, lanes_of((float)y));
+    const LaneRanges layer =
+        within((LaneRanges){lanes_of(0), lanes_of(ray->length)}, ray, 1, lanes_of((float)y));
     if (layer.in[0] > layer.out[0])
         return 0;
-    const uint32_t met = cells_between(segment->from[2] + segment->direction[2] * layer.in[0],
-                                       segment->from[2] + segment->direction[2] * layer.out[0]);
+    const uint32_t met = cells_between(ray->from[2] + ray->direction[2] * layer.in[0],
+                                       ray->from[2] + ray->direction[2] * layer.out[0]);
     /* A steep ray meets a row or two; for the others a fixed count is easier to predict. */
     const int first = __builtin_ctz(met) & -LANES;
     const bool is_short = met >> first < 1U << LANES;
     uint32_t found = 0;
     for (int z = is_short ? first : 0; z < (is_short ? first + LANES : CHUNK_CELLS); z += LANES) {
-        Intervals row = within(layer, segment, 2, lanes_load(counting) + (float)z);
-        Lanes a = segment->from[0] + segment->direction[0] * row.in;
-        Lanes b = segment->from[0] + segment->direction[0] * row.out;
+        LaneRanges row = within(layer, ray, 2, lanes_load(counting) + (float)z);
+        Lanes a = ray->from[0] + ray->direction[0] * row.in;
+        Lanes b = ray->from[0] + ray->direction[0] * row.out;
         BitLanes cells = (BitLanes)lanes_load(&index->rows[y][z]) & (BitLanes)(row.in <= row.out) &
                          ones << cell_at(lanes_min(a, b) - CELL_MARGIN) &
                          ~((ones - 1) << cell_at(lanes_max(a, b) + CELL_MARGIN));

@@ -16,12 +16,12 @@ enum {
 };
 
 /* A ray's part in one chunk, in cells from the chunk's low corner. */
-typedef struct Segment {
+typedef struct ChunkRay {
     float from[3];
     float direction[3];
     float inverse[3]; /* huge where the direction is 0 */
     float length;
-} Segment;
+} ChunkRay;
 
 /* The bits of the cells that hold anything between two coordinates near the chunk. */
 static inline uint32_t cells_between(float a, float b)
@@ -36,7 +36,7 @@ static inline uint32_t cells_between(float a, float b)
 
 /* Returns a bit for each row of layer `y` that has such cells, and sets those rows to their bits.
  * Compiled once for each instruction set. */
-uint32_t layer_cells_plain(const CellIndex *index, const Segment *segment, int y,
+uint32_t layer_cells_plain(const CellIndex *index, const ChunkRay *ray, int y,
                            uint32_t rows[CHUNK_CELLS]);
-uint32_t layer_cells_avx2(const CellIndex *index, const Segment *segment, int y,
+uint32_t layer_cells_avx2(const CellIndex *index, const ChunkRay *ray, int y,
                           uint32_t rows[CHUNK_CELLS]);

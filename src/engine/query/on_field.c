@@ -8,7 +8,7 @@
 typedef struct Piece {
     Trace *trace;
     Ray ray;
-    const Passage *start;
+    const SideChange *start;
 } Piece;
 
 static void piece_begins(const Piece *piece, bool inside)
@@ -18,34 +18,34 @@ static void piece_begins(const Piece *piece, bool inside)
         return;
     }
     /* It is one of the field's shapes, so it has no index, and paint may cover it. */
-    Passage passage = {piece->start->at, MATERIAL_UNKNOWN, NULL};
-    passage.at.entering = inside;
-    finding_pass(&piece->trace->finding, &passage);
+    SideChange change = {piece->start->at, MATERIAL_UNKNOWN, NULL};
+    change.at.entering = inside;
+    collector_add(&piece->trace->collector, &change);
 }
 
 static void pass(Trace *trace, Boundary at)
 {
-    finding_pass(&trace->finding, &(Passage){at, MATERIAL_UNKNOWN, NULL});
+    collector_add(&trace->collector, &(SideChange){at, MATERIAL_UNKNOWN, NULL});
 }
 
 static void march_piece(Piece piece, const Scene *scene)
 {
     Trace *trace = piece.trace;
-    Marcher marcher = {scene_look, scene, &trace->work_left};
+    Marcher marcher = {scene_distance_bound, scene, &trace->work_left};
     piece_begins(&piece, march_is_inside(&marcher, &piece.ray));
-    Boundary crossing;
-    while (!trace->finding.finished) {
+    Boundary boundary;
+    while (!trace->collector.finished) {
         /* Once past a crossing, it is enough to see that it was no mere touch. */
         Ray leg = piece.ray;
-        if (trace->finding.has_pending)
+        if (trace->collector.has_pending)
             leg.t.max = MIN(leg.t.max, leg.t.min + MARCH_LEAST_STEP);
-        Marched marched = march(&marcher, &leg, &crossing);
+        MarchResult marched = march(&marcher, &leg, &boundary);
         if (marched == MARCH_EXHAUSTED || (marched == MARCH_CLEAR && leg.t.max == piece.ray.t.max))
             return;
         if (marched == MARCH_CROSSED)
-            pass(trace, crossing);
+            pass(trace, boundary);
         else
-            finding_reach(&trace->finding, leg.t.max);
+            collector_advance(&trace->collector, leg.t.max);
         piece.ray.t.min = marched == MARCH_CROSSED ? leg.t.min : leg.t.max;
     }
 }
@@ -66,17 +66,17 @@ static bool trace_field(Trace *trace, const Field *field, Range t)
     Ray ray = {trace->ray.origin, trace->ray.direction, t};
     ShapeList shapes = shape_list(&trace->field_shapes);
     if (trace->field_shapes.failed ||
-        !stretches_cut(&trace->field_stretches, shapes, &ray, &trace->work_left))
+        !intervals_cut(&trace->field_intervals, shapes, &ray, &trace->work_left))
         return false;
-    const Buffer *list = &trace->field_stretches.list;
-    for (size_t i = 0; i < BUFFER_COUNT(list, Stretch) && !trace->finding.finished; i++) {
-        const Stretch *stretch = &BUFFER_ITEMS(list, Stretch)[i];
+    const Buffer *list = &trace->field_intervals.list;
+    for (size_t i = 0; i < BUFFER_COUNT(list, Interval) && !trace->collector.finished; i++) {
+        const Interval *interval = &BUFFER_ITEMS(list, Interval)[i];
         Piece piece = {
-            trace, {ray.origin, ray.direction, stretch->t}, i > 0 ? &stretch->start : NULL};
-        if (stretch->effect == EFFECT_BLEND)
+            trace, {ray.origin, ray.direction, interval->t}, i > 0 ? &interval->start : NULL};
+        if (interval->effect == EFFECT_BLEND)
             march_piece(piece, &(Scene){.ground.field = field, .field_shapes = shapes});
-        else if (stretch->effect != EFFECT_NONE)
-            piece_begins(&piece, stretch->effect == EFFECT_SOLID);
+        else if (interval->effect != EFFECT_NONE)
+            piece_begins(&piece, interval->effect == EFFECT_SOLID);
         else if (field->source->as_shape)
             solve_piece(piece, field->source->as_shape);
         else
@@ -85,11 +85,11 @@ static bool trace_field(Trace *trace, const Field *field, Range t)
     return true;
 }
 
-static Range range_in(const Walk *walk, const Walker *block)
+static Range range_in(const Walk *walk, const Walker *cube)
 {
     /* The line's own ends are rounded, and the stretch's are not. */
-    Range t = {walk_t(walk, block->t_enter), walk_t(walk, MIN(block->t_exit, walk->line.length))};
-    return (Range){t.min, same_place(t.max, walk->stretch.t.max) ? walk->stretch.t.max : t.max};
+    Range t = {walk_t(walk, cube->t_enter), walk_t(walk, MIN(cube->t_exit, walk->ray.length))};
+    return (Range){t.min, same_place(t.max, walk->interval.t.max) ? walk->interval.t.max : t.max};
 }
 
 static Outcome outcome_of(bool ok, const QueryContext *context)
@@ -97,8 +97,8 @@ static Outcome outcome_of(bool ok, const QueryContext *context)
     return ok || error_no_memory(context->error) ? OUTCOME_DONE : OUTCOME_FAILED;
 }
 
-Outcome field_trace_block(Trace *trace, const QueryContext *context, const Walker *block,
-                          Extent path, bool *traced)
+Outcome field_trace_cube(Trace *trace, const QueryContext *context, const Walker *cube, Extent path,
+                         bool *traced)
 {
     const Snapshot *snapshot = context->reader->snapshot;
     *traced = snapshot->field->source->as_shape && !snapshot_has_edits(snapshot, 0, path);
@@ -108,8 +108,8 @@ Outcome field_trace_block(Trace *trace, const QueryContext *context, const Walke
     ShapeList shapes = shape_list(&trace->field_shapes);
     for (size_t i = 0; i < shapes.count; i++)
         *traced &= shapes.shapes[i]->blend == 0 && shapes.shapes[i]->kind->form;
-    return outcome_of(
-        !*traced || trace_field(trace, snapshot->field, range_in(&trace->walk, block)), context);
+    return outcome_of(!*traced || trace_field(trace, snapshot->field, range_in(&trace->walk, cube)),
+                      context);
 }
 
 /* From where the ray first comes near a brick to where it last leaves one. */
@@ -128,17 +128,17 @@ static Range range_near_edits(const Scene *scene, const Ray *ray)
 Outcome field_trace_chunk(Trace *trace, const QueryContext *context, const Walker *chunk)
 {
     Ray ray = {trace->ray.origin, trace->ray.direction, range_in(&trace->walk, chunk)};
-    const Line *line = &trace->walk.line;
-    Box path =
-        box_around(line_at(line, chunk->t_enter), line_at(line, MIN(chunk->t_exit, line->length)));
+    const LatticeRay *lattice_ray = &trace->walk.ray;
+    Box path = box_around(lattice_ray_at(lattice_ray, chunk->t_enter),
+                          lattice_ray_at(lattice_ray, MIN(chunk->t_exit, lattice_ray->length)));
     Scene scene;
     Outcome outcome = scene_open(&scene, context, path, &trace->field_shapes);
     if (outcome != OUTCOME_DONE)
         return outcome;
 
     trace->work_left -= EMPTY_CHUNK_WORK;
-    bool is_blend = trace->walk.stretch.effect == EFFECT_BLEND;
-    scene.solids = is_blend ? shape_list(&trace->solids) : (ShapeList){0};
+    bool is_blend = trace->walk.interval.effect == EFFECT_BLEND;
+    scene.request_shapes = is_blend ? shape_list(&trace->request_shapes) : (ShapeList){0};
     Range marched = is_blend ? ray.t : range_near_edits(&scene, &ray);
     const Field *field = scene.ground.field;
     bool ok = marched.min == ray.t.min ||
@@ -153,7 +153,7 @@ Outcome field_trace_chunk(Trace *trace, const QueryContext *context, const Walke
 
 Outcome field_describe_hit(Trace *trace, const QueryContext *context)
 {
-    Passage *hit = &trace->finding.hit;
+    SideChange *hit = &trace->collector.hit;
     Vec3 point = ray_at(&trace->ray, hit->at.t);
     Vec3 limit = vec3_splat(8.0 * WORLD_CELLS);
     point = vec3_max(vec3_min(point, limit), vec3_scale(limit, -1));
@@ -162,17 +162,18 @@ Outcome field_describe_hit(Trace *trace, const QueryContext *context)
     if (outcome != OUTCOME_DONE)
         return outcome;
 
-    scene.solids = shape_list(&trace->solids);
+    scene.request_shapes = shape_list(&trace->request_shapes);
     bool was_marched = vec3_dot(hit->at.normal, hit->at.normal) == 0;
     if (was_marched) {
         Vec3 facing = vec3_scale(trace->ray.direction, hit->at.entering ? -1 : 1);
-        hit->at.normal = march_normal(&(Marcher){scene_look, &scene, NULL}, point, facing);
+        hit->at.normal =
+            march_normal(&(Marcher){scene_distance_bound, &scene, NULL}, point, facing);
     }
     /* Just within the solid, past any doubt as to which side the point is on. */
-    PointSample substance =
-        scene_substance(&scene, vec3_step(point, vec3_normalize(hit->at.normal), -1e-4));
-    hit->material = substance.material;
-    hit->shape = was_marched ? substance.shape : hit->shape;
+    PointSample sample =
+        scene_sample(&scene, vec3_step(point, vec3_normalize(hit->at.normal), -1e-4));
+    hit->material = sample.material;
+    hit->shape = was_marched ? sample.shape : hit->shape;
     brickset_clear(context->reader->bricks);
     return OUTCOME_DONE;
 }

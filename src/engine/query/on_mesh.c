@@ -12,47 +12,46 @@ static inline int take_bit(uint32_t *bits, bool forward)
     return bit;
 }
 
-static void cross_cell(Trace *trace, const Course *course, const Cell *cell)
+static void cross_cell(Trace *trace, const MeshRay *mesh_ray, const Cell *cell)
 {
     Walk *walk = &trace->walk;
-    CellCrossings found;
-    if (!triangles_cross(course, cell, &found))
+    CellHits found;
+    if (!triangles_cross(mesh_ray, cell, &found))
         return;
-    for (int i = 0; i < found.count && found.crossings[i].t <= walk->line.length; i++) {
-        const Crossing *crossing = &found.crossings[i];
-        walk->winding += crossing->entering ? 1 : -1;
-        Passage passage = {{walk_t(walk, crossing->t), crossing->normal, walk->winding > 0},
-                           crossing->material,
-                           NULL};
-        finding_pass(&trace->finding, &passage);
+    for (int i = 0; i < found.count && found.hits[i].t <= walk->ray.length; i++) {
+        const TriangleHit *hit = &found.hits[i];
+        walk->winding += hit->entering ? 1 : -1;
+        SideChange change = {
+            {walk_t(walk, hit->t), hit->normal, walk->winding > 0}, hit->material, NULL};
+        collector_add(&trace->collector, &change);
     }
-    finding_reach(&trace->finding, walk_t(walk, found.t_exit));
+    collector_advance(&trace->collector, walk_t(walk, found.t_exit));
 }
 
-static inline double within_chunk(const Line *line, const Walker *chunk, int axis, double t)
+static inline double within_chunk(const LatticeRay *ray, const Walker *chunk, int axis, double t)
 {
-    return line->origin.at[axis] - chunk->cell[axis] * CHUNK_CELLS + line->direction.at[axis] * t;
+    return ray->origin.at[axis] - chunk->cell[axis] * CHUNK_CELLS + ray->direction.at[axis] * t;
 }
 
-static Segment segment_in(const Line *line, const Walker *chunk)
+static ChunkRay chunk_ray_in(const LatticeRay *ray, const Walker *chunk)
 {
-    Segment segment = {.length = (float)(MIN(chunk->t_exit, line->length) - chunk->t_enter)};
+    ChunkRay chunk_ray = {.length = (float)(MIN(chunk->t_exit, ray->length) - chunk->t_enter)};
     for (int axis = 0; axis < 3; axis++) {
-        segment.from[axis] = (float)within_chunk(line, chunk, axis, chunk->t_enter);
-        segment.direction[axis] = (float)line->direction.at[axis];
-        segment.inverse[axis] = line->direction.at[axis] ? (float)line->inverse.at[axis] : 1e18F;
+        chunk_ray.from[axis] = (float)within_chunk(ray, chunk, axis, chunk->t_enter);
+        chunk_ray.direction[axis] = (float)ray->direction.at[axis];
+        chunk_ray.inverse[axis] = ray->direction.at[axis] ? (float)ray->inverse.at[axis] : 1e18F;
     }
-    return segment;
+    return chunk_ray;
 }
 
 /* The layers in which a cluster under the segment has triangles. */
-static uint32_t layers_under(const CellIndex *index, const Segment *segment)
+static uint32_t layers_under(const CellIndex *index, const ChunkRay *chunk_ray)
 {
     uint64_t clusters[3];
     for (int axis = 0; axis < 3; axis += 2) {
-        float from = segment->from[axis];
-        clusters[axis] =
-            row_clusters(cells_between(from, from + segment->direction[axis] * segment->length));
+        float from = chunk_ray->from[axis];
+        clusters[axis] = row_clusters(
+            cells_between(from, from + chunk_ray->direction[axis] * chunk_ray->length));
     }
     const uint64_t each_byte = UINT64_MAX / UINT8_MAX;
     uint64_t under = (clusters[0] * each_byte) & UINT64_MAX << 8 * __builtin_ctzll(clusters[2]) &
@@ -65,16 +64,16 @@ static uint32_t layers_under(const CellIndex *index, const Segment *segment)
 
 /* In the ray's order. Their entries are fetched meanwhile: most of a ray's time is spent waiting
  * for memory, so it asks for as much at once as it can. */
-static int list_cells(const Course *course, uint32_t found, const uint32_t *rows, int y,
+static int list_cells(const MeshRay *mesh_ray, uint32_t found, const uint32_t *rows, int y,
                       Cell *cells)
 {
-    const Vec3 direction = course->line->direction;
+    const Vec3 direction = mesh_ray->ray->direction;
     int count = 0;
     while (found) {
         int z = take_bit(&found, direction.z > 0);
         for (uint32_t row = rows[z]; row; count++) {
             int x = take_bit(&row, direction.x > 0);
-            cells[count] = (Cell){{x, y, z}, cell_index_find(course->mesh->index, x, y, z)};
+            cells[count] = (Cell){{x, y, z}, cell_index_find(mesh_ray->mesh->index, x, y, z)};
             __builtin_prefetch(cells[count].entry);
         }
     }
@@ -84,36 +83,36 @@ static int list_cells(const Course *course, uint32_t found, const uint32_t *rows
 static void cross_layers(Trace *trace, const QueryContext *context, const Mesh *mesh,
                          const Walker *chunk, uint32_t layers)
 {
-    const Line *line = &trace->walk.line;
-    const Segment segment = segment_in(line, chunk);
-    const Course course = course_through(mesh, chunk, line);
+    const LatticeRay *ray = &trace->walk.ray;
+    const ChunkRay chunk_ray = chunk_ray_in(ray, chunk);
+    const MeshRay mesh_ray = mesh_ray_through(mesh, chunk, ray);
     const Simd simd = context->reader->chunks->simd;
     if (layers & (layers - 1))
-        layers &= layers_under(mesh->index, &segment);
-    while (layers && !trace->finding.finished) {
-        const int y = take_bit(&layers, line->direction.y > 0);
+        layers &= layers_under(mesh->index, &chunk_ray);
+    while (layers && !trace->collector.finished) {
+        const int y = take_bit(&layers, ray->direction.y > 0);
         uint32_t rows[CHUNK_CELLS];
         Cell cells[MAX_LAYER_CELLS];
         __builtin_prefetch(mesh->index->rank[y]);
-        uint32_t found = SIMD_PICK(simd, layer_cells)(mesh->index, &segment, y, rows);
-        int count = list_cells(&course, found, rows, y, cells);
+        uint32_t found = SIMD_PICK(simd, layer_cells)(mesh->index, &chunk_ray, y, rows);
+        int count = list_cells(&mesh_ray, found, rows, y, cells);
         for (int i = 0; i < count; i++)
             __builtin_prefetch((uint16_t *)mesh->indices + (size_t)3 * (*cells[i].entry >> 8));
-        for (int i = 0; i < count && !trace->finding.finished; i++)
-            cross_cell(trace, &course, &cells[i]);
+        for (int i = 0; i < count && !trace->collector.finished; i++)
+            cross_cell(trace, &mesh_ray, &cells[i]);
     }
 }
 
-static inline uint32_t layers_met(const Line *line, const Walker *chunk)
+static inline uint32_t layers_met(const LatticeRay *ray, const Walker *chunk)
 {
-    return cells_between((float)within_chunk(line, chunk, 1, chunk->t_enter),
-                         (float)within_chunk(line, chunk, 1, MIN(chunk->t_exit, line->length)));
+    return cells_between((float)within_chunk(ray, chunk, 1, chunk->t_enter),
+                         (float)within_chunk(ray, chunk, 1, MIN(chunk->t_exit, ray->length)));
 }
 
 static void start_walk(Trace *trace, int winding)
 {
     trace->walk.winding = winding;
-    walk_is_inside(trace, trace->walk.stretch.t.min, winding > 0);
+    walk_is_inside(trace, trace->walk.interval.t.min, winding > 0);
 }
 
 static ChunkKey key_of(const Walk *walk)
@@ -122,8 +121,7 @@ static ChunkKey key_of(const Walk *walk)
     return (ChunkKey){walk->lod, {at[0], at[1], at[2]}};
 }
 
-static Outcome look_into_chunk(Trace *trace, const QueryContext *context,
-                               const CacheItem *occupancyd)
+static Outcome look_into_chunk(Trace *trace, const QueryContext *context, const CacheItem *known)
 {
     Walk *walk = &trace->walk;
     const Walker *chunk = &walk->walkers[0];
@@ -133,13 +131,13 @@ static Outcome look_into_chunk(Trace *trace, const QueryContext *context,
         return outcome;
     const Mesh *mesh = item->value;
     const Occupancy occupancy = occupancy_of(item);
-    if (item != occupancyd)
+    if (item != known)
         occupancy_table_put(context->reader->chunks->occupancies, context->reader->snapshot,
                             key_of(walk), occupancy);
     trace->work_left -= mesh->index ? CHUNK_WORK : EMPTY_CHUNK_WORK;
     if (!walk->started)
-        start_walk(trace, triangles_winding(mesh, &walk->line));
-    uint32_t layers = layers_met(&walk->line, chunk) & occupancy.surface;
+        start_walk(trace, triangles_winding(mesh, &walk->ray));
+    uint32_t layers = layers_met(&walk->ray, chunk) & occupancy.surface;
     if (mesh->index && layers)
         cross_layers(trace, context, mesh, chunk, layers);
     return OUTCOME_DONE;
@@ -165,19 +163,19 @@ Outcome mesh_trace_chunks(Trace *trace, const QueryContext *context)
     Walk *walk = &trace->walk;
     Walker *chunk = &walk->walkers[0];
     OccupancyTable *occupancies = context->reader->chunks->occupancies;
-    for (;; walker_step(chunk, &walk->line)) {
+    for (;; walker_step(chunk, &walk->ray)) {
         Occupancy occupancy;
-        const uint32_t layers = layers_met(&walk->line, chunk);
+        const uint32_t layers = layers_met(&walk->ray, chunk);
         if (!occupancy_table_find(occupancies, context->reader->snapshot, key_of(walk), &occupancy))
             return look_into_chunk(trace, context, NULL);
         if (layers & occupancy.surface) {
-            prefetch_chunk(occupancy, layers & occupancy.surface, walk->line.direction.y > 0);
+            prefetch_chunk(occupancy, layers & occupancy.surface, walk->ray.direction.y > 0);
             return look_into_chunk(trace, context, occupancy.item);
         }
         trace->work_left -= occupancy.surface ? CHUNK_WORK : EMPTY_CHUNK_WORK;
         if (!walk->started)
             start_walk(trace, (layers & occupancy.solid) != 0);
-        if (walker_is_at_end(chunk, &walk->line) || trace->finding.has_pending ||
+        if (walker_is_at_end(chunk, &walk->ray) || trace->collector.has_pending ||
             trace->work_left < 0)
             return OUTCOME_DONE;
     }

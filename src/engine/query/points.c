@@ -9,17 +9,16 @@ void height_begin(Trace *trace, double x, double z, double below, double cell_si
     trace_begin(trace, down, (RayOptions){.mode = RAY_FIRST_ENTRY}, cell_size);
 }
 
-Outcome sample_point(const QueryContext *context, Vec3 point, Buffer *shapes,
-                     PointSample *substance)
+Outcome sample_point(const QueryContext *context, Vec3 point, Buffer *shapes, PointSample *sample)
 {
-    *substance = (PointSample){0};
+    *sample = (PointSample){0};
     point = vec3_divide(point, context->reader->snapshot->field->cell_size);
     if (vec3_largest(vec3_abs(point)) > WORLD_CELLS)
         return OUTCOME_DONE;
     Scene scene;
     Outcome outcome = scene_open(&scene, context, (Box){point, point}, shapes);
     if (outcome == OUTCOME_DONE) {
-        *substance = scene_substance(&scene, point);
+        *sample = scene_sample(&scene, point);
         brickset_clear(context->reader->bricks);
     }
     return outcome;

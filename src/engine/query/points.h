@@ -8,5 +8,4 @@
 void height_begin(Trace *trace, double x, double z, double below, double cell_size);
 
 /* By the true surface; outside the world all is air. `shapes` is scratch memory. */
-Outcome sample_point(const QueryContext *context, Vec3 point, Buffer *shapes,
-                     PointSample *substance);
+Outcome sample_point(const QueryContext *context, Vec3 point, Buffer *shapes, PointSample *sample);

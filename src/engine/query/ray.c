@@ -26,59 +26,61 @@ void trace_begin(Trace *trace, Ray ray, RayOptions options, double cell_size)
     trace->options = options;
     trace->work_left = ray_chunk_limit(cell_size) * CHUNK_WORK;
     trace->is_cut = false;
-    trace->solids.size = trace->stretches.list.size = trace->next_stretch = 0;
+    trace->request_shapes.size = trace->intervals.list.size = trace->next_interval = 0;
     trace->walk.done = true;
-    finding_begin(&trace->finding, options.mode);
+    collector_begin(&trace->collector, options.mode);
 }
 
 void trace_free(Trace *trace)
 {
-    buffer_free(&trace->finding.spans);
-    buffer_free(&trace->solids);
+    buffer_free(&trace->collector.spans);
+    buffer_free(&trace->request_shapes);
     buffer_free(&trace->field_shapes);
-    stretches_free(&trace->stretches);
-    stretches_free(&trace->field_stretches);
+    intervals_free(&trace->intervals);
+    intervals_free(&trace->field_intervals);
 }
 
 void walk_is_inside(Trace *trace, double t, bool inside)
 {
-    Passage passage = trace->walk.started ? passage_at(t, inside) : trace->walk.stretch.start;
-    passage.at.entering = inside;
+    SideChange change =
+        trace->walk.started ? side_change_at(t, inside) : trace->walk.interval.start;
+    change.at.entering = inside;
     trace->walk.started = true;
-    finding_pass(&trace->finding, &passage);
+    collector_add(&trace->collector, &change);
 }
 
-static void begin_stretch(Trace *trace, const Stretch *stretch)
+static void begin_interval(Trace *trace, const Interval *interval)
 {
     Walk *walk = &trace->walk;
-    walk->stretch = *stretch;
-    walk->on_field = trace->options.surface == SURFACE_FIELD || stretch->effect == EFFECT_BLEND;
+    walk->interval = *interval;
+    walk->on_field = trace->options.surface == SURFACE_FIELD || interval->effect == EFFECT_BLEND;
     walk->lod = walk->on_field ? 0 : trace->options.lod;
     walk->started = false;
 
     double shrink = 1.0 / (1 << walk->lod);
-    Range t = {stretch->t.min * shrink, stretch->t.max * shrink};
-    walk->done = stretch->effect == EFFECT_SOLID || stretch->effect == EFFECT_AIR ||
-                 !line_clip(&walk->line, vec3_scale(trace->ray.origin, shrink),
-                            trace->ray.direction, t, WORLD_CELLS >> walk->lod, &walk->line_start);
+    Range t = {interval->t.min * shrink, interval->t.max * shrink};
+    walk->done =
+        interval->effect == EFFECT_SOLID || interval->effect == EFFECT_AIR ||
+        !lattice_ray_clip(&walk->ray, vec3_scale(trace->ray.origin, shrink), trace->ray.direction,
+                          t, WORLD_CELLS >> walk->lod, &walk->ray_start);
     if (walk->done) {
-        walk_is_inside(trace, stretch->t.min, stretch->effect == EFFECT_SOLID);
-        finding_reach(&trace->finding, stretch->t.max);
+        walk_is_inside(trace, interval->t.min, interval->effect == EFFECT_SOLID);
+        collector_advance(&trace->collector, interval->t.max);
         return;
     }
     int scale = 0;
-    while (scale + 1 < TRACE_SCALES && walk->line.length > 2 << shift_of(scale + 1))
+    while (scale + 1 < TRACE_SCALES && walk->ray.length > 2 << shift_of(scale + 1))
         scale++;
     walk->scale = walk->top_scale = scale;
-    walker_init(&walk->walkers[scale], &walk->line, shift_of(scale));
+    walker_init(&walk->walkers[scale], &walk->ray, shift_of(scale));
 }
 
 static void advance(Trace *trace)
 {
     Walk *walk = &trace->walk;
-    finding_reach(&trace->finding, walk_t(walk, walk->walkers[walk->scale].t_exit));
+    collector_advance(&trace->collector, walk_t(walk, walk->walkers[walk->scale].t_exit));
     for (;; walk->scale++) {
-        walker_next(&walk->walkers[walk->scale], &walk->line);
+        walker_next(&walk->walkers[walk->scale], &walk->ray);
         walk->done = walker_done(&walk->walkers[walk->scale]);
         if (!walk->done || walk->scale == walk->top_scale)
             return;
@@ -86,49 +88,49 @@ static void advance(Trace *trace)
 }
 
 /* The lattice points around the cells that the line passes through in a block. */
-static Extent path_through(const Walk *walk, const Walker *block)
+static Extent path_through(const Walk *walk, const Walker *cube)
 {
-    const Line *line = &walk->line;
-    Box path =
-        box_around(line_at(line, block->t_enter), line_at(line, MIN(block->t_exit, line->length)));
+    const LatticeRay *ray = &walk->ray;
+    Box path = box_around(lattice_ray_at(ray, cube->t_enter),
+                          lattice_ray_at(ray, MIN(cube->t_exit, ray->length)));
     return extent_around(box_grow(path, 1e-6));
 }
 
 /* Sets `passed` unless the block must be looked into. */
-static Outcome try_to_pass(Trace *trace, const QueryContext *context, const Walker *block,
+static Outcome try_to_pass(Trace *trace, const QueryContext *context, const Walker *cube,
                            bool *passed)
 {
     Walk *walk = &trace->walk;
-    Extent path = path_through(walk, block);
+    Extent path = path_through(walk, cube);
     Fill fill = snapshot_classify(context->reader->snapshot, walk->lod, path);
     *passed = fill != FILL_MIXED;
     if (*passed) {
         walk->winding = fill == FILL_SOLID;
-        walk_is_inside(trace, walk_t(walk, block->t_enter), fill == FILL_SOLID);
+        walk_is_inside(trace, walk_t(walk, cube->t_enter), fill == FILL_SOLID);
     }
     return *passed || !walk->on_field ? OUTCOME_DONE
-                                      : field_trace_block(trace, context, block, path, passed);
+                                      : field_trace_cube(trace, context, cube, path, passed);
 }
 
 static Outcome walk_on(Trace *trace, const QueryContext *context)
 {
     Walk *walk = &trace->walk;
-    Walker *block = &walk->walkers[walk->scale];
+    Walker *cube = &walk->walkers[walk->scale];
     bool passed = false;
     Outcome outcome = OUTCOME_DONE;
     /* A chunk's mesh tells more than its bounds, and sooner if it is cached. */
-    if (walk->stretch.effect == EFFECT_NONE && (walk->scale > 0 || walk->on_field))
-        outcome = try_to_pass(trace, context, block, &passed);
+    if (walk->interval.effect == EFFECT_NONE && (walk->scale > 0 || walk->on_field))
+        outcome = try_to_pass(trace, context, cube, &passed);
     if (outcome == OUTCOME_DONE && !passed && walk->scale > 0) {
         walk->scale--;
-        walker_descend(block - 1, block, &walk->line, shift_of(walk->scale));
+        walker_descend(cube - 1, cube, &walk->ray, shift_of(walk->scale));
         return OUTCOME_DONE;
     }
     if (outcome == OUTCOME_DONE && !passed)
-        outcome = walk->on_field ? field_trace_chunk(trace, context, block)
+        outcome = walk->on_field ? field_trace_chunk(trace, context, cube)
                                  : mesh_trace_chunks(trace, context);
     if (outcome == OUTCOME_DONE && trace->work_left < 0)
-        return work_exhausted(context, walk_t(walk, block->t_enter) * trace->cell_size);
+        return work_exhausted(context, walk_t(walk, cube->t_enter) * trace->cell_size);
     if (outcome == OUTCOME_DONE)
         advance(trace);
     return outcome;
@@ -136,7 +138,7 @@ static Outcome walk_on(Trace *trace, const QueryContext *context)
 
 static bool is_plainly_blocked(Trace *trace)
 {
-    ShapeList near = shape_list(&trace->solids);
+    ShapeList near = shape_list(&trace->request_shapes);
     for (size_t i = 0; i < near.count; i++) {
         if (shape_intersects(near.shapes[i], &trace->ray, &trace->work_left))
             return true;
@@ -144,20 +146,21 @@ static bool is_plainly_blocked(Trace *trace)
     return false;
 }
 
-static Outcome cut_by_solids(Trace *trace, const QueryContext *context)
+static Outcome cut_by_shapes(Trace *trace, const QueryContext *context)
 {
-    const Solids *solids = trace->options.solids;
+    const ShapeSet *shape_set = trace->options.shape_set;
     trace->is_cut = true;
-    if (solids)
-        solids_gather(solids, &trace->ray, &trace->solids);
-    if (trace->solids.size == 0 && !trace->solids.failed) {
-        begin_stretch(trace,
-                      &(Stretch){trace->ray.t, EFFECT_NONE, passage_at(trace->ray.t.min, false)});
-    } else if (trace->options.mode == RAY_ANY && solids && solids->only_adds &&
+    if (shape_set)
+        shape_set_gather(shape_set, &trace->ray, &trace->request_shapes);
+    if (trace->request_shapes.size == 0 && !trace->request_shapes.failed) {
+        begin_interval(
+            trace, &(Interval){trace->ray.t, EFFECT_NONE, side_change_at(trace->ray.t.min, false)});
+    } else if (trace->options.mode == RAY_ANY && shape_set && shape_set->only_adds &&
                is_plainly_blocked(trace)) {
-        trace->finding.inside = trace->finding.finished = true;
-    } else if (trace->solids.failed || !stretches_cut(&trace->stretches, shape_list(&trace->solids),
-                                                      &trace->ray, &trace->work_left)) {
+        trace->collector.inside = trace->collector.finished = true;
+    } else if (trace->request_shapes.failed ||
+               !intervals_cut(&trace->intervals, shape_list(&trace->request_shapes), &trace->ray,
+                              &trace->work_left)) {
         error_no_memory(context->error);
         return OUTCOME_FAILED;
     }
@@ -173,19 +176,19 @@ static double to_metres(const Trace *trace, double t)
 
 static Outcome conclude(Trace *trace, const QueryContext *context)
 {
-    Finding *finding = &trace->finding;
-    const Passage *hit = &finding->hit;
-    bool wants_hit = finding->has_hit && trace->options.mode != RAY_ANY;
+    HitCollector *collector = &trace->collector;
+    const SideChange *hit = &collector->hit;
+    bool wants_hit = collector->has_hit && trace->options.mode != RAY_ANY;
     if (wants_hit && hit->material == MATERIAL_UNKNOWN) {
         Outcome outcome = field_describe_hit(trace, context);
         if (outcome != OUTCOME_DONE)
             return outcome;
     }
-    Range *spans = BUFFER_ITEMS(&finding->spans, Range);
-    trace->result.inside = finding->inside;
-    trace->result.has_hit = finding->has_hit;
+    Range *spans = BUFFER_ITEMS(&collector->spans, Range);
+    trace->result.inside = collector->inside;
+    trace->result.has_hit = collector->has_hit;
     trace->result.spans = spans;
-    trace->result.span_count = BUFFER_COUNT(&finding->spans, Range);
+    trace->result.span_count = BUFFER_COUNT(&collector->spans, Range);
     for (size_t i = 0; i < trace->result.span_count; i++)
         spans[i] = (Range){to_metres(trace, spans[i].min), to_metres(trace, spans[i].max)};
     if (wants_hit) {
@@ -196,24 +199,24 @@ static Outcome conclude(Trace *trace, const QueryContext *context)
                      vec3_normalize(hit->at.normal),
                      (uint8_t)hit->material,
                      hit->at.entering,
-                     hit->shape ? (int)(hit->shape - trace->options.solids->shapes) : -1};
+                     hit->shape ? (int)(hit->shape - trace->options.shape_set->shapes) : -1};
     }
-    return outcome_of_buffer(&finding->spans, context->error);
+    return outcome_of_buffer(&collector->spans, context->error);
 }
 
 Outcome trace_run(Trace *trace, const QueryContext *context)
 {
-    Outcome outcome = trace->is_cut ? OUTCOME_DONE : cut_by_solids(trace, context);
-    for (int step = 1; outcome == OUTCOME_DONE && !trace->finding.finished; step++) {
+    Outcome outcome = trace->is_cut ? OUTCOME_DONE : cut_by_shapes(trace, context);
+    for (int step = 1; outcome == OUTCOME_DONE && !trace->collector.finished; step++) {
         if (step % STEPS_A_CLOCK_READING == 0 && clock_now() > context->deadline)
             return OUTCOME_YIELDED;
         if (!trace->walk.done)
             outcome = walk_on(trace, context);
-        else if (trace->next_stretch < BUFFER_COUNT(&trace->stretches.list, Stretch))
-            begin_stretch(trace,
-                          &BUFFER_ITEMS(&trace->stretches.list, Stretch)[trace->next_stretch++]);
+        else if (trace->next_interval < BUFFER_COUNT(&trace->intervals.list, Interval))
+            begin_interval(trace,
+                           &BUFFER_ITEMS(&trace->intervals.list, Interval)[trace->next_interval++]);
         else
-            finding_end(&trace->finding, trace->ray.t.max);
+            collector_end(&trace->collector, trace->ray.t.max);
     }
     return outcome == OUTCOME_DONE ? conclude(trace, context) : outcome;
 }

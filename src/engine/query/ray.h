@@ -4,9 +4,9 @@
  * thread. Terrain that is not cached is made; it is never passed through. */
 #pragma once
 
+#include "engine/query/intervals.h"
 #include "engine/query/memo.h"
-#include "engine/query/solids.h"
-#include "engine/query/stretch.h"
+#include "engine/query/shape_set.h"
 #include "engine/query/walker.h"
 
 typedef enum Surface {
@@ -17,8 +17,8 @@ typedef enum Surface {
 typedef struct RayOptions {
     RayMode mode;
     Surface surface;
-    int lod;              /* for the mesh */
-    const Solids *solids; /* borrowed; may be NULL */
+    int lod;                   /* for the mesh */
+    const ShapeSet *shape_set; /* borrowed; may be NULL */
 } RayOptions;
 
 /* In metres. */
@@ -45,11 +45,11 @@ enum {
 
 /* The walk through the terrain along one stretch. Its line is in cells of level `lod`. */
 typedef struct Walk {
-    Stretch stretch;
+    Interval interval;
     bool on_field;
     int lod;
-    Line line;
-    double line_start;
+    LatticeRay ray;
+    double ray_start;
     Walker walkers[TRACE_SCALES];
     int scale, top_scale;
     bool started, done;
@@ -62,17 +62,17 @@ typedef struct Trace {
     Ray metres, ray; /* the second in level-0 cells */
     double cell_size;
     RayOptions options;
-    Finding finding;
+    HitCollector collector;
     int64_t work_left;
 
     bool is_cut;
-    Buffer solids; /* those near the ray */
-    Stretches stretches;
-    size_t next_stretch;
+    Buffer request_shapes; /* those near the ray */
+    Intervals intervals;
+    size_t next_interval;
     Walk walk;
 
     Buffer field_shapes;
-    Stretches field_stretches;
+    Intervals field_intervals;
 } Trace;
 
 /* A trace starts as all zeros. It may be begun again, and is freed once. The ray is in metres. */

@@ -44,7 +44,7 @@ static double lattice_value(const Scene *scene, int corner)
 
     const Source *source = scene->ground.field->source;
     Vec3 point = vec3(at[0], at[1], at[2]);
-    double value = source->look(source, point, vec3(0, 1, 0)).value;
+    double value = source->distance_bound(source, point, vec3(0, 1, 0)).value;
     for (size_t i = 0; i < scene->field_shapes.count; i++) {
         const Shape *shape = scene->field_shapes.shapes[i];
         value = shape_combine(shape, value, shape_lattice_distance(shape, point));
@@ -84,7 +84,7 @@ static double weight_of(int corner, Vec3 within)
     return weight;
 }
 
-static Sight look_between_samples(const Scene *scene, Vec3 within, Vec3 direction)
+static DistanceBound look_between_samples(const Scene *scene, Vec3 within, Vec3 direction)
 {
     double value = 0;
     Vec3 steepest = vec3_splat(0);
@@ -95,41 +95,41 @@ static Sight look_between_samples(const Scene *scene, Vec3 within, Vec3 directio
             steepest.at[axis] = MAX(steepest.at[axis], rise);
         }
     }
-    return sight_of(value, vec3_dot(steepest, vec3_abs(direction)), INFINITY);
+    return bound_of(value, vec3_dot(steepest, vec3_abs(direction)), INFINITY);
 }
 
-static Sight look_at_field(const Scene *scene, Vec3 point, Vec3 direction)
+static DistanceBound look_at_field(const Scene *scene, Vec3 point, Vec3 direction)
 {
     const Source *source = scene->ground.field->source;
-    Sight sight = source->look(source, point, direction);
+    DistanceBound bound = source->distance_bound(source, point, direction);
     for (size_t i = 0; i < scene->field_shapes.count; i++)
-        sight = shape_combine_sight(scene->field_shapes.shapes[i], sight, point);
-    return sight;
+        bound = shape_combine_bound(scene->field_shapes.shapes[i], bound, point);
+    return bound;
 }
 
-static Sight look_at_ground(Scene *scene, Vec3 point, Vec3 direction)
+static DistanceBound look_at_ground(Scene *scene, Vec3 point, Vec3 direction)
 {
     if (scene->ground.brick_count == 0)
         return look_at_field(scene, point, direction);
     enter_cell(scene, point);
     Vec3 within = within_cell(scene, point);
-    Sight sight = scene->cell_is_edited ? look_between_samples(scene, within, direction)
-                                        : look_at_field(scene, point, direction);
+    DistanceBound bound = scene->cell_is_edited ? look_between_samples(scene, within, direction)
+                                                : look_at_field(scene, point, direction);
     /* The next cell may follow another rule. */
     double exit =
         ray_in_box(&(Ray){within, direction, {0, 2}}, (Box){vec3_splat(0), vec3_splat(1)}).max;
-    sight.horizon = MIN(sight.horizon, exit);
-    sight.clearance = MIN(sight.clearance, exit);
-    return sight;
+    bound.horizon = MIN(bound.horizon, exit);
+    bound.clearance = MIN(bound.clearance, exit);
+    return bound;
 }
 
-Sight scene_look(const void *scene, Vec3 point, Vec3 direction)
+DistanceBound scene_distance_bound(const void *scene, Vec3 point, Vec3 direction)
 {
     Scene *self = (Scene *)scene;
-    Sight sight = look_at_ground(self, point, direction);
-    for (size_t i = 0; i < self->solids.count; i++)
-        sight = shape_combine_sight(self->solids.shapes[i], sight, point);
-    return sight;
+    DistanceBound bound = look_at_ground(self, point, direction);
+    for (size_t i = 0; i < self->request_shapes.count; i++)
+        bound = shape_combine_bound(self->request_shapes.shapes[i], bound, point);
+    return bound;
 }
 
 /* What edits gave the nearest solid corner of the cell, or NATURAL. */
@@ -152,23 +152,23 @@ static uint8_t edited_material(const Scene *scene, Vec3 point)
     return material;
 }
 
-PointSample scene_substance(Scene *scene, Vec3 point)
+PointSample scene_sample(Scene *scene, Vec3 point)
 {
     double value = look_at_ground(scene, point, vec3(0, 1, 0)).value;
-    PointSample substance = {
-        .material = scene->ground.brick_count > 0 ? edited_material(scene, point) : NATURAL};
-    if (substance.material == NATURAL)
-        substance.material = field_material_at(scene->ground.field, point);
-    for (size_t i = 0; i < scene->solids.count; i++) {
-        const Shape *shape = scene->solids.shapes[i];
+    PointSample sample = {.material = scene->ground.brick_count > 0 ? edited_material(scene, point)
+                                                                    : NATURAL};
+    if (sample.material == NATURAL)
+        sample.material = field_material_at(scene->ground.field, point);
+    for (size_t i = 0; i < scene->request_shapes.count; i++) {
+        const Shape *shape = scene->request_shapes.shapes[i];
         double distance = shape_distance(shape, point);
         if (shape_gives_material(shape, value, distance))
-            substance.material = shape->material;
+            sample.material = shape->material;
         if (shape->op == OP_ADD ? distance < value
                                 : (shape->op == OP_SUBTRACT ? -distance : distance) > value)
-            substance.shape = shape;
+            sample.shape = shape;
         value = shape_combine(shape, value, distance);
     }
-    substance.solid = value < 0;
-    return substance;
+    sample.solid = value < 0;
+    return sample;
 }

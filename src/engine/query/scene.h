@@ -3,13 +3,13 @@
  * A scene borrows everything, and belongs to one thread. Lengths are level-0 cells. */
 #pragma once
 
+#include "engine/query/intervals.h"
 #include "engine/query/memo.h"
-#include "engine/query/stretch.h"
 
 typedef struct Scene {
     Ground ground;
     ShapeList field_shapes; /* those of the field's that matter here */
-    ShapeList solids;
+    ShapeList request_shapes;
 
     /* The cell that was last looked at. */
     bool has_cell, cell_is_edited;
@@ -22,7 +22,7 @@ typedef struct Scene {
 Outcome scene_open(Scene *scene, const QueryContext *context, Box box, Buffer *shapes);
 
 /* For a Marcher. */
-Sight scene_look(const void *scene, Vec3 point, Vec3 direction);
+DistanceBound scene_distance_bound(const void *scene, Vec3 point, Vec3 direction);
 
 typedef struct PointSample {
     bool solid;
@@ -31,4 +31,4 @@ typedef struct PointSample {
         *shape; /* the request's shape whose surface is the nearest, if it is one of those */
 } PointSample;
 
-PointSample scene_substance(Scene *scene, Vec3 point);
+PointSample scene_sample(Scene *scene, Vec3 point);

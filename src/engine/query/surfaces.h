@@ -6,8 +6,8 @@
 /* From the walk's line to the trace's ray. */
 static inline double walk_t(const Walk *walk, double t)
 {
-    t = (walk->line_start + t) * (1 << walk->lod);
-    return CLAMP(t, walk->stretch.t.min, walk->stretch.t.max);
+    t = (walk->ray_start + t) * (1 << walk->lod);
+    return CLAMP(t, walk->interval.t.min, walk->interval.t.max);
 }
 
 /* Tells the finding which side the ray is on at `t`. If the walk has not said so before, that goes
@@ -21,8 +21,8 @@ Outcome mesh_trace_chunks(Trace *trace, const QueryContext *context);
 Outcome field_trace_chunk(Trace *trace, const QueryContext *context, const Walker *chunk);
 
 /* Traces a block of any size at once, if all in it has a closed form; `traced` tells. */
-Outcome field_trace_block(Trace *trace, const QueryContext *context, const Walker *block,
-                          Extent path, bool *traced);
+Outcome field_trace_cube(Trace *trace, const QueryContext *context, const Walker *cube, Extent path,
+                         bool *traced);
 
 /* Completes a hit whose normal or material is not known yet. */
 Outcome field_describe_hit(Trace *trace, const QueryContext *context);

@@ -30,10 +30,10 @@ void sweep_begin(Sweep *sweep, Ray path, Body body, double cell_size)
                      .work_left = ray_chunk_limit(cell_size) * CHUNK_WORK,
                      .contact = {.proof_t = INFINITY, .distance = INFINITY}};
     sweep->firm_radius = sweep->radius;
-    if (!line_clip(&sweep->line, vec3_divide(path.origin, cell_size), path.direction,
-                   (Range){0, path.t.max / cell_size}, WORLD_CELLS, &sweep->line_start))
+    if (!lattice_ray_clip(&sweep->ray, vec3_divide(path.origin, cell_size), path.direction,
+                          (Range){0, path.t.max / cell_size}, WORLD_CELLS, &sweep->ray_start))
         sweep->phase = SWEEP_DONE;
-    sweep->stride = sweep->line.length;
+    sweep->stride = sweep->ray.length;
 }
 
 static double skin_of(const Sweep *sweep)
@@ -43,7 +43,7 @@ static double skin_of(const Sweep *sweep)
 
 static Nearest nearest_at(const Sweep *sweep, const Facet *facet, double t)
 {
-    return nearest_points(vec3_scale(sweep->line.direction, t), sweep->half_height, facet->corners);
+    return nearest_points(vec3_scale(sweep->ray.direction, t), sweep->half_height, facet->corners);
 }
 
 /* The first t from `t` on at which the triangle is within `radius`; infinite if after `until`. */
@@ -55,7 +55,7 @@ static double time_of_touch(const Sweep *sweep, const Facet *facet, double radiu
         double gap = nearest.distance - radius;
         if (gap <= TOUCHING * (1 + t / 1e6))
             return t;
-        double closing = -vec3_dot(nearest.away, sweep->line.direction) / nearest.distance;
+        double closing = -vec3_dot(nearest.away, sweep->ray.direction) / nearest.distance;
         if (closing <= 0)
             return INFINITY;
         t += gap / closing;
@@ -75,7 +75,7 @@ static void note_contact(Sweep *sweep, const Facet *facet, double t, Nearest nea
     Vec3 face = vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
     Contact *contact = &sweep->contact;
     contact->t = t;
-    contact->position = vec3_add(sweep->line.origin, nearest.on_triangle);
+    contact->position = vec3_add(sweep->ray.origin, nearest.on_triangle);
     contact->normal =
         vec3_normalize(nearest.distance > TOUCHING && !sweep->buried ? nearest.away : face);
     contact->material =
@@ -98,7 +98,7 @@ static bool stays_off_plane(const Sweep *sweep, const Facet *facet, double until
     Vec3 normal = vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
     double reach = sweep->firm_radius * vec3_length(normal) + sweep->half_height * fabs(normal.y);
     double start = -vec3_dot(corners[0], normal);
-    double rate = vec3_dot(sweep->line.direction, normal);
+    double rate = vec3_dot(sweep->ray.direction, normal);
     return MIN(start + rate * sweep->reached, start + rate * until) > reach;
 }
 
@@ -150,7 +150,7 @@ static void test_chunk(Sweep *sweep, const Mesh *mesh, ChunkKey key, Extent cell
     }
     int last_x = rows.max[0];
     rows.max[0] = rows.min[0];
-    Vec3 corner = vec3_sub(extent_box(chunk).min, sweep->line.origin);
+    Vec3 corner = vec3_sub(extent_box(chunk).min, sweep->ray.origin);
     EXTENT_EACH (first, rows)
         test_row(sweep, mesh, corner, first, last_x, until);
 }
@@ -158,7 +158,8 @@ static void test_chunk(Sweep *sweep, const Mesh *mesh, ChunkKey key, Extent cell
 /* The lattice points around the body, from where it has reached until `until`. */
 static Extent points_swept(const Sweep *sweep, double until)
 {
-    Box box = box_around(line_at(&sweep->line, sweep->reached), line_at(&sweep->line, until));
+    Box box =
+        box_around(lattice_ray_at(&sweep->ray, sweep->reached), lattice_ray_at(&sweep->ray, until));
     box.min.y -= sweep->half_height;
     box.max.y += sweep->half_height;
     return extent_around(box_grow(box, sweep->radius + 2 * SWEEP_SKIN));
@@ -195,11 +196,11 @@ static Outcome find_side(Sweep *sweep, const QueryContext *context)
 {
     Walker start;
     const CacheItem *item;
-    walker_init(&start, &sweep->line, CHUNK_SHIFT);
+    walker_init(&start, &sweep->ray, CHUNK_SHIFT);
     ChunkKey key = {0, {start.cell[0], start.cell[1], start.cell[2]}};
     Outcome outcome = memo_get(context->memo, context->reader, key, &item, context->error);
     if (outcome == OUTCOME_DONE) {
-        sweep->buried = triangles_winding(item->value, &sweep->line) > 0;
+        sweep->buried = triangles_winding(item->value, &sweep->ray) > 0;
         sweep->phase = SWEEP_START;
     }
     return outcome;
@@ -224,7 +225,7 @@ static Outcome look_at_start(Sweep *sweep, const QueryContext *context)
 /* Strides double while they find only air, and halve when they do not. */
 static void try_to_skip(Sweep *sweep, const Snapshot *snapshot)
 {
-    double until = MIN(sweep->reached + sweep->stride, sweep->line.length);
+    double until = MIN(sweep->reached + sweep->stride, sweep->ray.length);
     if (sweep->stride <= CHUNK_CELLS) {
         sweep->mixed_until = sweep->reached + CHUNK_CELLS;
         sweep->stride = 2 * CHUNK_CELLS;
@@ -243,12 +244,12 @@ static Outcome move_on(Sweep *sweep, const QueryContext *context)
         try_to_skip(sweep, context->reader->snapshot);
     } else {
         bool finished = false;
-        double until = MIN(sweep->reached + MAX(LEAST_LEG, sweep->radius), sweep->line.length);
+        double until = MIN(sweep->reached + MAX(LEAST_LEG, sweep->radius), sweep->ray.length);
         outcome = test_leg(sweep, context, until, &finished);
         sweep->reached = finished ? until : sweep->reached;
     }
     if (sweep->next_chunk == 0 && outcome == OUTCOME_DONE &&
-        (sweep->has_contact || sweep->reached >= sweep->line.length))
+        (sweep->has_contact || sweep->reached >= sweep->ray.length))
         sweep->phase = SWEEP_DONE;
     return outcome;
 }
@@ -257,7 +258,7 @@ Outcome sweep_run(Sweep *sweep, const QueryContext *context)
 {
     for (int step = 0; sweep->phase != SWEEP_DONE; step++) {
         if (sweep->work_left < 0)
-            return work_exhausted(context, (sweep->line_start + sweep->reached) * sweep->cell_size);
+            return work_exhausted(context, (sweep->ray_start + sweep->reached) * sweep->cell_size);
         if (step > 0 && clock_now() > context->deadline)
             return OUTCOME_YIELDED;
         Outcome outcome = (sweep->phase == SWEEP_SIDE    ? find_side
@@ -269,7 +270,7 @@ Outcome sweep_run(Sweep *sweep, const QueryContext *context)
     const Contact *contact = &sweep->contact;
     sweep->result.has_hit = sweep->has_contact;
     sweep->result.hit =
-        (RayHit){MIN((sweep->line_start + contact->t) * sweep->cell_size, sweep->metres.t.max),
+        (RayHit){MIN((sweep->ray_start + contact->t) * sweep->cell_size, sweep->metres.t.max),
                  vec3_scale(contact->position, sweep->cell_size),
                  contact->normal,
                  contact->material,

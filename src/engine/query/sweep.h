@@ -35,8 +35,8 @@ typedef struct Sweep {
 
     Ray metres;
     double cell_size;
-    Line line;
-    double line_start;
+    LatticeRay ray;
+    double ray_start;
     double radius, half_height;
     double firm_radius; /* less the skin, for a body that starts in contact */
     int64_t work_left;

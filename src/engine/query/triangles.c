@@ -13,9 +13,9 @@ typedef struct Triangle {
 } Triangle;
 
 /* The line's origin, as seen from the low corner of a chunk. */
-static Fixed3 origin_from(const Line *line, const int32_t chunk[3])
+static Fixed3 origin_from(const LatticeRay *ray, const int32_t chunk[3])
 {
-    Fixed3 origin = line->exact_origin;
+    Fixed3 origin = ray->exact_origin;
     for (int axis = 0; axis < 3; axis++)
         origin.at[axis] -= chunk[axis] * ((int64_t)CHUNK_CELLS << ORIGIN_BITS);
     return origin;
@@ -37,7 +37,7 @@ static Fixed3 edge_between(const uint16_t *from, const uint16_t *to)
 }
 
 /* The sign of (origin − corner) · (a × b). */
-static int exact_sign(const Fixed3 *origin, const Line *line, const uint16_t *corner, Fixed3 a,
+static int exact_sign(const Fixed3 *origin, const LatticeRay *ray, const uint16_t *corner, Fixed3 a,
                       Fixed3 b)
 {
     Wide gradient[3];
@@ -49,38 +49,39 @@ static int exact_sign(const Fixed3 *origin, const Line *line, const uint16_t *co
         int64_t offset = origin->at[i] - (int64_t)corner[i] * FIXED_UNIT;
         value = wide_add(value, wide_scale(gradient[i], offset));
     }
-    return line_sign(line, value, gradient);
+    return lattice_ray_sign(ray, value, gradient);
 }
 
 /* For a line through the origin: 1 if it leaves the solid through the triangle, −1 if it enters,
  * and 0 if it misses. */
-static int exact_passage(const Fixed3 *origin, const Line *line, Fixed3 direction,
+static int exact_passage(const Fixed3 *origin, const LatticeRay *ray, Fixed3 direction,
                          const Triangle *triangle)
 {
     int sum = 0;
     for (int i = 0; i < 3; i++) {
         const uint16_t *from = triangle->corners[i];
-        sum += exact_sign(origin, line, from, direction,
+        sum += exact_sign(origin, ray, from, direction,
                           edge_between(from, triangle->corners[(i + 1) % 3]));
     }
     return sum / 3;
 }
 
-static bool lies_ahead(const Fixed3 *origin, const Line *line, const Triangle *triangle,
+static bool lies_ahead(const Fixed3 *origin, const LatticeRay *ray, const Triangle *triangle,
                        int passage)
 {
     const uint16_t *const *corners = triangle->corners;
-    return exact_sign(origin, line, corners[0], edge_between(corners[0], corners[1]),
+    return exact_sign(origin, ray, corners[0], edge_between(corners[0], corners[1]),
                       edge_between(corners[0], corners[2])) == -passage;
 }
 
 /* As exact_passage(), for corners given relative to the course's entry. */
-static inline int passage_of(const Course *course, const Triangle *triangle, const Vec3 corners[3])
+static inline int passage_of(const MeshRay *mesh_ray, const Triangle *triangle,
+                             const Vec3 corners[3])
 {
-    const Line *line = course->line;
-    Vec3 turned_a = vec3_cross(line->direction, corners[0]);
+    const LatticeRay *ray = mesh_ray->ray;
+    Vec3 turned_a = vec3_cross(ray->direction, corners[0]);
     double ab = vec3_dot(turned_a, corners[1]);
-    double bc = vec3_dot(vec3_cross(line->direction, corners[1]), corners[2]);
+    double bc = vec3_dot(vec3_cross(ray->direction, corners[1]), corners[2]);
     double ca = -vec3_dot(turned_a, corners[2]);
     const double margin = TOO_CLOSE_TO_CALL;
     int left = (ab > margin) + (bc > margin) + (ca > margin);
@@ -89,29 +90,29 @@ static inline int passage_of(const Course *course, const Triangle *triangle, con
         return 0;
     if (left + right == 3)
         return left > 0 ? 1 : -1;
-    const Fixed3 origin = origin_from(line, course->chunk->cell);
-    return exact_passage(&origin, line, line->exact_direction, triangle);
+    const Fixed3 origin = origin_from(ray, mesh_ray->chunk->cell);
+    return exact_passage(&origin, ray, ray->exact_direction, triangle);
 }
 
 /* Where the line is within a cell that it passes through; t may be below 0. */
-static Range span_of(const Course *course, const int cell[3])
+static Range span_of(const MeshRay *mesh_ray, const int cell[3])
 {
-    const Line *line = course->line;
+    const LatticeRay *ray = mesh_ray->ray;
     Range t = {-INFINITY, INFINITY};
     for (int axis = 0; axis < 3; axis++) {
-        int32_t low = course->chunk->cell[axis] * CHUNK_CELLS + cell[axis];
-        int forward = line->exact_direction.at[axis] > 0;
-        double in = (low + !forward - line->origin.at[axis]) * line->inverse.at[axis];
-        double out = (low + forward - line->origin.at[axis]) * line->inverse.at[axis];
-        if (line->exact_direction.at[axis] != 0)
+        int32_t low = mesh_ray->chunk->cell[axis] * CHUNK_CELLS + cell[axis];
+        int forward = ray->exact_direction.at[axis] > 0;
+        double in = (low + !forward - ray->origin.at[axis]) * ray->inverse.at[axis];
+        double out = (low + forward - ray->origin.at[axis]) * ray->inverse.at[axis];
+        if (ray->exact_direction.at[axis] != 0)
             t = (Range){MAX(t.min, in), MIN(t.max, out)};
     }
     return t;
 }
 
-static Crossing measure(const Course *course, const Triangle *triangle, const Vec3 corners[3])
+static TriangleHit measure(const MeshRay *mesh_ray, const Triangle *triangle, const Vec3 corners[3])
 {
-    const Vec3 direction = course->line->direction;
+    const Vec3 direction = mesh_ray->ray->direction;
     Vec3 normal = vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
     double facing = vec3_dot(normal, direction);
     double units = facing != 0 ? vec3_dot(normal, corners[0]) / facing : 0;
@@ -124,33 +125,33 @@ static Crossing measure(const Course *course, const Triangle *triangle, const Ve
         nearest += (i - nearest) * (distance < least);
         least = MIN(least, distance);
     }
-    return (Crossing){.t = course->chunk->t_enter + units / CELL_UNITS,
-                      .material = course->mesh->materials[triangle->vertices[nearest]],
-                      .normal = normal};
+    return (TriangleHit){.t = mesh_ray->chunk->t_enter + units / CELL_UNITS,
+                         .material = mesh_ray->mesh->materials[triangle->vertices[nearest]],
+                         .normal = normal};
 }
 
-static void add_crossing(const Course *course, const int cell[3], const Triangle *triangle,
-                         const Vec3 corners[3], int passage, CellCrossings *found)
+static void add_crossing(const MeshRay *mesh_ray, const int cell[3], const Triangle *triangle,
+                         const Vec3 corners[3], int passage, CellHits *found)
 {
-    const Range span = span_of(course, cell);
+    const Range span = span_of(mesh_ray, cell);
     if (span.min <= 0) {
-        const Fixed3 origin = origin_from(course->line, course->chunk->cell);
-        if (!lies_ahead(&origin, course->line, triangle, passage))
+        const Fixed3 origin = origin_from(mesh_ray->ray, mesh_ray->chunk->cell);
+        if (!lies_ahead(&origin, mesh_ray->ray, triangle, passage))
             return;
     }
-    Crossing crossing = measure(course, triangle, corners);
-    crossing.t = MAX(CLAMP(crossing.t, span.min, span.max), 0);
-    crossing.entering = passage < 0;
+    TriangleHit hit = measure(mesh_ray, triangle, corners);
+    hit.t = MAX(CLAMP(hit.t, span.min, span.max), 0);
+    hit.entering = passage < 0;
     found->t_exit = span.max;
     int place = found->count++;
-    for (; place > 0 && found->crossings[place - 1].t > crossing.t; place--)
-        found->crossings[place] = found->crossings[place - 1];
-    found->crossings[place] = crossing;
+    for (; place > 0 && found->hits[place - 1].t > hit.t; place--)
+        found->hits[place] = found->hits[place - 1];
+    found->hits[place] = hit;
 }
 
-bool triangles_cross(const Course *course, const Cell *cell, CellCrossings *found)
+bool triangles_cross(const MeshRay *mesh_ray, const Cell *cell, CellHits *found)
 {
-    const Mesh *mesh = course->mesh;
+    const Mesh *mesh = mesh_ray->mesh;
     const uint32_t *entry = cell->entry;
     found->count = 0;
     for (uint32_t number = entry[0] >> 8; number < entry[1] >> 8; number++) {
@@ -159,37 +160,37 @@ bool triangles_cross(const Course *course, const Cell *cell, CellCrossings *foun
         Vec3 corners[3];
         for (int i = 0; i < 3; i++) {
             const uint16_t *at = triangle.corners[i];
-            corners[i] = vec3_sub(vec3(at[0], at[1], at[2]), course->entry);
+            corners[i] = vec3_sub(vec3(at[0], at[1], at[2]), mesh_ray->entry);
         }
-        int passage = passage_of(course, &triangle, corners);
+        int passage = passage_of(mesh_ray, &triangle, corners);
         if (passage != 0)
-            add_crossing(course, cell->at, &triangle, corners, passage, found);
+            add_crossing(mesh_ray, cell->at, &triangle, corners, passage, found);
     }
     return found->count > 0;
 }
 
 /* Counts crossings on the way from the origin to its cell's low corner, whose side is known. */
-int triangles_winding(const Mesh *mesh, const Line *line)
+int triangles_winding(const Mesh *mesh, const LatticeRay *ray)
 {
     int32_t chunk[3];
     int cell[3];
     for (int axis = 0; axis < 3; axis++) {
-        chunk[axis] = line_first_cell(line, axis) >> CHUNK_SHIFT;
-        cell[axis] = line_first_cell(line, axis) & (CHUNK_CELLS - 1);
+        chunk[axis] = lattice_ray_first_cell(ray, axis) >> CHUNK_SHIFT;
+        cell[axis] = lattice_ray_first_cell(ray, axis) & (CHUNK_CELLS - 1);
     }
     int winding = mesh_corner_solid(mesh, cell[0], cell[1], cell[2]);
     if (!mesh->index || !(mesh->index->rows[cell[1]][cell[2]] >> cell[0] & 1))
         return winding;
 
-    const Fixed3 origin = origin_from(line, chunk);
+    const Fixed3 origin = origin_from(ray, chunk);
     Fixed3 to_corner;
     for (int axis = 0; axis < 3; axis++)
         to_corner.at[axis] = ((int64_t)cell[axis] << ORIGIN_BITS) - origin.at[axis];
     const uint32_t *entry = cell_index_find(mesh->index, cell[0], cell[1], cell[2]);
     for (uint32_t number = entry[0] >> 8; number < entry[1] >> 8; number++) {
         Triangle triangle = triangle_at(mesh, number);
-        int passage = exact_passage(&origin, line, to_corner, &triangle);
-        if (passage != 0 && lies_ahead(&origin, line, &triangle, passage))
+        int passage = exact_passage(&origin, ray, to_corner, &triangle);
+        if (passage != 0 && lies_ahead(&origin, ray, &triangle, passage))
             winding += passage;
     }
     return winding;

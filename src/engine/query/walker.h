@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "engine/query/line.h"
+#include "engine/query/lattice_ray.h"
 
 enum {
     AT_ORIGIN = -1
@@ -28,23 +28,23 @@ typedef struct Walker {
 } Walker;
 
 /* The plane through which the line leaves (`side` 1) or enters (0) the cell, along an axis. */
-static inline int64_t walker_plane(const Walker *walker, const Line *line, int axis, int side)
+static inline int64_t walker_plane(const Walker *walker, const LatticeRay *ray, int axis, int side)
 {
-    int64_t cell = walker->cell[axis] + ((line->exact_direction.at[axis] > 0) == side);
+    int64_t cell = walker->cell[axis] + ((ray->exact_direction.at[axis] > 0) == side);
     return cell * ((int64_t)1 << walker->shift);
 }
 
-static inline void walker_aim(Walker *walker, const Line *line, int axis)
+static inline void walker_aim(Walker *walker, const LatticeRay *ray, int axis)
 {
-    double distance = (double)walker_plane(walker, line, axis, 1) - line->origin.at[axis];
+    double distance = (double)walker_plane(walker, ray, axis, 1) - ray->origin.at[axis];
     walker->t_next[axis] =
-        line->exact_direction.at[axis] ? fabs(distance * line->inverse.at[axis]) : INFINITY;
+        ray->exact_direction.at[axis] ? fabs(distance * ray->inverse.at[axis]) : INFINITY;
 }
 
 /* Settles a near tie between exits. */
-int walker_exact_exit(const Walker *walker, const Line *line);
+int walker_exact_exit(const Walker *walker, const LatticeRay *ray);
 
-static inline void walker_find_exit(Walker *walker, const Line *line)
+static inline void walker_find_exit(Walker *walker, const LatticeRay *ray)
 {
     /* Doubles with no sign are in the order of their bits, and integers compare with no branch. */
     const int64_t near_tie = 32;
@@ -58,14 +58,14 @@ static inline void walker_find_exit(Walker *walker, const Line *line)
     memcpy(&walker->t_exit, &first, sizeof first);
     walker->exit_axis = (t[2] < low) * 2 + ((t[2] >= low) & (t[1] < t[0]));
     if (MIN(high, last) - first <= near_tie)
-        walker->exit_axis = walker_exact_exit(walker, line);
+        walker->exit_axis = walker_exact_exit(walker, ray);
 }
 
 /* Starts at the line's origin. */
-void walker_init(Walker *walker, const Line *line, int shift);
+void walker_init(Walker *walker, const LatticeRay *ray, int shift);
 
 /* Walks the parent's current cell, at a finer scale. */
-void walker_descend(Walker *walker, const Walker *parent, const Line *line, int shift);
+void walker_descend(Walker *walker, const Walker *parent, const LatticeRay *ray, int shift);
 
 static inline bool walker_done(const Walker *walker)
 {
@@ -73,28 +73,28 @@ static inline bool walker_done(const Walker *walker)
 }
 
 /* Whether the line ends in this cell, or leaves the parent's from it. */
-static inline bool walker_is_at_end(const Walker *walker, const Line *line)
+static inline bool walker_is_at_end(const Walker *walker, const LatticeRay *ray)
 {
     int32_t from = walker->cell[walker->exit_axis];
-    int32_t to = from + (line->exact_direction.at[walker->exit_axis] > 0 ? 1 : -1);
+    int32_t to = from + (ray->exact_direction.at[walker->exit_axis] > 0 ? 1 : -1);
     return (walker->parent_mask && (from ^ to) & ~walker->parent_mask) ||
-           walker->t_exit > line->length;
+           walker->t_exit > ray->length;
 }
 
 /* Requires that it is not at its end. */
-static inline void walker_step(Walker *walker, const Line *line)
+static inline void walker_step(Walker *walker, const LatticeRay *ray)
 {
     int axis = walker->exit_axis;
-    walker->cell[axis] += line->exact_direction.at[axis] > 0 ? 1 : -1;
+    walker->cell[axis] += ray->exact_direction.at[axis] > 0 ? 1 : -1;
     walker->entry_axis = axis;
     walker->t_enter = walker->t_exit;
-    walker_aim(walker, line, axis);
-    walker_find_exit(walker, line);
+    walker_aim(walker, ray, axis);
+    walker_find_exit(walker, ray);
 }
 
-static inline void walker_next(Walker *walker, const Line *line)
+static inline void walker_next(Walker *walker, const LatticeRay *ray)
 {
-    walker->done = walker_is_at_end(walker, line);
+    walker->done = walker_is_at_end(walker, ray);
     if (!walker->done)
-        walker_step(walker, line);
+        walker_step(walker, ray);
 }

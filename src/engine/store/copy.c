@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "engine/store/backend.h"
-#include "engine/store/seal.h"
+#include "engine/store/checksum.h"
 
-#define COMMIT_BYTES (4 * MIB)
+#define TRANSACTION_BYTES (4 * MIB)
 
 /* What a store holds, summed in an order that does not matter. */
 typedef struct Contents {
@@ -71,22 +71,22 @@ static bool take_entry(void *context, const LogEntry *entry)
                      keep(copying, entry->volumes),
                      .written = keep(copying, entry->written)};
     BUFFER_PUSH(&copying->transaction.entries, copy);
-    return copying->kept_bytes < COMMIT_BYTES || flush(copying);
+    return copying->kept_bytes < TRANSACTION_BYTES || flush(copying);
 }
 
 static bool take_brick(void *context, StoredBrick brick)
 {
     Copying *copying = context;
-    if (!brick_is_sealed(brick)) {
+    if (!brick_is_intact(brick)) {
         return FAIL(&copying->error, ERROR_INTERNAL, "a brick of revision %" PRIu64 " is damaged",
                     brick.version.revision);
     }
     copying->contents.bricks++;
     copying->contents.index_digest += brick_version_digest(brick.version);
-    copying->contents.data_digest += brick_seal(brick);
+    copying->contents.data_digest += brick_checksum(brick);
     brick.bytes = keep(copying, brick.bytes);
     BUFFER_PUSH(&copying->transaction.bricks, brick);
-    return copying->kept_bytes < COMMIT_BYTES || flush(copying);
+    return copying->kept_bytes < TRANSACTION_BYTES || flush(copying);
 }
 
 static bool is_whole(const Contents *contents, const StoreHead *head)

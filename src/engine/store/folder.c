@@ -16,8 +16,8 @@
 #include "base/util.h"
 
 enum {
-    WITNESS_SIZE = 21,
-    LANDMARK_SIZE = EPOCH_SIZE + 2 * WITNESS_SIZE,
+    ACKNOWLEDGED_SIZE = 21,
+    LANDMARK_SIZE = EPOCH_SIZE + 2 * ACKNOWLEDGED_SIZE,
 };
 
 /* SQLite's files for one database. */
@@ -114,30 +114,30 @@ void folder_close(DataFolder *folder)
     free(folder);
 }
 
-void folder_witness(const DataFolder *folder, uint64_t revision)
+void folder_note_acknowledged(const DataFolder *folder, uint64_t revision)
 {
-    char text[WITNESS_SIZE + 1];
+    char text[ACKNOWLEDGED_SIZE + 1];
     snprintf(text, sizeof text, "%020" PRIu64 "\n", revision);
-    if (pwrite(folder->lock, text, WITNESS_SIZE, 0) != WITNESS_SIZE)
+    if (pwrite(folder->lock, text, ACKNOWLEDGED_SIZE, 0) != ACKNOWLEDGED_SIZE)
         log_write(LOG_WARNING, "cannot note revision %" PRIu64 " in the lock file", revision);
 }
 
-uint64_t folder_witnessed(const DataFolder *folder)
+uint64_t folder_last_acknowledged(const DataFolder *folder)
 {
-    char text[WITNESS_SIZE + 1] = "";
-    bool whole = pread(folder->lock, text, WITNESS_SIZE, 0) == WITNESS_SIZE;
+    char text[ACKNOWLEDGED_SIZE + 1] = "";
+    bool whole = pread(folder->lock, text, ACKNOWLEDGED_SIZE, 0) == ACKNOWLEDGED_SIZE;
     return whole ? strtoull(text, NULL, 10) : 0;
 }
 
-bool folder_check_witness(const DataFolder *folder, uint64_t witnessed, uint64_t revision,
-                          Error *error)
+bool folder_check_acknowledged(const DataFolder *folder, uint64_t acknowledged, uint64_t revision,
+                               Error *error)
 {
-    return witnessed <= revision ||
+    return acknowledged <= revision ||
            FAIL(error, ERROR_INTERNAL,
                 "the store in %s is damaged or missing: it ends at revision %" PRIu64
                 ", but revision %" PRIu64 " was saved. Restore a backup with --restore, or delete "
                 "the file named lock to go on without those edits",
-                folder->path, revision, witnessed);
+                folder->path, revision, acknowledged);
 }
 
 void folder_write_landmark(DataFolder *folder, const Landmark *landmark)
@@ -161,7 +161,7 @@ bool folder_read_landmark(const DataFolder *folder, Landmark *landmark)
     if (fd >= 0)
         close(fd);
     *landmark = (Landmark){.revision = strtoull(text + EPOCH_SIZE, NULL, 10),
-                           .checksum = strtoull(text + EPOCH_SIZE + WITNESS_SIZE, NULL, 10)};
+                           .checksum = strtoull(text + EPOCH_SIZE + ACKNOWLEDGED_SIZE, NULL, 10)};
     memcpy(landmark->epoch, text, EPOCH_SIZE - 1);
     return whole;
 }

@@ -25,12 +25,12 @@ DataFolder *folder_open_to_read(const char *path, Error *error);
 
 void folder_close(DataFolder *folder);
 
-void folder_witness(const DataFolder *folder, uint64_t revision);
-uint64_t folder_witnessed(const DataFolder *folder);
+void folder_note_acknowledged(const DataFolder *folder, uint64_t revision);
+uint64_t folder_last_acknowledged(const DataFolder *folder);
 
-/* Refuses a store that ends before the revision that folder_witnessed() gave. */
-bool folder_check_witness(const DataFolder *folder, uint64_t witnessed, uint64_t revision,
-                          Error *error);
+/* Refuses a store that ends before the revision that folder_last_acknowledged() gave. */
+bool folder_check_acknowledged(const DataFolder *folder, uint64_t acknowledged, uint64_t revision,
+                               Error *error);
 
 /* Names one history of a world in PostgreSQL, by an edit in it. The folder keeps the last that its
  * daemon knew, unsynced, so that a start can tell if the database has gone back. */

@@ -18,7 +18,7 @@ static bool check_nothing_left_behind(const DataFolder *folder, bool is_shared, 
 {
     Landmark landmark;
     if (is_shared) {
-        uint64_t local = folder_witnessed(folder);
+        uint64_t local = folder_last_acknowledged(folder);
         return revision > 0 || local == 0 ||
                FAIL(error, ERROR_CONFLICT,
                     "the world in PostgreSQL has no edits, but the one in %s has %" PRIu64

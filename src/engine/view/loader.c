@@ -6,14 +6,14 @@ enum {
     CHUNKS_A_JOB = 4 /* fewer are not worth waking another worker for */
 };
 
-static const Wanted *wanted_at(const Loader *loader, size_t slot)
+static const WantedChunk *wanted_at(const Loader *loader, size_t slot)
 {
-    return &BUFFER_ITEMS(&loader->step.wanted, Wanted)[loader->window_start + slot];
+    return &BUFFER_ITEMS(&loader->step.wanted, WantedChunk)[loader->window_start + slot];
 }
 
 static size_t chunks_left(const Loader *loader)
 {
-    return BUFFER_COUNT(&loader->step.wanted, Wanted) - loader->window_start;
+    return BUFFER_COUNT(&loader->step.wanted, WantedChunk) - loader->window_start;
 }
 
 static void open_window(Loader *loader)
@@ -44,7 +44,7 @@ static Reader reader_of(LoaderJob *job, Scratch *scratch)
 static Outcome load_slot(LoaderJob *job, const Reader *reader, size_t slot)
 {
     Loader *loader = job->loader;
-    const Wanted *wanted = wanted_at(loader, slot);
+    const WantedChunk *wanted = wanted_at(loader, slot);
     if (loader->window[slot])
         return OUTCOME_DONE;
     return chunks_get_as(reader, wanted->key, wanted->mask, loader->goal.format,
@@ -159,7 +159,7 @@ size_t loader_take(Loader *loader, size_t room, const Buffer *held,
 {
     size_t count = 0;
     for (size_t bytes = 0; !loader_has_taken_window(loader) && bytes <= room;) {
-        const Wanted *wanted = wanted_at(loader, loader->window_taken);
+        const WantedChunk *wanted = wanted_at(loader, loader->window_taken);
         const CacheItem *item = loader->window[loader->window_taken++];
         const EncodedChunk chunk = {
             wanted->key, wanted->mask, loader->goal.snapshot->revision, loader->goal.format,

@@ -122,7 +122,7 @@ static void list_wanted(Plan *plan, const Place *place)
     bool is_current = node->known && node->mask == mask;
     if (is_current && !is_near_edit(plan, place->key))
         return;
-    Wanted wanted = {place->key, mask, snapshot_stamp(plan->snapshot, place->key), node};
+    WantedChunk wanted = {place->key, mask, snapshot_stamp(plan->snapshot, place->key), node};
     /* Unknown until it is delivered, in case this step is left unfinished. */
     node->known = is_current && node->stamp == wanted.stamp;
     if (!node->known)
@@ -178,13 +178,13 @@ bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent
     step->wanted.failed = step->removed.failed = false;
     plan->settled &= !plan->failed;
     plan->needs_full_pass = plan->failed;
-    plan->undelivered = BUFFER_COUNT(&step->wanted, Wanted);
+    plan->undelivered = BUFFER_COUNT(&step->wanted, WantedChunk);
     step->settled = plan->settled;
     step->fine_radius = fine_radius_at(plan, viewpoint);
     return !plan->failed;
 }
 
-ChunkAction plan_deliver(Plan *plan, const Wanted *wanted, uint64_t etag, bool has_triangles)
+ChunkAction plan_deliver(Plan *plan, const WantedChunk *wanted, uint64_t etag, bool has_triangles)
 {
     Node *leaf = wanted->leaf;
     bool had = leaf->held;

@@ -22,12 +22,12 @@ double viewpoint_chunks(Viewpoint viewpoint);
 typedef struct Plan Plan;
 
 /* A chunk that the viewer may lack. It is good until the next step. */
-typedef struct Wanted {
+typedef struct WantedChunk {
     ChunkKey key;
     unsigned mask;
     uint64_t stamp;
     struct PlanNode *leaf;
-} Wanted;
+} WantedChunk;
 
 typedef struct Step {
     Buffer removed; /* of ChunkKey. A step adds to it, and the caller takes from it */
@@ -79,7 +79,7 @@ typedef enum ChunkAction {
 } ChunkAction;
 
 /* Tells the plan what a wanted chunk turned out to be. The caller must carry out the action. */
-ChunkAction plan_deliver(Plan *plan, const Wanted *wanted, uint64_t etag, bool has_triangles);
+ChunkAction plan_deliver(Plan *plan, const WantedChunk *wanted, uint64_t etag, bool has_triangles);
 
 /* Makes the next step want every chunk again, as for a new format. */
 void plan_forget(Plan *plan);

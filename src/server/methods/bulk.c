@@ -86,7 +86,7 @@ static void bulk_release(Task *task)
         buffer_free(&bulk->slices[i].lists[1]);
     }
     free(bulk->slices);
-    solids_free(&bulk->solids);
+    shape_set_free(&bulk->shape_set);
 }
 
 void *bulk_create(Call *call, Args args, const BulkKind *kind, size_t size, size_t count)
@@ -106,7 +106,7 @@ bool bulk_start(Bulk *bulk, Args args)
     Moment moment = args_moment(args);
     size_t count = slice_count(bulk);
     bulk->slices = args_ok(args) ? calloc(count, sizeof *bulk->slices) : NULL;
-    if (!bulk->slices || !solids_index(&bulk->solids)) {
+    if (!bulk->slices || !shape_set_index(&bulk->shape_set)) {
         task_destroy(&bulk->task);
         return args_ok(args) && error_no_memory(args.error);
     }
@@ -120,7 +120,7 @@ bool bulk_start(Bulk *bulk, Args args)
             read_add_part(&bulk->task.read, &slice->read);
     }
     task_start(&bulk->task, moment,
-               bulk->count * ITEM_BYTES + bulk->solids.count * 2 * sizeof(Shape));
+               bulk->count * ITEM_BYTES + bulk->shape_set.count * 2 * sizeof(Shape));
     return true;
 }
 

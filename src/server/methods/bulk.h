@@ -30,7 +30,7 @@ struct Bulk {
     const BulkKind *kind;
     size_t count;
     size_t own_pairs; /* where there is no list: how many the result has */
-    Solids solids;
+    ShapeSet shape_set;
     Slice *slices;
     atomic_size_t reply_bytes;
 };

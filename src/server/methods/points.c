@@ -28,16 +28,15 @@ static Outcome answer_height(Slice *slice, const QueryContext *turn)
 
 static Outcome answer_sample(Slice *slice, const QueryContext *turn)
 {
-    PointSample substance;
+    PointSample sample;
     Outcome outcome = sample_point(turn, ((const Points *)slice->bulk)->points[slice->next],
-                                   &slice->trace.field_shapes, &substance);
+                                   &slice->trace.field_shapes, &sample);
     if (outcome != OUTCOME_DONE)
         return outcome;
-    pack_bool(&slice->lists[0], substance.solid);
-    if (substance.solid)
-        pack_string(
-            &slice->lists[1],
-            turn->reader->chunks->encode_settings.materials->by_id[substance.material].name);
+    pack_bool(&slice->lists[0], sample.solid);
+    if (sample.solid)
+        pack_string(&slice->lists[1],
+                    turn->reader->chunks->encode_settings.materials->by_id[sample.material].name);
     else
         pack_nil(&slice->lists[1]);
     return OUTCOME_DONE;

@@ -55,26 +55,26 @@ static Outcome answer_ray(Slice *slice, const QueryContext *turn)
     return outcome;
 }
 
-static void read_solids(Args args, const World *world, Solids *solids)
+static void read_solids(Args args, const World *world, ShapeSet *shape_set)
 {
     static const char *const own_keys[] = {"op", NULL};
     List list;
     if (!args_list(args, "shapes", MAX_SHAPES, &list) || list.count == 0)
         return;
-    solids->shapes = calloc(list.count, sizeof *solids->shapes);
-    if (!solids->shapes) {
+    shape_set->shapes = calloc(list.count, sizeof *shape_set->shapes);
+    if (!shape_set->shapes) {
         error_no_memory(args.error);
         return;
     }
-    for (; solids->count < list.count && args_ok(args); solids->count++) {
-        Args own = shape_args_open(&list.items[solids->count], own_keys, 0, args.error);
+    for (; shape_set->count < list.count && args_ok(args); shape_set->count++) {
+        Args own = shape_args_open(&list.items[shape_set->count], own_keys, 0, args.error);
         ShapeSpec spec = SHAPE_DEFAULTS;
         int op = OP_ADD;
         args_choice(own, "op", shape_op_names, &op);
         spec.op = (ShapeOp)op;
-        args_shape(own, world, &spec, &solids->shapes[solids->count]);
+        args_shape(own, world, &spec, &shape_set->shapes[shape_set->count]);
         if (!args_ok(own))
-            error_prefix(args.error, "shapes[%zu]: ", solids->count);
+            error_prefix(args.error, "shapes[%zu]: ", shape_set->count);
     }
 }
 
@@ -92,8 +92,8 @@ static Rays *rays_create(Call *call, Args args, const BulkKind *kind, size_t cou
     args_choice(args, "surface", surfaces, &surface);
     args_integer(args, "lod", 0, MAX_LOD, &lod);
     args_number(args, "t_min", 0, INFINITY, &rays->t_min);
-    read_solids(args, call->world, &rays->bulk.solids);
-    rays->options = (RayOptions){(RayMode)mode, (Surface)surface, (int)lod, &rays->bulk.solids};
+    read_solids(args, call->world, &rays->bulk.shape_set);
+    rays->options = (RayOptions){(RayMode)mode, (Surface)surface, (int)lod, &rays->bulk.shape_set};
     rays->bulk.own_pairs = mode == RAY_FIRST ? 2 : 1;
     return rays;
 }

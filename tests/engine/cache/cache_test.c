@@ -132,7 +132,7 @@ static void count_wake(Waiter *waiter)
     wakes++;
 }
 
-TEST(one_claim_is_granted_and_the_rest_wait_for_it)
+TEST(one_reservation_is_granted_and_the_rest_wait_for_it)
 {
     Cache *cache = begin();
     Reservation first = {.key = key_of(1)};
@@ -185,7 +185,7 @@ int main(void)
         cmocka_unit_test(a_new_working_set_displaces_an_old_one),
         cmocka_unit_test(a_held_item_outlives_its_eviction),
         cmocka_unit_test(spare_values_and_old_versions_displace_nothing),
-        cmocka_unit_test(one_claim_is_granted_and_the_rest_wait_for_it),
+        cmocka_unit_test(one_reservation_is_granted_and_the_rest_wait_for_it),
         cmocka_unit_test(threads_may_race_hits_and_evictions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

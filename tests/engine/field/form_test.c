@@ -98,10 +98,10 @@ TEST(a_tangent_misses_and_a_start_on_the_surface_counts)
     }
 }
 
-static Sight look_along_a_wall(const void *scene, Vec3 point, Vec3 direction)
+static DistanceBound look_along_a_wall(const void *scene, Vec3 point, Vec3 direction)
 {
     (void)scene, (void)direction;
-    return sight_of(point.y, 1, INFINITY);
+    return bound_of(point.y, 1, INFINITY);
 }
 
 TEST(a_march_that_runs_out_of_steps_says_so)

@@ -20,8 +20,8 @@ static size_t compare_with_brute_force(TestWorld *world, const Soup *soup, Vec3 
     Range t = {vec3_length(direction) / 8, vec3_length(direction)};
     double ends[512];
     Traced first = test_trace(world, from, direction, t, RAY_FIRST, lod);
-    size_t crossings = soup_crossings(soup, from, direction, t, ends + first.inside, 500);
-    assert_int_equal(first.has_hit, crossings > 0);
+    size_t hits = soup_crossings(soup, from, direction, t, ends + first.inside, 500);
+    assert_int_equal(first.has_hit, hits > 0);
     if (first.has_hit) {
         assert_near(first.hit.t, ends[first.inside], 1e-4);
         assert_int_not_equal(first.hit.entering, first.inside);
@@ -30,7 +30,7 @@ static size_t compare_with_brute_force(TestWorld *world, const Soup *soup, Vec3 
     Traced any = test_trace(world, from, direction, t, RAY_ANY, lod);
     assert_int_equal(any.inside || any.has_hit, first.inside || first.has_hit);
 
-    size_t count = crossings + first.inside;
+    size_t count = hits + first.inside;
     if (first.inside)
         ends[0] = t.min;
     if (count % 2)
@@ -41,7 +41,7 @@ static size_t compare_with_brute_force(TestWorld *world, const Soup *soup, Vec3 
         assert_near(spans.spans[i].min, ends[2 * i], 1e-4);
         assert_near(spans.spans[i].max, ends[2 * i + 1], 1e-4);
     }
-    return crossings;
+    return hits;
 }
 
 TEST(rays_agree_with_brute_force_near_far_and_coarse)
@@ -55,15 +55,15 @@ TEST(rays_agree_with_brute_force_near_far_and_coarse)
         Layout layout = layout_around(corners[i]);
         Soup soup = {0};
         soup_add_layout(&soup, &layout, world);
-        size_t crossings = 0;
+        size_t hits = 0;
         for (int round = 0; round < 100; round++) {
             Vec3 middle = box_center(layout.box);
             double reach = (CHUNK_CELLS << corners[i].lod) - 0.1;
             Vec3 from = vec3_add(middle, random_in_cube(&random, reach));
             Vec3 to = vec3_add(middle, random_in_cube(&random, reach));
-            crossings += compare_with_brute_force(world, &soup, from, to, corners[i].lod);
+            hits += compare_with_brute_force(world, &soup, from, to, corners[i].lod);
         }
-        assert_true(crossings > 30);
+        assert_true(hits > 30);
         soup_free(&soup);
         layout_free(&layout);
         test_world_free(world);

@@ -51,25 +51,26 @@ static Traced check_ray(TestWorld *world, Ray ray, RayOptions options, IsSolid *
 
 static bool is_solid_over_plane(const void *context, Vec3 point)
 {
-    const Solids *solids = context;
+    const ShapeSet *shape_set = context;
     double value = point.y - 0.5;
-    for (size_t i = 0; i < solids->count; i++)
-        value = shape_combine(&solids->shapes[i], value, shape_distance(&solids->shapes[i], point));
+    for (size_t i = 0; i < shape_set->count; i++)
+        value = shape_combine(&shape_set->shapes[i], value,
+                              shape_distance(&shape_set->shapes[i], point));
     return value < 0;
 }
 
-static Solids random_solids(Random *random, Vec3 place, bool blended)
+static ShapeSet random_shapes(Random *random, Vec3 place, bool blended)
 {
-    Solids solids = {.shapes = calloc(SHAPE_COUNT, sizeof(Shape)), .count = SHAPE_COUNT};
-    REQUIRE(solids.shapes);
+    ShapeSet shape_set = {.shapes = calloc(SHAPE_COUNT, sizeof(Shape)), .count = SHAPE_COUNT};
+    REQUIRE(shape_set.shapes);
     for (size_t i = 0; i < SHAPE_COUNT; i++) {
-        Shape *shape = &solids.shapes[i];
+        Shape *shape = &shape_set.shapes[i];
         *shape = test_random_brush(random, place, 6).shape;
         shape->op = random_int(random, 0, 11) ? (ShapeOp)random_int(random, 0, 1) : OP_INTERSECT;
         shape->blend *= blended;
     }
-    REQUIRE(solids_index(&solids));
-    return solids;
+    REQUIRE(shape_set_index(&shape_set));
+    return shape_set;
 }
 
 TEST(compositions_agree_with_point_tests_on_both_surfaces)
@@ -79,19 +80,19 @@ TEST(compositions_agree_with_point_tests_on_both_surfaces)
     int shape_hits = 0;
     for (int round = 0; round < 120; round++) {
         bool blended = round % 3 == 0;
-        Solids solids = random_solids(&random, places[round % 2], blended);
+        ShapeSet shape_set = random_shapes(&random, places[round % 2], blended);
         for (int i = 0; i < 10; i++) {
             Ray ray = random_ray(&random, places[round % 2], 14);
-            RayOptions options = {.surface = (Surface)(i % 2), .solids = &solids};
-            Traced first = check_ray(world, ray, options, is_solid_over_plane, &solids);
+            RayOptions options = {.surface = (Surface)(i % 2), .shape_set = &shape_set};
+            Traced first = check_ray(world, ray, options, is_solid_over_plane, &shape_set);
             if (blended || !first.has_hit || first.hit.shape < 0)
                 continue;
-            assert_near(shape_distance(&solids.shapes[first.hit.shape], first.hit.position), 0,
+            assert_near(shape_distance(&shape_set.shapes[first.hit.shape], first.hit.position), 0,
                         1e-6);
             assert_int_equal(vec3_dot(first.hit.normal, ray.direction) < 0, first.hit.entering);
             shape_hits++;
         }
-        solids_free(&solids);
+        shape_set_free(&shape_set);
     }
     assert_true(shape_hits > 100);
     test_world_free(world);
@@ -137,12 +138,12 @@ static void check_bounds_and_heights(TestWorld *world, Random *random, Vec3 plac
         for (int i = 0; i < 500; i++) {
             Vec3 point = vec3_add(field.hit.position, random_in_cube(random, 30));
             Vec3 way = vec3_normalize(random_in_cube(random, 1));
-            Sight here = source->look(source, point, way);
+            DistanceBound here = source->distance_bound(source, point, way);
             double step = random_between(random, 0, MIN(here.horizon, 2));
-            double there = source->look(source, vec3_step(point, way, step), way).value;
+            double there = source->distance_bound(source, vec3_step(point, way, step), way).value;
             assert_near(there, here.value, here.slope * step + 1e-3);
             step = random_between(random, 0.5, 1) * MIN(here.clearance, 1e4);
-            there = source->look(source, vec3_step(point, way, step), way).value;
+            there = source->distance_bound(source, vec3_step(point, way, step), way).value;
             assert_true((there < 0) == (here.value < 0) || fabs(there) < 1e-3);
         }
     }

@@ -29,7 +29,7 @@ static void player_free(Player *player)
     test_world_free(player->world);
 }
 
-static void deliver(Player *player, const Wanted *wanted)
+static void deliver(Player *player, const WantedChunk *wanted)
 {
     const CacheItem *item = test_item(player->world, wanted->key, wanted->mask);
     const Mesh *mesh = item->value;
@@ -54,9 +54,9 @@ static void take_step(Player *player, int splits, size_t most)
     for (size_t i = 0; i < BUFFER_COUNT(&step->removed, ChunkKey); i++)
         REQUIRE(viewer_remove(&player->viewer, BUFFER_ITEMS(&step->removed, ChunkKey)[i]));
     step->removed.size = 0;
-    size_t count = BUFFER_COUNT(&step->wanted, Wanted);
+    size_t count = BUFFER_COUNT(&step->wanted, WantedChunk);
     for (size_t i = 0; i < MIN(count, most); i++)
-        deliver(player, &BUFFER_ITEMS(&step->wanted, Wanted)[i]);
+        deliver(player, &BUFFER_ITEMS(&step->wanted, WantedChunk)[i]);
     if (count > most)
         return;
 
@@ -137,7 +137,7 @@ TEST(coarse_terrain_comes_first_and_then_what_is_nearest)
     assert_in_range(player.sent, 1, 8);
     while (player.step.fine_radius == 0) {
         take_step(&player, 6, SIZE_MAX);
-        assert_true(BUFFER_COUNT(&player.step.wanted, Wanted) <= (size_t)6 * (8 + FACE_COUNT));
+        assert_true(BUFFER_COUNT(&player.step.wanted, WantedChunk) <= (size_t)6 * (8 + FACE_COUNT));
     }
     size_t sent_by_then = player.sent;
     settle(&player);
@@ -183,7 +183,7 @@ TEST(the_estimate_is_about_what_a_plan_comes_to)
         Player player = player_in(test_world_of(static_noise, &seed), viewpoints[i]);
         REQUIRE(plan_step(player.plan, viewpoints[i], player.world->reader.snapshot, NO_EXTENT,
                           INT_MAX, &player.step));
-        size_t leaves = BUFFER_COUNT(&player.step.wanted, Wanted);
+        size_t leaves = BUFFER_COUNT(&player.step.wanted, WantedChunk);
         assert_true(player.step.settled);
         assert_near(viewpoint_chunks(viewpoints[i]) / (double)leaves, 1.2, 0.6);
         player_free(&player);

@@ -1,6 +1,6 @@
 /* Commits to a PostgreSQL store. terraind.append(), in schema.sql, is the other half. */
+#include "engine/store/checksum.h"
 #include "engine/store/postgres/postgres.h"
-#include "engine/store/seal.h"
 
 #define CLAIM_POLL (10 * MILLISECOND)
 
@@ -22,29 +22,29 @@ static Bytes not_null(Bytes bytes)
 static bool delete_bricks(Postgres *store, const Buffer *obsolete, Error *error)
 {
     /* Daemons that started together have the same ones to delete. */
-    Query query = pg_session_query(
+    PgStatement statement = pg_session_statement(
         store,
         "DELETE FROM terraind.bricks WHERE " INSIST " AND ctid = ANY (ARRAY("
         "    SELECT found.ctid FROM unnest($6::bytea[], $7::bigint[]) AS old(at, number), LATERAL ("
         "        SELECT ctid FROM terraind.bricks WHERE world = $1 AND place = at"
         "        AND revision = number FOR UPDATE SKIP LOCKED) AS found))");
-    Buffer *places = query_blobs(&query);
-    Buffer *revisions = query_numbers(&query);
+    Buffer *places = statement_blobs(&statement);
+    Buffer *revisions = statement_numbers(&statement);
     for (size_t i = 0; i < BUFFER_COUNT(obsolete, BrickVersion); i++) {
         const BrickVersion *version = &BUFFER_ITEMS(obsolete, BrickVersion)[i];
         array_add(places, place_bytes(&version->place));
         array_add_number(revisions, (int64_t)version->revision);
     }
-    return pg_session_run(store, &query, NULL, NULL, error);
+    return pg_session_run(store, &statement, NULL, NULL, error);
 }
 
-static void add_entries(Query *query, const Buffer *entries)
+static void add_entries(PgStatement *statement, const Buffer *entries)
 {
-    Buffer *times = query_numbers(query);
+    Buffer *times = statement_numbers(statement);
     Buffer *blobs[6];
     for (size_t column = 0; column < COUNT_OF(blobs); column++)
-        blobs[column] = query_blobs(query);
-    Buffer *checksums = query_numbers(query);
+        blobs[column] = statement_blobs(statement);
+    Buffer *checksums = statement_numbers(statement);
     for (size_t i = 0; i < BUFFER_COUNT(entries, LogEntry); i++) {
         const LogEntry *entry = &BUFFER_ITEMS(entries, LogEntry)[i];
         const Bytes values[] = {entry->id,
@@ -60,11 +60,11 @@ static void add_entries(Query *query, const Buffer *entries)
     }
 }
 
-static void add_bricks(Query *query, const Buffer *bricks)
+static void add_bricks(PgStatement *statement, const Buffer *bricks)
 {
-    Buffer *places = query_blobs(query);
-    Buffer *revisions = query_numbers(query);
-    Buffer *data = query_blobs(query);
+    Buffer *places = statement_blobs(statement);
+    Buffer *revisions = statement_numbers(statement);
+    Buffer *data = statement_blobs(statement);
     for (size_t i = 0; i < BUFFER_COUNT(bricks, StoredBrick); i++) {
         const StoredBrick *brick = &BUFFER_ITEMS(bricks, StoredBrick)[i];
         array_add(places, place_bytes(&brick->version.place));
@@ -72,7 +72,7 @@ static void add_bricks(Query *query, const Buffer *bricks)
         array_add(data, brick->bytes);
         size_t size = brick->bytes.size;
         if (!data->failed)
-            brick_reseal(data->data + data->size - size, size, brick->version, 0);
+            brick_change_revision(data->data + data->size - size, size, brick->version, 0);
     }
 }
 
@@ -81,28 +81,28 @@ static uint64_t base_of(const Transaction *transaction)
     return transaction->revision - BUFFER_COUNT(&transaction->entries, LogEntry);
 }
 
-static Query query_for(Postgres *store, const Transaction *transaction, bool is_retry)
+static PgStatement statement_for(Postgres *store, const Transaction *transaction, bool is_retry)
 {
-    Query query = pg_session_query(
+    PgStatement statement = pg_session_statement(
         store, "SELECT terraind.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
                "    $14, $15, $16, $17, $18, $19, $20, $21, $22, $23), " HAS_STANDBY
                " FROM " COMMIT_DURABLY);
-    query_number(&query, store->membership->daemon);
-    query_number(&query, is_retry);
-    query_number(&query, transaction->claim_time / MILLISECOND);
-    query_number(&query, (int64_t)base_of(transaction));
-    Buffer *reads = query_blobs(&query);
+    statement_number(&statement, store->shared->daemon);
+    statement_number(&statement, is_retry);
+    statement_number(&statement, transaction->claim_time / MILLISECOND);
+    statement_number(&statement, (int64_t)base_of(transaction));
+    Buffer *reads = statement_blobs(&statement);
     for (size_t i = 0; i < BUFFER_COUNT(&transaction->reads, ChunkKey); i++)
         array_add(reads, place_bytes(&BUFFER_ITEMS(&transaction->reads, ChunkKey)[i]));
-    add_entries(&query, &transaction->entries);
-    add_bricks(&query, &transaction->bricks);
-    query_number(&query, (int64_t)transaction->new_places);
-    Buffer *materials = query_numbers(&query);
+    add_entries(&statement, &transaction->entries);
+    add_bricks(&statement, &transaction->bricks);
+    statement_number(&statement, (int64_t)transaction->new_places);
+    Buffer *materials = statement_numbers(&statement);
     for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
         if (transaction->material_used[id])
             array_add_number(materials, id);
     }
-    return query;
+    return statement;
 }
 
 typedef struct Answer {
@@ -119,8 +119,8 @@ static bool take_answer(void *context, const Row *row)
 static bool append(Postgres *store, const Transaction *transaction, Answer *answer, Error *error)
 {
     for (bool is_retry = transaction->is_retry;; is_retry = true) {
-        Query query = query_for(store, transaction, is_retry);
-        if (!pg_session_run(store, &query, take_answer, answer, error)) {
+        PgStatement statement = statement_for(store, transaction, is_retry);
+        if (!pg_session_run(store, &statement, take_answer, answer, error)) {
             if (store->link.was_sent && !store->link.connection)
                 error->code = ERROR_IN_DOUBT;
             return false;

@@ -17,22 +17,23 @@ bool durability_is_known(const Postgres *store, uint64_t revision)
 
 void durability_announce(Postgres *store, uint64_t revision)
 {
-    Query query = {.text = "SELECT pg_notify('terraind_' || $1::bigint, $2::bigint::text)"};
-    query_number(&query, store->membership->world);
-    query_number(&query, (int64_t)revision);
+    PgStatement statement = {.text =
+                                 "SELECT pg_notify('terraind_' || $1::bigint, $2::bigint::text)"};
+    statement_number(&statement, store->shared->world);
+    statement_number(&statement, (int64_t)revision);
     /* If this fails, the others prove it for themselves. */
-    pg_session_run(store, &query, NULL, NULL, &(Error){0});
+    pg_session_run(store, &statement, NULL, NULL, &(Error){0});
 }
 
 /* Commits a write that changes nothing. All that it could see is then durable. */
 static bool prove_head(Postgres *store, Error *error)
 {
     int64_t head = 0;
-    Query query = pg_session_query(
+    PgStatement statement = pg_session_statement(
         store,
         "UPDATE terraind.worlds SET epoch = epoch FROM " COMMIT_DURABLY " WHERE id = $1 AND " INSIST
         " RETURNING (SELECT revision FROM terraind.heads WHERE world = $1)");
-    if (!pg_session_run(store, &query, take_number, &head, error)) {
+    if (!pg_session_run(store, &statement, take_number, &head, error)) {
         return FAIL(error, ERROR_UNAVAILABLE,
                     "the database has not confirmed that its standby has the latest edits");
     }

@@ -69,40 +69,43 @@ static bool take_world(void *context, const Row *row)
     return false;
 }
 
-static bool run(Postgres *store, Query *query, RowVisitor *visit, void *context, Error *error)
+static bool run(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
+                Error *error)
 {
-    bool ok = pg_link_run(&store->link, query, visit, context) || pg_session_failed(store, error);
-    query_free(query);
+    bool ok =
+        pg_link_run(&store->link, statement, visit, context) || pg_session_failed(store, error);
+    statement_free(statement);
     return ok;
 }
 
 static bool find_world(Postgres *store, const char *name, Found *found, Error *error)
 {
-    Query query = {.text = "SELECT id, fingerprint, revision, epoch, definition, " MATERIALS_USED
-                           " FROM terraind.worlds JOIN terraind.heads ON world = id"
-                           " WHERE name = $1 OR id = $2"};
-    query_text(&query, name);
-    query_number(&query, found->world);
-    return run(store, &query, take_world, found, error) &&
+    PgStatement statement = {
+        .text = "SELECT id, fingerprint, revision, epoch, definition, " MATERIALS_USED
+                " FROM terraind.worlds JOIN terraind.heads ON world = id"
+                " WHERE name = $1 OR id = $2"};
+    statement_text(&statement, name);
+    statement_number(&statement, found->world);
+    return run(store, &statement, take_world, found, error) &&
            (!found->definition.settings.failed || error_no_memory(error));
 }
 
-static void add_definition(Query *query, const Postgres *store)
+static void add_definition(PgStatement *statement, const Postgres *store)
 {
-    query->values[query->count++] = definition_encode(store->store.definition, true);
-    query_number(query, store->membership->fingerprint);
+    statement->values[statement->count++] = definition_encode(store->store.definition, true);
+    statement_number(statement, store->shared->fingerprint);
 }
 
 /* If another daemon makes it first, this makes nothing. */
 static bool make_world(Postgres *store, const char *name, Found *found, Error *error)
 {
-    Query query = {.text =
-                       "WITH made AS (INSERT INTO terraind.worlds (definition, fingerprint, name)"
-                       "    VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id) "
-                       "INSERT INTO terraind.heads (world) SELECT id FROM made RETURNING world"};
-    add_definition(&query, store);
-    query_text(&query, name);
-    if (!run(store, &query, take_number, &found->world, error))
+    PgStatement statement = {
+        .text = "WITH made AS (INSERT INTO terraind.worlds (definition, fingerprint, name)"
+                "    VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id) "
+                "INSERT INTO terraind.heads (world) SELECT id FROM made RETURNING world"};
+    add_definition(&statement, store);
+    statement_text(&statement, name);
+    if (!run(store, &statement, take_number, &found->world, error))
         return false;
     if (name && found->world)
         log_write(LOG_INFO, "made the world %s in PostgreSQL", text_quote_string(name).text);
@@ -123,22 +126,22 @@ static bool take_on_definition(Postgres *store, const Found *found, Error *error
     bool same_ground = definition_same_ground(&found->definition, wanted, error);
     if (!check_edits_are_kept(store, found, error))
         return false;
-    Query query = {
+    PgStatement statement = {
         .text = "UPDATE terraind.worlds SET definition = $1, fingerprint = $2,"
                 "    epoch = CASE WHEN $5::bigint > 0 THEN epoch ELSE terraind.new_epoch() END "
                 "WHERE id = $3 AND (SELECT revision FROM terraind.heads WHERE world = $3) = $4"
                 "    AND pg_try_advisory_xact_lock(" LOCK_CLASS ", id::int)"};
-    add_definition(&query, store);
-    query_number(&query, found->world);
-    query_number(&query, found->revision);
-    query_number(&query, same_ground);
-    return run(store, &query, NULL, NULL, error);
+    add_definition(&statement, store);
+    statement_number(&statement, found->world);
+    statement_number(&statement, found->revision);
+    statement_number(&statement, same_ground);
+    return run(store, &statement, NULL, NULL, error);
 }
 
 static bool check_agreement(const Postgres *store, const Found *found, Error *error)
 {
     const Definition *wanted = store->store.definition;
-    if (found->fingerprint == store->membership->fingerprint)
+    if (found->fingerprint == store->shared->fingerprint)
         return true;
     if (definition_same_ground(&found->definition, wanted, error) &&
         definition_same_materials(&found->definition, wanted, error))
@@ -149,8 +152,8 @@ static bool check_agreement(const Postgres *store, const Found *found, Error *er
 static bool check_format(Postgres *store, Error *error)
 {
     int64_t version = 0;
-    Query query = {.text = "SELECT version FROM terraind.format"};
-    return run(store, &query, take_number, &version, error) &&
+    PgStatement statement = {.text = "SELECT version FROM terraind.format"};
+    return run(store, &statement, take_number, &version, error) &&
            (version == FORMAT_VERSION ||
             FAIL(error, ERROR_CONFLICT,
                  "the database has format %" PRId64 ", and this terraind reads %d; upgrade it",
@@ -160,12 +163,12 @@ static bool check_format(Postgres *store, Error *error)
 /* The database may have lost edits while this daemon was stopped. */
 static bool check_landmark(Postgres *store, Found *found, Error *error)
 {
-    Landmark *ours = &store->membership->landmark;
+    Landmark *ours = &store->shared->landmark;
     if (!folder_read_landmark(store->store.folder, ours) || ours->revision == 0)
         return true;
     if (strcmp(ours->epoch, found->epoch) == 0) {
-        Query query = pg_session_query(store, "SELECT " INSIST);
-        if (run(store, &query, NULL, NULL, error))
+        PgStatement statement = pg_session_statement(store, "SELECT " INSIST);
+        if (run(store, &statement, NULL, NULL, error))
             return true;
         if (strcmp(store->link.state, "TD002") != 0)
             return false;
@@ -181,16 +184,16 @@ static bool check_landmark(Postgres *store, Found *found, Error *error)
 
 static bool enter(Postgres *store, const char *name, Found *found, Error *error)
 {
-    Membership *membership = store->membership;
+    PgShared *shared = store->shared;
     if (!pg_link_run_script(&store->link, schema_sql))
         return pg_session_failed(store, error);
     if (!check_format(store, error) || !find_world(store, name, found, error) ||
         (!found->world && !make_world(store, name, found, error)))
         return false;
-    if (found->fingerprint != membership->fingerprint && !take_on_definition(store, found, error))
+    if (found->fingerprint != shared->fingerprint && !take_on_definition(store, found, error))
         return false;
     /* Once it has joined, no other daemon can change the definition. */
-    membership->world = found->world;
+    shared->world = found->world;
     return (pg_session_join(store) || pg_session_failed(store, error)) &&
            find_world(store, NULL, found, error) && check_agreement(store, found, error) &&
            (!name || check_landmark(store, found, error));
@@ -198,13 +201,13 @@ static bool enter(Postgres *store, const char *name, Found *found, Error *error)
 
 bool pg_world_enter(Postgres *store, const char *name, Error *error)
 {
-    Membership *membership = store->membership;
+    PgShared *shared = store->shared;
     Buffer bare = definition_encode(store->store.definition, false);
-    membership->fingerprint = (int64_t)XXH3_64bits(bare.data, bare.size);
+    shared->fingerprint = (int64_t)XXH3_64bits(bare.data, bare.size);
     Found found = {0};
     bool ok = (!bare.failed || error_no_memory(error)) && enter(store, name, &found, error);
-    membership->landmark = (Landmark){0};
-    memcpy(membership->landmark.epoch, found.epoch, sizeof found.epoch);
+    shared->landmark = (Landmark){0};
+    memcpy(shared->landmark.epoch, found.epoch, sizeof found.epoch);
     definition_free(&found.definition);
     buffer_free(&bare);
     return ok;
@@ -213,11 +216,11 @@ bool pg_world_enter(Postgres *store, const char *name, Error *error)
 bool pg_world_inspect(Postgres *store, const char *name, StoredWorld *stored, Error *error)
 {
     int64_t has_schema = 0;
-    Query query = {.text = "SELECT count(*) FROM pg_tables"
-                           " WHERE schemaname = 'terraind' AND tablename = 'format'"};
+    PgStatement statement = {.text = "SELECT count(*) FROM pg_tables"
+                                     " WHERE schemaname = 'terraind' AND tablename = 'format'"};
     Found found = {0};
     bool ok =
-        run(store, &query, take_number, &has_schema, error) &&
+        run(store, &statement, take_number, &has_schema, error) &&
         (!has_schema || (check_format(store, error) && find_world(store, name, &found, error) &&
                          check_edits_are_kept(store, &found, error)));
     const Definition *wanted = store->store.definition;

@@ -204,26 +204,26 @@ static bool prepare(PgLink *link, const char *text, char name[static 16])
     return ok;
 }
 
-bool pg_link_run(PgLink *link, const Query *query, RowVisitor *visit, void *context)
+bool pg_link_run(PgLink *link, const PgStatement *statement, RowVisitor *visit, void *context)
 {
     const char *values[MAX_PARAMETERS];
     int sizes[MAX_PARAMETERS];
     int binary[MAX_PARAMETERS];
     int64_t patience = link->patience;
     link->was_sent = false;
-    for (int i = 0; i < query->count; i++) {
-        if (query->values[i].failed)
+    for (int i = 0; i < statement->count; i++) {
+        if (statement->values[i].failed)
             return give_up(link, "out of memory");
-        values[i] = (const char *)query->values[i].data;
-        sizes[i] = (int)query->values[i].size;
+        values[i] = (const char *)statement->values[i].data;
+        sizes[i] = (int)statement->values[i].size;
         binary[i] = true;
         patience += sizes[i] * PATIENCE_A_BYTE;
     }
     char name[16];
-    if (!link->connection || !prepare(link, query->text, name))
+    if (!link->connection || !prepare(link, statement->text, name))
         return false;
     link->was_sent = true;
-    if (!PQsendQueryPrepared(link->connection, name, query->count, values, sizes, binary, true))
+    if (!PQsendQueryPrepared(link->connection, name, statement->count, values, sizes, binary, true))
         return give_up(link, NULL);
     PQsetSingleRowMode(link->connection);
     return take_results(link, patience, visit, context);

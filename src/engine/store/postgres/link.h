@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/store/postgres/dial.h"
-#include "engine/store/postgres/query.h"
+#include "engine/store/postgres/statement.h"
 
 enum {
     MAX_STATEMENTS = 32
@@ -43,7 +43,7 @@ void pg_link_pause(PgLink *link, int64_t time);
 
 /* `visit` may be NULL, and must not use the link. A refused statement leaves the link up.
  * Success means that its commit is as durable as the database promises. */
-bool pg_link_run(PgLink *link, const Query *query, RowVisitor *visit, void *context);
+bool pg_link_run(PgLink *link, const PgStatement *statement, RowVisitor *visit, void *context);
 
 /* Any number of statements, with no parameters. */
 bool pg_link_run_script(PgLink *link, const char *script);

@@ -16,13 +16,13 @@ static void postgres_close(Store *base)
     pg_link_free(&store->link);
     buffer_free(&store->brick);
     if (store->is_writer)
-        free(store->membership);
+        free(store->shared);
     free(store);
 }
 
 static bool draw_random_keys(Postgres *store, Error *error)
 {
-    return (getentropy(&store->membership->daemon, sizeof store->membership->daemon) == 0 &&
+    return (getentropy(&store->shared->daemon, sizeof store->shared->daemon) == 0 &&
             getentropy(&store->session_key, sizeof store->session_key) == 0) ||
            FAIL(error, ERROR_INTERNAL, "the system gives no random numbers");
 }
@@ -31,17 +31,17 @@ static Postgres *open_writer(DataFolder *folder, const StoreSettings *settings, 
                              Error *error)
 {
     Postgres *store = malloc(sizeof *store);
-    Membership *membership = malloc(sizeof *membership);
-    if (!store || !membership) {
+    PgShared *shared = malloc(sizeof *shared);
+    if (!store || !shared) {
         free(store);
-        free(membership);
+        free(shared);
         error_no_memory(error);
         return NULL;
     }
-    *membership = (Membership){.name = settings->world, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *shared = (PgShared){.name = settings->world, .lock = PTHREAD_MUTEX_INITIALIZER};
     *store = (Postgres){{&postgres_kind, folder, .definition = settings->definition},
                         {settings->postgres, .patience = PATIENCE},
-                        membership,
+                        shared,
                         .is_writer = true};
     if (draw_random_keys(store, error) &&
         (pg_session_begin(store) || pg_session_failed(store, error)) &&
@@ -80,7 +80,7 @@ static Store *postgres_open_reader(Store *base, Error *error)
     }
     *reader = (Postgres){{&postgres_kind, base->folder, base->definition, .is_serving = true},
                          {writer->link.address, .patience = PATIENCE},
-                         .membership = writer->membership};
+                         .shared = writer->shared};
     return &reader->store;
 }
 
@@ -100,7 +100,7 @@ static bool postgres_is_notified(Store *base)
 
 static bool postgres_has_diverged(const Store *base)
 {
-    return ((const Postgres *)base)->membership->has_diverged;
+    return ((const Postgres *)base)->shared->has_diverged;
 }
 
 const StoreKind postgres_kind = {
@@ -123,13 +123,14 @@ bool postgres_exclude_others(Store *base, Error *error)
 {
     Postgres *store = (Postgres *)base;
     int64_t running = 0;
-    Query query = {.text = "SELECT count(*) FROM terraind.worlds WHERE CASE WHEN name = $1"
-                           "    THEN NOT pg_try_advisory_lock(" LOCK_CLASS ", id::int) END"};
-    query_text(&query, store->membership->name);
-    return pg_session_run(store, &query, take_number, &running, error) &&
+    PgStatement statement = {.text =
+                                 "SELECT count(*) FROM terraind.worlds WHERE CASE WHEN name = $1"
+                                 "    THEN NOT pg_try_advisory_lock(" LOCK_CLASS ", id::int) END"};
+    statement_text(&statement, store->shared->name);
+    return pg_session_run(store, &statement, take_number, &running, error) &&
            (running == 0 ||
             FAIL(error, ERROR_CONFLICT, "a daemon has the world %s open; stop them all first",
-                 text_quote_string(store->membership->name).text));
+                 text_quote_string(store->shared->name).text));
 }
 
 Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *error)
@@ -145,9 +146,9 @@ Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *
     if (!store)
         return NULL;
     store->link.patience = STAGING_PATIENCE;
-    Query query = {.text = tidy};
-    query_number(&query, store->membership->world);
-    if (pg_session_run(store, &query, NULL, NULL, error) &&
+    PgStatement statement = {.text = tidy};
+    statement_number(&statement, store->shared->world);
+    if (pg_session_run(store, &statement, NULL, NULL, error) &&
         postgres_exclude_others(&store->store, error))
         return &store->store;
     postgres_close(&store->store);
@@ -167,19 +168,19 @@ bool postgres_install(Store *staged, Error *error)
 {
     /* With a new epoch, so that a daemon that was only out of touch does not go on with it. */
     Postgres *store = (Postgres *)staged;
-    Query set_aside = {.text = "UPDATE terraind.worlds SET name = name || '.replaced-' || id,"
-                               "    epoch = DEFAULT WHERE name = $1 RETURNING name"};
-    Query name = {.text = "UPDATE terraind.worlds SET name = $1 WHERE id = $2"};
-    query_text(&set_aside, store->membership->name);
-    query_text(&name, store->membership->name);
-    query_number(&name, store->membership->world);
+    PgStatement set_aside = {.text = "UPDATE terraind.worlds SET name = name || '.replaced-' || id,"
+                                     "    epoch = DEFAULT WHERE name = $1 RETURNING name"};
+    PgStatement name = {.text = "UPDATE terraind.worlds SET name = $1 WHERE id = $2"};
+    statement_text(&set_aside, store->shared->name);
+    statement_text(&name, store->shared->name);
+    statement_number(&name, store->shared->world);
     PgLink *link = &store->link;
     bool ok =
         postgres_exclude_others(staged, error) &&
         ((pg_link_run_script(link, "BEGIN") && pg_link_run(link, &set_aside, report_kept, NULL) &&
           pg_link_run(link, &name, NULL, NULL) && pg_link_run_script(link, "COMMIT")) ||
          pg_session_failed(store, error));
-    query_free(&set_aside);
-    query_free(&name);
+    statement_free(&set_aside);
+    statement_free(&name);
     return ok;
 }

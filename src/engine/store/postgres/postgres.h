@@ -23,7 +23,7 @@
 #define MATERIALS_USED "array_to_string(materials_used, ',')"
 
 /* What the connections of one daemon share. The writer owns it, and alone changes it. */
-typedef struct Membership {
+typedef struct PgShared {
     const char *name; /* borrowed */
     int64_t world, fingerprint;
     int64_t daemon; /* at random, to tell its claims from others' */
@@ -33,12 +33,12 @@ typedef struct Membership {
 
     atomic_bool has_diverged;
     _Atomic int64_t connected_at;
-} Membership;
+} PgShared;
 
 typedef struct Postgres {
     Store store;
     PgLink link;
-    Membership *membership;
+    PgShared *shared;
     bool is_writer;
     bool is_pinned;
     Landmark pinned;   /* as it was then: a later one is not in the pinned revision */
@@ -64,10 +64,11 @@ bool pg_session_join(Postgres *store);
 Landmark pg_session_landmark(Postgres *store);
 
 /* With the parameters of INSIST. */
-Query pg_session_query(Postgres *store, const char *text);
+PgStatement pg_session_statement(Postgres *store, const char *text);
 
 /* Connects again if need be. It frees the query. */
-bool pg_session_run(Postgres *store, Query *query, RowVisitor *visit, void *context, Error *error);
+bool pg_session_run(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
+                    Error *error);
 
 /* Sets the error from the link's last failure, and is false. */
 bool pg_session_failed(Postgres *store, Error *error);

@@ -4,8 +4,8 @@
  * is sealed as revision 0, and an entry's checksum leaves its revision out. */
 #include <xxhash.h>
 
+#include "engine/store/checksum.h"
 #include "engine/store/postgres/postgres.h"
-#include "engine/store/seal.h"
 
 #define LOG_COLUMNS                                                                                \
     "revision, time, id, tag, brushes, volumes, written, changes, checksum, " HAS_STANDBY
@@ -33,7 +33,7 @@ static bool take_head(void *context, const Row *row)
 bool postgres_pin(Store *base, StoreHead *head, Error *error)
 {
     Postgres *store = (Postgres *)base;
-    Query begin = {.text = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
+    PgStatement begin = {.text = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"};
     store->pinned = pg_session_landmark(store);
     store->is_pinned = pg_session_run(store, &begin, NULL, NULL, error);
     if (!store->is_pinned)
@@ -41,11 +41,12 @@ bool postgres_pin(Store *base, StoreHead *head, Error *error)
     *head = (StoreHead){0};
     memcpy(head->epoch, store->pinned.epoch, sizeof head->epoch);
     Pinning pinning = {head, 0};
-    Query query = pg_session_query(store, "SELECT revision, places, checksum, " MATERIALS_USED
-                                          " FROM terraind.heads LEFT JOIN terraind.edits"
-                                          " USING (world, revision) WHERE world = $1 AND " INSIST);
+    PgStatement statement =
+        pg_session_statement(store, "SELECT revision, places, checksum, " MATERIALS_USED
+                                    " FROM terraind.heads LEFT JOIN terraind.edits"
+                                    " USING (world, revision) WHERE world = $1 AND " INSIST);
     bool ok =
-        pg_session_run(store, &query, take_head, &pinning, error) &&
+        pg_session_run(store, &statement, take_head, &pinning, error) &&
         (head->revision == 0 || pinning.checksum != 0 ||
          FAIL(error, ERROR_INTERNAL, "the store is damaged: its log does not end at its revision"));
     if (ok)
@@ -104,7 +105,8 @@ static bool take_brick(void *context, const Row *row)
         buffer_free(bytes);
         return error_no_memory(scan->error);
     }
-    brick_reseal(bytes->data, bytes->size, (BrickVersion){version.place, 0}, version.revision);
+    brick_change_revision(bytes->data, bytes->size, (BrickVersion){version.place, 0},
+                          version.revision);
     return scan->visit.brick(scan->context, (StoredBrick){version, {bytes->data, bytes->size}});
 }
 
@@ -136,47 +138,49 @@ static bool take_entry(void *context, const Row *row)
     return !scan->stopped;
 }
 
-static bool scan_rows(Scan *scan, Query *query, RowVisitor *take)
+static bool scan_rows(Scan *scan, PgStatement *statement, RowVisitor *take)
 {
-    return pg_session_run(scan->store, query, take, scan, scan->error) && !scan->failed;
+    return pg_session_run(scan->store, statement, take, scan, scan->error) && !scan->failed;
 }
 
 bool postgres_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error)
 {
     Scan scan = {(Postgres *)base, {.version = visit}, context, .error = error};
-    Query query = pg_session_query(scan.store, "SELECT place, revision FROM terraind.bricks"
-                                               " WHERE world = $1 AND " INSIST " ORDER BY 1, 2");
-    return scan_rows(&scan, &query, take_version);
+    PgStatement statement =
+        pg_session_statement(scan.store, "SELECT place, revision FROM terraind.bricks"
+                                         " WHERE world = $1 AND " INSIST " ORDER BY 1, 2");
+    return scan_rows(&scan, &statement, take_version);
 }
 
 bool postgres_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error)
 {
     Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
-    Query query = pg_session_query(
+    PgStatement statement = pg_session_statement(
         scan.store, "SELECT DISTINCT ON (place) place, revision, data FROM terraind.bricks"
                     " WHERE world = $1 AND " INSIST " ORDER BY 1 DESC, 2 DESC");
-    return scan_rows(&scan, &query, take_brick);
+    return scan_rows(&scan, &statement, take_brick);
 }
 
 bool postgres_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
                          Error *error)
 {
     Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
-    Query query = pg_session_query(
+    PgStatement statement = pg_session_statement(
         scan.store, "SELECT place, revision, data FROM terraind.bricks"
                     " WHERE world = $1 AND place = $6 AND revision = $7 AND " INSIST);
-    query_bytes(&query, (Bytes){&version.place, sizeof version.place});
-    query_number(&query, (int64_t)version.revision);
-    return scan_rows(&scan, &query, take_brick);
+    statement_bytes(&statement, (Bytes){&version.place, sizeof version.place});
+    statement_number(&statement, (int64_t)version.revision);
+    return scan_rows(&scan, &statement, take_brick);
 }
 
 static bool scan_for_id(Scan *scan, Bytes id)
 {
-    Query query = pg_session_query(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
-                                                " WHERE id = $6 AND world + 0 = $1 AND " INSIST);
-    query_bytes(&query, id);
+    PgStatement statement =
+        pg_session_statement(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
+                                          " WHERE id = $6 AND world + 0 = $1 AND " INSIST);
+    statement_bytes(&statement, id);
     scan->unproved = 0;
-    return scan_rows(scan, &query, take_entry);
+    return scan_rows(scan, &statement, take_entry);
 }
 
 bool postgres_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error)
@@ -190,14 +194,15 @@ bool postgres_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context,
 
 static bool scan_page(Scan *scan)
 {
-    Query query = pg_session_query(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
-                                                " WHERE world = $1 AND revision > $6 AND " INSIST
-                                                " ORDER BY revision LIMIT $7");
-    query_number(&query, (int64_t)scan->revision);
-    query_number(&query, LOG_PAGE);
+    PgStatement statement =
+        pg_session_statement(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
+                                          " WHERE world = $1 AND revision > $6 AND " INSIST
+                                          " ORDER BY revision LIMIT $7");
+    statement_number(&statement, (int64_t)scan->revision);
+    statement_number(&statement, LOG_PAGE);
     scan->count = 0;
     scan->unproved = 0;
-    bool ok = scan_rows(scan, &query, take_entry);
+    bool ok = scan_rows(scan, &statement, take_entry);
     if (scan->count > 0)
         pg_session_advance(scan->store, scan->revision, scan->checksum);
     return ok;

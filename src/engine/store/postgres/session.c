@@ -42,15 +42,16 @@ bool pg_session_begin(Postgres *store)
  * hands the process to another client. Taking that lock then waits until the process is gone. */
 static bool end_last_session(Postgres *store)
 {
-    Query query = {.text = "SELECT pg_terminate_backend(pid), pg_advisory_xact_lock($1::bigint)"
-                           " FROM pg_locks JOIN pg_stat_activity USING (pid)"
-                           " WHERE locktype = 'advisory' AND objsubid = 1 AND granted"
-                           "    AND (classid::bigint << 32 | objid::bigint) = $1"
-                           "    AND application_name = current_setting('application_name')"
-                           "    AND pid <> pg_backend_pid()"};
-    query_number(&query, (int64_t)store->session_key);
-    bool ok = pg_link_run(&store->link, &query, NULL, NULL);
-    query_free(&query);
+    PgStatement statement = {
+        .text = "SELECT pg_terminate_backend(pid), pg_advisory_xact_lock($1::bigint)"
+                " FROM pg_locks JOIN pg_stat_activity USING (pid)"
+                " WHERE locktype = 'advisory' AND objsubid = 1 AND granted"
+                "    AND (classid::bigint << 32 | objid::bigint) = $1"
+                "    AND application_name = current_setting('application_name')"
+                "    AND pid <> pg_backend_pid()"};
+    statement_number(&statement, (int64_t)store->session_key);
+    bool ok = pg_link_run(&store->link, &statement, NULL, NULL);
+    statement_free(&statement);
     return ok;
 }
 
@@ -58,69 +59,70 @@ static bool take_locks(Postgres *store)
 {
     store->session_key++;
     int64_t backend = 0;
-    Query query = {.text = "SELECT pg_backend_pid()::bigint, pg_try_advisory_lock($2::bigint),"
-                           "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int)"};
-    query_number(&query, store->membership->world);
-    query_number(&query, (int64_t)store->session_key);
-    bool ok = pg_link_run(&store->link, &query, take_number, &backend);
+    PgStatement statement = {
+        .text = "SELECT pg_backend_pid()::bigint, pg_try_advisory_lock($2::bigint),"
+                "    pg_advisory_lock_shared(" LOCK_CLASS ", $1::bigint::int)"};
+    statement_number(&statement, store->shared->world);
+    statement_number(&statement, (int64_t)store->session_key);
+    bool ok = pg_link_run(&store->link, &statement, take_number, &backend);
     store->link.backend = (int)backend;
-    query_free(&query);
+    statement_free(&statement);
     return ok;
 }
 
 bool pg_session_join(Postgres *store)
 {
     char listen[48];
-    snprintf(listen, sizeof listen, "LISTEN terraind_%" PRId64, store->membership->world);
+    snprintf(listen, sizeof listen, "LISTEN terraind_%" PRId64, store->shared->world);
     bool ok = take_locks(store) && pg_link_run_script(&store->link, listen);
     if (ok)
-        store->membership->connected_at = clock_now();
+        store->shared->connected_at = clock_now();
     return ok;
 }
 
 Landmark pg_session_landmark(Postgres *store)
 {
-    Membership *membership = store->membership;
-    pthread_mutex_lock(&membership->lock);
-    const Landmark landmark = membership->landmark;
-    pthread_mutex_unlock(&membership->lock);
+    PgShared *shared = store->shared;
+    pthread_mutex_lock(&shared->lock);
+    const Landmark landmark = shared->landmark;
+    pthread_mutex_unlock(&shared->lock);
     return landmark;
 }
 
-Query pg_session_query(Postgres *store, const char *text)
+PgStatement pg_session_statement(Postgres *store, const char *text)
 {
-    const Membership *membership = store->membership;
+    const PgShared *shared = store->shared;
     const Landmark landmark = store->is_pinned ? store->pinned : pg_session_landmark(store);
-    Query query = {.text = text};
-    query_number(&query, membership->world);
-    query_text(&query, landmark.epoch);
-    query_number(&query, membership->fingerprint);
-    query_number(&query, (int64_t)landmark.revision);
-    query_number(&query, (int64_t)landmark.checksum);
-    return query;
+    PgStatement statement = {.text = text};
+    statement_number(&statement, shared->world);
+    statement_text(&statement, landmark.epoch);
+    statement_number(&statement, shared->fingerprint);
+    statement_number(&statement, (int64_t)landmark.revision);
+    statement_number(&statement, (int64_t)landmark.checksum);
+    return statement;
 }
 
 void pg_session_advance(Postgres *store, uint64_t revision, uint64_t checksum)
 {
-    Membership *membership = store->membership;
-    if (!store->is_writer || revision < membership->landmark.revision)
+    PgShared *shared = store->shared;
+    if (!store->is_writer || revision < shared->landmark.revision)
         return;
-    pthread_mutex_lock(&membership->lock);
-    membership->landmark.revision = revision;
-    membership->landmark.checksum = checksum;
-    pthread_mutex_unlock(&membership->lock);
+    pthread_mutex_lock(&shared->lock);
+    shared->landmark.revision = revision;
+    shared->landmark.checksum = checksum;
+    pthread_mutex_unlock(&shared->lock);
     if (store->store.is_serving)
-        folder_write_landmark(store->store.folder, &membership->landmark);
+        folder_write_landmark(store->store.folder, &shared->landmark);
 }
 
 bool pg_session_start_new_epoch(Postgres *store)
 {
-    Query query = {.text =
-                       "UPDATE terraind.worlds SET epoch = DEFAULT WHERE id = $1 AND epoch = $2"};
-    query_number(&query, store->membership->world);
-    query_text(&query, store->membership->landmark.epoch);
-    bool ok = pg_link_run(&store->link, &query, NULL, NULL);
-    query_free(&query);
+    PgStatement statement = {
+        .text = "UPDATE terraind.worlds SET epoch = DEFAULT WHERE id = $1 AND epoch = $2"};
+    statement_number(&statement, store->shared->world);
+    statement_text(&statement, store->shared->landmark.epoch);
+    bool ok = pg_link_run(&store->link, &statement, NULL, NULL);
+    statement_free(&statement);
     return ok;
 }
 
@@ -143,11 +145,11 @@ bool pg_session_failed(Postgres *store, Error *error)
 
 static void diverge(Postgres *store)
 {
-    if (!atomic_exchange(&store->membership->has_diverged, true)) {
+    if (!atomic_exchange(&store->shared->has_diverged, true)) {
         log_write(LOG_ERROR,
                   "the database no longer has this daemon's history, up to revision %" PRIu64
                   " (%s). Bring that back, or restart the daemon to go on with what is there",
-                  store->membership->landmark.revision, store->link.cause);
+                  store->shared->landmark.revision, store->link.cause);
     }
     /* Others may not have seen the edits that are gone, and would number new ones the same. */
     if (strcmp(store->link.state, "TD002") == 0)
@@ -167,7 +169,7 @@ static void note_failure(Postgres *store)
 /* Whatever was queued behind a call that timed out should not wait as long again. */
 static bool is_resting(const Postgres *store)
 {
-    return store->failed_at > store->membership->connected_at &&
+    return store->failed_at > store->shared->connected_at &&
            clock_now() - store->failed_at < RETRY_TIME;
 }
 
@@ -185,16 +187,17 @@ static bool reconnect(Postgres *store)
     return ok;
 }
 
-bool pg_session_run(Postgres *store, Query *query, RowVisitor *visit, void *context, Error *error)
+bool pg_session_run(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
+                    Error *error)
 {
     PgLink *link = &store->link;
     bool is_up = pg_link_is_up(link);
     bool tries = is_up || !is_resting(store);
     link->was_sent = false;
-    bool ok = tries && (is_up || reconnect(store)) && pg_link_run(link, query, visit, context);
-    query_free(query);
+    bool ok = tries && (is_up || reconnect(store)) && pg_link_run(link, statement, visit, context);
+    statement_free(statement);
     if (ok && store->is_writer)
-        store->membership->has_diverged = false;
+        store->shared->has_diverged = false;
     if (ok)
         return true;
     pg_session_failed(store, error);

@@ -91,7 +91,7 @@ bool sqlite_install(DataFolder *folder, Error *error)
         !folder_set_store_aside(folder, error) ||
         !file_install(folder->scratch, folder->store, error))
         return false;
-    folder_witness(folder, revision);
+    folder_note_acknowledged(folder, revision);
     fsync(folder->lock);
     folder_forget_landmark(folder);
     return true;

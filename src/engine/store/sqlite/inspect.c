@@ -39,7 +39,7 @@ bool sqlite_inspect(DataFolder *folder, const Definition *definition, StoredWorl
                     Error *error)
 {
     /* Before the head, which a running daemon may move on meanwhile. */
-    const uint64_t witnessed = folder_witnessed(folder);
+    const uint64_t acknowledged = folder_last_acknowledged(folder);
     StoreHead head = {0};
     Sqlite *store = NULL;
     bool exists;
@@ -48,7 +48,7 @@ bool sqlite_inspect(DataFolder *folder, const Definition *definition, StoredWorl
         store = open_untouched(folder, error);
         ok = store && sql_read_head(store, &head, error);
     }
-    ok = ok && folder_check_witness(folder, witnessed, head.revision, error) &&
+    ok = ok && folder_check_acknowledged(folder, acknowledged, head.revision, error) &&
          (!store || sql_check_definition(store, definition, &head, error));
     sql_close(store);
     stored->revision = head.revision;

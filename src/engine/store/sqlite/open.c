@@ -184,7 +184,7 @@ bool sql_create_scratch(DataFolder *folder, Error *error)
 /* Made under another name, so that a store that exists is never one that was half made. */
 static bool create_store(DataFolder *folder, Error *error)
 {
-    return folder_check_witness(folder, folder_witnessed(folder), 0, error) &&
+    return folder_check_acknowledged(folder, folder_last_acknowledged(folder), 0, error) &&
            sql_create_scratch(folder, error) && folder_set_store_aside(folder, error) &&
            file_install(folder->scratch, folder->store, error);
 }
@@ -194,7 +194,8 @@ static bool prepare_writer(Sqlite *store, const Definition *definition, StoreHea
 {
     const DataFolder *folder = store->base.folder;
     return sql_read_head(store, head, error) &&
-           folder_check_witness(folder, folder_witnessed(folder), head->revision, error) &&
+           folder_check_acknowledged(folder, folder_last_acknowledged(folder), head->revision,
+                                     error) &&
            sql_run(store,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                    "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;",

@@ -1,5 +1,5 @@
 /* Reads and writes the bricks and the log of a SQLite store. */
-#include "engine/store/seal.h"
+#include "engine/store/checksum.h"
 #include "engine/store/sqlite/sqlite.h"
 
 #define LOG_COLUMNS "revision, time, id, tag, brushes, volumes, written, checksum"
@@ -242,6 +242,6 @@ bool sqlite_write(Store *base, Transaction *transaction, Error *error)
     }
     store->in_doubt = false;
     if (base->is_serving)
-        folder_witness(base->folder, transaction->revision);
+        folder_note_acknowledged(base->folder, transaction->revision);
     return true;
 }

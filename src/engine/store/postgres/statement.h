@@ -10,24 +10,24 @@ enum {
     MAX_PARAMETERS = 24
 };
 
-typedef struct Query {
+typedef struct PgStatement {
     const char *text; /* static: a link prepares it once, and knows it by its address */
     int count;
     Buffer values[MAX_PARAMETERS];
-} Query;
+} PgStatement;
 
 /* Each adds the next parameter, and copies it. */
-void query_number(Query *query, int64_t number);
-void query_bytes(Query *query, Bytes bytes);
-void query_text(Query *query, const char *text);
+void statement_number(PgStatement *statement, int64_t number);
+void statement_bytes(PgStatement *statement, Bytes bytes);
+void statement_text(PgStatement *statement, const char *text);
 
 /* These add an empty array, to be filled by the two after them. */
-Buffer *query_numbers(Query *query);
-Buffer *query_blobs(Query *query);
+Buffer *statement_numbers(PgStatement *statement);
+Buffer *statement_blobs(PgStatement *statement);
 void array_add_number(Buffer *array, int64_t number);
 void array_add(Buffer *array, Bytes bytes);
 
-void query_free(Query *query);
+void statement_free(PgStatement *statement);
 
 /* A result of one row. */
 typedef PGresult Row;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/field/form.h"
-#include "engine/query/finding.h"
+#include "engine/query/collector.h"
 
 typedef enum Effect {
     EFFECT_NONE,
@@ -15,11 +15,11 @@ typedef enum Effect {
     EFFECT_BLEND, /* it takes values and not just sides, so it must be marched */
 } Effect;
 
-typedef struct Stretch {
+typedef struct Interval {
     Range t;
     Effect effect;
-    Passage start; /* the surface that it begins at, if any; its side is for the caller to set */
-} Stretch;
+    SideChange start; /* the surface that it begins at, if any; its side is for the caller to set */
+} Interval;
 
 typedef struct ShapeList {
     const Shape *const *shapes;
@@ -32,12 +32,12 @@ static inline ShapeList shape_list(const Buffer *pointers)
 }
 
 /* All zeros is empty. Its memory is used again by each cut. */
-typedef struct Stretches {
-    Buffer list; /* of Stretch */
+typedef struct Intervals {
+    Buffer list; /* of Interval */
     Buffer spans, events, states;
-} Stretches;
+} Intervals;
 
 /* Cuts the ray's whole range into stretches. The first is as things are just before its start, so
  * it may have no length. False when out of memory. See shape_spans() for `steps_left`. */
-bool stretches_cut(Stretches *stretches, ShapeList shapes, const Ray *ray, int64_t *steps_left);
-void stretches_free(Stretches *stretches);
+bool intervals_cut(Intervals *intervals, ShapeList shapes, const Ray *ray, int64_t *steps_left);
+void intervals_free(Intervals *intervals);

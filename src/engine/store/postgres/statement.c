@@ -1,4 +1,4 @@
-#include "engine/store/postgres/query.h"
+#include "engine/store/postgres/statement.h"
 
 #include <assert.h>
 #include <endian.h>
@@ -13,40 +13,40 @@ typedef struct ArrayHead {
     uint32_t dimensions, may_have_nulls, type, length, first_index;
 } ArrayHead;
 
-void query_bytes(Query *query, Bytes bytes)
+void statement_bytes(PgStatement *statement, Bytes bytes)
 {
-    assert(query->count < MAX_PARAMETERS);
-    Buffer *value = &query->values[query->count++];
+    assert(statement->count < MAX_PARAMETERS);
+    Buffer *value = &statement->values[statement->count++];
     /* A value with no memory is NULL. */
     if (bytes.data && buffer_reserve(value, bytes.size + 1))
         buffer_append(value, bytes.data, bytes.size);
 }
 
-void query_number(Query *query, int64_t number)
+void statement_number(PgStatement *statement, int64_t number)
 {
-    query_bytes(query, (Bytes){&(uint64_t){htobe64((uint64_t)number)}, sizeof number});
+    statement_bytes(statement, (Bytes){&(uint64_t){htobe64((uint64_t)number)}, sizeof number});
 }
 
-void query_text(Query *query, const char *text)
+void statement_text(PgStatement *statement, const char *text)
 {
-    query_bytes(query, (Bytes){text, text ? strlen(text) : 0});
+    statement_bytes(statement, (Bytes){text, text ? strlen(text) : 0});
 }
 
-static Buffer *query_array(Query *query, uint32_t type)
+static Buffer *statement_array(PgStatement *statement, uint32_t type)
 {
     const ArrayHead head = {htobe32(1), htobe32(1), htobe32(type), 0, htobe32(1)};
-    query_bytes(query, (Bytes){&head, sizeof head});
-    return &query->values[query->count - 1];
+    statement_bytes(statement, (Bytes){&head, sizeof head});
+    return &statement->values[statement->count - 1];
 }
 
-Buffer *query_numbers(Query *query)
+Buffer *statement_numbers(PgStatement *statement)
 {
-    return query_array(query, BIGINT_TYPE);
+    return statement_array(statement, BIGINT_TYPE);
 }
 
-Buffer *query_blobs(Query *query)
+Buffer *statement_blobs(PgStatement *statement)
 {
-    return query_array(query, BYTEA_TYPE);
+    return statement_array(statement, BYTEA_TYPE);
 }
 
 void array_add(Buffer *array, Bytes bytes)
@@ -63,10 +63,10 @@ void array_add_number(Buffer *array, int64_t number)
     array_add(array, (Bytes){&(uint64_t){htobe64((uint64_t)number)}, sizeof number});
 }
 
-void query_free(Query *query)
+void statement_free(PgStatement *statement)
 {
-    while (query->count > 0)
-        buffer_free(&query->values[--query->count]);
+    while (statement->count > 0)
+        buffer_free(&statement->values[--statement->count]);
 }
 
 Bytes row_bytes(const Row *row, int column)

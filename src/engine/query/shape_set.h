@@ -5,18 +5,18 @@
 #include "engine/field/form.h"
 
 /* All zeros is none. */
-typedef struct Solids {
+typedef struct ShapeSet {
     Shape *shapes; /* owned; in the order that they apply */
     size_t count;
 
-    struct SolidNode *nodes;
+    struct ShapeNode *nodes;
     double total_blend;
     bool only_adds;
-} Solids;
+} ShapeSet;
 
 /* False when out of memory. */
-bool solids_index(Solids *solids);
-void solids_free(Solids *solids);
+bool shape_set_index(ShapeSet *set);
+void shape_set_free(ShapeSet *set);
 
 /* Lists in order, as `const Shape *`, those that can bear on the ray. */
-void solids_gather(const Solids *solids, const Ray *ray, Buffer *shapes);
+void shape_set_gather(const ShapeSet *set, const Ray *ray, Buffer *shapes);

@@ -1,19 +1,19 @@
-#include "engine/query/solids.h"
+#include "engine/query/shape_set.h"
 
 #include <stdlib.h>
 
 /* Nodes lie in depth-first order, so a walk that misses one jumps to its `end`. */
-typedef struct SolidNode {
+typedef struct ShapeNode {
     Box box;
     const Shape *shape; /* of a leaf */
     size_t end;
-} SolidNode;
+} ShapeNode;
 
-static Box reach_of(const Solids *solids, const Shape *shape)
+static Box reach_of(const ShapeSet *set, const Shape *shape)
 {
     /* What a ray misses, an intersection takes away. Blends reach out, and through one another. */
     return box_grow(shape->bounds,
-                    shape->op == OP_INTERSECT ? INFINITY : 1.25 * solids->total_blend + 1e-6);
+                    shape->op == OP_INTERSECT ? INFINITY : 1.25 * set->total_blend + 1e-6);
 }
 
 static int compare_along(const void *a, const void *b, void *axis)
@@ -23,48 +23,48 @@ static int compare_along(const void *a, const void *b, void *axis)
     return (difference > 0) - (difference < 0);
 }
 
-static void build(Solids *solids, const Shape **shapes, size_t count, size_t at)
+static void build(ShapeSet *set, const Shape **shapes, size_t count, size_t at)
 {
-    SolidNode *node = &solids->nodes[at];
+    ShapeNode *node = &set->nodes[at];
     *node =
-        (SolidNode){reach_of(solids, shapes[0]), count == 1 ? shapes[0] : NULL, at + 2 * count - 1};
+        (ShapeNode){reach_of(set, shapes[0]), count == 1 ? shapes[0] : NULL, at + 2 * count - 1};
     if (count == 1)
         return;
     Box centers = {shapes[0]->center, shapes[0]->center};
     for (size_t i = 1; i < count; i++) {
         centers = box_join(centers, (Box){shapes[i]->center, shapes[i]->center});
-        node->box = box_join(node->box, reach_of(solids, shapes[i]));
+        node->box = box_join(node->box, reach_of(set, shapes[i]));
     }
     Vec3 size = vec3_sub(centers.max, centers.min);
     int axis = size.x == vec3_largest(size) ? 0 : size.y > size.z ? 1 : 2;
     qsort_r(shapes, count, sizeof(Shape *), compare_along, &axis);
-    build(solids, shapes, count / 2, at + 1);
-    build(solids, shapes + count / 2, count - count / 2, at + count / 2 * 2);
+    build(set, shapes, count / 2, at + 1);
+    build(set, shapes + count / 2, count - count / 2, at + count / 2 * 2);
 }
 
-bool solids_index(Solids *solids)
+bool shape_set_index(ShapeSet *set)
 {
-    if (solids->count == 0)
+    if (set->count == 0)
         return true;
-    const Shape **order = calloc(solids->count, sizeof(Shape *));
-    solids->nodes = calloc(2 * solids->count, sizeof *solids->nodes);
-    bool ok = order && solids->nodes;
-    solids->only_adds = true;
-    for (size_t i = 0; ok && i < solids->count; i++) {
-        order[i] = &solids->shapes[i];
-        solids->total_blend += order[i]->blend;
-        solids->only_adds &= order[i]->op == OP_ADD;
+    const Shape **order = calloc(set->count, sizeof(Shape *));
+    set->nodes = calloc(2 * set->count, sizeof *set->nodes);
+    bool ok = order && set->nodes;
+    set->only_adds = true;
+    for (size_t i = 0; ok && i < set->count; i++) {
+        order[i] = &set->shapes[i];
+        set->total_blend += order[i]->blend;
+        set->only_adds &= order[i]->op == OP_ADD;
     }
     if (ok)
-        build(solids, order, solids->count, 0);
+        build(set, order, set->count, 0);
     free(order);
     return ok;
 }
 
-void solids_free(Solids *solids)
+void shape_set_free(ShapeSet *set)
 {
-    free(solids->shapes);
-    free(solids->nodes);
+    free(set->shapes);
+    free(set->nodes);
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -74,11 +74,11 @@ static int compare_addresses(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-void solids_gather(const Solids *solids, const Ray *ray, Buffer *shapes)
+void shape_set_gather(const ShapeSet *set, const Ray *ray, Buffer *shapes)
 {
     shapes->size = 0;
-    for (size_t at = 0; at + 1 < 2 * solids->count;) {
-        const SolidNode *node = &solids->nodes[at];
+    for (size_t at = 0; at + 1 < 2 * set->count;) {
+        const ShapeNode *node = &set->nodes[at];
         Range t = ray_in_box(ray, node->box);
         if (t.min <= t.max && node->shape)
             buffer_append(shapes, &node->shape, sizeof(Shape *));

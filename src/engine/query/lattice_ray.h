@@ -21,32 +21,33 @@ typedef struct Fixed3 {
 } Fixed3;
 
 /* Lengths are cells of one level, and t runs from 0 to `length`. */
-typedef struct Line {
+typedef struct LatticeRay {
     Vec3 origin;
     Vec3 direction; /* of unit length */
     Vec3 inverse;
     double length;
     Fixed3 exact_origin;
     Fixed3 exact_direction;
-} Line;
+} LatticeRay;
 
 /* The part of a ray that lies within `extent` of the world's origin along each axis. It sets
  * `start` to the t at which that part begins, or returns false if there is none. */
-bool line_clip(Line *line, Vec3 origin, Vec3 unit_direction, Range t, double extent, double *start);
+bool lattice_ray_clip(LatticeRay *ray, Vec3 origin, Vec3 unit_direction, Range t, double extent,
+                      double *start);
 
-static inline Vec3 line_at(const Line *line, double t)
+static inline Vec3 lattice_ray_at(const LatticeRay *ray, double t)
 {
-    return vec3_step(line->origin, line->direction, t);
+    return vec3_step(ray->origin, ray->direction, t);
 }
 
 /* The lattice cell that it starts in. On a plane, the origin counts as just short of it. */
-static inline int32_t line_first_cell(const Line *line, int axis)
+static inline int32_t lattice_ray_first_cell(const LatticeRay *ray, int axis)
 {
-    return (int32_t)((line->exact_origin.at[axis] - (line->direction.at[axis] > 0)) >> ORIGIN_BITS);
+    return (int32_t)((ray->exact_origin.at[axis] - (ray->direction.at[axis] > 0)) >> ORIGIN_BITS);
 }
 
 /* Whether the line meets lattice plane `a` before plane `b`. Requires two axes that it moves on. */
-bool line_meets_first(const Line *line, int a_axis, int64_t a, int b_axis, int64_t b);
+bool lattice_ray_meets_first(const LatticeRay *ray, int a_axis, int64_t a, int b_axis, int64_t b);
 
 /* The sign of value + gradient · (the tie-breaking move): 0 only for a zero gradient. */
-int line_sign(const Line *line, Wide value, const Wide gradient[3]);
+int lattice_ray_sign(const LatticeRay *ray, Wide value, const Wide gradient[3]);

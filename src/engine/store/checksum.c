@@ -1,4 +1,4 @@
-#include "engine/store/seal.h"
+#include "engine/store/checksum.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -8,27 +8,28 @@ uint64_t brick_version_digest(BrickVersion version)
     return XXH3_64bits(&version, sizeof version);
 }
 
-uint64_t brick_seal(StoredBrick brick)
+uint64_t brick_checksum(StoredBrick brick)
 {
-    return XXH3_64bits_withSeed((const uint8_t *)brick.bytes.data + SEAL_SIZE,
-                                brick.bytes.size - SEAL_SIZE, brick_version_digest(brick.version));
+    return XXH3_64bits_withSeed((const uint8_t *)brick.bytes.data + BRICK_CHECKSUM_SIZE,
+                                brick.bytes.size - BRICK_CHECKSUM_SIZE,
+                                brick_version_digest(brick.version));
 }
 
-bool brick_is_sealed(StoredBrick brick)
+bool brick_is_intact(StoredBrick brick)
 {
-    return brick.bytes.size > SEAL_SIZE &&
-           memcmp(brick.bytes.data, &(uint64_t){brick_seal(brick)}, SEAL_SIZE) == 0;
+    return brick.bytes.size > BRICK_CHECKSUM_SIZE &&
+           memcmp(brick.bytes.data, &(uint64_t){brick_checksum(brick)}, BRICK_CHECKSUM_SIZE) == 0;
 }
 
-void brick_reseal(uint8_t *bytes, size_t size, BrickVersion from, uint64_t revision)
+void brick_change_revision(uint8_t *bytes, size_t size, BrickVersion from, uint64_t revision)
 {
-    uint64_t seal;
-    if (size < SEAL_SIZE)
+    uint64_t checksum;
+    if (size < BRICK_CHECKSUM_SIZE)
         return;
-    memcpy(&seal, bytes, SEAL_SIZE);
-    seal ^= brick_seal((StoredBrick){from, {bytes, size}}) ^
-            brick_seal((StoredBrick){{from.place, revision}, {bytes, size}});
-    memcpy(bytes, &seal, SEAL_SIZE);
+    memcpy(&checksum, bytes, BRICK_CHECKSUM_SIZE);
+    checksum ^= brick_checksum((StoredBrick){from, {bytes, size}}) ^
+                brick_checksum((StoredBrick){{from.place, revision}, {bytes, size}});
+    memcpy(bytes, &checksum, BRICK_CHECKSUM_SIZE);
 }
 
 uint64_t entry_checksum(const LogEntry *entry, uint64_t seed)

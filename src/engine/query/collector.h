@@ -18,36 +18,36 @@ enum {
 };
 
 /* From `at.t` on, the ray is in solid if `at.entering`. */
-typedef struct Passage {
+typedef struct SideChange {
     Boundary at;
     int material;
     const Shape *shape; /* whose surface it is, where that is known */
-} Passage;
+} SideChange;
 
-static inline Passage passage_at(double t, bool inside)
+static inline SideChange side_change_at(double t, bool inside)
 {
-    return (Passage){{t, .entering = inside}, MATERIAL_UNKNOWN, NULL};
+    return (SideChange){{t, .entering = inside}, MATERIAL_UNKNOWN, NULL};
 }
 
-typedef struct Finding {
+typedef struct HitCollector {
     RayMode mode;
     bool finished;
 
     bool inside, has_hit;
-    Passage hit;
+    SideChange hit;
     Buffer spans; /* of Range; only in RAY_SPANS */
 
     bool started, solid;
     bool has_pending, pending_is_start;
-    Passage pending; /* held back, in case the next one undoes it */
+    SideChange pending; /* held back, in case the next one undoes it */
     double span_start;
-} Finding;
+} HitCollector;
 
 /* Keeps the memory of `spans`, which the caller frees at last. */
-void finding_begin(Finding *finding, RayMode mode);
+void collector_begin(HitCollector *collector, RayMode mode);
 
 /* The first tells the side that the ray starts on, just before its start. */
-void finding_pass(Finding *finding, const Passage *passage);
+void collector_add(HitCollector *collector, const SideChange *change);
 
 /* Whether two places on a ray are one, but for rounding. */
 static inline bool same_place(double earlier, double later)
@@ -55,13 +55,13 @@ static inline bool same_place(double earlier, double later)
     return later <= earlier * (1 + 1e-13) + 4e-9;
 }
 
-void finding_report_pending(Finding *finding);
+void collector_report_pending(HitCollector *collector);
 
 /* Nothing more can come before `t`. */
-static inline void finding_reach(Finding *finding, double t)
+static inline void collector_advance(HitCollector *collector, double t)
 {
-    if (finding->has_pending && !same_place(finding->pending.at.t, t))
-        finding_report_pending(finding);
+    if (collector->has_pending && !same_place(collector->pending.at.t, t))
+        collector_report_pending(collector);
 }
 
-void finding_end(Finding *finding, double t);
+void collector_end(HitCollector *collector, double t);

@@ -1,4 +1,4 @@
-#include "engine/query/stretch.h"
+#include "engine/query/intervals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,19 +20,19 @@ static bool has_normal(const Boundary *boundary)
     return vec3_dot(boundary->normal, boundary->normal) > 0;
 }
 
-static void add_events(Stretches *stretches, int index, const Shape *shape, const Ray *ray,
+static void add_events(Intervals *intervals, int index, const Shape *shape, const Ray *ray,
                        int64_t *steps_left)
 {
-    uint8_t *state = &stretches->states.data[index];
-    stretches->spans.size = 0;
-    shape_spans(shape, ray, false, &stretches->spans, steps_left);
-    for (size_t i = 0; i < BUFFER_COUNT(&stretches->spans, Span); i++) {
-        Span span = BUFFER_ITEMS(&stretches->spans, Span)[i];
+    uint8_t *state = &intervals->states.data[index];
+    intervals->spans.size = 0;
+    shape_spans(shape, ray, false, &intervals->spans, steps_left);
+    for (size_t i = 0; i < BUFFER_COUNT(&intervals->spans, Span); i++) {
+        Span span = BUFFER_ITEMS(&intervals->spans, Span)[i];
         Event events[2] = {{span.in, index, INSIDE}, {span.out, index, INSIDE}};
         *state |= has_normal(&span.in) ? 0 : INSIDE;
         for (int end = 0; end < 2; end++) {
             if (has_normal(&events[end].at))
-                BUFFER_PUSH(&stretches->events, events[end]);
+                BUFFER_PUSH(&intervals->events, events[end]);
         }
     }
     Range zone =
@@ -43,9 +43,9 @@ static void add_events(Stretches *stretches, int index, const Shape *shape, cons
                        {{.t = zone.max}, index, IN_BLEND}};
     *state |= zone.min == ray->t.min ? IN_BLEND : 0;
     if (zone.min > ray->t.min)
-        BUFFER_PUSH(&stretches->events, events[0]);
+        BUFFER_PUSH(&intervals->events, events[0]);
     if (zone.max < ray->t.max)
-        BUFFER_PUSH(&stretches->events, events[1]);
+        BUFFER_PUSH(&intervals->events, events[1]);
 }
 
 /* The last shape that settles it, whatever is beneath, decides. */
@@ -69,26 +69,26 @@ static int earliest_first(const void *a, const void *b)
                                  : second->entering - first->entering;
 }
 
-static Passage surface_of(const Shape *shape, Boundary at)
+static SideChange surface_of(const Shape *shape, Boundary at)
 {
     at.normal = vec3_scale(at.normal, shape->op == OP_SUBTRACT ? -1 : 1);
-    return (Passage){at, shape->op == OP_ADD ? shape->material : MATERIAL_UNKNOWN, shape};
+    return (SideChange){at, shape->op == OP_ADD ? shape->material : MATERIAL_UNKNOWN, shape};
 }
 
-bool stretches_cut(Stretches *stretches, ShapeList shapes, const Ray *ray, int64_t *steps_left)
+bool intervals_cut(Intervals *intervals, ShapeList shapes, const Ray *ray, int64_t *steps_left)
 {
-    stretches->list.size = stretches->events.size = 0;
-    if (!buffer_reserve(&stretches->states, shapes.count + 1))
+    intervals->list.size = intervals->events.size = 0;
+    if (!buffer_reserve(&intervals->states, shapes.count + 1))
         return false;
-    uint8_t *states = memset(stretches->states.data, 0, shapes.count);
+    uint8_t *states = memset(intervals->states.data, 0, shapes.count);
     for (size_t i = 0; i < shapes.count; i++)
-        add_events(stretches, (int)i, shapes.shapes[i], ray, steps_left);
-    Event *events = BUFFER_ITEMS(&stretches->events, Event);
-    size_t count = BUFFER_COUNT(&stretches->events, Event);
+        add_events(intervals, (int)i, shapes.shapes[i], ray, steps_left);
+    Event *events = BUFFER_ITEMS(&intervals->events, Event);
+    size_t count = BUFFER_COUNT(&intervals->events, Event);
     if (count > 1)
         qsort(events, count, sizeof *events, earliest_first);
 
-    Stretch open = {ray->t, judge(shapes, states), passage_at(ray->t.min, false)};
+    Interval open = {ray->t, judge(shapes, states), side_change_at(ray->t.min, false)};
     for (size_t i = 0; i < count; i++) {
         const Event *event = &events[i];
         uint8_t *state = &states[event->shape];
@@ -97,20 +97,20 @@ bool stretches_cut(Stretches *stretches, ShapeList shapes, const Ray *ray, int64
         if (effect == open.effect)
             continue;
         open.t.max = event->at.t;
-        BUFFER_PUSH(&stretches->list, open);
-        open = (Stretch){{event->at.t, ray->t.max}, effect, passage_at(event->at.t, false)};
+        BUFFER_PUSH(&intervals->list, open);
+        open = (Interval){{event->at.t, ray->t.max}, effect, side_change_at(event->at.t, false)};
         /* A blended shape's own surface is hidden in its blend. */
         if (event->flag == INSIDE && shapes.shapes[event->shape]->blend == 0)
             open.start = surface_of(shapes.shapes[event->shape], event->at);
     }
-    return BUFFER_PUSH(&stretches->list, open) && !stretches->events.failed &&
-           !stretches->spans.failed;
+    return BUFFER_PUSH(&intervals->list, open) && !intervals->events.failed &&
+           !intervals->spans.failed;
 }
 
-void stretches_free(Stretches *stretches)
+void intervals_free(Intervals *intervals)
 {
-    buffer_free(&stretches->list);
-    buffer_free(&stretches->spans);
-    buffer_free(&stretches->events);
-    buffer_free(&stretches->states);
+    buffer_free(&intervals->list);
+    buffer_free(&intervals->spans);
+    buffer_free(&intervals->events);
+    buffer_free(&intervals->states);
 }
