@@ -12,10 +12,12 @@ export * from "./index.js";
 
 const dialTcp: Dialer = (url, listener) => {
   const host = url.hostname.replace(/^\[|\]$/g, "");
+  // Node 18 would try only a name's first address, and `localhost` often has ::1 first.
+  const peer = { host, autoSelectFamily: true };
   const socket =
     url.protocol === "tls:"
-      ? connectTls({ host, port: Number(url.port || 443), servername: isIP(host) ? "" : host })
-      : createConnection({ host, port: Number(url.port || 7373) });
+      ? connectTls({ ...peer, port: Number(url.port || 443), servername: isIP(host) ? "" : host })
+      : createConnection({ ...peer, port: Number(url.port || 7373) });
   socket.setNoDelay().setKeepAlive(true);
 
   async function* counted(): AsyncGenerator<Uint8Array> {
@@ -33,7 +35,8 @@ const dialTcp: Dialer = (url, listener) => {
   }
 
   void read()
-    .catch((error: Error) => error.message)
+    // When several addresses fail, the error has a code and no message.
+    .catch((error: NodeJS.ErrnoException) => error.message || String(error.code))
     .then((cause) => listener.closed(cause));
   return { send: (message) => socket.write(message), close: () => socket.destroy() };
 };
