@@ -1,16 +1,23 @@
+#include "client/chunk.h"
+
 #include <string.h>
 
-#include "client/client.h"
+#include "client/connection.h"
+#include "client/vector.h"
 #include "wire/chunk.h"
+#include "wire/pack.h"
+
+static const Method chunk_method = {"chunk", TERRAIN_EVENT_CHUNK, sizeof(TerrainChunk),
+                                    decode_chunk, EFFECT_READ};
 
 void put_format(Buffer *out, TerrainFormat format)
 {
     put_string(out, "format", (unsigned)format < FORMAT_COUNT ? format_names[format] : "");
 }
 
-static void write_query(TerrainClient *client, const TerrainChunkQuery *query, Delivery delivery)
+static void write_query(TerrainClient *client, const TerrainChunkQuery *query, Recipient recipient)
 {
-    Buffer *out = request_begin(client, VERB_CHUNK, delivery);
+    Buffer *out = request_begin(&client->requests, &chunk_method, recipient);
     pack_map(out, 7 + (query->etag != NULL));
     put_int(out, "lod", query->key.lod);
     put_int(out, "x", query->key.x);
@@ -18,7 +25,7 @@ static void write_query(TerrainClient *client, const TerrainChunkQuery *query, D
     put_int(out, "z", query->key.z);
     put_uint(out, "mask", query->mask);
     put_format(out, query->format);
-    put_moment(client, query->moment);
+    put_moment(&client->requests, query->moment);
     if (query->etag)
         put_string(out, "etag", query->etag);
 }
@@ -27,13 +34,13 @@ TerrainChunk *terrain_chunk(TerrainClient *client, const TerrainChunkQuery *quer
                             TerrainError *error)
 {
     write_query(client, query, TO_CALLER);
-    return request_wait(client, error);
+    return client_call(client, error);
 }
 
 TerrainRequest terrain_send_chunk(TerrainClient *client, const TerrainChunkQuery *query)
 {
     write_query(client, query, TO_POLL);
-    return request_send(client);
+    return request_send(&client->requests);
 }
 
 /* NULL unless the value has exactly that size. */

@@ -1,9 +1,21 @@
-/* `edit`, `watch` and `unwatch`. */
+#include "client/edit.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
 
-#include "client/client.h"
+#include "client/connection.h"
+#include "client/shape.h"
+#include "wire/pack.h"
+
+static Decoder decode_change;
+
+static const Method edit_method = {"edit", TERRAIN_EVENT_EDIT, sizeof(TerrainEditResult),
+                                   decode_edit, EFFECT_EDIT};
+static const Method watch_method = {"watch", TERRAIN_EVENT_DONE, 0, NULL, EFFECT_WATCH};
+static const Method unwatch_method = {"unwatch", TERRAIN_EVENT_DONE, 0, NULL, EFFECT_UNWATCH};
+const Method changed_notification = {"changed", TERRAIN_EVENT_CHANGED, sizeof(TerrainChange),
+                                     decode_change, EFFECT_READ};
 
 static const char *const ops[] = {"add", "subtract", "paint", "smooth", "flatten", NULL};
 
@@ -36,14 +48,14 @@ static void put_random_id(TerrainClient *client, Buffer *out)
     uint64_t random[2] = {0};
     char id[2 * sizeof random + 1];
     if (getentropy(random, sizeof random) != 0)
-        client_fail(client, "the system gives no random numbers");
+        link_fail(&client->link, "the system gives no random numbers");
     snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
     put_string(out, "id", id);
 }
 
-static void write_edit(TerrainClient *client, const TerrainEdit *edit, Delivery delivery)
+static void write_edit(TerrainClient *client, const TerrainEdit *edit, Recipient recipient)
 {
-    Buffer *out = request_begin(client, VERB_EDIT, delivery);
+    Buffer *out = request_begin(&client->requests, &edit_method, recipient);
     pack_map(out, 2 + (edit->tag != NULL));
     put_array(out, "brushes", edit->brush_count);
     for (size_t i = 0; i < edit->brush_count; i++)
@@ -59,13 +71,13 @@ static void write_edit(TerrainClient *client, const TerrainEdit *edit, Delivery 
 TerrainEditResult *terrain_edit(TerrainClient *client, const TerrainEdit *edit, TerrainError *error)
 {
     write_edit(client, edit, TO_CALLER);
-    return request_wait(client, error);
+    return client_call(client, error);
 }
 
 TerrainRequest terrain_send_edit(TerrainClient *client, const TerrainEdit *edit)
 {
     write_edit(client, edit, TO_POLL);
-    return request_send(client);
+    return request_send(&client->requests);
 }
 
 static TerrainVolumes read_volumes(Reply *reply, const Value *value)
@@ -87,10 +99,10 @@ void decode_edit(Reply *reply, const Value *value, void *result)
     };
 }
 
-void write_watch(TerrainClient *client, const TerrainWatch *watch, Delivery delivery)
+void write_watch(Requests *requests, const TerrainWatch *watch, Recipient recipient)
 {
-    Buffer *out = request_begin(client, VERB_WATCH, delivery);
-    client->purpose.watch = *watch;
+    Buffer *out = request_begin(requests, &watch_method, recipient);
+    requests->draft.watch = *watch;
     pack_map(out, 3 + watch->has_since);
     put_box(out, watch->box);
     put_uint(out, "id", watch->id);
@@ -100,35 +112,36 @@ void write_watch(TerrainClient *client, const TerrainWatch *watch, Delivery deli
 
 bool terrain_watch(TerrainClient *client, const TerrainWatch *watch, TerrainError *error)
 {
-    write_watch(client, watch, TO_CALLER);
-    return request_succeeds(client, error);
+    write_watch(&client->requests, watch, TO_CALLER);
+    return client_call_succeeds(client, error);
 }
 
 TerrainRequest terrain_send_watch(TerrainClient *client, const TerrainWatch *watch)
 {
-    write_watch(client, watch, TO_POLL);
-    return request_send(client);
+    write_watch(&client->requests, watch, TO_POLL);
+    return request_send(&client->requests);
 }
 
-static void write_unwatch(TerrainClient *client, uint32_t id, Delivery delivery)
+static void write_unwatch(TerrainClient *client, uint32_t id, Recipient recipient)
 {
-    pack_counts(request_begin(client, VERB_UNWATCH, delivery), &(Count){"id", id}, 1);
-    client->purpose.watch.id = id;
+    pack_counts(request_begin(&client->requests, &unwatch_method, recipient), &(Count){"id", id},
+                1);
+    client->requests.draft.watch.id = id;
 }
 
 bool terrain_unwatch(TerrainClient *client, uint32_t id, TerrainError *error)
 {
     write_unwatch(client, id, TO_CALLER);
-    return request_succeeds(client, error);
+    return client_call_succeeds(client, error);
 }
 
 TerrainRequest terrain_send_unwatch(TerrainClient *client, uint32_t id)
 {
     write_unwatch(client, id, TO_POLL);
-    return request_send(client);
+    return request_send(&client->requests);
 }
 
-void decode_change(Reply *reply, const Value *value, void *result)
+static void decode_change(Reply *reply, const Value *value, void *result)
 {
     *(TerrainChange *)result = (TerrainChange){
         (uint32_t)read_integer(reply, value_get(value, "id"), 0, UINT32_MAX),

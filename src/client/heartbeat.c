@@ -1,30 +1,39 @@
-#include "client/client.h"
+#include "client/heartbeat.h"
+
+#include "base/util.h"
+#include "wire/pack.h"
 
 enum {
     SHORTEST_TIMEOUT_MS = 1000,
-    BEATS_A_TIMEOUT = 4,
+    BEATS_PER_TIMEOUT = 4,
 };
 
+static const Method heartbeat_method = {"heartbeat", .effect = EFFECT_CONNECTION};
+
 /* Returns whether this daemon sends heartbeats. */
-static bool ask(TerrainClient *client)
+static bool ask(Heartbeat *heartbeat, Requests *requests)
 {
-    Heartbeat *heartbeat = &client->heartbeat;
     if (heartbeat->longest_interval == 0)
         return false;
-    const int64_t interval = MIN(heartbeat->wanted / BEATS_A_TIMEOUT, heartbeat->longest_interval);
-    Buffer *out = request_begin(client, VERB_HEARTBEAT, TO_CALLER);
+    const int64_t interval =
+        MIN(heartbeat->wanted / BEATS_PER_TIMEOUT, heartbeat->longest_interval);
+    Buffer *out = request_begin(requests, &heartbeat_method, TO_LIBRARY);
     pack_map(out, 1);
     put_int(out, "interval_ms", interval / MILLISECOND);
-    request_send_once(client);
-    heartbeat->request = client->last_id;
+    heartbeat->request = request_send(requests);
     return true;
 }
 
-void heartbeat_start(TerrainClient *client)
+void heartbeat_start(Heartbeat *heartbeat, Requests *requests, int64_t longest_interval)
 {
-    Heartbeat *heartbeat = &client->heartbeat;
-    heartbeat->timeout = heartbeat->wanted && ask(client) ? heartbeat->wanted : 0;
+    heartbeat->longest_interval = longest_interval;
+    heartbeat->timeout = heartbeat->wanted && ask(heartbeat, requests) ? heartbeat->wanted : 0;
     heartbeat_hear(heartbeat);
+}
+
+void heartbeat_stop(Heartbeat *heartbeat)
+{
+    *heartbeat = (Heartbeat){.wanted = heartbeat->wanted, .due = NEVER};
 }
 
 void heartbeat_confirm(Heartbeat *heartbeat, uint32_t request)
@@ -54,12 +63,12 @@ bool heartbeat_miss(Heartbeat *heartbeat, int64_t now)
     return false;
 }
 
-void terrain_set_heartbeat_timeout(TerrainClient *client, int timeout_ms)
+void heartbeat_set_timeout(Heartbeat *heartbeat, Requests *requests, int timeout_ms)
 {
-    Heartbeat *heartbeat = &client->heartbeat;
     timeout_ms = timeout_ms ? timeout_ms : DEFAULT_HEARTBEAT_TIMEOUT_MS;
     heartbeat->wanted = timeout_ms < 0 ? 0 : MAX(timeout_ms, SHORTEST_TIMEOUT_MS) * MILLISECOND;
-    if (client->link.state != LINK_UP || client_has_failed(client) || !ask(client))
+    if (requests->link->state != LINK_UP || link_has_failed(requests->link) ||
+        !ask(heartbeat, requests))
         return;
     if (!heartbeat->wanted || (heartbeat->timeout && heartbeat->wanted > heartbeat->timeout))
         heartbeat_confirm(heartbeat, heartbeat->request);

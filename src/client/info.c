@@ -1,5 +1,18 @@
-/* `hello`, `stats` and `ticket`. */
-#include "client/client.h"
+#include "client/info.h"
+
+#include "base/util.h"
+#include "client/connection.h"
+#include "client/shape.h"
+#include "wire/pack.h"
+
+static Decoder decode_info, decode_stats, decode_ticket;
+
+static const Method stats_method = {"stats", TERRAIN_EVENT_STATS, sizeof(TerrainCounts),
+                                    decode_stats, EFFECT_READ};
+static const Method ticket_method = {"ticket", TERRAIN_EVENT_DONE, sizeof(TerrainTicket),
+                                     decode_ticket, EFFECT_READ};
+const Method hello_method = {"hello", TERRAIN_EVENT_DONE, sizeof(TerrainInfo), decode_info,
+                             EFFECT_CONNECTION};
 
 static void read_materials(Reply *reply, const Value *map, TerrainMaterial *materials)
 {
@@ -15,7 +28,7 @@ static void read_materials(Reply *reply, const Value *map, TerrainMaterial *mate
     }
 }
 
-void decode_info(Reply *reply, const Value *value, void *result)
+static void decode_info(Reply *reply, const Value *value, void *result)
 {
     TerrainInfo *info = result;
     info->protocol = (int)read_integer(reply, value_get(value, "protocol"), 1, INT32_MAX);
@@ -39,30 +52,30 @@ const TerrainInfo *terrain_info(const TerrainClient *client)
     return client->info;
 }
 
-void decode_stats(Reply *reply, const Value *value, void *result)
+static void decode_stats(Reply *reply, const Value *value, void *result)
 {
     *(TerrainCounts *)result = read_counts(reply, value);
 }
 
 TerrainCounts *terrain_stats(TerrainClient *client, TerrainError *error)
 {
-    pack_map(request_begin(client, VERB_STATS, TO_CALLER), 0);
-    return request_wait(client, error);
+    pack_map(request_begin(&client->requests, &stats_method, TO_CALLER), 0);
+    return client_call(client, error);
 }
 
 TerrainRequest terrain_send_stats(TerrainClient *client)
 {
-    pack_map(request_begin(client, VERB_STATS, TO_POLL), 0);
-    return request_send(client);
+    pack_map(request_begin(&client->requests, &stats_method, TO_POLL), 0);
+    return request_send(&client->requests);
 }
 
-void decode_ticket(Reply *reply, const Value *value, void *result)
+static void decode_ticket(Reply *reply, const Value *value, void *result)
 {
     ((TerrainTicket *)result)->text = read_string(reply, value_get(value, "ticket"));
 }
 
 TerrainTicket *terrain_ticket(TerrainClient *client, TerrainError *error)
 {
-    pack_map(request_begin(client, VERB_TICKET, TO_CALLER), 0);
-    return request_wait(client, error);
+    pack_map(request_begin(&client->requests, &ticket_method, TO_CALLER), 0);
+    return client_call(client, error);
 }

@@ -1,83 +1,86 @@
 #include "client/link.h"
 
-#include <errno.h>
-#include <netinet/tcp.h>
-#include <string.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 #include "base/util.h"
+#include "client/error.h"
 
 #define READ_SIZE (256 * KIB)
-#define FIRST_REST (50 * MILLISECOND)
-#define LONGEST_REST (2 * SECOND)
+#define FIRST_BACKOFF (50 * MILLISECOND)
+#define LONGEST_BACKOFF (2 * SECOND)
 
-static const char *look_up(Link *link)
+int64_t link_deadline(const Link *link)
 {
-    struct addrinfo *found;
-    int status = getaddrinfo(link->address.host, link->address.port,
-                             &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (status != 0)
-        return link->found ? NULL : gai_strerror(status);
-    if (link->found)
-        freeaddrinfo(link->found);
-    link->found = found;
-    return NULL;
+    return link->timeout_ms < 0 ? NEVER : clock_now() + link->timeout_ms * MILLISECOND;
 }
 
-const char *link_dial(Link *link, int64_t deadline)
+const char *link_connect(Link *link, int64_t deadline)
 {
-    /* A look-up blocks, so it is repeated only once the known addresses have failed for a while. */
-    const char *cause =
-        !link->found || (!link->next && link->rest == LONGEST_REST) ? look_up(link) : NULL;
-    const struct addrinfo *address = link->next ? link->next : link->found;
-    if (cause || !address)
-        return cause;
-    link->next = address->ai_next;
-    link->state = LINK_GREETING;
+    link->state = LINK_CONNECTING;
     link->due = deadline;
-    link->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (link->socket < 0 ||
-        (connect(link->socket, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS))
-        return strerror(errno);
-    setsockopt(link->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    setsockopt(link->socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-    return NULL;
+    /* Resolving blocks, so it is repeated only once the known addresses have failed for a while. */
+    return tcp_connect(&link->tcp,
+                       !tcp_has_untried_address(&link->tcp) && link->backoff == LONGEST_BACKOFF);
 }
 
 void link_establish(Link *link)
 {
     link->state = LINK_UP;
     link->due = NEVER;
-    link->next = NULL;
-    link->rest = 0;
+    link->backoff = 0;
     link->traffic.connections++;
+    tcp_rewind(&link->tcp);
 }
 
 void link_hang_up(Link *link)
 {
-    if (link->socket >= 0)
-        close(link->socket);
-    link->socket = -1;
-    link->state = LINK_RESTING;
+    tcp_close(&link->tcp);
+    link->state = LINK_DOWN;
     link->input.size = link->output.size = link->output_sent = 0;
     link->due = clock_now();
-    if (link->next)
+    if (tcp_has_untried_address(&link->tcp))
         return;
-    /* Spread out, so that the clients of a daemon that died do not all come at once. */
-    link->rest = CLAMP(2 * link->rest, FIRST_REST, LONGEST_REST);
-    link->due += link->rest / 2 + link->due % 1000 * link->rest / 1000;
+    /* The wait has jitter, so that the clients of a daemon that died do not all come at once. */
+    link->backoff = CLAMP(2 * link->backoff, FIRST_BACKOFF, LONGEST_BACKOFF);
+    link->due += link->backoff / 2 + link->due % 1000 * link->backoff / 1000;
 }
 
-/* A failure shows when reading, after the replies that did arrive. */
+void link_fail(Link *link, const char *cause)
+{
+    if (link_has_failed(link))
+        return;
+    if (link->traffic.connections > 0)
+        set_error(&link->failure, TERRAIN_DISCONNECTED, "lost the connection: %s", cause);
+    else
+        set_error(&link->failure, TERRAIN_DISCONNECTED, "cannot connect to terraind at %s: %s",
+                  link->address, cause);
+    tcp_shut_down(&link->tcp);
+}
+
+void link_write(Link *link, const void *bytes, size_t size)
+{
+    if (!buffer_append(&link->output, bytes, size))
+        link_fail(link, "out of memory");
+}
+
+Readiness link_wait(Link *link, int timeout_ms)
+{
+    Readiness readiness;
+    const char *cause = tcp_wait(&link->tcp, link_wants_write(link), timeout_ms, &readiness);
+    if (cause)
+        link_fail(link, cause);
+    return readiness;
+}
+
 void link_transmit(Link *link)
 {
     Buffer *output = &link->output;
     if (!link_wants_write(link))
         return;
-    ssize_t size = send(link->socket, output->data + link->output_sent,
-                        output->size - link->output_sent, MSG_NOSIGNAL);
-    link->output_sent += (size_t)MAX(size, 0);
-    link->traffic.bytes_sent += (size_t)MAX(size, 0);
+    const size_t size =
+        tcp_send(&link->tcp, output->data + link->output_sent, output->size - link->output_sent);
+    link->output_sent += size;
+    link->traffic.bytes_sent += size;
     if (link->output_sent >= output->size / 2) {
         buffer_consume(output, link->output_sent);
         link->output_sent = 0;
@@ -89,20 +92,17 @@ const char *link_receive(Link *link)
     Buffer *input = &link->input;
     if (!buffer_reserve(input, READ_SIZE))
         return "out of memory";
-    ssize_t size = recv(link->socket, input->data + input->size, READ_SIZE, 0);
-    if (size < 0)
-        return errno == EAGAIN || errno == EINTR ? NULL : strerror(errno);
-    input->size += (size_t)size;
-    link->traffic.bytes_received += (size_t)size;
-    return size == 0 ? "the daemon closed it" : NULL;
+    size_t size;
+    const char *cause = tcp_receive(&link->tcp, input->data + input->size, READ_SIZE, &size);
+    input->size += size;
+    link->traffic.bytes_received += size;
+    return cause;
 }
 
 void link_free(Link *link)
 {
-    if (link->socket >= 0)
-        close(link->socket);
-    if (link->found)
-        freeaddrinfo(link->found);
+    tcp_free(&link->tcp);
     buffer_free(&link->input);
     buffer_free(&link->output);
+    free(link->address);
 }

@@ -1,12 +1,22 @@
 /* `log` and `backup`. */
-#include "client/client.h"
+#include "client/connection.h"
+#include "client/edit.h"
+#include "client/shape.h"
+#include "wire/pack.h"
 
-static void write_query(TerrainClient *client, const TerrainLogQuery *query, Delivery delivery)
+static Decoder decode_log, decode_backup;
+
+static const Method log_method = {"log", TERRAIN_EVENT_LOG, sizeof(TerrainLogPage), decode_log,
+                                  EFFECT_READ};
+static const Method backup_method = {"backup", TERRAIN_EVENT_BACKUP, sizeof(TerrainBackupPiece),
+                                     decode_backup, EFFECT_READ};
+
+static void write_query(TerrainClient *client, const TerrainLogQuery *query, Recipient recipient)
 {
-    Buffer *out = request_begin(client, VERB_LOG, delivery);
+    Buffer *out = request_begin(&client->requests, &log_method, recipient);
     pack_map(out, 3 + (query->tag != NULL) + (query->box ? 2 : 0) + (query->to_time != 0) +
                       (query->limit != 0));
-    put_moment(client, (TerrainMoment){TERRAIN_LATEST, 0});
+    put_moment(&client->requests, (TerrainMoment){TERRAIN_LATEST, 0});
     put_uint(out, "since", query->since);
     put_double(out, "from_time", query->from_time);
     if (query->tag)
@@ -23,13 +33,13 @@ TerrainLogPage *terrain_log(TerrainClient *client, const TerrainLogQuery *query,
                             TerrainError *error)
 {
     write_query(client, query, TO_CALLER);
-    return request_wait(client, error);
+    return client_call(client, error);
 }
 
 TerrainRequest terrain_send_log(TerrainClient *client, const TerrainLogQuery *query)
 {
     write_query(client, query, TO_POLL);
-    return request_send(client);
+    return request_send(&client->requests);
 }
 
 static const char *optional_string(Reply *reply, const Value *value)
@@ -55,7 +65,7 @@ static void read_entry(Reply *reply, const Value *value, TerrainLogEntry *entry)
     entry->written = written;
 }
 
-void decode_log(Reply *reply, const Value *value, void *result)
+static void decode_log(Reply *reply, const Value *value, void *result)
 {
     const Value *next = value_get(value, "next");
     List list = read_list(reply, value_get(value, "entries"));
@@ -68,17 +78,19 @@ void decode_log(Reply *reply, const Value *value, void *result)
 
 TerrainBackupPiece *terrain_backup(TerrainClient *client, uint64_t offset, TerrainError *error)
 {
-    pack_counts(request_begin(client, VERB_BACKUP, TO_CALLER), &(Count){"offset", offset}, 1);
-    return request_wait(client, error);
+    pack_counts(request_begin(&client->requests, &backup_method, TO_CALLER),
+                &(Count){"offset", offset}, 1);
+    return client_call(client, error);
 }
 
 TerrainRequest terrain_send_backup(TerrainClient *client, uint64_t offset)
 {
-    pack_counts(request_begin(client, VERB_BACKUP, TO_POLL), &(Count){"offset", offset}, 1);
-    return request_send(client);
+    pack_counts(request_begin(&client->requests, &backup_method, TO_POLL),
+                &(Count){"offset", offset}, 1);
+    return request_send(&client->requests);
 }
 
-void decode_backup(Reply *reply, const Value *value, void *result)
+static void decode_backup(Reply *reply, const Value *value, void *result)
 {
     TerrainBytes piece = read_copy(reply, value_get(value, "data"));
     reply->malformed |= piece.size == 0;

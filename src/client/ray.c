@@ -1,4 +1,17 @@
-#include "client/client.h"
+#include "client/ray.h"
+
+#include "base/util.h"
+#include "client/connection.h"
+#include "client/shape.h"
+#include "client/vector.h"
+#include "wire/pack.h"
+
+static Decoder decode_rays;
+
+static const Method ray_method = {"ray", TERRAIN_EVENT_RAY, sizeof(TerrainRayResult), decode_ray,
+                                  EFFECT_READ};
+static const Method rays_method = {"rays", TERRAIN_EVENT_RAYS, sizeof(TerrainRayBatch), decode_rays,
+                                   EFFECT_READ};
 
 static void put_solids(Buffer *out, const TerrainSolid *solids, size_t count)
 {
@@ -18,32 +31,32 @@ void put_ray(Buffer *out, const TerrainRay *ray)
 }
 
 /* Leaves room in the map for `more_pairs`. */
-static Buffer *begin_with_options(TerrainClient *client, Verb verb, Delivery delivery,
+static Buffer *begin_with_options(TerrainClient *client, const Method *method, Recipient recipient,
                                   const TerrainRayOptions *given, size_t more_pairs)
 {
     static const char *const modes[] = {"first", "any", "spans"};
     TerrainRayOptions options = given ? *given : (TerrainRayOptions){0};
-    Buffer *out = request_begin(client, verb, delivery);
+    Buffer *out = request_begin(&client->requests, method, recipient);
     pack_map(out, 6 + more_pairs);
     put_string(out, "mode", (size_t)options.mode < COUNT_OF(modes) ? modes[options.mode] : "");
     put_double(out, "t_min", options.t_min);
     put_int(out, "lod", options.lod);
-    put_moment(client, options.moment);
+    put_moment(&client->requests, options.moment);
     put_string(out, "surface", options.surface == TERRAIN_FIELD ? "field" : "mesh");
     put_solids(out, options.shapes, options.shape_count);
     return out;
 }
 
 static void write_ray(TerrainClient *client, const TerrainRay *ray,
-                      const TerrainRayOptions *options, Delivery delivery)
+                      const TerrainRayOptions *options, Recipient recipient)
 {
-    put_ray(begin_with_options(client, VERB_RAY, delivery, options, 3), ray);
+    put_ray(begin_with_options(client, &ray_method, recipient, options, 3), ray);
 }
 
 static void write_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
-                       const TerrainRayOptions *options, Delivery delivery)
+                       const TerrainRayOptions *options, Recipient recipient)
 {
-    Buffer *out = begin_with_options(client, VERB_RAYS, delivery, options, 1);
+    Buffer *out = begin_with_options(client, &rays_method, recipient, options, 1);
     put_array(out, "rays", count);
     for (size_t i = 0; i < count; i++) {
         TerrainVec3 o = rays[i].origin;
@@ -56,28 +69,28 @@ TerrainRayResult *terrain_ray(TerrainClient *client, const TerrainRay *ray,
                               const TerrainRayOptions *options, TerrainError *error)
 {
     write_ray(client, ray, options, TO_CALLER);
-    return request_wait(client, error);
+    return client_call(client, error);
 }
 
 TerrainRequest terrain_send_ray(TerrainClient *client, const TerrainRay *ray,
                                 const TerrainRayOptions *options)
 {
     write_ray(client, ray, options, TO_POLL);
-    return request_send(client);
+    return request_send(&client->requests);
 }
 
 TerrainRayBatch *terrain_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
                               const TerrainRayOptions *options, TerrainError *error)
 {
     write_rays(client, rays, count, options, TO_CALLER);
-    return request_wait(client, error);
+    return client_call(client, error);
 }
 
 TerrainRequest terrain_send_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
                                  const TerrainRayOptions *options)
 {
     write_rays(client, rays, count, options, TO_POLL);
-    return request_send(client);
+    return request_send(&client->requests);
 }
 
 static const TerrainHit *read_hit(Reply *reply, const Value *value)
@@ -127,7 +140,7 @@ void decode_ray(Reply *reply, const Value *value, void *result)
     read_result(reply, value, ray);
 }
 
-void decode_rays(Reply *reply, const Value *value, void *result)
+static void decode_rays(Reply *reply, const Value *value, void *result)
 {
     uint64_t revision = read_count(reply, value_get(value, "revision"));
     List list = read_list(reply, value_get(value, "results"));

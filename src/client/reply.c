@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "client/client.h"
-
-_Static_assert((int)TERRAIN_INTERNAL == (int)ERROR_INTERNAL, "the daemon's codes keep their order");
+#include "base/util.h"
+#include "client/error.h"
+#include "client/vector.h"
 
 Reply *reply_create(size_t result_size)
 {
@@ -24,6 +24,15 @@ void reply_destroy(Reply *reply)
         msgpack_zone_destroy(&reply->zone);
         free(reply);
         reply = earlier;
+    }
+}
+
+void reply_destroy_list(Reply *first)
+{
+    while (first) {
+        Reply *next = first->next;
+        reply_destroy(first);
+        first = next;
     }
 }
 
@@ -136,19 +145,10 @@ const TerrainError *read_error(Reply *reply, const Value *value)
         return NULL;
     const char *name = read_string(reply, &parts.items[0]);
     const char *message = read_string(reply, &parts.items[1]);
-    fail_with(error, TERRAIN_OTHER, "%s: %s", name, message);
+    set_error(error, TERRAIN_OTHER, "%s: %s", name, message);
     for (TerrainCode code = TERRAIN_BAD_REQUEST; code <= TERRAIN_INTERNAL; code++) {
         if (strcmp(name, terrain_code_name(code)) == 0)
-            fail_with(error, code, "%s", message);
+            set_error(error, code, "%s", message);
     }
     return error;
-}
-
-const char *terrain_code_name(TerrainCode code)
-{
-    if ((unsigned)code <= TERRAIN_INTERNAL)
-        return error_code_name((ErrorCode)code);
-    if (code == TERRAIN_TIMED_OUT)
-        return "timed_out";
-    return code == TERRAIN_DISCONNECTED ? "disconnected" : "other";
 }

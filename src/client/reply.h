@@ -24,6 +24,7 @@ typedef struct Reply {
 /* NULL when out of memory. The result is all zeros. */
 Reply *reply_create(size_t result_size);
 void reply_destroy(Reply *reply);
+void reply_destroy_list(Reply *first); /* follows `next` */
 
 /* Zeroed memory that lasts as long as the reply. NULL, and malformed, when there is none. */
 void *reply_allocate(Reply *reply, size_t count, size_t size);
@@ -36,9 +37,6 @@ const char *read_string(Reply *reply, const Value *value);
 TerrainBytes read_copy(Reply *reply, const Value *value); /* followed by a NUL */
 List read_list(Reply *reply, const Value *value);
 msgpack_object_map read_map(Reply *reply, const Value *value);
-TerrainBox read_box(Reply *reply, const Value *map);
-TerrainShape read_shape(Reply *reply, const Value *map);
-TerrainBrush read_brush(Reply *reply, const Value *map);
 TerrainCounts read_counts(Reply *reply, const Value *map);
 const TerrainError *read_error(Reply *reply, const Value *value);
 
@@ -49,13 +47,5 @@ int read_choice(Reply *reply, const Value *value, const char *const *names);
 /* False if it is missing. */
 bool read_flag(Reply *reply, const Value *value);
 
-/* Each fills the public struct at `result`. */
+/* A decoder fills the public struct at `result`. */
 typedef void Decoder(Reply *reply, const Value *value, void *result);
-
-Decoder decode_info, decode_stats, decode_chunk, decode_ray, decode_rays, decode_edit,
-    decode_change, decode_log, decode_backup, decode_update, decode_ticket, decode_heights,
-    decode_samples;
-
-/* Takes an update. `gathered` lists the newest partial one of each view. Returns what there is to
- * deliver, or NULL. */
-Reply *gather_update(Reply **gathered, Reply *update);

@@ -1,4 +1,8 @@
-#include "client/client.h"
+#include "client/shape.h"
+
+#include "base/text.h"
+#include "client/vector.h"
+#include "wire/pack.h"
 
 static const char *const kinds[] = {"sphere", "box", "capsule", "cylinder", NULL};
 

@@ -1,7 +1,7 @@
 #include <poll.h>
 #include <signal.h>
 
-#include "client/client.h"
+#include "client/heartbeat.h"
 #include "support/daemon.h"
 
 #define PLANE "[world]\nsource = plane\n"

@@ -1,7 +1,7 @@
 /* Views of a real daemon, through libterrain's commits. */
 #include <unistd.h>
 
-#include "client/client.h"
+#include "client/vector.h"
 #include "support/daemon.h"
 #include "support/viewer.h"
 

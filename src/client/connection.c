@@ -1,0 +1,352 @@
+#include "client/connection.h"
+
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "client/error.h"
+#include "wire/rpc.h"
+
+/* After this long, another address or another daemon behind the balancer may do better. */
+#define HELLO_TIME (5 * SECOND)
+
+enum {
+    DEFAULT_TIMEOUT_MS = 30000
+};
+
+static const FrameLimits reply_limits = {256 * MIB, 16 * MIB};
+
+TerrainClient *client_create(const TerrainOptions *options, const Coding *coding)
+{
+    TerrainClient *client = calloc(1, sizeof *client);
+    if (!client || !msgpack_zone_init(&client->zone, MSGPACK_ZONE_CHUNK_SIZE)) {
+        free(client);
+        return NULL;
+    }
+    client->link = (Link){
+        .address = strdup(options->address ? options->address : "127.0.0.1:7373"),
+        .timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
+        .reconnects = !options->no_reconnect,
+        .tcp.socket = -1,
+    };
+    inbox_init(&client->inbox, &client->link);
+    requests_init(&client->requests, &client->link, &client->inbox);
+    client->subscriptions =
+        (Subscriptions){.requests = &client->requests, .coding = &coding->subscriptions};
+    client->heartbeat =
+        (Heartbeat){.wanted = DEFAULT_HEARTBEAT_TIMEOUT_MS * MILLISECOND, .due = NEVER};
+    client->coding = coding;
+    client->token = options->token ? strdup(options->token) : NULL;
+    client->give_up_at = link_deadline(&client->link);
+    if (client->link.address && (client->token || !options->token))
+        return client;
+    client_destroy(client);
+    return NULL;
+}
+
+void client_destroy(TerrainClient *client)
+{
+    subscriptions_clear(&client->subscriptions);
+    requests_free(&client->requests);
+    inbox_free(&client->inbox);
+    link_free(&client->link);
+    reply_destroy(client->hello);
+    msgpack_zone_destroy(&client->zone);
+    free(client->token);
+    free(client);
+}
+
+static void lose_connection(TerrainClient *client, const char *cause)
+{
+    Link *link = &client->link;
+    if (link->state == LINK_UP)
+        client->give_up_at = link_deadline(link);
+    const bool tries_again = client->info ? link->reconnects : tcp_has_untried_address(&link->tcp);
+    if (!tries_again || clock_now() >= client->give_up_at) {
+        link_fail(link, cause);
+        return;
+    }
+    link_hang_up(link);
+    client->scanner = (FrameScanner){0};
+    heartbeat_stop(&client->heartbeat);
+    subscriptions_note_disconnect(&client->subscriptions);
+    requests_note_disconnect(&client->requests);
+}
+
+static void begin_connection(TerrainClient *client)
+{
+    const int64_t limit = client->info ? clock_now() + HELLO_TIME : NEVER;
+    const char *cause =
+        link_connect(&client->link, MIN(limit, MAX(client->give_up_at, clock_now() + SECOND)));
+    if (cause) {
+        lose_connection(client, cause);
+        return;
+    }
+    Buffer *out = request_begin(&client->requests, client->coding->hello, TO_LIBRARY);
+    pack_map(out, client->token != NULL);
+    if (client->token)
+        put_string(out, "token", client->token);
+    request_send(&client->requests);
+}
+
+static bool same_world(const TerrainInfo *a, const TerrainInfo *b)
+{
+    bool same = strcmp(a->epoch, b->epoch) == 0;
+    for (size_t id = 0; id < COUNT_OF(a->materials); id++)
+        same &= !a->materials[id].name == !b->materials[id].name;
+    return same;
+}
+
+static uint64_t limit_of(const TerrainInfo *info, const char *name, uint64_t otherwise)
+{
+    for (size_t i = 0; i < info->limits.count; i++) {
+        if (strcmp(info->limits.items[i].name, name) == 0)
+            return info->limits.items[i].value;
+    }
+    return otherwise;
+}
+
+/* Takes the reply to hello, and goes on from where the last connection ended. */
+static void finish_connection(TerrainClient *client, Reply *hello, const Value *token)
+{
+    TerrainInfo *info = (void *)hello->result;
+    Requests *requests = &client->requests;
+    Text pass;
+    if (hello->error) {
+        client->link.failure = *hello->error;
+        client->link.failure.code = client->info ? TERRAIN_DISCONNECTED : hello->error->code;
+        reply_destroy(hello);
+        return;
+    }
+    /* A ticket works only once, so the daemon gives a token to reconnect with. */
+    if (value_text(token, &pass)) {
+        free(client->token);
+        client->token = strndup(pass.bytes, pass.size);
+    }
+    const int64_t heartbeat_ms = (int64_t)MIN(limit_of(info, "heartbeat_ms", 0), INT32_MAX);
+    const bool is_new_epoch = !client->info || strcmp(info->epoch, client->info->epoch) != 0;
+    requests->revision_seen =
+        is_new_epoch ? info->revision : MAX(requests->revision_seen, info->revision);
+    if (client->info && same_world(info, client->info)) {
+        reply_destroy(hello);
+    } else {
+        /* The user may still hold an earlier TerrainInfo. */
+        hello->earlier = client->hello;
+        client->hello = hello;
+        client->info = info;
+        requests->size_limit = limit_of(info, "message_bytes", UINT64_MAX);
+    }
+    subscriptions_resume(&client->subscriptions, is_new_epoch);
+    link_establish(&client->link);
+    heartbeat_start(&client->heartbeat, requests, heartbeat_ms * MILLISECOND);
+    requests_resend(requests);
+}
+
+static Reply *decode(TerrainClient *client, const Message *message, const Method *method,
+                     const Value *body)
+{
+    Reply *reply = inbox_create_reply(&client->inbox, message->id, method->result_size);
+    if (!reply)
+        return NULL;
+    reply->info = client->info;
+    reply->type = message->error ? TERRAIN_EVENT_ERROR : method->event;
+    if (message->error)
+        reply->error = read_error(reply, message->error);
+    else if (method->decode)
+        method->decode(reply, body, reply->result);
+    return reply;
+}
+
+static uint64_t note_revision(Requests *requests, const Value *body)
+{
+    int64_t revision = 0;
+    value_integer(value_get(body, "revision"), &revision);
+    requests->revision_seen = MAX(requests->revision_seen, (uint64_t)MAX(revision, 0));
+    return (uint64_t)revision;
+}
+
+static void take_hello(TerrainClient *client, const Message *message)
+{
+    Pending *pending = requests_find(&client->requests, message->id);
+    if (pending && pending->request.method == client->coding->hello) {
+        requests_remove(&client->requests, pending);
+    } else if (message->id != 0) { /* an error about the whole connection has id 0 */
+        link_fail(&client->link, "a reply answers no request");
+        return;
+    }
+    Reply *reply = decode(client, message, client->coding->hello, message->body);
+    if (reply && reply->malformed)
+        inbox_deliver(&client->inbox, reply, TO_LIBRARY);
+    else if (reply)
+        finish_connection(client, reply, value_get(message->body, "token"));
+}
+
+static void take_reply(TerrainClient *client, const Message *message)
+{
+    Requests *requests = &client->requests;
+    Pending *pending = requests_find(requests, message->id);
+    if (!pending) {
+        link_fail(&client->link, "a reply answers no request");
+        return;
+    }
+    const Request *request = &pending->request;
+    Reply *reply = decode(client, message, request->method, message->body);
+    if (!reply)
+        return;
+    if (!reply->malformed && !reply->error) {
+        const uint64_t revision = note_revision(requests, message->body);
+        heartbeat_confirm(&client->heartbeat, request->id);
+        reply->malformed = !subscriptions_note_success(&client->subscriptions, request, revision);
+    } else if (!reply->malformed) {
+        if (requests_retry(requests, pending, (TerrainError *)reply->error)) {
+            reply_destroy(reply);
+            return;
+        }
+        subscriptions_note_failure(&client->subscriptions, request, reply->error);
+    }
+    inbox_deliver(&client->inbox, reply, request->recipient);
+    requests_remove(requests, pending);
+}
+
+/* Heartbeats, and notifications that are newer than this library, are ignored. */
+static void take_notification(TerrainClient *client, const Message *message)
+{
+    const SubscriptionCoding *coding = &client->coding->subscriptions;
+    const Method *method =
+        text_is(message->method, coding->update->name) ? coding->update : coding->changed;
+    List parameters;
+    if (!client->info || !text_is(message->method, method->name) ||
+        !value_list(message->body, &parameters) || parameters.count == 0)
+        return;
+    Reply *reply = decode(client, message, method, parameters.items);
+    if (!reply)
+        return;
+    note_revision(&client->requests, parameters.items);
+    subscriptions_take_notification(&client->subscriptions, reply);
+}
+
+/* Takes the messages that are whole in the link's input. */
+static void take_messages(TerrainClient *client)
+{
+    Link *link = &client->link;
+    size_t taken = 0;
+    while (!link_has_failed(link)) {
+        size_t length = 0;
+        Message message;
+        const uint8_t *bytes = link->input.data + taken;
+        FrameStatus status =
+            frame_scan(&client->scanner, bytes, link->input.size - taken, reply_limits, &length);
+        if (status == FRAME_PARTIAL)
+            break;
+        if (status != FRAME_WHOLE || !rpc_read(bytes, length, &client->zone, &message))
+            link_fail(link, "the other end does not speak MessagePack-RPC");
+        else if (message.type == MESSAGE_REPLY && link->state == LINK_CONNECTING)
+            take_hello(client, &message);
+        else if (message.type == MESSAGE_REPLY)
+            take_reply(client, &message);
+        else if (message.type == MESSAGE_NOTIFICATION)
+            take_notification(client, &message);
+        msgpack_zone_clear(&client->zone);
+        taken += length;
+    }
+    buffer_consume(&link->input, taken);
+}
+
+static int64_t next_due(const TerrainClient *client)
+{
+    return MIN(client->link.due, client->requests.resend_at);
+}
+
+static int64_t next_wake(const TerrainClient *client)
+{
+    return MIN(next_due(client), client->heartbeat.due);
+}
+
+static void do_what_is_due(TerrainClient *client)
+{
+    if (next_due(client) == NEVER || clock_now() < next_due(client))
+        return;
+    if (client->link.state == LINK_DOWN)
+        begin_connection(client);
+    else if (client->link.state == LINK_CONNECTING)
+        lose_connection(client, "no reply to hello");
+    else
+        requests_resend(&client->requests);
+}
+
+static int milliseconds_until(int64_t time)
+{
+    return time == NEVER ? -1 : (int)((MAX(time - clock_now(), 0) + MILLISECOND - 1) / MILLISECOND);
+}
+
+int client_wait_ms(const TerrainClient *client)
+{
+    return link_has_failed(&client->link) ? -1 : milliseconds_until(next_wake(client));
+}
+
+/* The client always reads while it writes, because the daemon stops reading from a client whose
+ * replies pile up. */
+static void exchange(TerrainClient *client, int64_t until)
+{
+    Link *link = &client->link;
+    /* The time is read first, so that a pause after the wait does not count as silence. */
+    const int64_t now = clock_now();
+    const Readiness ready = link_wait(link, milliseconds_until(until));
+    if (ready.can_read) {
+        const char *cause = link_receive(link);
+        heartbeat_hear(&client->heartbeat);
+        if (cause)
+            lose_connection(client, cause);
+        else
+            take_messages(client);
+    } else if (heartbeat_miss(&client->heartbeat, now)) {
+        lose_connection(client, "the daemon has gone silent");
+    }
+    if (!link_has_failed(link) && (link->state == LINK_UP || ready.can_write))
+        link_transmit(link);
+}
+
+void client_run(TerrainClient *client, Reply *const *wanted, int64_t deadline)
+{
+    Link *link = &client->link;
+    if (link->state == LINK_UP && !link_has_failed(link))
+        link_transmit(link);
+    for (bool has_time = true; has_time && !*wanted && !link_has_failed(link);) {
+        has_time = clock_now() < deadline;
+        do_what_is_due(client);
+        if (!link_has_failed(link))
+            exchange(client, MIN(deadline, next_wake(client)));
+    }
+}
+
+void *client_call(TerrainClient *client, TerrainError *error)
+{
+    Link *link = &client->link;
+    Inbox *inbox = &client->inbox;
+    inbox->awaited_id = client->requests.draft.id;
+    const TerrainRequest request = request_send(&client->requests);
+    client_run(client, &inbox->awaited, link_deadline(link));
+    Reply *reply = inbox->awaited;
+    inbox->awaited = NULL;
+    inbox->awaited_id = 0;
+    if (reply && !reply->error) {
+        set_error(error, TERRAIN_OK, "%s", "");
+        return reply->result;
+    }
+    if (!reply && !link_has_failed(link)) {
+        set_error(error, TERRAIN_TIMED_OUT, "no reply within %d ms", link->timeout_ms);
+        requests_cancel(&client->requests, request);
+        link_transmit(link);
+    } else if (error) {
+        *error = reply ? *reply->error : link->failure;
+    }
+    reply_destroy(reply);
+    return NULL;
+}
+
+bool client_call_succeeds(TerrainClient *client, TerrainError *error)
+{
+    void *result = client_call(client, error);
+    const bool succeeded = result != NULL;
+    terrain_free(result);
+    return succeeded;
+}
