@@ -1,3 +1,5 @@
+subdir('core')
+
 # What the daemon and its clients share.
 common = static_library(
   'common',
@@ -7,7 +9,6 @@ common = static_library(
   'base/file.c',
   'base/log.c',
   'base/material.c',
-  'core/mesh.c',
   'base/progress.c',
   'base/text.c',
   'wire/args.c',
@@ -18,7 +19,7 @@ common = static_library(
   'wire/rpc.c',
   'wire/value.c',
   include_directories: includes,
-  dependencies: [libm, msgpack],
+  dependencies: [core_dep, msgpack],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_lto=false'],
   pic: true,
@@ -26,7 +27,7 @@ common = static_library(
 common_dep = declare_dependency(
   link_with: common,
   include_directories: includes,
-  dependencies: [libm, msgpack],
+  dependencies: [core_dep, msgpack],
 )
 
 subdir('client')
@@ -41,8 +42,7 @@ if has_avx2
   kernels += static_library(
     'avx2',
     'engine/field/noise_kernels.c',
-    'core/cells_avx2.c',
-    'core/kernels_avx2.c',
+    'engine/ground/contour_avx2.c',
     'engine/query/layers.c',
     c_args: ['-mavx2', '-mbmi', '-mbmi2', '-DBUILDING_AVX2'],
     include_directories: includes,
@@ -71,10 +71,10 @@ if libpq.found()
 endif
 
 # Everything that needs no listening socket.
-core_deps = [common_dep, threads, urcu, inih, icu, raster_libs, xxhash, sqlite, zstd]
-core_deps += [libpq, meshoptimizer]
-core = static_library(
-  'core',
+engine_deps = [common_dep, threads, urcu, inih, icu, raster_libs, xxhash, sqlite, zstd]
+engine_deps += [libpq, meshoptimizer]
+engine = static_library(
+  'engine',
   'formats/agk.c',
   'formats/formats.c',
   'formats/glb.c',
@@ -115,11 +115,6 @@ core = static_library(
   'engine/field/shapes/capsule.c',
   'engine/field/shapes/cylinder.c',
   'engine/field/shapes/sphere.c',
-  'core/cases.c',
-  'core/cells.c',
-  'core/kernels.c',
-  'core/mesher.c',
-  'core/stitcher.c',
   'engine/store/copy.c',
   'engine/store/definition.c',
   'engine/store/folder.c',
@@ -135,6 +130,7 @@ core = static_library(
   'engine/ground/revision_map.c',
   'engine/ground/meshing.c',
   'engine/ground/brick.c',
+  'engine/ground/contour.c',
   'engine/edit/brush.c',
   'engine/edit/coarsen.c',
   'engine/edit/draft.c',
@@ -190,11 +186,11 @@ core = static_library(
   'config/values.c',
   'config/world.c',
   link_with: kernels,
-  dependencies: core_deps,
+  dependencies: engine_deps,
 )
-core_dep = declare_dependency(link_with: core, dependencies: core_deps)
+engine_dep = declare_dependency(link_with: engine, dependencies: engine_deps)
 
-server_deps = [core_dep, libuv, nettle, unistring, http_parser, wslay, systemd]
+server_deps = [engine_dep, libuv, nettle, unistring, http_parser, wslay, systemd]
 server = static_library(
   'server',
   'server/dispatch.c',

@@ -61,6 +61,9 @@ foreach name, suites : unit_tests
   test(name, program, suite: ['unit'] + suites, env: test_env, depends: terraind, timeout: 240)
 endforeach
 
+core_test = executable('core_standalone', 'core/standalone_test.c', dependencies: core_dep)
+test('core/standalone', core_test, suite: 'unit', env: test_env)
+
 memory_test = executable(
   'server_memory',
   'server/memory_test.c',

@@ -3,11 +3,10 @@
 
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/param.h> /* MIN and MAX */
 #include <time.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define CLAMP(value, low, high) MIN(MAX(value, low), high)
+#include "core/macros.h"
+
 #define CONTAINER_OF(pointer, Type, member)                                                        \
     ((Type *)(void *)((char *)(pointer)-offsetof(Type, member)))
 

@@ -28,7 +28,7 @@ client = static_library(
 terrain_dep = declare_dependency(link_with: client, dependencies: common_dep)
 
 sealed = custom_target(
-  input: [client, common],
+  input: [client, common, core],
   output: 'terrain.o',
   command: [find_program('seal'), find_program('objcopy'), '@OUTPUT@', '@INPUT@', cc.cmd_array()],
 )

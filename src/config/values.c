@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/util.h"
 #include "config/ini.h"
 
 int section_numbers(Section section, const char *key, double *numbers, int min, int max)

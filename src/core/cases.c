@@ -6,7 +6,6 @@
 #include "core/cases.h"
 
 #include <assert.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -181,28 +180,24 @@ static void derive_case(Cell *cell, unsigned solid, Case *out)
     }
 }
 
-static CaseTables tables;
-
-static void derive_tables(void)
+void regular_cases_derive(RegularCases *table)
 {
+    memset(table, 0, sizeof *table);
     Cell cube = {.faces = cube_faces,
                  .face_count = COUNT_OF(cube_faces),
                  .corner_bit = cube_bit,
-                 .edges = tables.regular_edges};
+                 .edges = table->edges};
     for (unsigned solid = 0; solid < REGULAR_CASES; solid++)
-        derive_case(&cube, solid, &tables.regular[solid]);
+        derive_case(&cube, solid, &table->cases[solid]);
+}
 
+void transition_cases_derive(TransitionCases *table)
+{
+    memset(table, 0, sizeof *table);
     Cell transition = {.faces = transition_faces,
                        .face_count = COUNT_OF(transition_faces),
                        .corner_bit = transition_bit,
-                       .edges = tables.transition_edges};
+                       .edges = table->edges};
     for (unsigned solid = 0; solid < TRANSITION_CASES; solid++)
-        derive_case(&transition, solid, &tables.transition[solid]);
-}
-
-const CaseTables *case_tables(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, derive_tables);
-    return &tables;
+        derive_case(&transition, solid, &table->cases[solid]);
 }

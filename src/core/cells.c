@@ -13,13 +13,14 @@ enum {
 
 void cells_prepare_plain(Cells *cells)
 {
-    const CaseTables *tables = case_tables();
+    RegularCases table;
+    regular_cases_derive(&table);
     for (int solid = 0; solid < REGULAR_CASES; solid++) {
-        const Case *derived = &tables->regular[solid];
+        const Case *derived = &table.cases[solid];
         assert(derived->count <= MAX_CELL_INDICES);
         cells->cases[solid].count = derived->count;
         for (int i = 0; i < derived->count; i++) {
-            CellEdge edge = tables->regular_edges[derived->edges[i]];
+            CellEdge edge = table.edges[derived->edges[i]];
             cells->cases[solid].slots[i] =
                 (uint16_t)((edge.at[2] * CHUNK_POINTS + edge.at[0]) * POINT_SLOT +
                            edge.at[1] * LAYER_SLOT + edge.axis);
@@ -39,7 +40,7 @@ static void number_layer(Cells *cells, const SignRows *signs, int y, Crossings *
         uint64_t crossed[3] = {(uint32_t)(row ^ row >> 1), row ^ above[z],
                                row ^ layer[MIN(z + 1, CHUNK_CELLS)]};
         for (uint64_t any = crossed[0] | crossed[1] | crossed[2]; any; any &= any - 1) {
-            uint32_t x = (uint32_t)__builtin_ctzll(any);
+            uint32_t x = (uint32_t)lowest_bit64(any);
             uint32_t start = edge_word(x, (uint32_t)y, (uint32_t)z);
             uint32_t *vertices = cells->vertex_at[z][x][y % 2];
             /* All three are written and the crossed ones kept, which spares a branch each. */
@@ -83,7 +84,7 @@ static void triangulate_layer(Cells *cells, const SignRows *signs, int y)
         index->rows[y][z] = mixed;
         index->rank[y][z] = (uint16_t)cell_count;
         for (; mixed; mixed &= mixed - 1) {
-            int x = __builtin_ctz(mixed);
+            int x = lowest_bit32(mixed);
             uint32_t solid = (uint32_t)((rows[0] >> x & 3) | (rows[1] >> x & 3) << 2 |
                                         (rows[2] >> x & 3) << 4 | (rows[3] >> x & 3) << 6);
             index->cells[cell_count++] = index_count / 3 << 8 | solid;
@@ -105,5 +106,18 @@ void cells_triangulate_plain(Cells *cells, const SignRows *signs, Crossings *cro
     for (int y = 0; y < CHUNK_CELLS; y++) {
         number_layer(cells, signs, y + 1, crossings);
         triangulate_layer(cells, signs, y);
+    }
+}
+
+void write_positions_plain(const Crossings *crossings, uint16_t *positions)
+{
+    /* The three 16-bit coordinates are computed in one word. */
+    const uint64_t origin = (uint64_t)EDGE_ORIGIN * CELL_UNITS * 0x100010001;
+    for (size_t i = 0; i < crossings->count; i++) {
+        Edge edge = crossings->edges[i];
+        uint64_t point = edge.at[0] | (uint64_t)edge.at[1] << 16 | (uint64_t)edge.at[2] << 32;
+        uint64_t along = (uint64_t)crossings->steps[i] * (CELL_UNITS / EDGE_STEPS);
+        uint64_t position = point * CELL_UNITS - origin + (along << 16 * edge.axis);
+        memcpy(&positions[3 * i], &position, 3 * sizeof *positions);
     }
 }

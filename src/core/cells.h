@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/cases.h"
-#include "core/kernels.h"
+#include "core/crossings.h"
 #include "core/mesh.h"
 
 enum {
@@ -39,6 +39,10 @@ void cells_prepare_avx2(Cells *cells);
 void cells_triangulate_plain(Cells *cells, const SignRows *signs, Crossings *crossings);
 void cells_triangulate_avx2(Cells *cells, const SignRows *signs, Crossings *crossings);
 
+/* Writes the three coordinates of each crossing of a chunk, in position units. */
+void write_positions_plain(const Crossings *crossings, uint16_t *positions);
+void write_positions_avx2(const Crossings *crossings, uint16_t *positions);
+
 /* Bit x: that cell of the row has corners of both kinds. */
 static inline uint32_t mixed_cells(const uint64_t *below, const uint64_t *above)
 {
@@ -50,5 +54,5 @@ static inline uint32_t mixed_cells(const uint64_t *below, const uint64_t *above)
 /* An Edge along x, as a word. */
 static inline uint32_t edge_word(uint32_t x, uint32_t y, uint32_t z)
 {
-    return (x + APRON) | (y + APRON) << 8 | (z + APRON) << 16;
+    return (x + EDGE_ORIGIN) | (y + EDGE_ORIGIN) << 8 | (z + EDGE_ORIGIN) << 16;
 }

@@ -18,10 +18,11 @@ enum {
 void cells_prepare_avx2(Cells *cells)
 {
     cells_prepare_plain(cells);
-    const CaseTables *tables = case_tables();
+    RegularCases table;
+    regular_cases_derive(&table);
     for (int solid = 0; solid < REGULAR_CASES; solid++) {
-        for (int byte = 0; byte < 2 * tables->regular[solid].count; byte++) {
-            CellEdge edge = tables->regular_edges[tables->regular[solid].edges[byte / 2]];
+        for (int byte = 0; byte < 2 * table.cases[solid].count; byte++) {
+            CellEdge edge = table.edges[table.cases[solid].edges[byte / 2]];
             int lane = 4 * edge.at[0] + (edge.axis == 0 && edge.at[2] ? X_AGAIN : edge.axis);
             cells->shuffles[solid][byte] =
                 (uint8_t)(2 * lane + byte % 2 + (edge.at[1] != edge.at[2]) * IN_SECOND);
@@ -97,8 +98,9 @@ static inline void emit_cell(const uint64_t *below, const uint64_t *above, const
     __m256i second =
         _mm256_blend_epi16(load_two_quads(above), load_two_quads(below + CHUNK_POINTS), 0x2a);
     __m256i lanes = _mm256_loadu_si256((const __m256i *)shuffle);
-    __m256i indices = _mm256_shuffle_epi8(first, lanes) |
-                      _mm256_shuffle_epi8(second, lanes ^ _mm256_set1_epi8((char)IN_SECOND));
+    __m256i indices = _mm256_or_si256(
+        _mm256_shuffle_epi8(first, lanes),
+        _mm256_shuffle_epi8(second, _mm256_xor_si256(lanes, _mm256_set1_epi8((char)IN_SECOND))));
     _mm256_storeu_si256((__m256i *)out, _mm256_cvtepu16_epi32(_mm256_castsi256_si128(indices)));
     _mm256_storeu_si256((__m256i *)out + 1,
                         _mm256_cvtepu16_epi32(_mm256_extracti128_si256(indices, 1)));
@@ -169,4 +171,26 @@ void cells_triangulate_avx2(Cells *cells, const SignRows *signs, Crossings *cros
     crossings->count = count;
     if (count > UINT16_MAX)
         cells_triangulate_plain(cells, signs, crossings);
+}
+
+void write_positions_avx2(const Crossings *crossings, uint16_t *positions)
+{
+    const __m256i drop_axes = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1));
+    size_t i = 0;
+    /* Each store runs on into the next vertex. */
+    for (; i + 5 <= crossings->count; i += 4) {
+        __m256i edges = _mm256_cvtepu8_epi16(_mm_loadu_si128((__m128i *)&crossings->edges[i]));
+        __m256i steps = _mm256_cvtepu16_epi64(_mm_loadl_epi64((__m128i *)&crossings->steps[i]));
+        __m256i along = _mm256_sllv_epi64(_mm256_add_epi64(steps, steps),
+                                          _mm256_slli_epi64(_mm256_srli_epi64(edges, 48), 4));
+        __m256i points = _mm256_mullo_epi16(_mm256_sub_epi16(edges, _mm256_set1_epi16(EDGE_ORIGIN)),
+                                            _mm256_set1_epi16(CELL_UNITS));
+        _mm256_storeu2_m128i((__m128i *)&positions[3 * i + 6], (__m128i *)&positions[3 * i],
+                             _mm256_shuffle_epi8(_mm256_add_epi16(points, along), drop_axes));
+    }
+    Crossings rest = {.edges = crossings->edges + i,
+                      .steps = crossings->steps + i,
+                      .count = crossings->count - i};
+    write_positions_plain(&rest, positions + 3 * i);
 }

@@ -7,9 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/compiler.h"
 #include "core/key.h"
-
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "meshes are sent as they lie in memory");
 
 enum {
     CLUSTER_SHIFT = 2, /* rays skip cells in clusters of 4×4×4 */
@@ -77,7 +76,7 @@ static inline uint32_t mesh_index(const Mesh *mesh, size_t at)
 static inline const uint32_t *cell_index_find(const CellIndex *index, int x, int y, int z)
 {
     uint32_t before = index->rows[y][z] & ((1U << x) - 1);
-    return &index->cells[index->rank[y][z] + __builtin_popcount(before)];
+    return &index->cells[index->rank[y][z] + count_bits32(before)];
 }
 
 /* One bit for each four of a row's cells. */

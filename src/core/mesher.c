@@ -8,17 +8,16 @@ Mesher *mesher_create(Simd simd)
     Mesher *mesher = calloc(1, sizeof *mesher);
     if (!mesher)
         return NULL;
-    size_t vertices = MAX_VERTICES + VERTEX_BATCH;
+    size_t vertices = MAX_VERTICES + CROSSING_BATCH;
     Crossings *crossings = &mesher->crossings;
     crossings->edges = malloc(vertices * sizeof *crossings->edges);
-    crossings->fractions = malloc(vertices * sizeof *crossings->fractions);
     crossings->steps = malloc(vertices * sizeof *crossings->steps);
     crossings->normals = malloc(vertices * 2);
     crossings->materials = malloc(vertices);
     mesher->cells.index = malloc(sizeof(CellIndex) + (MAX_CELLS + 1) * sizeof(uint32_t));
     mesher->cells.indices = malloc(sizeof(uint32_t) * (MAX_CELLS * MAX_CELL_INDICES + 1));
-    if (!crossings->edges || !crossings->fractions || !crossings->steps || !crossings->normals ||
-        !crossings->materials || !mesher->cells.index || !mesher->cells.indices) {
+    if (!crossings->edges || !crossings->steps || !crossings->normals || !crossings->materials ||
+        !mesher->cells.index || !mesher->cells.indices) {
         mesher_destroy(mesher);
         return NULL;
     }
@@ -32,18 +31,12 @@ void mesher_destroy(Mesher *mesher)
     if (!mesher)
         return;
     free(mesher->crossings.edges);
-    free(mesher->crossings.fractions);
     free(mesher->crossings.steps);
     free(mesher->crossings.normals);
     free(mesher->crossings.materials);
     free(mesher->cells.index);
     free(mesher->cells.indices);
     free(mesher);
-}
-
-void mesher_find_signs(Mesher *mesher, const Samples *samples)
-{
-    SIMD_PICK(mesher->simd, find_signs)(samples, &mesher->signs);
 }
 
 static void find_layers(CellIndex *index, uint32_t cell_count)
@@ -79,14 +72,6 @@ void mesher_triangulate(Mesher *mesher)
     cells->index->cells[cells->cell_count] = cells->index_count / 3 << 8;
     find_layers(cells->index, cells->cell_count);
     find_clusters(cells->index);
-}
-
-void mesher_place_crossings(Mesher *mesher, const Field *field, const Samples *samples)
-{
-    Crossings *crossings = &mesher->crossings;
-    SIMD_PICK(mesher->simd, place_crossings)(samples, crossings);
-    field_materials(field, samples, crossings->edges, crossings->fractions, crossings->count,
-                    crossings->materials);
 }
 
 Mesh *mesher_primary(const Mesher *mesher)

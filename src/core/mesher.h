@@ -1,11 +1,17 @@
-/* Samples to triangles, by Lengyel's Transvoxel algorithm.
+/* Builds a chunk's primary mesh from signs and crossings, by Lengyel's Transvoxel algorithm. The
+ * primary mesh is the chunk's surface when no neighbour is finer; stitcher.h handles the rest.
  *
- * A mesher is scratch memory that belongs to one thread. Meshing goes in steps, so that the caller
- * can lay edits over the crossings before they are copied out as a Mesh. */
+ *     1. Set mesher->signs.
+ *     2. Call mesher_triangulate(), which lists the crossed edges in mesher->crossings.
+ *     3. Set the step, normal and material of each crossing.
+ *     4. Call mesher_primary().
+ *
+ * A mesher is scratch memory that belongs to one thread. Keep it for many chunks, because creating
+ * one derives the case table. */
 #pragma once
 
 #include "core/cells.h"
-#include "engine/field/field.h"
+#include "core/simd.h"
 
 enum {
     MAX_VERTICES = 3 * CHUNK_CELLS * CHUNK_POINTS * CHUNK_POINTS
@@ -18,18 +24,12 @@ typedef struct Mesher {
     Cells cells;
 } Mesher;
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 Mesher *mesher_create(Simd simd);
 void mesher_destroy(Mesher *mesher);
 
-/* Sets `signs` from a chunk's grid with its apron. */
-void mesher_find_signs(Mesher *mesher, const Samples *samples);
-
-/* From `signs`: lists the crossed edges in `crossings`, and the triangles of every cell. */
+/* Lists the crossed edges and the triangles of every cell, from the signs alone. */
 void mesher_triangulate(Mesher *mesher);
 
-/* Completes `crossings` for the edges listed there. */
-void mesher_place_crossings(Mesher *mesher, const Field *field, const Samples *samples);
-
-/* The primary mesh, which the caller owns. NULL when out of memory. */
+/* Returns the primary mesh, which the caller owns, or NULL when out of memory. */
 Mesh *mesher_primary(const Mesher *mesher);

@@ -1,6 +1,8 @@
 /* Which kernels to run. Every choice gives the same bytes. */
 #pragma once
 
+#include "core/compiler.h"
+
 typedef enum Simd {
     SIMD_OFF,
     SIMD_AVX2
@@ -8,12 +10,7 @@ typedef enum Simd {
 
 static inline Simd simd_detect(void)
 {
-#ifdef HAVE_AVX2
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-        __builtin_cpu_supports("bmi2"))
-        return SIMD_AVX2;
-#endif
-    return SIMD_OFF;
+    return can_run_avx2() ? SIMD_AVX2 : SIMD_OFF;
 }
 
 static inline const char *simd_name(Simd simd)

@@ -14,12 +14,6 @@ enum {
 
 #define NO_VERTEX UINT32_MAX
 
-/* A bit for each of the 65 points of a row. */
-typedef struct FaceRow {
-    uint64_t first; /* bit u, up to 63 */
-    uint64_t last;  /* bit 0 is point 64 */
-} FaceRow;
-
 typedef struct Position {
     uint16_t at[3];
 } Position;
@@ -31,13 +25,15 @@ typedef struct FaceVertex {
 } FaceVertex;
 
 struct Stitcher {
+    TransitionCases table;
+
     const Mesh *primary;
     unsigned mask;
     int width;
 
     /* The face in hand. Its u, v and the direction into the chunk are right-handed. */
     int face, u_axis, v_axis;
-    FaceRow signs[FACE_POINTS];                       /* [v] */
+    FaceSigns signs;
     FaceVertex fine[FACE_POINTS][FACE_POINTS][2];     /* [v][u][along v] */
     FaceVertex coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* likewise */
 
@@ -53,7 +49,10 @@ struct Stitcher {
 
 Stitcher *stitcher_create(void)
 {
-    return malloc(sizeof(Stitcher));
+    Stitcher *stitcher = malloc(sizeof *stitcher);
+    if (stitcher)
+        transition_cases_derive(&stitcher->table);
+    return stitcher;
 }
 
 void stitcher_destroy(Stitcher *stitcher)
@@ -84,21 +83,6 @@ void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int 
     memset(stitcher->on_rim, 0xff, sizeof stitcher->on_rim);
 }
 
-void stitcher_find_signs(Stitcher *stitcher, int face, const Samples *samples)
-{
-    stitcher->face = face;
-    stitcher->u_axis = (face / 2 + 1 + face % 2) % 3;
-    stitcher->v_axis = (face / 2 + 2 - face % 2) % 3;
-    const ptrdiff_t u_step = samples->stride[stitcher->u_axis];
-    const float *row = samples->value + samples_index(samples, APRON, APRON, APRON);
-    for (int v = 0; v < FACE_POINTS; v++, row += samples->stride[stitcher->v_axis]) {
-        uint64_t bits = 0;
-        for (int u = 63; u >= 0; u--)
-            bits = 2 * bits + (row[u * u_step] < 0);
-        stitcher->signs[v] = (FaceRow){bits, row[64 * u_step] < 0};
-    }
-}
-
 /* The 64 points from `u` on, for a `u` below 64. */
 static uint64_t row_from(FaceRow row, int u)
 {
@@ -108,24 +92,28 @@ static uint64_t row_from(FaceRow row, int u)
 static void list_row(const Stitcher *stitcher, FaceRow crossed, int v, int axis, Crossings *out)
 {
     while (crossed.first | crossed.last) {
-        int u = crossed.first ? __builtin_ctzll(crossed.first) : 64;
+        int u = crossed.first ? lowest_bit64(crossed.first) : 64;
         crossed = (FaceRow){crossed.first & (crossed.first - 1), crossed.first ? crossed.last : 0};
-        Edge edge = {{APRON, APRON, APRON}, (uint8_t)axis};
+        Edge edge = {{EDGE_ORIGIN, EDGE_ORIGIN, EDGE_ORIGIN}, (uint8_t)axis};
         edge.at[stitcher->u_axis] += (uint8_t)u;
         edge.at[stitcher->v_axis] += (uint8_t)v;
         out->edges[out->count++] = edge;
     }
 }
 
-void stitcher_list_edges(const Stitcher *stitcher, Crossings *crossings)
+void stitcher_begin_face(Stitcher *stitcher, int face, const FaceSigns *signs, Crossings *crossings)
 {
+    stitcher->face = face;
+    stitcher->u_axis = face_u_axis(face);
+    stitcher->v_axis = face_v_axis(face);
+    stitcher->signs = *signs;
     crossings->count = 0;
     for (int v = 0; v < FACE_POINTS; v++) {
-        FaceRow row = stitcher->signs[v];
+        FaceRow row = stitcher->signs.rows[v];
         FaceRow along = {row.first ^ row_from(row, 1), 0};
         list_row(stitcher, along, v, stitcher->u_axis, crossings);
         if (v + 1 < FACE_POINTS) {
-            FaceRow next = stitcher->signs[v + 1];
+            FaceRow next = stitcher->signs.rows[v + 1];
             FaceRow across = {row.first ^ next.first, row.last ^ next.last};
             list_row(stitcher, across, v, stitcher->v_axis, crossings);
         }
@@ -162,7 +150,7 @@ static void find_coarse_vertices(Stitcher *stitcher)
 
 static bool is_solid(const Stitcher *stitcher, int u, int v)
 {
-    return (u < 64 ? stitcher->signs[v].first >> u : stitcher->signs[v].last) & 1;
+    return (u < 64 ? stitcher->signs.rows[v].first >> u : stitcher->signs.rows[v].last) & 1;
 }
 
 /* The crossed coarse edge that holds a fine one, if there is one. */
@@ -200,8 +188,8 @@ static uint32_t add_vertex(Stitcher *stitcher, Position position, const Crossing
 static void place_fine_vertex(Stitcher *stitcher, const Crossings *crossings, size_t crossing)
 {
     Edge edge = crossings->edges[crossing];
-    int u = edge.at[stitcher->u_axis] - APRON;
-    int v = edge.at[stitcher->v_axis] - APRON;
+    int u = edge.at[stitcher->u_axis] - EDGE_ORIGIN;
+    int v = edge.at[stitcher->v_axis] - EDGE_ORIGIN;
     bool along_v = edge.axis == stitcher->v_axis;
     FaceVertex *vertex = &stitcher->fine[v][u][along_v];
     vertex->position.at[stitcher->face / 2] = face_plane(stitcher);
@@ -229,17 +217,17 @@ static const FaceVertex *vertex_of(const Stitcher *stitcher, int u, int v, CellE
                       : &stitcher->fine[v][u][edge.axis];
 }
 
-static void add_cell(Stitcher *stitcher, const CaseTables *tables, int u, int v)
+static void add_cell(Stitcher *stitcher, int u, int v)
 {
-    const FaceRow *rows = &stitcher->signs[v];
+    const FaceRow *rows = &stitcher->signs.rows[v];
     const Case *cell =
-        &tables->transition[(row_from(rows[0], u) & 7) | (row_from(rows[1], u) & 7) << 3 |
-                            (row_from(rows[2], u) & 7) << 6];
+        &stitcher->table.cases[(row_from(rows[0], u) & 7) | (row_from(rows[1], u) & 7) << 3 |
+                               (row_from(rows[2], u) & 7) << 6];
     for (int first = 0; first < cell->count; first += 3) {
         uint32_t *out = &stitcher->indices[stitcher->index_count];
         for (int i = 0; i < 3; i++)
             out[i] =
-                vertex_of(stitcher, u, v, tables->transition_edges[cell->edges[first + i]])->number;
+                vertex_of(stitcher, u, v, stitcher->table.edges[cell->edges[first + i]])->number;
         /* Where a coarse vertex stayed on a fine one, the triangle between them is gone. */
         if (out[0] != out[1] && out[1] != out[2] && out[2] != out[0])
             stitcher->index_count += 3;
@@ -254,9 +242,8 @@ void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings)
     for (size_t i = 0; i < crossings->count; i++)
         place_fine_vertex(stitcher, crossings, i);
 
-    const CaseTables *tables = case_tables();
     for (int v = 0; v + 2 < FACE_POINTS; v += 2) {
-        const FaceRow *rows = &stitcher->signs[v];
+        const FaceRow *rows = &stitcher->signs.rows[v];
         uint64_t any = 0;
         uint64_t all = UINT64_MAX;
         for (int i = 0; i < 3; i++) {
@@ -265,7 +252,7 @@ void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings)
         }
         uint64_t mixed = any & ~all;
         for (mixed &= 0x5555555555555555; mixed; mixed &= mixed - 1)
-            add_cell(stitcher, tables, __builtin_ctzll(mixed), v);
+            add_cell(stitcher, lowest_bit64(mixed), v);
     }
 }
 

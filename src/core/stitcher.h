@@ -1,15 +1,17 @@
-/* Secondary meshes: a copy of the primary, inset, plus the transition cells of some faces.
+/* Builds a secondary mesh, which joins a chunk to finer neighbours with no crack. It is a copy of
+ * the primary mesh, inset (pulled back) from each face in a mask, with transition cells in the gap.
  *
- * A stitcher is scratch memory that belongs to one thread. After stitcher_begin(), each face of
- * the mask is added in steps, unless it is known to hold no surface. */
+ *     1. Call stitcher_begin().
+ *     2. For each face in the mask that may hold surface, call stitcher_begin_face(), set the step,
+ *        normal and material of each crossing, and call stitcher_add_face().
+ *     3. Call stitcher_finish().
+ *
+ * A stitcher is scratch memory that belongs to one thread. Keep it for many chunks, because
+ * creating one derives the case table. */
 #pragma once
 
-#include "core/kernels.h"
+#include "core/crossings.h"
 #include "core/mesh.h"
-
-enum {
-    FACE_POINTS = 2 * CHUNK_CELLS + 1
-};
 
 typedef struct Stitcher Stitcher;
 
@@ -20,11 +22,11 @@ void stitcher_destroy(Stitcher *stitcher);
 /* `width` is in position units. The primary must last until stitcher_finish(). */
 void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int width);
 
-/* Takes the signs of a face from grid_of_face() with its apron. */
-void stitcher_find_signs(Stitcher *stitcher, int face, const Samples *samples);
-
-/* Lists the crossed edges of the face's fine side. */
-void stitcher_list_edges(const Stitcher *stitcher, Crossings *crossings);
+/* Lists the crossed edges of a face in `crossings`, in cells of the finer level. The signs at even
+ * u and v must equal those that the primary mesh was made from. A mesher's crossings are large
+ * enough, and are free once mesher_primary() has returned. */
+void stitcher_begin_face(Stitcher *stitcher, int face, const FaceSigns *signs,
+                         Crossings *crossings);
 
 /* Adds the face's transition cells, from the completed crossings. */
 void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings);

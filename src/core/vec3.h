@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "base/util.h"
+#include "core/macros.h"
 
 typedef union Vec3 {
     struct {

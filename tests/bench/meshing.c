@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "config/config.h"
+#include "engine/ground/contour.h"
 #include "engine/ground/meshing.h"
 
 enum {
@@ -40,9 +41,10 @@ static void time_chunk(Scratch *scratch, const Field *field, ChunkKey key, Total
         return;
     field_fill(field, scratch->samples);
     int64_t sampled = clock_now();
-    mesher_find_signs(scratch->mesher, scratch->samples);
+    contour_chunk_signs(scratch->mesher->simd, scratch->samples, &scratch->mesher->signs);
     mesher_triangulate(scratch->mesher);
-    mesher_place_crossings(scratch->mesher, field, scratch->samples);
+    contour_place_crossings(scratch->mesher->simd, field, scratch->samples,
+                            &scratch->mesher->crossings);
     Mesh *mesh = mesher_primary(scratch->mesher);
     int64_t meshed = clock_now();
     if (!mesh)

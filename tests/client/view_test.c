@@ -1,6 +1,7 @@
 /* Views of a real daemon, through libterrain's commits. */
 #include <unistd.h>
 
+#include "client/connection.h"
 #include "client/vector.h"
 #include "support/daemon.h"
 #include "support/viewer.h"

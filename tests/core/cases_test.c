@@ -74,13 +74,14 @@ TEST(every_transition_case_closes_on_every_face)
 /* Rays rely on it: such a triangle would belong to two cells. */
 TEST(no_regular_triangle_lies_in_a_face)
 {
-    const CaseTables *tables = case_tables();
+    RegularCases table;
+    regular_cases_derive(&table);
     for (int solid = 0; solid < REGULAR_CASES; solid++) {
-        const Case *cell = &tables->regular[solid];
+        const Case *cell = &table.cases[solid];
         for (int first = 0; first < cell->count; first += 3) {
             unsigned shared_faces = ALL_FACES;
             for (int i = first; i < first + 3; i++) {
-                CellEdge edge = tables->regular_edges[cell->edges[i]];
+                CellEdge edge = table.edges[cell->edges[i]];
                 unsigned faces = 0;
                 for (int axis = 0; axis < 3; axis++)
                     faces |= axis == edge.axis ? 0 : 1U << (2 * axis + edge.at[axis]);

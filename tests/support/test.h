@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "base/error.h"
+#include "base/util.h"
 #include "core/vec3.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))

@@ -29,6 +29,7 @@
 #include <urcu/rculfhash.h>
 
 #include "base/tsan.h"
+#include "base/util.h"
 
 enum {
     MOST_LIVES = 12,

@@ -186,10 +186,10 @@ static void count_brick(Draft *draft, DraftBrick *brick)
         if (same_sample(sample_in(brick->before, point), sample_in(brick->after, point)))
             continue;
         brick->changed = extent_join(brick->changed, extent_at(at));
-        points->fractions[points->count] = 0;
+        samples->fractions[points->count] = 0;
         points->edges[points->count++] = edge_from(&samples->grid, at);
     }
-    field_materials(field, samples, points->edges, points->fractions, points->count,
+    field_materials(field, samples, points->edges, samples->fractions, points->count,
                     points->materials);
     count_points(draft, brick, points);
 }

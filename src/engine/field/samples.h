@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/extent.h"
-#include "core/key.h"
+#include "core/crossings.h"
 
 enum {
     /* Columns are worked on this many at a time, in whole rows along x. That fills the vector
@@ -17,6 +17,10 @@ enum {
     GRID_MAX_SIDE = STRIP_WIDTH,
     GRID_MAX_COLUMNS = GRID_MAX_SIDE * GRID_MAX_SIDE + STRIP_WIDTH,
     GRID_MAX_POINTS = 48 * 1024,
+
+    /* A grid to be meshed has this many more points on each side, for gradients. The coordinates
+     * of an Edge are then those of a point in the grid. */
+    APRON = EDGE_ORIGIN,
 };
 
 typedef struct Grid {
@@ -29,12 +33,6 @@ typedef struct Grid {
 typedef struct Cover {
     uint8_t top, soil;
 } Cover;
-
-/* A lattice edge, from a point of a grid to the next along an axis. */
-typedef struct Edge {
-    uint8_t at[3];
-    uint8_t axis;
-} Edge;
 
 typedef enum Stage {
     STAGE_GROUND,
@@ -62,6 +60,9 @@ typedef struct Samples {
     Range natural_range;
     struct NoiseScratch *noise;
     _Alignas(64) float storage[STAGE_COUNT][GRID_MAX_POINTS];
+
+    /* For each crossing being placed, how far along its edge it lies, before rounding. */
+    float fractions[3 * GRID_MAX_POINTS];
 } Samples;
 
 /* NULL when out of memory. */

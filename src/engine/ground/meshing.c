@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/ground/contour.h"
+
 Scratch *scratch_create(Simd simd)
 {
     Scratch *scratch = malloc(sizeof *scratch);
@@ -48,7 +50,7 @@ Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key)
     Fill fill = sample(scratch, ground, grid_of_chunk(key), &overlay);
     if (fill != FILL_MIXED)
         return mesh_create_empty(fill == FILL_SOLID);
-    mesher_find_signs(scratch->mesher, scratch->samples);
+    contour_chunk_signs(scratch->mesher->simd, scratch->samples, &scratch->mesher->signs);
     mesher_triangulate(scratch->mesher);
     overlay_place_crossings(&overlay, ground.field, scratch->samples, scratch->mesher);
     return mesher_primary(scratch->mesher);
@@ -59,8 +61,9 @@ static void stitch_face(Scratch *scratch, Ground ground, ChunkKey key, int face)
     Overlay overlay;
     if (sample(scratch, ground, grid_of_face(key, face), &overlay) != FILL_MIXED)
         return;
-    stitcher_find_signs(scratch->stitcher, face, scratch->samples);
-    stitcher_list_edges(scratch->stitcher, &scratch->mesher->crossings);
+    FaceSigns signs;
+    contour_face_signs(scratch->samples, face, &signs);
+    stitcher_begin_face(scratch->stitcher, face, &signs, &scratch->mesher->crossings);
     overlay_place_crossings(&overlay, ground.field, scratch->samples, scratch->mesher);
     stitcher_add_face(scratch->stitcher, &scratch->mesher->crossings);
 }

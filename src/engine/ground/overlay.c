@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "engine/ground/contour.h"
+
 void overlay_init(Overlay *overlay, Grid grid)
 {
     *overlay = (Overlay){.grid = grid, .places = bricks_holding(grid_extent(grid))};
@@ -129,7 +131,7 @@ void overlay_place_crossings(const Overlay *overlay, const Field *field, Samples
 {
     if (overlay->grid.lod > 0)
         samples->value = samples->shaped;
-    mesher_place_crossings(mesher, field, samples);
+    contour_place_crossings(mesher->simd, field, samples, &mesher->crossings);
     if (overlay->brick_count > 0 && overlay->grid.lod == 0)
         paint_crossings(overlay, samples, &mesher->crossings);
     else if (overlay->brick_count > 0)

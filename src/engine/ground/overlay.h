@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/mesher.h"
+#include "engine/field/field.h"
 #include "engine/ground/brick.h"
 
 enum {

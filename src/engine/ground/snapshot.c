@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/kernels.h"
+#include "engine/field/samples.h"
 
 static Snapshot *snapshot_create(const Field *field, uint64_t revision)
 {

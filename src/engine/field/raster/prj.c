@@ -9,6 +9,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "base/util.h"
 #include "engine/field/raster/reader.h"
 #include "engine/field/raster/words.h"
 

@@ -6,6 +6,8 @@
 
 #include "engine/field/raster/geotiff.h"
 
+#include "base/util.h"
+
 #define MAX_BLOCK_BYTES (256 * MIB)
 
 enum {

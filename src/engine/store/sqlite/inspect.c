@@ -1,4 +1,5 @@
 /* Looks at a SQLite store without changing any file, for `terraind --check`. */
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,7 +1,8 @@
-/* Eight lanes of kernels.c, operation for operation, so the bytes are the same. */
+/* The AVX2 version of contour.c. It does the same operations in the same order, on eight lanes,
+ * so its results are the same to the last bit. */
 #include <immintrin.h>
 
-#include "core/kernels.h"
+#include "engine/ground/contour.h"
 
 static inline __m256 is_negative(__m256 values)
 {
@@ -120,14 +121,14 @@ static inline __m256i edge_starts(__m256i edges, const int32_t stride[3])
                             _mm256_madd_epi16(y, _mm256_set1_epi32(stride[1])));
 }
 
-void place_crossings_avx2(const Samples *samples, Crossings *crossings)
+void place_crossings_avx2(Samples *samples, Crossings *crossings)
 {
     const int32_t *stride = samples->stride;
     const __m256i strides = _mm256_setr_epi32(stride[0], stride[1], stride[2], 0, 0, 0, 0, 0);
-    for (size_t i = crossings->count; i % VERTEX_BATCH != 0; i++)
+    for (size_t i = crossings->count; i % CROSSING_BATCH != 0; i++)
         crossings->edges[i] = crossings->edges[0];
 
-    for (size_t i = 0; i < crossings->count; i += VERTEX_BATCH) {
+    for (size_t i = 0; i < crossings->count; i += CROSSING_BATCH) {
         __m256i edges = _mm256_loadu_si256((const __m256i *)&crossings->edges[i]);
         __m256i axes = _mm256_srli_epi32(edges, 24);
         __m256i starts = edge_starts(edges, stride);
@@ -148,30 +149,8 @@ void place_crossings_avx2(const Samples *samples, Crossings *crossings)
 
         __m256i steps =
             _mm256_max_epi32(_mm256_cvtps_epi32(t * (float)EDGE_STEPS), _mm256_set1_epi32(1));
-        _mm256_storeu_ps(&crossings->fractions[i], t);
+        _mm256_storeu_ps(&samples->fractions[i], t);
         store_u16(&crossings->steps[i], _mm256_min_epi32(steps, _mm256_set1_epi32(EDGE_STEPS - 1)));
         store_u16(&crossings->normals[2 * i], encode_normals(gradient));
     }
-}
-
-void write_positions_avx2(const Crossings *crossings, uint16_t *positions)
-{
-    const __m256i drop_axes = _mm256_broadcastsi128_si256(
-        _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1));
-    size_t i = 0;
-    /* Each store runs on into the next vertex. */
-    for (; i + 5 <= crossings->count; i += 4) {
-        __m256i edges = _mm256_cvtepu8_epi16(_mm_loadu_si128((__m128i *)&crossings->edges[i]));
-        __m256i steps = _mm256_cvtepu16_epi64(_mm_loadl_epi64((__m128i *)&crossings->steps[i]));
-        __m256i along = _mm256_sllv_epi64(_mm256_add_epi64(steps, steps),
-                                          _mm256_slli_epi64(_mm256_srli_epi64(edges, 48), 4));
-        __m256i points = _mm256_mullo_epi16(_mm256_sub_epi16(edges, _mm256_set1_epi16(APRON)),
-                                            _mm256_set1_epi16(CELL_UNITS));
-        _mm256_storeu2_m128i((__m128i *)&positions[3 * i + 6], (__m128i *)&positions[3 * i],
-                             _mm256_shuffle_epi8(_mm256_add_epi16(points, along), drop_axes));
-    }
-    Crossings rest = {.edges = crossings->edges + i,
-                      .steps = crossings->steps + i,
-                      .count = crossings->count - i};
-    write_positions_plain(&rest, positions + 3 * i);
 }

@@ -1,6 +1,4 @@
-#include "core/kernels.h"
-
-#include <string.h>
+#include "engine/ground/contour.h"
 
 #include "core/mesh.h"
 
@@ -17,7 +15,7 @@ void find_signs_plain(const Samples *samples, SignRows *signs)
     }
 }
 
-void place_crossings_plain(const Samples *samples, Crossings *crossings)
+void place_crossings_plain(Samples *samples, Crossings *crossings)
 {
     for (size_t i = 0; i < crossings->count; i++) {
         Edge edge = crossings->edges[i];
@@ -38,21 +36,33 @@ void place_crossings_plain(const Samples *samples, Crossings *crossings)
             gradient[edge.axis] = rise + rise;
 
         long step = lrintf(t * EDGE_STEPS);
-        crossings->fractions[i] = t;
+        samples->fractions[i] = t;
         crossings->steps[i] = (uint16_t)CLAMP(step, 1, EDGE_STEPS - 1);
         normal_encode(gradient[0], gradient[1], gradient[2], &crossings->normals[2 * i]);
     }
 }
 
-void write_positions_plain(const Crossings *crossings, uint16_t *positions)
+void contour_chunk_signs(Simd simd, const Samples *samples, SignRows *signs)
 {
-    /* Three 16-bit lanes of one word. */
-    const uint64_t apron = (uint64_t)APRON * CELL_UNITS * 0x100010001;
-    for (size_t i = 0; i < crossings->count; i++) {
-        Edge edge = crossings->edges[i];
-        uint64_t point = edge.at[0] | (uint64_t)edge.at[1] << 16 | (uint64_t)edge.at[2] << 32;
-        uint64_t along = (uint64_t)crossings->steps[i] * (CELL_UNITS / EDGE_STEPS);
-        uint64_t position = point * CELL_UNITS - apron + (along << 16 * edge.axis);
-        memcpy(&positions[3 * i], &position, 3 * sizeof *positions);
+    SIMD_PICK(simd, find_signs)(samples, signs);
+}
+
+void contour_face_signs(const Samples *samples, int face, FaceSigns *signs)
+{
+    const ptrdiff_t u_step = samples->stride[face_u_axis(face)];
+    const ptrdiff_t v_step = samples->stride[face_v_axis(face)];
+    const float *row = samples->value + samples_index(samples, APRON, APRON, APRON);
+    for (int v = 0; v < FACE_POINTS; v++, row += v_step) {
+        uint64_t bits = 0;
+        for (int u = 63; u >= 0; u--)
+            bits = 2 * bits + (row[u * u_step] < 0);
+        signs->rows[v] = (FaceRow){bits, row[64 * u_step] < 0};
     }
+}
+
+void contour_place_crossings(Simd simd, const Field *field, Samples *samples, Crossings *crossings)
+{
+    SIMD_PICK(simd, place_crossings)(samples, crossings);
+    field_materials(field, samples, crossings->edges, samples->fractions, crossings->count,
+                    crossings->materials);
 }

@@ -1,0 +1,38 @@
+# The portable core. It needs only libc, so it is built as strict C17 with no system extensions.
+core_args = ['-U_GNU_SOURCE', '-Wpedantic']
+core_includes = include_directories('..')
+
+# Only this file may use AVX2, and it runs only on a processor that has it.
+core_avx2 = []
+if has_avx2
+  core_avx2 += static_library(
+    'core_avx2',
+    'cells_avx2.c',
+    c_args: core_args + ['-mavx2', '-mbmi', '-mbmi2'],
+    include_directories: core_includes,
+    gnu_symbol_visibility: 'hidden',
+    override_options: ['b_lto=false'],
+    pic: true,
+  )
+endif
+
+core = static_library(
+  'core',
+  'cases.c',
+  'cells.c',
+  'mesh.c',
+  'mesher.c',
+  'stitcher.c',
+  c_args: core_args,
+  include_directories: core_includes,
+  link_whole: core_avx2,
+  dependencies: libm,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_lto=false'],
+  pic: true,
+)
+core_dep = declare_dependency(
+  link_with: core,
+  include_directories: core_includes,
+  dependencies: libm,
+)
