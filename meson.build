@@ -109,7 +109,7 @@ terraind = executable(
 terrainctl = executable(
   'terrainctl',
   cli_sources,
-  dependencies: [terrain_dep, engine_dep, cjson],
+  dependencies: [terrain_dep, config_dep, cjson],
   install: true,
 )
 backend = executable('backend', 'examples/backend.c', dependencies: [libterrain_dep, libm])

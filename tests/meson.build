@@ -47,7 +47,7 @@ unit_tests = {
   'engine/query/walker': [],
   'engine/query/wide': [],
   'engine/view/plan': [],
-  'base/region': [],
+  'cli/region': [],
   'engine/jobs/pool': ['threads'],
   'engine/world': ['threads'],
   'config/config': [],
@@ -55,8 +55,12 @@ unit_tests = {
   'client/heartbeat': [],
   'client/view': ['threads'],
 }
+extra_sources = {
+  'cli/region': '../src/cli/region.c',
+  'engine/store/faults': 'support/disk.c',
+}
 foreach name, suites : unit_tests
-  sources = [name + '_test.c'] + (name == 'engine/store/faults' ? ['support/disk.c'] : [])
+  sources = [name + '_test.c', extra_sources.get(name, [])]
   program = executable(name.underscorify(), sources, dependencies: support_dep)
   test(name, program, suite: ['unit'] + suites, env: test_env, depends: terraind, timeout: 240)
 endforeach

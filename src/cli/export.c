@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "base/progress.h"
-#include "base/region.h"
 #include "cli/file.h"
 #include "cli/obj.h"
+#include "cli/region.h"
 #include "formats/glb.h"
 
 enum {

@@ -19,16 +19,14 @@ client = static_library(
   'subscriptions.c',
   'tcp.c',
   'view.c',
-  dependencies: common_dep,
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_lto=false'],
-  pic: true,
+  dependencies: wire_dep,
+  kwargs: part_of_libterrain,
 )
 # For this project's programs, which use its insides too.
-terrain_dep = declare_dependency(link_with: client, dependencies: common_dep)
+terrain_dep = declare_dependency(link_with: client, dependencies: wire_dep)
 
 sealed = custom_target(
-  input: [client, common, core],
+  input: [client, wire, base, core],
   output: 'terrain.o',
   command: [find_program('seal'), find_program('objcopy'), '@OUTPUT@', '@INPUT@', cc.cmd_array()],
 )

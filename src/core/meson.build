@@ -10,9 +10,7 @@ if has_avx2
     'cells_avx2.c',
     c_args: core_args + ['-mavx2', '-mbmi', '-mbmi2'],
     include_directories: core_includes,
-    gnu_symbol_visibility: 'hidden',
-    override_options: ['b_lto=false'],
-    pic: true,
+    kwargs: part_of_libterrain,
   )
 endif
 
@@ -27,9 +25,7 @@ core = static_library(
   include_directories: core_includes,
   link_whole: core_avx2,
   dependencies: libm,
-  gnu_symbol_visibility: 'hidden',
-  override_options: ['b_lto=false'],
-  pic: true,
+  kwargs: part_of_libterrain,
 )
 core_dep = declare_dependency(
   link_with: core,

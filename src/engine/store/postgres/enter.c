@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "engine/store/postgres/postgres.h"
-#include "schema.h"
+#include "engine/store/postgres/schema.h"
 
 enum {
     FORMAT_VERSION = 1

@@ -1,4 +1,4 @@
-#include "base/region.h"
+#include "cli/region.h"
 
 typedef struct Planner {
     const Region *region;

@@ -1,4 +1,4 @@
-#include "base/region.h"
+#include "cli/region.h"
 #include "support/soup.h"
 
 TEST(a_region_is_watertight_and_fine_at_its_centre)

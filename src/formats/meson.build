@@ -1,0 +1,11 @@
+# The encodings of a chunk.
+formats_deps = [wire_dep, meshoptimizer, threads, xxhash]
+formats = static_library(
+  'formats',
+  'agk.c',
+  'formats.c',
+  'glb.c',
+  'meshopt.c',
+  dependencies: formats_deps,
+)
+formats_dep = declare_dependency(link_with: formats, dependencies: formats_deps)

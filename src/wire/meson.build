@@ -1,0 +1,19 @@
+# The protocol's coding for the daemon and for libterrain.
+wire = static_library(
+  'wire',
+  'args.c',
+  'chunk.c',
+  'frame.c',
+  'pack.c',
+  'role.c',
+  'rpc.c',
+  'value.c',
+  include_directories: includes,
+  dependencies: [base_dep, msgpack],
+  kwargs: part_of_libterrain,
+)
+wire_dep = declare_dependency(
+  link_with: wire,
+  include_directories: includes,
+  dependencies: [base_dep, msgpack],
+)
