@@ -95,6 +95,8 @@ end_to_end_tests = {
   'materials': [],
   'bounds': [],
   'keepalive': [],
+  'layers': [],
+  'manual': [],
   'load': [],
   'operations': ['threads'],
   'outages': [],
