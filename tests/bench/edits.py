@@ -118,7 +118,7 @@ def writers(build: Path, scratch: Path) -> None:
         print(f"| Edits a second with {disk}: 1 writer, 16 writers | {rates[0]:.0f}, ", end="")
         print(f"{rates[1]:.0f}: {rates[1] / rates[0]:.1f} times |")
     print(
-        f"| One-row SQLite commits a second on the real disk | {sqlite_rate(scratch / 't'):.0f} |"
+        f"| One-row SQLite transactions a second on the real disk | {sqlite_rate(scratch / 't'):.0f} |"
     )
 
 

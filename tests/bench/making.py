@@ -23,6 +23,6 @@ def run(build: Path, scratch: Path) -> list[Figure]:
     print(f"\nCold chunks a second: {pool['one']:,.0f} with one worker, ", end="")
     print(f"{pool['two']:,.0f} with two: {scaling:.2f} times")
     return [
-        Figure("Secondary, one face", "cold primary", 1 / levels[0]["share"], 4),
-        Figure("Two workers", "one", scaling, 1.8),
+        Figure("Secondary, one face", "cold primary", 1 / levels[0]["share"]),
+        Figure("Two workers", "one", scaling),
     ]

@@ -1,4 +1,4 @@
-/* Times one thread on blocks of the default world. meshing.py runs it beside VTK.
+/* Times one thread on chunks of the default world. meshing.py runs it beside VTK.
  *
  *     bench_meshing LOD FILE
  *

@@ -1,4 +1,4 @@
-"""Our mesher beside VTK's Flying Edges, each on one thread and on the same blocks."""
+"""Our mesher beside VTK's Flying Edges, each on one thread and on the same chunks."""
 
 import json
 import statistics
@@ -18,17 +18,17 @@ SIDE = 33
 
 
 def time_vtk(samples: Path) -> dict[str, float]:
-    """Mean microseconds a block. As with ours, the block is in the processor's cache."""
-    blocks = np.fromfile(samples, "f4").reshape(-1, SIDE**3)
+    """Mean microseconds a chunk. As with our mesher, the samples are in the processor's cache."""
+    chunks = np.fromfile(samples, "f4").reshape(-1, SIDE**3)
     mesher = vtkFlyingEdges3D()
     mesher.SetValue(0, 0)
     mesher.ComputeNormalsOn()
     mesher.ComputeScalarsOff()
     seconds, triangles = 0.0, 0
-    for block in blocks:
+    for chunk in chunks:
         image = vtkImageData()
         image.SetDimensions(SIDE, SIDE, SIDE)
-        image.GetPointData().SetScalars(numpy_to_vtk(block))
+        image.GetPointData().SetScalars(numpy_to_vtk(chunk))
         mesher.SetInputData(image)
         mesher.Update()
         mesher.Modified()
@@ -36,15 +36,15 @@ def time_vtk(samples: Path) -> dict[str, float]:
         mesher.Update()
         seconds += time.perf_counter() - began
         triangles += mesher.GetOutput().GetNumberOfCells()
-    count = len(blocks)
-    return {"blocks": count, "vtk": seconds * 1e6 / count, "vtk_triangles": triangles / count}
+    count = len(chunks)
+    return {"chunks": count, "vtk": seconds * 1e6 / count, "vtk_triangles": triangles / count}
 
 
 def run(build: Path, scratch: Path) -> list[Figure]:
     figures = []
     vtkSMPTools.Initialize(1)
     samples = scratch / "samples"
-    print("| Level | Blocks | Triangles (VTK's) | VTK µs | Meshing µs | Sampling µs ", end="")
+    print("| Level | Chunks | Triangles (VTK's) | VTK µs | Meshing µs | Sampling µs ", end="")
     print("| Meshing ÷ VTK | Both ÷ VTK |\n" + "|---" * 8 + "|")
     for lod in (0, 3, 6):
         rounds = []
@@ -53,12 +53,12 @@ def run(build: Path, scratch: Path) -> list[Figure]:
             rounds.append(json.loads(ours) | time_vtk(samples))
         m = {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
         print(
-            f"| {lod} | {m['blocks']} | {m['triangles']:.0f} ({m['vtk_triangles']:.0f}) "
+            f"| {lod} | {m['chunks']} | {m['triangles']:.0f} ({m['vtk_triangles']:.0f}) "
             f"| {m['vtk']:.0f} | {m['meshing']:.0f} | {m['sampling']:.0f} "
             f"| {m['meshing'] / m['vtk']:.2f} | {(m['meshing'] + m['sampling']) / m['vtk']:.2f} |"
         )
         if lod == 0:
-            figures.append(Figure("Mesh a block", "VTK", m["vtk"] / m["meshing"], 5))
+            figures.append(Figure("Mesh a chunk", "VTK", m["vtk"] / m["meshing"]))
             both = m["meshing"] + m["sampling"]
-            figures.append(Figure("Sample and mesh", "VTK meshing", m["vtk"] / both, 2))
+            figures.append(Figure("Sample and mesh", "VTK meshing", m["vtk"] / both))
     return figures

@@ -164,7 +164,7 @@ int main(void)
         aim(world, kinds[i].height);
         compare(world, &peer, kinds[i].name);
     }
-    printf("{\"blocks\": %zu, \"ours\": %zu, \"theirs\": %zu}\n", peer.chunks,
+    printf("{\"chunks\": %zu, \"ours\": %zu, \"theirs\": %zu}\n", peer.chunks,
            peer.our_bytes / peer.chunks, ((size_t)peer.bytes - peer.buffer_bytes) / peer.chunks);
     rtcReleaseScene(peer.scene);
     rtcReleaseDevice(peer.device);

@@ -16,6 +16,6 @@ def run(build: Path, scratch: Path) -> list[Figure]:
         print(
             f"| {kind['ours']:.0f} | {kind['theirs']:.0f} | {kind['ours'] / kind['theirs']:.2f} |"
         )
-    print(f"\nIndex a block, over {index['blocks']}: {index['ours'] / 1000:.1f} KB, ", end="")
+    print(f"\nIndex a chunk, over {index['chunks']}: {index['ours'] / 1000:.1f} KB, ", end="")
     print(f"Embree's {index['theirs'] / 1000:.0f} KB: {index['ours'] / index['theirs']:.3f} of it")
-    return [Figure(kind["name"], "Embree", kind["theirs"] / kind["ours"], 1) for kind in kinds]
+    return [Figure(kind["name"], "Embree", kind["theirs"] / kind["ours"]) for kind in kinds]

@@ -25,10 +25,10 @@ def grow(scratch: Path) -> None:
             cost = cost_of_load(daemon, f"hot --format meshopt --rate 10000 --clients {clients}")
             print(f"| Hot chunks, {clients:,} connections | {cost:.1f} | {daemon.peak_mib():.0f} |")
     with Daemon(scratch / "cold", "") as daemon:
-        for stretch in range(1, 11):
-            cost = cost_of_load(daemon, f"cold --rate 5000 --count 16000 --center {stretch}e4,0")
-            if stretch in (1, 10):
-                area = f"{stretch * 16000 * 32 * 32 / 1e6:.0f} km² explored"
+        for region in range(1, 11):
+            cost = cost_of_load(daemon, f"cold --rate 5000 --count 16000 --center {region}e4,0")
+            if region in (1, 10):
+                area = f"{region * 16000 * 32 * 32 / 1e6:.0f} km² explored"
                 print(f"| Cold chunks, {area} | {cost:.0f} | {daemon.peak_mib():.0f} |", flush=True)
 
 

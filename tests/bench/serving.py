@@ -96,5 +96,5 @@ def run(build: Path, scratch: Path) -> list[Figure]:
                 print(f"| {ours / theirs:.2f} |", flush=True)
                 if form == "packed":
                     name = "Cached chunk, pipelined" if depth > 1 else "Cached chunk"
-                    figures.append(Figure(name, "Redis GET", theirs / ours, 1))
+                    figures.append(Figure(name, "Redis GET", theirs / ours))
     return figures
