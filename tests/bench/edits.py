@@ -117,9 +117,7 @@ def writers(build: Path, scratch: Path) -> None:
                 rates.append(edit_rate(daemon, count))
         print(f"| Edits a second with {disk}: 1 writer, 16 writers | {rates[0]:.0f}, ", end="")
         print(f"{rates[1]:.0f}: {rates[1] / rates[0]:.1f} times |")
-    print(
-        f"| One-row SQLite transactions a second on the real disk | {sqlite_rate(scratch / 't'):.0f} |"
-    )
+    print(f"| One-row SQLite transactions a second, real disk | {sqlite_rate(scratch / 't'):.0f} |")
 
 
 def run(build: Path, scratch: Path) -> None:

@@ -1,4 +1,4 @@
-"""Every relative link in the Markdown leads to a file, and to a heading if it names one."""
+"""The manual's links lead somewhere, and the source files that it names exist."""
 
 import re
 
@@ -17,9 +17,10 @@ def prose(page):
 
 
 def anchors(page):
-    """As GitHub makes them from headings."""
+    """Those that GitHub makes from headings, and those that the page sets itself."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.M)
-    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+    made = {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+    return made | set(re.findall(r'<a id="([^"]+)">', prose(page)))
 
 
 def broken_links(page):
@@ -50,3 +51,9 @@ def test_a_broken_link_is_found(tmp_path):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page for page in PAGES if page.startswith("docs/") and f"({page})" not in readme] == []
+
+
+def test_the_architecture_page_names_real_files():
+    paths = re.findall(r"`((?:\w+/)+(?:\w+\.\w+)?)`", prose(ROOT / "docs/architecture.md"))
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / "src" / path).exists()] == []
