@@ -43,8 +43,6 @@ if with_daemon
   cjson = dependency('libcjson')
   libuv = dependency('libuv')
   urcu = [dependency('liburcu-memb'), dependency('liburcu-cds')]
-  inih = dependency('inih')
-  icu = dependency('icu-uc')
   raster_libs = [
     dependency('libpng', include_type: 'system'),
     dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),

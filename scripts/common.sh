@@ -5,10 +5,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
     build-essential meson ninja-build pkg-config
-    libuv1-dev libmsgpack-dev liburcu-dev libinih-dev libpng-dev libxxhash-dev libcjson-dev
+    libuv1-dev libmsgpack-dev liburcu-dev libpng-dev libxxhash-dev libcjson-dev
     libsqlite3-dev libpq-dev libzstd-dev nettle-dev libunistring-dev libjemalloc-dev
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev
-    libtiff-dev libopenexr-dev libzip-dev libicu-dev libsystemd-dev
+    libtiff-dev libopenexr-dev libzip-dev libsystemd-dev
     libjpeg-dev libwebp-dev libexif-dev
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks

@@ -51,6 +51,7 @@ unit_tests = {
   'engine/jobs/pool': ['threads'],
   'engine/world': ['threads'],
   'config/config': [],
+  'config/ini': [],
   'client/client': ['threads'],
   'client/heartbeat': [],
   'client/view': ['threads'],

@@ -1,13 +1,14 @@
 /* An INI file, read whole, with typed access and errors that give the file and line.
  *
- * As with Args, the first failure is kept and later calls do nothing, and a missing key leaves its
- * output as it was. Used by one thread, at start. */
+ * The first failure is kept, and later calls do nothing. A call for a missing key leaves its output
+ * unchanged. An Ini is used by one thread. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "core/vec3.h"
 
+/* A heading, or a key with its value. The strings point into the Ini's text. */
 typedef struct IniEntry {
     char *key; /* in lower case; NULL for a section's heading */
     char *value;
@@ -16,6 +17,7 @@ typedef struct IniEntry {
 
 typedef struct Ini {
     const char *path; /* borrowed; NULL for no file */
+    Buffer text;      /* the file, as UTF-8 */
     Buffer entries;   /* of IniEntry, in file order */
     Error *error;     /* borrowed */
 } Ini;
@@ -36,6 +38,12 @@ static inline bool ini_ok(const Ini *ini)
     return ini->error->code == ERROR_NONE;
 }
 
+/* Sets the error, unless one is set already. Line 0 means the file as a whole. */
+void ini_fail(Ini *ini, int line, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Takes a `;` or `#` inside a value. False if a number follows, since `30; 20` may be a list. */
+bool ini_could_be_comment(const char *mark);
+
 /* Refuses a section that is repeated or not listed. "shape.NAME" allows any NAME. */
 void ini_allow_sections(Ini *ini, const char *const *names);
 
@@ -45,13 +53,15 @@ Section ini_section(Ini *ini, const char *name, const char *const *keys);
 /* Steps to the next section whose name starts with `prefix`. Start with `(Section){ini}`. */
 bool ini_next_section(Section *section, const char *prefix, const char *const *keys);
 
-/* Fails at the key's line, or without that key, at the heading's. */
+/* Fails at the key's line, or at the heading's line if the section lacks the key. */
 void section_fail(Section section, const char *key, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* The value as written, or NULL. It lasts as long as the Ini. */
+/* The value, or NULL. It lasts as long as the Ini. A comment is cut from the value even where no
+ * blank sets the comment apart, as in `9;lucky`. */
 const char *section_text(Section section, const char *key);
 
-/* Likewise, for text in which `;` and `#` may stand. Read a key in only one of the two ways. */
+/* The value with such a comment left in, for paths and passwords. section_text() cuts the stored
+ * value, so read a key with only one of these two functions. */
 const char *section_whole_text(Section section, const char *key);
 
 /* Each returns whether it set its output. */
@@ -64,5 +74,6 @@ bool section_bytes(Section section, const char *key, size_t min, size_t *bytes);
 /* Returns how many numbers it read, `min` to `max`, or 0. */
 int section_numbers(Section section, const char *key, double *numbers, int min, int max);
 
-/* A path that starts at the file's folder, which the caller frees; or NULL. */
+/* The value as a path, or NULL. A relative path starts at the file's folder. The caller frees it.
+ */
 char *section_path(Section section, const char *key);

@@ -99,7 +99,7 @@ char *section_path(Section section, const char *key)
     char *path = text_format("%.*s%s", folder_size, file, text);
     if (!path)
         error_no_memory(section.ini->error);
-    /* As Windows writes them. */
+    /* Windows writes paths with backslashes. */
     for (char *c = path ? path + folder_size : NULL; c && (c = strchr(c, '\\'));)
         *c = '/';
     return path;

@@ -15,7 +15,7 @@ endif
 
 subdir('store/postgres')
 
-engine_deps = [formats_dep, icu, libpq, raster_libs, sqlite, threads, urcu, xxhash, zstd]
+engine_deps = [formats_dep, libpq, raster_libs, sqlite, threads, unistring, urcu, xxhash, zstd]
 engine = static_library(
   'engine',
   'cache/bricks.c',

@@ -238,8 +238,6 @@ static bool load_grid(Grid *grid)
 bool asc_load(Load *load)
 {
     Grid grid = {.load = load};
-    bool ok =
-        words_open(&grid.words, load->stream) ? load_grid(&grid) : error_no_memory(load->error);
-    words_close(&grid.words);
-    return ok;
+    words_open(&grid.words, load->stream);
+    return load_grid(&grid);
 }

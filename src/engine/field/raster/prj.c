@@ -74,11 +74,10 @@ static bool read_system(Load *load, FILE *stream)
 {
     Words words;
     Buffer text = {0};
-    bool ok = words_open(&words, stream);
-    while (ok && text.size < MAX_PRJ_BYTES && words_next(&words))
+    words_open(&words, stream);
+    while (text.size < MAX_PRJ_BYTES && words_next(&words))
         buffer_append(&text, words.word, strlen(words.word));
-    words_close(&words);
-    ok = ok && buffer_append(&text, "", 1);
+    bool ok = buffer_append(&text, "", 1);
     if (ok && strchr((char *)text.data, '['))
         read_wkt(load, (char *)text.data);
     else if (ok)

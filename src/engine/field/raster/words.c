@@ -1,6 +1,7 @@
 #include "engine/field/raster/words.h"
 
-#include <unicode/uchar.h>
+#include <string.h>
+#include <unictype.h>
 
 enum {
     END = -1,
@@ -9,53 +10,46 @@ enum {
     BYTE_ORDER_MARK = 0xfeff,
 };
 
-static void read_bytes(Words *words)
+/* Moves the unread bytes to the front of the buffer, and fills the rest from the file. */
+static void refill(Words *words)
 {
-    words->next_byte = words->bytes;
-    words->bytes_end = words->bytes + fread(words->bytes, 1, sizeof words->bytes, words->stream);
+    size_t left = words->size - words->next;
+    memmove(words->bytes, words->bytes + words->next, left);
+    words->size = left + fread(words->bytes + left, 1, sizeof words->bytes - left, words->stream);
+    words->next = 0;
 }
 
-bool words_open(Words *words, FILE *stream)
+void words_open(Words *words, FILE *stream)
 {
     *words = (Words){.stream = stream, .line = 1};
-    read_bytes(words);
-    UErrorCode status = U_ZERO_ERROR;
-    const char *marked = ucnv_detectUnicodeSignature(
-        words->bytes, (int32_t)(words->bytes_end - words->bytes), NULL, &status);
-    words->converter = ucnv_open(marked ? marked : "UTF-8", &status);
-    return words->converter != NULL;
+    refill(words);
+    words->encoding = unicode_encoding(words->bytes, words->size);
 }
 
-void words_close(Words *words)
+static inline int next_character(Words *words)
 {
-    ucnv_close(words->converter);
-}
-
-static int next_character(Words *words)
-{
-    while (words->next == words->text_end) {
-        if (words->next_byte == words->bytes_end)
-            read_bytes(words);
-        bool is_last = words->next_byte == words->bytes_end;
-        UErrorCode status = U_ZERO_ERROR;
-        words->next = words->text_end = words->text;
-        ucnv_toUnicode(words->converter, &words->text_end, words->text + WORDS_PIECE,
-                       &words->next_byte, words->bytes_end, NULL, (UBool)is_last, &status);
-        if (words->next == words->text_end && (is_last || U_FAILURE(status)))
-            return END;
-    }
-    UChar character = *words->next++;
+    if (words->size - words->next < UNICODE_MAX_BYTES)
+        refill(words);
+    if (words->next == words->size)
+        return END;
+    const uint8_t *bytes = words->bytes + words->next;
+    uint32_t character = bytes[0];
+    if (words->encoding.unit_size == 1 && character <= '~')
+        words->next++;
+    else
+        words->next +=
+            unicode_decode(words->encoding, bytes, words->size - words->next, &character);
     words->line_ends += character == '\r' || (character == '\n' && words->previous != '\r');
     words->previous = character;
-    return character;
+    return (int)character;
 }
 
 static bool is_separator(int character)
 {
     if (character > ' ' && character <= '~')
         return character == ';' || character == '"';
-    return u_isUWhiteSpace(character) || character == BYTE_ORDER_MARK ||
-           character == DOS_END_OF_FILE;
+    return character == ' ' || uc_is_property_white_space((ucs4_t)character) ||
+           character == BYTE_ORDER_MARK || character == DOS_END_OF_FILE;
 }
 
 static char as_ascii(int character)
