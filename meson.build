@@ -43,8 +43,9 @@ if with_daemon
   cjson = dependency('libcjson')
   libuv = dependency('libuv')
   urcu = [dependency('liburcu-memb'), dependency('liburcu-cds')]
+  libpng = dependency('libpng', include_type: 'system')
   raster_libs = [
-    dependency('libpng', include_type: 'system'),
+    libpng,
     dependency('libtiff-4', version: '>= 4.5', include_type: 'system'),
     dependency('OpenEXR', version: '>= 3.1', include_type: 'system'),
     dependency('libjpeg', include_type: 'system'),
@@ -107,7 +108,7 @@ terraind = executable(
 terrainctl = executable(
   'terrainctl',
   cli_sources,
-  dependencies: [terrain_dep, config_dep, cjson],
+  dependencies: [terrain_dep, formats_dep, server_config_dep, cjson, libpng],
   install: true,
 )
 backend = executable('backend', 'examples/backend.c', dependencies: [libterrain_dep, libm])

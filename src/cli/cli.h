@@ -8,8 +8,12 @@
 #include <cJSON.h>
 #include <terrain/terrain.h>
 
-#include "config/config.h"
+#include "base/buffer.h"
+#include "base/text.h"
+#include "base/util.h"
 #include "config/token.h"
+#include "core/vec3.h"
+#include "wire/role.h"
 
 enum {
     MAX_PARAMETERS = 16

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "config/server.h"
 
 static bool is_this_machine(const char *address)
 {
@@ -13,7 +14,7 @@ static bool is_this_machine(const char *address)
            text_find(names, parts.host, strlen(parts.host)) >= 0;
 }
 
-/* Where a daemon that listens there can be reached from this machine. */
+/* Writes the address at which this machine reaches a daemon that listens on `listen`. */
 static void local_address(const Address *listen, char *address, size_t size)
 {
     const char *host = listen->host;
@@ -43,15 +44,15 @@ bool cli_connect(Cli *cli, Role role)
     /* The default world's token is never sent to another machine. */
     bool by_default = !token && !token_file && role == ROLE_EDIT && is_this_machine(cli->address);
     if (names_world || by_default) {
-        Config config;
+        ServerConfig config;
         Error cause;
-        if (!config_load_server(&config, &world, &cause))
+        if (!server_config_load(&config, &world, &cause))
             cli_fail(cli, TERRAIN_BAD_REQUEST, "%s", cause.message);
         else if (!token_file)
-            read_token(cli, config.server.token_files[role]);
+            read_token(cli, config.token_files[role]);
         if (!server)
-            local_address(&config.server.listen, cli->address, sizeof cli->address);
-        config_free(&config);
+            local_address(&config.listen, cli->address, sizeof cli->address);
+        server_config_free(&config);
     }
     if (token_file)
         read_token(cli, token_file);

@@ -1,4 +1,4 @@
-/* [heightmap]. */
+/* Reads the [heightmap] section. */
 #include "engine/field/heightmap.h"
 
 #include <inttypes.h>
@@ -8,13 +8,13 @@
 #include <xxhash.h>
 
 #include "base/log.h"
-#include "config/config.h"
+#include "config/world.h"
 
 static void read_size(Section section, RasterOptions *options)
 {
     double sides[2];
     const char *text = section_text(section, "size");
-    int least = text && strchr(text, ',') ? 2 : 1; /* no decimal comma here */
+    int least = text && strchr(text, ',') ? 2 : 1; /* in whole numbers, a comma separates */
     int count = section_numbers(section, "size", sides, least, 2);
     for (int i = 0; count > 0 && i < 2; i++) {
         double side = sides[i % count];
@@ -56,7 +56,7 @@ static RasterOptions read_options(Section section, double extent)
     return options;
 }
 
-/* The line that an error is given at. */
+/* The key at whose line an error is reported. */
 static const char *key_to_blame(Section section, RasterKey culprit)
 {
     const char *key = culprit == RASTER_SIZE          ? "size"
@@ -70,7 +70,7 @@ static const char *key_to_blame(Section section, RasterKey culprit)
     return culprit == RASTER_HEIGHTS ? "max_height" : "file";
 }
 
-/* By its heights and not its name or bytes, so the file may be moved or saved again. */
+/* The definition identifies a heightmap by its heights, so the file may be moved or saved again. */
 static void define_heightmap(Definition *definition, const Raster *raster,
                              const RasterOptions *options, HeightmapPlace place)
 {
@@ -102,7 +102,8 @@ static void describe_map(MapFacts *map, const char *path, const Raster *raster,
               heights.max, map->voids);
 }
 
-/* A file whose own name has a `*` is no set of tiles, and the config's folder is no pattern. */
+/* A `*` in the value names a set of tiles, unless a file has exactly that name. A `*` in the path
+ * of the config's own folder is never a wildcard. */
 static bool read_raster(const char *path, const char *as_written, const RasterOptions *options,
                         Raster *raster, RasterKey *culprit, Error *error)
 {
@@ -112,7 +113,8 @@ static bool read_raster(const char *path, const char *as_written, const RasterOp
                              error);
 }
 
-/* Edits may already lie on the map as it is in metres, so only the store can settle this. */
+/* A stored world may already have edits on this map with its heights read as metres. So this error
+ * is kept aside until the store has been inspected. */
 static void ask_for_height_unit(Section section, const char *path, Error *unless_stored)
 {
     Ini ini = *section.ini;

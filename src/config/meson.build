@@ -1,15 +1,24 @@
-# Reads the config file, and builds the world that it describes.
-config_deps = [engine_dep, unistring]
+# The INI reader, the [server] section and token files. terrainctl uses these, without the engine.
+server_config_deps = [formats_dep, unistring]
+server_config = static_library(
+  'server_config',
+  'ini.c',
+  'ini_syntax.c',
+  'server.c',
+  'token.c',
+  'values.c',
+  dependencies: server_config_deps,
+)
+server_config_dep = declare_dependency(link_with: server_config, dependencies: server_config_deps)
+
+# The rest of the config file, and the world that it describes.
+config_deps = [engine_dep, server_config_dep]
 config = static_library(
   'config',
   'config.c',
   'heightmap.c',
-  'ini.c',
-  'ini_syntax.c',
   'report.c',
   'solids.c',
-  'token.c',
-  'values.c',
   'world.c',
   dependencies: config_deps,
 )

@@ -1,7 +1,7 @@
 /* Reads the [material.NAME] and [shape.NAME] sections. */
 #include <string.h>
 
-#include "config/config.h"
+#include "config/world.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 

@@ -11,5 +11,5 @@ typedef struct Token {
     char text[MAX_TOKEN + 1];
 } Token;
 
-/* Leaves out the blanks around it. No error shows the file's contents. */
+/* Reads the token, without the blanks around it. No error shows the file's contents. */
 bool token_read(const char *path, Token *token, Error *error);

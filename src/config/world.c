@@ -1,8 +1,9 @@
 /* Builds the field that the file describes. */
+#include "config/world.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "config/config.h"
 #include "engine/field/noise.h"
 
 typedef enum SourceKind {
@@ -93,7 +94,7 @@ static Source *read_source(Ini *ini, SourceKind kind, Config *config)
     }
 }
 
-static void read_world(Config *config, Ini *ini)
+void config_read_world(Config *config, Ini *ini)
 {
     static const char *const keys[] = {"source", "cell_size", "transition_width", NULL};
     Section section = ini_section(ini, "world", keys);
@@ -115,15 +116,4 @@ static void read_world(Config *config, Ini *ini)
     config_read_shapes(world, ini);
     if (ini_ok(ini) && (!field->source || world->definition.settings.failed))
         error_no_memory(ini->error);
-}
-
-bool config_load(Config *config, const Flags *flags, Error *error)
-{
-    Ini ini;
-    if (config_begin(config, flags, &ini, error))
-        config_read_store(&config->store, &ini);
-    if (ini_ok(&ini))
-        read_world(config, &ini);
-    ini_free(&ini);
-    return error->code == ERROR_NONE;
 }

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
