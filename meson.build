@@ -101,7 +101,7 @@ endif
 
 terraind = executable(
   'terraind',
-  'src/server/main.c',
+  daemon_sources,
   dependencies: [server_dep, allocator],
   install: true,
 )

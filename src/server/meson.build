@@ -47,3 +47,5 @@ server = static_library(
   dependencies: server_deps,
 )
 server_dep = declare_dependency(link_with: server, dependencies: server_deps)
+
+daemon_sources = files('command_line.c', 'main.c', 'maintenance.c')
