@@ -100,7 +100,7 @@ engine = static_library(
   'store/copy.c',
   'store/definition.c',
   'store/folder.c',
-  'store/moving.c',
+  'store/transfer.c',
   'store/sqlite/adopt.c',
   'store/sqlite/backup.c',
   'store/sqlite/inspect.c',

@@ -25,7 +25,7 @@ static void serve(Pager *pager, BrickSet *set)
     pager->bricks_read += brickset_load(set, pager->cache, &pager->codec, pager->store);
     Error *error = &set->error;
     if (error->code == ERROR_EXPIRED && set->revision >= timeline_oldest(pager->timeline))
-        brick_should_exist(pager->store, error);
+        brick_explain_missing(pager->store, error);
     if (error->code != ERROR_NONE && error->code != ERROR_EXPIRED &&
         clock_now() - pager->complained_at > SECOND) {
         pager->complained_at = clock_now();

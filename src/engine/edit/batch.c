@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 
-/* How long a batch goes on being drafted again after conflicts. */
+/* A batch that meets conflicts is drafted again for at most this long. */
 #define RETRY_TIME (2 * MILLISECOND * STORE_WAIT_MS)
 
 bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener listener)
@@ -60,7 +60,7 @@ void batch_begin(Batch *batch)
 static void draft_or_refuse(Batch *batch, Edit *edit)
 {
     if (batch->follower.is_cut_off)
-        edit->error = batch->follower.trouble;
+        edit->error = batch->follower.error;
     else if (batch->began_at < batch->refuses_until)
         edit->error = batch->refusal;
     else
@@ -86,8 +86,8 @@ static void draft_again(Batch *batch)
     }
 }
 
-/* A claim must last for another attempt. Time spent waiting counts for less than time spent
- * working, since the daemon may have been frozen. */
+/* Returns how long a claim must last to cover another attempt. Time spent waiting counts for less
+ * than time spent working, since the daemon may have been frozen. */
 static int64_t claim_time(const Batch *batch)
 {
     int64_t working = thread_cpu_time() - batch->cpu_time_before;
@@ -96,11 +96,11 @@ static int64_t claim_time(const Batch *batch)
     return MIN(time, STORE_WAIT_MS * MILLISECOND);
 }
 
-static bool try_to_store(Batch *batch, int64_t deadline, Error *error)
+static bool try_to_write(Batch *batch, int64_t deadline, Error *error)
 {
     Transaction transaction = {
         .is_retry = batch->is_retry, .claim_time = claim_time(batch), .deadline = deadline};
-    if (!writer_store(&batch->writer, &batch->drafter, &transaction, !batch->follower.is_cut_off,
+    if (!writer_write(&batch->writer, &batch->drafter, &transaction, !batch->follower.is_cut_off,
                       error))
         return false;
     Edit *edit;
@@ -129,8 +129,8 @@ static void refuse_drafted(Batch *batch, Error *cause)
     }
 }
 
-/* A result promises that later reads see the edit, and an error that it was never applied. Where
- * neither can be promised, the edit is in doubt. */
+/* A result promises that later reads see the edit, and an error promises that the edit was never
+ * applied. Where neither can be promised, the edit is in doubt. */
 static void mark_doubtful(Batch *batch)
 {
     const Timeline *timeline = batch->follower.timeline;
@@ -155,14 +155,14 @@ void batch_finish(Batch *batch, struct cds_list_head *ended)
     const int64_t deadline = clock_now() + RETRY_TIME;
     Error error;
     bool ok;
-    while (!(ok = try_to_store(batch, deadline, &error)) && error.code == ERROR_CONFLICT &&
+    while (!(ok = try_to_write(batch, deadline, &error)) && error.code == ERROR_CONFLICT &&
            clock_now() < deadline)
         draft_again(batch);
     if (drafter_count(&batch->drafter) > 0 && ok)
         batch->failed_at = 0;
     else if (drafter_count(&batch->drafter) > 0)
         refuse_drafted(batch, &error);
-    /* After a failure, the next batch finds out how things stand before it drafts anything. */
+    /* After a failure, the next batch catches up with the database before it drafts anything. */
     batch->follower.is_notified |= !ok && is_shared(batch);
     drafter_end(&batch->drafter);
     mark_doubtful(batch);

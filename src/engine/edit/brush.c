@@ -8,7 +8,7 @@ double brush_reach(const Brush *brush)
 {
     if (brush->op == BRUSH_PAINT)
         return 0;
-    /* A crossing's ends are within a cell of it, and its normal reads one more. */
+    /* A crossed edge's ends lie within one cell of the surface, and its normal reads one more. */
     return brush->shape.blend + (brush->op == BRUSH_SMOOTH ? 0 : 2);
 }
 
@@ -44,7 +44,7 @@ static bool borders_a_crossing(const float *value, const int32_t stride[3])
     return false;
 }
 
-/* 1 inside the shape, falling to 0 across its blend. */
+/* Returns 1 inside the shape, falling smoothly to 0 across its blend. */
 static double weight_at(const Brush *brush, double distance)
 {
     double t = distance < 0 ? 0 : distance < brush->shape.blend ? distance / brush->shape.blend : 1;
@@ -56,20 +56,21 @@ static double smoothed(const Brush *brush, const float *value, const int32_t str
 {
     if (fabsf(*value) > BAND_CELLS * 1.001F)
         return *value;
-    /* Beside stored distances lie the field's own, which may be far larger. Limiting both ways
-     * keeps those from swamping the mean, and leaves even slopes as they are. */
+    /* A stored distance may lie next to one of the field's, which can be far larger. Clamping the
+     * differences in both directions keeps those from swamping the mean, and leaves a uniform slope
+     * unchanged. */
     double sum = 0;
     EXTENT_EACH (at, neighbours)
         sum += CLAMP(neighbour_at(value, stride, at) - *value, -BAND_CELLS, BAND_CELLS);
     double change = sum / 27 * brush->strength * weight_at(brush, distance);
-    return fabs(change) < 0.5 / STEPS_A_CELL ? *value : *value + change;
+    return fabs(change) < 0.5 / STEPS_PER_CELL ? *value : *value + change;
 }
 
 static double flattened(const Brush *brush, double value, double distance, double above)
 {
     if (brush->shape.blend >= 1)
         return distance < 0 ? above : value + (above - value) * weight_at(brush, distance);
-    /* Too sharp for a ramp: dig the part above the height, and fill the part below. */
+    /* A blend under one cell is too sharp for a ramp, so dig above the height and fill below it. */
     return MIN(MAX(value, -MAX(distance, -above)), MAX(distance, above));
 }
 

@@ -1,4 +1,5 @@
-/* What each brush does to one level-0 sample. Pure functions. */
+/* Brushes, and what each does to one level-0 sample. These functions keep no state, so any thread
+ * may call them. */
 #pragma once
 
 #include "base/extent.h"
@@ -16,24 +17,24 @@ enum {
     MAX_BRUSH_BLEND = 4, /* cells */
 };
 
-/* In level-0 cells. */
+/* A brush's lengths are in level-0 cells. */
 typedef struct Brush {
     BrushOp op;
-    Shape shape; /* its own `op` is not used */
+    Shape shape; /* the shape's own `op` is not used */
     double strength;
     double height;
 } Brush;
 
-/* It writes no sample this far from its shape, or farther. */
+/* A brush writes only samples that are closer to its shape than this distance. */
 double brush_reach(const Brush *brush);
 
-/* Holds the samples that it may write. Empty for a brush outside the world. */
+/* Returns the bounds of the samples that a brush may write. They are empty outside the world. */
 Extent brush_extent(const Brush *brush);
 
-/* A sample's new value. `value` points into a grid with these strides and a sample to spare on
- * every side. `distance` is to the shape, and less than the reach. */
+/* Returns a sample's new value. `value` points into a grid with these strides and a spare sample on
+ * every side. `distance` is from the sample to the shape, and must be less than brush_reach(). */
 float brush_value(const Brush *brush, const float *value, const int32_t stride[3], double distance,
                   int32_t y);
 
-/* The offset of the neighbour that lies deepest in solid, among all 26. */
+/* Finds the offset of the lowest value among a sample and its 26 neighbours. */
 void deepest_neighbour(const float *value, const int32_t stride[3], int offset[3]);

@@ -1,9 +1,10 @@
-/* Carries an edit up the levels.
+/* Propagates an edit from each level to the next coarser one.
  *
  * Stored samples are distances only near the surface, so a long edge cannot be interpolated through
- * them: that would shrink and terrace what was built. Instead an edge takes its crossing from the
- * half of it whose ends differ, a level down. That depends on the edge alone, so neighbours agree.
- * Doing it at edit time means that a coarse chunk never reads the bricks below it. */
+ * them: that would shrink and terrace what was built. Instead a coarse edge takes its crossing from
+ * whichever of its two halves, one level finer, is crossed. The result depends on the edge alone,
+ * so neighbouring chunks agree. Because this happens at edit time, a coarse chunk never reads finer
+ * bricks. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,38 +14,38 @@ enum {
     SPAN = BRICK_SIDE + 1
 };
 
-/* A coarse brick's stale points, being worked out from a grid of the level below. */
-typedef struct Halving {
+/* The state for recomputing one coarse brick's stale points from a grid of the next finer level. */
+typedef struct Coarsening {
     Extent stale;
     Samples *samples;
     Overlay overlay;
     Crossings
         *halves; /* the crossed half of each edge that needs a record, in the records' order */
     bool field_solid[SPAN][SPAN][SPAN];
-} Halving;
+} Coarsening;
 
-static Edge finer_point(const Halving *halving, const int32_t at[3])
+static Edge finer_point(const Coarsening *coarsening, const int32_t at[3])
 {
     Edge point = {0};
     for (int axis = 0; axis < 3; axis++)
-        point.at[axis] = (uint8_t)(2 * (at[axis] - halving->stale.min[axis]) + APRON);
+        point.at[axis] = (uint8_t)(2 * (at[axis] - coarsening->stale.min[axis]) + APRON);
     return point;
 }
 
-static bool is_solid(const Halving *halving, Edge point)
+static bool is_solid(const Coarsening *coarsening, Edge point)
 {
-    const Samples *samples = halving->samples;
+    const Samples *samples = coarsening->samples;
     return samples->value[samples_index(samples, point.at[0], point.at[1], point.at[2])] < 0;
 }
 
-static bool *field_solid_at(Halving *halving, Edge point)
+static bool *field_solid_at(Coarsening *coarsening, Edge point)
 {
-    return &halving->field_solid[point.at[1] / 2][point.at[2] / 2][point.at[0] / 2];
+    return &coarsening->field_solid[point.at[1] / 2][point.at[2] / 2][point.at[0] / 2];
 }
 
-static bool is_flipped(Halving *halving, Edge point)
+static bool is_flipped(Coarsening *coarsening, Edge point)
 {
-    return is_solid(halving, point) != *field_solid_at(halving, point);
+    return is_solid(coarsening, point) != *field_solid_at(coarsening, point);
 }
 
 static Edge stepped(Edge edge, int steps)
@@ -53,32 +54,32 @@ static Edge stepped(Edge edge, int steps)
     return edge;
 }
 
-static void list_halves(Halving *halving)
+static void list_halves(Coarsening *coarsening)
 {
-    halving->halves->count = 0;
-    EXTENT_EACH (at, halving->stale) {
-        Edge start = finer_point(halving, at);
-        bool solid = is_solid(halving, start);
+    coarsening->halves->count = 0;
+    EXTENT_EACH (at, coarsening->stale) {
+        Edge start = finer_point(coarsening, at);
+        bool solid = is_solid(coarsening, start);
         for (start.axis = 0; start.axis < 3; start.axis++) {
             Edge end = stepped(start, 2);
-            if (is_solid(halving, end) == solid)
+            if (is_solid(coarsening, end) == solid)
                 continue;
-            Edge half = stepped(start, is_solid(halving, stepped(start, 1)) == solid);
-            if (is_flipped(halving, start) || is_flipped(halving, end) ||
-                overlay_decides(&halving->overlay, half))
-                halving->halves->edges[halving->halves->count++] = half;
+            Edge half = stepped(start, is_solid(coarsening, stepped(start, 1)) == solid);
+            if (is_flipped(coarsening, start) || is_flipped(coarsening, end) ||
+                overlay_decides(&coarsening->overlay, half))
+                coarsening->halves->edges[coarsening->halves->count++] = half;
         }
     }
 }
 
-static EdgeRecord record_from_half(const Halving *halving, size_t i)
+static EdgeRecord record_from_half(const Coarsening *coarsening, size_t i)
 {
-    const Crossings *halves = halving->halves;
+    const Crossings *halves = coarsening->halves;
     Edge half = halves->edges[i];
     int32_t at[3];
     for (int axis = 0; axis < 3; axis++)
-        at[axis] = halving->stale.min[axis] + (half.at[axis] - APRON) / 2;
-    /* Rounded towards the middle, so it never lands on an end. */
+        at[axis] = coarsening->stale.min[axis] + (half.at[axis] - APRON) / 2;
+    /* The step is rounded towards the middle of the edge, so it never lands on an end. */
     bool second = (half.at[half.axis] - APRON) % 2;
     int step = (halves->steps[i] + (second ? EDGE_STEPS : 1)) / 2;
     return (EdgeRecord){(uint16_t)(brick_point(at) * 3 + half.axis),
@@ -101,11 +102,12 @@ static void point_of_edge(const DraftBrick *brick, int edge, int32_t at[3])
     at[1] = points.min[1] + edge / 3 / BRICK_SIDE / BRICK_SIDE;
 }
 
-static void write_flips(Halving *halving, DraftBrick *brick, CoarseBrick *after)
+static void write_flips(Coarsening *coarsening, DraftBrick *brick, CoarseBrick *after)
 {
-    EXTENT_EACH (at, halving->stale) {
+    EXTENT_EACH (at, coarsening->stale) {
         int point = brick_point(at);
-        if (is_flipped(halving, finer_point(halving, at)) != coarse_is_flipped(after, point)) {
+        if (is_flipped(coarsening, finer_point(coarsening, at)) !=
+            coarse_is_flipped(after, point)) {
             after->flipped[point / 64] ^= (uint64_t)1 << point % 64;
             note_change(brick, at);
         }
@@ -113,18 +115,19 @@ static void write_flips(Halving *halving, DraftBrick *brick, CoarseBrick *after)
 }
 
 /* Merges the new records with the old ones that are not stale. */
-static void write_records(const Halving *halving, DraftBrick *brick, const CoarseBrick *before,
-                          CoarseBrick *after)
+static void write_records(const Coarsening *coarsening, DraftBrick *brick,
+                          const CoarseBrick *before, CoarseBrick *after)
 {
     const EdgeRecord none = {.edge = BRICK_EDGES};
     size_t old = 0;
-    for (size_t fresh = 0; old < before->record_count || fresh < halving->halves->count;) {
+    for (size_t fresh = 0; old < before->record_count || fresh < coarsening->halves->count;) {
         EdgeRecord was = old < before->record_count ? before->records[old] : none;
-        EdgeRecord is = fresh < halving->halves->count ? record_from_half(halving, fresh) : none;
+        EdgeRecord is =
+            fresh < coarsening->halves->count ? record_from_half(coarsening, fresh) : none;
         int edge = MIN(was.edge, is.edge);
         int32_t at[3];
         point_of_edge(brick, edge, at);
-        bool is_stale = extent_holds(halving->stale, at);
+        bool is_stale = extent_holds(coarsening->stale, at);
         if (!is_stale || is.edge == edge)
             after->records[after->record_count++] = is_stale ? is : was;
         if (is_stale && memcmp(&was, &is, sizeof is) != 0)
@@ -134,45 +137,45 @@ static void write_records(const Halving *halving, DraftBrick *brick, const Coars
     }
 }
 
-static bool sample_finer(Draft *draft, int lod, Halving *halving)
+static bool sample_finer(Draft *draft, int lod, Coarsening *coarsening)
 {
-    Extent ends = extent_grow(halving->stale, 0, 1);
+    Extent ends = extent_grow(coarsening->stale, 0, 1);
     Extent finer;
     for (int axis = 0; axis < 3; axis++) {
         finer.min[axis] = 2 * ends.min[axis] - APRON;
         finer.max[axis] = 2 * ends.max[axis] + APRON;
     }
-    if (!draft_sample(draft, lod - 1, finer, &halving->overlay))
+    if (!draft_sample(draft, lod - 1, finer, &coarsening->overlay))
         return false;
     EXTENT_EACH (at, ends) {
-        Edge point = finer_point(halving, at);
-        *field_solid_at(halving, point) = is_solid(halving, point);
+        Edge point = finer_point(coarsening, at);
+        *field_solid_at(coarsening, point) = is_solid(coarsening, point);
     }
-    overlay_apply(&halving->overlay, halving->samples);
+    overlay_apply(&coarsening->overlay, coarsening->samples);
     return true;
 }
 
-static bool rework(Draft *draft, DraftBrick *brick)
+static bool coarsen_brick(Draft *draft, DraftBrick *brick)
 {
     static const CoarseBrick unedited;
-    Halving halving;
-    halving.stale = brick->stale;
-    halving.samples = draft->scratch->samples;
-    halving.halves = &draft->scratch->mesher->crossings;
-    if (!sample_finer(draft, brick->place.lod, &halving))
+    Coarsening coarsening;
+    coarsening.stale = brick->stale;
+    coarsening.samples = draft->scratch->samples;
+    coarsening.halves = &draft->scratch->mesher->crossings;
+    if (!sample_finer(draft, brick->place.lod, &coarsening))
         return false;
-    list_halves(&halving);
+    list_halves(&coarsening);
 
     const CoarseBrick *before = brick->before ? brick->before : &unedited;
-    CoarseBrick *after = calloc(1, sizeof *after + (before->record_count + halving.halves->count) *
-                                                       sizeof(EdgeRecord));
+    CoarseBrick *after = calloc(
+        1, sizeof *after + (before->record_count + coarsening.halves->count) * sizeof(EdgeRecord));
     if (!after)
         return error_no_memory(draft->error);
     memcpy(after->flipped, before->flipped, sizeof after->flipped);
-    write_flips(&halving, brick, after);
-    overlay_place_crossings(&halving.overlay, draft->base->field, halving.samples,
+    write_flips(&coarsening, brick, after);
+    overlay_place_crossings(&coarsening.overlay, draft->base->field, coarsening.samples,
                             draft->scratch->mesher);
-    write_records(&halving, brick, before, after);
+    write_records(&coarsening, brick, before, after);
 
     if (extent_is_empty(brick->changed)) {
         free(after);
@@ -185,8 +188,8 @@ static bool rework(Draft *draft, DraftBrick *brick)
 
 static bool mark_stale(Draft *draft, const DraftBrick *finer)
 {
-    /* A changed point ends the edges before it. At level 0 it also bends its neighbours' normals.
-     */
+    /* A changed point also affects the edges that end at it. At level 0 it changes its neighbours'
+     * normals too. */
     int bend = finer->place.lod == 0 ? APRON : 0;
     Extent stale = extent_shift(extent_grow(finer->changed, 1 + bend, bend), 1);
     Extent places = bricks_holding(stale);
@@ -202,13 +205,14 @@ static bool mark_stale(Draft *draft, const DraftBrick *finer)
 
 bool draft_coarsen(Draft *draft, int lod)
 {
-    /* Bricks that are met along the way join the list at its front, so these loops miss them. */
+    /* Newly loaded bricks join the list at its front, so a loop in progress does not visit them. */
     for (const DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
         if (brick->place.lod == lod - 1 && brick->after && !mark_stale(draft, brick))
             return false;
     }
     for (DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
-        if (brick->place.lod == lod && !extent_is_empty(brick->stale) && !rework(draft, brick))
+        if (brick->place.lod == lod && !extent_is_empty(brick->stale) &&
+            !coarsen_brick(draft, brick))
             return false;
     }
     return true;

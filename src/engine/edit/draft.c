@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A DraftBrick starts with its place. */
+/* A DraftBrick starts with its place, so either can be a key. */
 static int compare_places(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(ChunkKey));

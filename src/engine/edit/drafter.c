@@ -23,7 +23,8 @@ void drafter_begin(Drafter *drafter, const Snapshot *base, bool checks_log)
 static const Brick *load_brick(void *context, BrickVersion version, Error *error)
 {
     Drafter *drafter = context;
-    /* Until it is stored, a brick stays out of the cache: its revision could yet be given again. */
+    /* A drafted brick stays out of the cache until it is written, because its revision could still
+     * be given to another edit. */
     if (version.revision > drafter->base) {
         const Edit *writer = drafter_edit(drafter, (size_t)(version.revision - drafter->base - 1));
         return draft_find(writer->draft, version.place)->after;
@@ -36,7 +37,7 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
         item = bricks_fetch(drafter->cache, &drafter->codec, drafter->store, version, error);
     }
     if (!item && error->code == ERROR_EXPIRED)
-        brick_should_exist(drafter->store, error);
+        brick_explain_missing(drafter->store, error);
     if (item && !buffer_append(&drafter->held, &item, sizeof(CacheItem *))) {
         cache_release(item);
         error_no_memory(error);
@@ -47,15 +48,15 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
 
 static void find_id_in_log(const Drafter *drafter, Edit *edit)
 {
-    /* Without the log there is no telling whether the edit was applied before. In a shared store,
-     * an earlier try may also be waiting, unseen, for the standby. */
+    /* If the log cannot be read, it is unknown whether the edit was applied before. In a shared
+     * store, an earlier attempt may also be waiting, unseen, for the standby. */
     if (store_find_edit(drafter->store, edit->id, edit_repeat, edit, &edit->error))
         edit->is_known_new = !store_is_shared(drafter->store);
     else
         edit->error.code = ERROR_IN_DOUBT;
 }
 
-static void find_id_in_run(const Drafter *drafter, Edit *edit)
+static void find_id_in_batch(const Drafter *drafter, Edit *edit)
 {
     for (size_t i = 0; i < drafter_count(drafter) && !edit->is_repeat; i++) {
         edit->repeats_draft = edit_has_id(drafter_edit(drafter, i), edit->id);
@@ -69,7 +70,7 @@ void drafter_add(Drafter *drafter, Edit *edit)
     if (edit->id.data && drafter->checks_log)
         find_id_in_log(drafter, edit);
     if (edit->id.data && edit->error.code == ERROR_NONE)
-        find_id_in_run(drafter, edit);
+        find_id_in_batch(drafter, edit);
     if (edit->is_repeat || edit->error.code != ERROR_NONE)
         return;
     if (edit_draft(edit, drafter->head, drafter->scratch, (BrickSource){load_brick, drafter},

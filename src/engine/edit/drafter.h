@@ -1,40 +1,40 @@
-/* Drafts a run of edits, each on top of the one before, without changing the world.
- * A drafter belongs to the editor's thread, and is used for one run after another. */
+/* Drafts the edits of a batch, each on top of the one before, without changing the world. A Batch
+ * owns one drafter, and reuses it on the editor's thread. */
 #pragma once
 
 #include "engine/cache/bricks.h"
 #include "engine/edit/edit.h"
 
 typedef struct Drafter {
-    /* Borrowed. */
+    /* These three are borrowed. */
     Store *store;
     Cache *cache;
     const Materials *materials;
 
     Scratch *scratch;
     BrickCodec codec;
-    atomic_uint_fast64_t bricks_read; /* any thread */
+    atomic_uint_fast64_t bricks_read; /* any thread may read it */
 
-    /* The run in hand. */
-    bool checks_log;      /* for each edit's id */
-    uint64_t base;        /* the revision that it began on */
-    Buffer drafted;       /* of Edit pointers, by revision */
+    /* The rest describes the current batch. */
+    bool checks_log;      /* whether to look for each edit's id in the log */
+    uint64_t base;        /* the revision that the batch began on */
+    Buffer drafted;       /* of Edit pointers, in order of revision */
     Buffer held;          /* of CacheItem pointers: the bricks that the drafts read */
-    const Snapshot *head; /* with the drafted edits; held */
+    const Snapshot *head; /* the world with the drafted edits applied; held */
 } Drafter;
 
-/* False when out of memory. Call drafter_free() in any case. */
+/* Returns false when out of memory. Call drafter_free() in either case. */
 bool drafter_init(Drafter *drafter, Store *store, Cache *cache, const Materials *materials,
                   Simd simd);
 void drafter_free(Drafter *drafter);
 
-/* Starts a run, and takes the snapshot. */
+/* Starts a batch, and takes over the caller's reference to `base`. */
 void drafter_begin(Drafter *drafter, const Snapshot *base, bool checks_log);
 
 /* Gives the edit a draft, or the result of the earlier edit with its id, or an error. */
 void drafter_add(Drafter *drafter, Edit *edit);
 
-/* Discards the run's drafts, and leaves the edits their results. */
+/* Discards the batch's drafts. The edits keep their outcomes. */
 void drafter_end(Drafter *drafter);
 
 static inline size_t drafter_count(const Drafter *drafter)

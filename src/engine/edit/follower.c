@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 
-/* A notification is lost with its connection, so it also asks. */
+/* Notifications are lost with their connection, so the follower also polls the log. */
 #define POLL_TIME (900 * MILLISECOND)
 
 RevisionEvent *revision_event_create(uint64_t revision, Bytes written)
@@ -29,7 +29,7 @@ static bool publish(void *context, const LogEntry *entry)
 {
     Follower *follower = context;
     if (entry->revision != timeline_revision(follower->timeline) + 1)
-        return entry_missing(&follower->trouble);
+        return entry_missing(&follower->error);
     const Snapshot *latest = timeline_latest(follower->timeline);
     Snapshot *next = snapshot_follow(latest, entry->changes);
     RevisionEvent *event = next ? revision_event_create(entry->revision, entry->written) : NULL;
@@ -40,7 +40,7 @@ static bool publish(void *context, const LogEntry *entry)
     }
     snapshot_release(next);
     snapshot_release(latest);
-    return event || error_no_memory(&follower->trouble);
+    return event || error_no_memory(&follower->error);
 }
 
 bool follower_catch_up(Follower *follower)
@@ -48,18 +48,18 @@ bool follower_catch_up(Follower *follower)
     const int64_t began = clock_now();
     const uint64_t revisions_before = follower->revisions;
     follower->is_notified = false;
-    follower->trouble.code = ERROR_NONE;
+    follower->error.code = ERROR_NONE;
     store_scan_log(follower->store, timeline_revision(follower->timeline), publish, follower,
-                   &follower->trouble);
+                   &follower->error);
     if (follower->revisions > revisions_before)
         follower->listener.notifier.notify(follower->listener.notifier.context);
-    const bool ok = follower->trouble.code == ERROR_NONE;
+    const bool ok = follower->error.code == ERROR_NONE;
     if (ok)
         follower->current_at = began;
     if (atomic_exchange(&follower->is_cut_off, !ok) == ok) {
         log_write(ok ? LOG_INFO : LOG_ERROR, "%s%s",
                   ok ? "caught up with the database" : "cannot follow edits: ",
-                  ok ? "" : follower->trouble.message);
+                  ok ? "" : follower->error.message);
     }
     return ok;
 }

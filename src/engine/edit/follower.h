@@ -1,5 +1,6 @@
-/* Publishes the revisions that other daemons add to a shared store, and knows whether this one is
- * keeping up. With a store of its own it does nothing. It belongs to the editor's thread. */
+/* The follower publishes the revisions that other daemons add to a shared store, and tracks whether
+ * this daemon is keeping up. It does nothing if the store is not shared. A Batch owns it, and it
+ * runs on the editor's thread. */
 #pragma once
 
 #include <urcu/list.h>
@@ -7,7 +8,8 @@
 #include "base/thread.h"
 #include "engine/cache/timeline.h"
 
-/* Says that a revision was published, and which level-0 samples it wrote. One allocation. */
+/* Reports that a revision was published, and which level-0 samples it wrote. Free it with
+ * free(). */
 typedef struct RevisionEvent {
     struct cds_list_head link;
     uint64_t revision;
@@ -15,11 +17,11 @@ typedef struct RevisionEvent {
     Extent written[];
 } RevisionEvent;
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 RevisionEvent *revision_event_create(uint64_t revision, Bytes written);
 
-/* Takes each event, in the order of their revisions. The notifier is told after a catch-up; a
- * batch's own events are collected with its edits. */
+/* `announce` takes ownership of each event, in order of revision. The notifier is told only after a
+ * catch-up, because a batch's own events are collected with its edits. */
 typedef struct RevisionListener {
     void (*announce)(void *context, RevisionEvent *event);
     void *context;
@@ -31,19 +33,19 @@ typedef struct Follower {
     Timeline *timeline; /* borrowed */
     RevisionListener listener;
     bool is_notified; /* the store may have revisions that this daemon lacks */
-    Error trouble;    /* why the last try failed, if it did */
+    Error error;      /* why the last catch-up failed, if it did */
 
-    /* For any thread. */
+    /* Any thread may read these. */
     atomic_bool is_cut_off;
-    _Atomic int64_t current_at; /* when it last knew that it had every revision */
+    _Atomic int64_t current_at; /* when this daemon last knew that it had every revision */
     atomic_uint_fast64_t revisions;
 } Follower;
 
-/* Whether there is reason to catch up: it heard of an edit, or has not asked for a while. */
+/* Whether it is time to catch up, because a notification has come or a poll is due. */
 bool follower_is_due(Follower *follower);
 
-/* On failure it sets `trouble`. */
+/* Publishes the log's new revisions. On failure it sets the follower's `error`. */
 bool follower_catch_up(Follower *follower);
 
-/* Any thread. */
+/* Whether the last catch-up failed, or none has succeeded for STORE_WAIT_MS. Any thread may ask. */
 bool follower_is_behind(const Follower *follower);

@@ -1,12 +1,13 @@
 #include "engine/edit/obsolete.h"
 
 enum {
-    SPARE_DELETIONS = 16,     /* beyond as many bricks as the transaction adds */
+    SPARE_DELETIONS = 16,     /* in addition to one for each brick that the transaction adds */
     IDLE_DELETIONS = 2048,    /* in a transaction with no edits */
-    SHARED_DELETIONS = 32768, /* once a second, since there they take a statement of their own */
+    SHARED_DELETIONS = 32768, /* each second in a shared store, where they need a statement */
 };
 
-/* Other daemons may learn of an edit this much later, and be healthy all the same. */
+/* A healthy daemon may learn of an edit this late, so a shared store keeps bricks that much
+ * longer. */
 #define SHARED_GRACE (STORE_WAIT_MS * MILLISECOND)
 
 typedef struct Replaced {

@@ -1,9 +1,10 @@
-/* The level-0 steps of a draft: applying a brush, and counting what the whole edit changed. */
+/* The level-0 steps of a draft: applying a brush, and counting what the whole edit changed. A brush
+ * writes to copies of its bricks, so the order in which it visits them does not matter. */
 #include <stdlib.h>
 
 #include "engine/edit/draft.h"
 
-/* One brush at work in one brick. */
+/* The state for applying one brush to one brick. */
 typedef struct Stroke {
     Draft *draft;
     const Brush *brush;
@@ -29,7 +30,7 @@ static bool same_sample(Sample a, Sample b)
     return a.distance == b.distance && a.material == b.material;
 }
 
-/* The edge along x from a lattice point of the grid. */
+/* Returns the grid's edge along x that starts at a lattice point. */
 static Edge edge_from(const Grid *grid, const int32_t at[3])
 {
     return (Edge){{(uint8_t)(at[0] - grid->origin[0]), (uint8_t)(at[1] - grid->origin[1]),
@@ -100,7 +101,7 @@ static bool stroke_brick(Draft *draft, const Brush *brush, const int32_t place[3
     Stroke stroke = {.draft = draft, .brush = brush, .written = NO_EXTENT};
     Extent points = extent_meet(brick_points(place), brush_extent(brush));
     stroke.brick = draft_brick(draft, (ChunkKey){0, {place[0], place[1], place[2]}});
-    /* A neighbour's material is read along its edge, which takes one more point. */
+    /* Smoothing reads a neighbour's material along its edge, which takes one more point. */
     if (!stroke.brick ||
         !draft_sample(draft, 0, extent_grow(points, 1, 1 + (brush->op == BRUSH_SMOOTH)),
                       &stroke.overlay))
@@ -131,7 +132,7 @@ bool draft_apply_brush(Draft *draft, const Brush *brush)
         return true;
     BUFFER_PUSH(&draft->written, written);
 
-    /* Only now, so that every brick saw its neighbours as they were before the brush. */
+    /* The copies are swapped in last, so each brick saw its neighbours as they were before. */
     places = bricks_holding(written);
     EXTENT_EACH (place, places) {
         DraftBrick *brick = draft_find(draft, (ChunkKey){0, {place[0], place[1], place[2]}});
@@ -144,7 +145,7 @@ bool draft_apply_brush(Draft *draft, const Brush *brush)
     return true;
 }
 
-/* The id of what fills a sample, or −1 for air. */
+/* Returns the material that fills a sample, or -1 for air. */
 static int content_of(Sample sample, float natural_value, uint8_t natural_material)
 {
     bool solid = sample.distance == UNEDITED ? natural_value < 0 : sample.distance < 0;
@@ -169,7 +170,7 @@ static void count_points(Draft *draft, const DraftBrick *brick, const Crossings 
     }
 }
 
-/* Also narrows `changed` to what differs in the end. */
+/* Counts one brick's volumes, and narrows its `changed` to the points that differ in the end. */
 static void count_brick(Draft *draft, DraftBrick *brick)
 {
     const Field *field = draft->base->field;

@@ -6,7 +6,8 @@ void writer_free(Writer *writer)
     obsolete_free(&writer->obsolete);
 }
 
-/* The bricks' bytes go to `encoded`, which may yet move, so for now each has only its size. */
+/* Appends the bricks' bytes to `encoded`. That buffer may still move, so each StoredBrick gets only
+ * its size here, and add_edits() sets the pointers. */
 static bool add_edit(Writer *writer, const Edit *edit, int64_t time, Transaction *transaction,
                      Buffer *encoded)
 {
@@ -64,8 +65,8 @@ static void cache_bricks(Writer *writer, const Drafter *drafts, const Edit *edit
     }
 }
 
-/* If other daemons' edits came first, the drafts' snapshots lack them. Then these edits are left to
- * the follower, like any others. */
+/* If other daemons' edits came first, the drafts' snapshots lack them. The follower then publishes
+ * this batch from the log, as it does other daemons' edits. */
 static void publish(Writer *writer, const Drafter *drafts, uint64_t shift)
 {
     for (size_t i = 0; i < drafter_count(drafts); i++) {
@@ -94,13 +95,13 @@ static bool write_and_count(Writer *writer, Store *store, Transaction *transacti
     return ok;
 }
 
-bool writer_store(Writer *writer, const Drafter *drafts, Transaction *transaction, bool tidies,
-                  Error *error)
+bool writer_write(Writer *writer, const Drafter *drafts, Transaction *transaction,
+                  bool deletes_obsolete, Error *error)
 {
     Buffer encoded = {0};
     bool ok = add_edits(writer, drafts, transaction, &encoded) || error_no_memory(error);
     timeline_expire(writer->timeline);
-    if (tidies)
+    if (deletes_obsolete)
         obsolete_add_deletions(&writer->obsolete, transaction);
     ok = ok && write_and_count(writer, drafts->store, transaction, error);
     if (ok) {

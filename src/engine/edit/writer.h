@@ -1,11 +1,11 @@
-/* Stores a run of drafted edits in one transaction, and only then publishes them.
- * A writer belongs to the editor's thread. */
+/* Writes a batch of drafted edits in one transaction, and only then publishes them. A Batch owns
+ * the writer, and uses it on the editor's thread. */
 #pragma once
 
 #include "engine/edit/drafter.h"
 #include "engine/edit/obsolete.h"
 
-/* For any thread. */
+/* Any thread may read these counts. */
 typedef struct WriteCounts {
     atomic_uint_fast64_t transactions, conflicts, failures, bricks;
 } WriteCounts;
@@ -20,8 +20,8 @@ typedef struct Writer {
 
 void writer_free(Writer *writer);
 
-/* Fills a transaction, of which the caller has set only the fields for a shared store, and stores
- * it. If `tidies` is set it also deletes some obsolete bricks, so it is worth calling with no
- * edits. On failure the drafts are as they were. */
-bool writer_store(Writer *writer, const Drafter *drafts, Transaction *transaction, bool tidies,
-                  Error *error);
+/* Fills a transaction from the drafts, writes it and publishes the edits. The caller sets only the
+ * transaction's fields for a shared store. With `deletes_obsolete` it also deletes some obsolete
+ * bricks, so it is worth calling with no edits. On failure the drafts are unchanged. */
+bool writer_write(Writer *writer, const Drafter *drafts, Transaction *transaction,
+                  bool deletes_obsolete, Error *error);

@@ -78,7 +78,7 @@ static Brick *refuse(BrickVersion version, ErrorCode code, const char *state, Er
     return NULL;
 }
 
-static bool is_sound(int lod, const Brick *brick, size_t size)
+static bool is_well_formed(int lod, const Brick *brick, size_t size)
 {
     if (size != brick_size(lod, brick))
         return false;
@@ -109,38 +109,38 @@ Brick *brick_decode(BrickCodec *codec, StoredBrick stored, Error *error)
         return NULL;
     }
     if (ZSTD_decompressDCtx(codec->unpacker, brick, size, frame, packed) == size &&
-        is_sound(stored.version.place.lod, brick, size))
+        is_well_formed(stored.version.place.lod, brick, size))
         return brick;
     free(brick);
     return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
 }
 
-typedef struct Loading {
+typedef struct Loader {
     BrickCodec *codec;
     Error *error;
     bool found;
     Brick *brick;
-} Loading;
+} Loader;
 
 static bool decode_found(void *context, StoredBrick stored)
 {
-    Loading *loading = context;
-    loading->found = true;
-    loading->brick = brick_decode(loading->codec, stored, loading->error);
+    Loader *loader = context;
+    loader->found = true;
+    loader->brick = brick_decode(loader->codec, stored, loader->error);
     return true;
 }
 
 Brick *brick_load(BrickCodec *codec, Store *store, BrickVersion version, Error *error)
 {
-    Loading loading = {.codec = codec, .error = error};
-    if (store_read_brick(store, version, decode_found, &loading, error) && !loading.found)
+    Loader loader = {.codec = codec, .error = error};
+    if (store_read_brick(store, version, decode_found, &loader, error) && !loader.found)
         return refuse(version, ERROR_EXPIRED, "missing", error);
-    return loading.brick;
+    return loader.brick;
 }
 
-void brick_should_exist(const Store *store, Error *error)
+void brick_explain_missing(const Store *store, Error *error)
 {
-    /* Another daemon may have replaced it long ago, and deleted it. */
+    /* In a shared store, another daemon may have replaced the brick long ago and deleted it. */
     bool is_shared = store_is_shared(store);
     error->code = is_shared ? ERROR_UNAVAILABLE : ERROR_INTERNAL;
     error_prefix(error, is_shared ? "this daemon is behind, or the store is damaged: "

@@ -1,10 +1,11 @@
-/* What edits leave behind: bricks of 16×16×16 lattice points, at every level.
+/* Bricks hold the results of edits. A brick covers 16×16×16 lattice points of one level.
  *
- * A level-0 brick holds samples. A coarser one holds what meshing needs so that it never reads the
- * finer ones: which points the edits turned from solid to air or back, and where the surface
- * crosses the edges that they changed. Whatever a brick does not mention is the field's.
+ * A level-0 brick holds samples. A coarser brick holds just enough that meshing never reads finer
+ * ones: which points the edits turned from solid to air or back, and where the surface crosses the
+ * edges that they changed. Whatever a brick does not record comes from the field.
  *
- * A brick is one allocation, released with free(). Once shared it is immutable, for any thread. */
+ * A brick is one allocation, released with free(). Once shared it is immutable, and any thread may
+ * read it. */
 #pragma once
 
 #include "engine/store/checksum.h"
@@ -18,12 +19,12 @@ enum {
     BRICK_OFFSET = BRICK_SIDE / 2,
 
     UNEDITED = INT8_MIN,
-    NATURAL = 15, /* in place of a material: the field's own */
+    NATURAL = 15, /* stands for whichever material the field gives */
 };
 
 /* Stored distances reach two cells each way. */
-#define STEPS_A_CELL 63.5F
-#define BAND_CELLS (INT8_MAX / STEPS_A_CELL)
+#define STEPS_PER_CELL 63.5F
+#define BAND_CELLS (INT8_MAX / STEPS_PER_CELL)
 
 typedef struct FineBrick {
     int8_t distances[BRICK_POINTS];
@@ -31,23 +32,24 @@ typedef struct FineBrick {
 } FineBrick;
 
 typedef struct EdgeRecord {
-    uint16_t edge; /* its first point's index · 3 + its axis */
-    uint16_t step; /* 1 to 511 */
+    uint16_t edge; /* 3 · the index of the edge's first point + its axis */
+    uint16_t step; /* where the edge is crossed, from 1 to 511 */
     int8_t normal[2];
     uint8_t material;
     uint8_t unused;
 } EdgeRecord;
 
-/* An edge whose ends differ has a record if either end is flipped, or if the half of it that is
- * crossed has one a level down. At level 0, "has one" means that either end is edited. */
+/* A point is flipped if edits have given it the opposite sign to the field's. A crossed edge has a
+ * record if either end is flipped, or if its crossed half has a record one level finer. A level-0
+ * edge counts as having a record if either end is edited. */
 typedef struct CoarseBrick {
     uint64_t flipped[BRICK_POINTS / 64];
     uint32_t record_count;
     uint32_t unused;
-    EdgeRecord records[]; /* by edge */
+    EdgeRecord records[]; /* sorted by edge */
 } CoarseBrick;
 
-/* The level tells which it is. */
+/* A Brick is a FineBrick at level 0, and a CoarseBrick at every other level. */
 typedef void Brick;
 
 static inline int brick_point(const int32_t at[3])
@@ -57,7 +59,7 @@ static inline int brick_point(const int32_t at[3])
            ((at[1] + BRICK_OFFSET) & last) << 2 * BRICK_SHIFT;
 }
 
-/* The places of the bricks that hold these points. */
+/* Returns the places of the bricks that hold these points. */
 static inline Extent bricks_holding(Extent points)
 {
     return extent_shift(extent_grow(points, -BRICK_OFFSET, BRICK_OFFSET), BRICK_SHIFT);
@@ -69,16 +71,16 @@ static inline Extent brick_points(const int32_t place[3])
     return extent_grow(extent_at(middle), BRICK_OFFSET, BRICK_OFFSET - 1);
 }
 
-/* Keeps the sign. */
+/* Quantizes a distance. A negative one never rounds to zero, so solid stays solid. */
 static inline int8_t distance_encode(float cells)
 {
-    long steps = lrintf(CLAMP(cells, -BAND_CELLS, BAND_CELLS) * STEPS_A_CELL);
+    long steps = lrintf(CLAMP(cells, -BAND_CELLS, BAND_CELLS) * STEPS_PER_CELL);
     return (int8_t)(cells < 0 ? MIN(steps, -1) : steps);
 }
 
 static inline float distance_decode(int8_t steps)
 {
-    return (float)steps * (1 / STEPS_A_CELL);
+    return (float)steps * (1 / STEPS_PER_CELL);
 }
 
 static inline bool coarse_is_flipped(const CoarseBrick *brick, int point)
@@ -86,15 +88,16 @@ static inline bool coarse_is_flipped(const CoarseBrick *brick, int point)
     return brick->flipped[point / 64] >> point % 64 & 1;
 }
 
-/* NULL if it has none. */
+/* Returns NULL if the edge has no record. */
 const EdgeRecord *coarse_find_record(const CoarseBrick *brick, int edge);
 
 size_t brick_size(int lod, const Brick *brick);
 
-/* A copy, or for NULL a brick with no edits. NULL when out of memory. */
+/* Returns a copy of the brick, or an unedited brick if given NULL. Returns NULL when out of
+ * memory. */
 FineBrick *fine_copy(const FineBrick *brick);
 
-/* Compression contexts, for one thread. All zeros is ready. */
+/* Compression contexts for one thread. A zeroed codec is ready to use. */
 typedef struct BrickCodec {
     struct ZSTD_CCtx_s *packer;
     struct ZSTD_DCtx_s *unpacker;
@@ -102,14 +105,15 @@ typedef struct BrickCodec {
 
 void codec_free(BrickCodec *codec);
 
-/* Appends the stored form. False when out of memory. */
+/* Appends the stored form: a checksum and a Zstandard frame. Returns false when out of memory. */
 bool brick_encode(BrickCodec *codec, BrickVersion version, const Brick *brick, Buffer *out);
 
-/* NULL if the bytes are not exactly those of that version. */
+/* Returns a brick that the caller owns, or NULL if the bytes are not exactly that version's. */
 Brick *brick_decode(BrickCodec *codec, StoredBrick stored, Error *error);
 
-/* Reads and decodes. A version that the store lacks is `expired`. */
+/* Reads and decodes a brick. The error is `expired` if the store lacks the version. */
 Brick *brick_load(BrickCodec *codec, Store *store, BrickVersion version, Error *error);
 
-/* Amends that error, for a brick of a revision that is still kept. */
-void brick_should_exist(const Store *store, Error *error);
+/* Replaces brick_load()'s `expired` error when the brick belongs to a revision that is still
+ * kept. */
+void brick_explain_missing(const Store *store, Error *error);

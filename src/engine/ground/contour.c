@@ -31,7 +31,7 @@ void place_crossings_plain(Samples *samples, Crossings *crossings)
             float at_a = a[step] - a[-step];
             gradient[axis] = at_a + (b[step] - b[-step] - at_a) * t;
         }
-        /* In a thin wall, the wider differences can point the wrong way, or nowhere. */
+        /* In a thin wall, the central difference can be zero or point the wrong way. */
         if (gradient[edge.axis] == 0 || (gradient[edge.axis] < 0) != (rise < 0))
             gradient[edge.axis] = rise + rise;
 

@@ -1,6 +1,6 @@
 /* Turns samples into what the core meshes: signs and crossings. A crossing lies where the values at
- * the ends of its edge interpolate to zero, and its normal is the gradient there.
- * These functions keep no state. Each needs a filled grid with its apron. */
+ * the ends of its edge interpolate to zero, and its normal is the gradient there. These functions
+ * keep no state, so any thread may call them. Each needs a filled grid with its apron. */
 #pragma once
 
 #include "core/simd.h"

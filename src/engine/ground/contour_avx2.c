@@ -53,7 +53,7 @@ static inline Triple load_along_x(const float *values, const int32_t at[8])
     };
 }
 
-/* Not a gather instruction: those are slow on many processors. */
+/* This avoids the gather instruction, which is slow on many processors. */
 static inline __m256 load_each(const float *values, const int32_t at[8])
 {
     __m256 lanes[8];

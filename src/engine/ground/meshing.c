@@ -26,7 +26,7 @@ void scratch_destroy(Scratch *scratch)
     free(scratch);
 }
 
-/* Fills the samples of a grid and its apron, unless it is known to hold no surface. */
+/* Fills the samples of a grid and its apron, unless the grid is known to hold no surface. */
 static Fill sample(Scratch *scratch, Ground ground, Grid grid, Overlay *overlay)
 {
     overlay_init(overlay, grid_grow(grid, APRON));

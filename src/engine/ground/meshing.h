@@ -1,18 +1,18 @@
-/* Meshes a chunk of the world: samples it, lays the edits over it, and runs the mesher or the
- * stitcher. */
+/* Meshes a chunk of the world: samples the field, lays the edits over it, and runs the mesher or
+ * the stitcher. Any thread may do this with a Scratch of its own. */
 #pragma once
 
 #include "core/stitcher.h"
 #include "engine/ground/overlay.h"
 
-/* All the scratch memory that one thread needs for that. */
+/* The working memory that one thread needs to mesh chunks and draft edits. */
 typedef struct Scratch {
     Samples *samples;
     Mesher *mesher;
     Stitcher *stitcher;
 } Scratch;
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 Scratch *scratch_create(Simd simd);
 void scratch_destroy(Scratch *scratch);
 
@@ -21,8 +21,8 @@ typedef struct PlacedBrick {
     const Brick *brick;
 } PlacedBrick;
 
-/* The world around a chunk, all borrowed. It has every brick that meets the grids to be sampled:
- * grid_of_chunk() or grid_of_face(), with their aprons. */
+/* The field and bricks around a chunk, all borrowed. It must include every brick that meets the
+ * grids to be sampled: grid_of_chunk() or grid_of_face(), with their aprons. */
 typedef struct Ground {
     const Field *field;
     const PlacedBrick *bricks;

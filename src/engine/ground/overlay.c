@@ -23,7 +23,7 @@ void overlay_add(Overlay *overlay, ChunkKey place, const Brick *brick)
     }
 }
 
-/* Sets `point` to its index in that brick. */
+/* Returns the brick that holds a grid point, if any, and sets `point` to the index within it. */
 static inline const Brick *brick_at(const Overlay *overlay, const uint8_t at[3], int *point)
 {
     const int32_t *origin = overlay->grid.origin;

@@ -1,5 +1,5 @@
-/* The bricks that one grid meets, and what they change in its samples and crossings.
- * An overlay borrows its bricks, and belongs to one thread. */
+/* An overlay gathers the bricks that one grid meets, and applies their edits to the grid's samples
+ * and crossings. It borrows its bricks, and belongs to one thread. */
 #pragma once
 
 #include "core/mesher.h"
@@ -17,22 +17,23 @@ typedef struct Overlay {
     const Brick *bricks[OVERLAY_SIDE][OVERLAY_SIDE][OVERLAY_SIDE]; /* NULL where unedited */
 } Overlay;
 
-/* With no bricks yet. */
+/* Starts an overlay with no bricks. */
 void overlay_init(Overlay *overlay, Grid grid);
 
-/* Ignores a brick that the grid does not meet. */
+/* Adds a brick, unless it is NULL or the grid does not meet it. */
 void overlay_add(Overlay *overlay, ChunkKey place, const Brick *brick);
 
-/* Applies the edits to the grid's samples, once the field has filled them. At level 0 that gives
- * their values. At a coarser level it gives only their signs, until the next call. */
+/* Applies the edits to the grid's samples, once the field has filled them. At level 0 the samples
+ * get their edited values. At a coarser level only their signs are right, and
+ * overlay_place_crossings() puts the field's values back. */
 void overlay_apply(const Overlay *overlay, Samples *samples);
 
-/* Completes the mesher's crossings, whose edges are listed. */
+/* Sets the step, normal and material of each edge that is listed in the mesher's crossings. */
 void overlay_place_crossings(const Overlay *overlay, const Field *field, Samples *samples,
                              Mesher *mesher);
 
-/* The material that edits gave a point of a level-0 grid, or NATURAL. */
+/* Returns the material that edits gave a point of a level-0 grid, or NATURAL. */
 uint8_t overlay_material(const Overlay *overlay, const uint8_t at[3]);
 
-/* Whether the edits decide where a crossed edge is crossed: see CoarseBrick. */
+/* Whether a crossed edge takes its crossing from edits instead of the field. See CoarseBrick. */
 bool overlay_decides(const Overlay *overlay, Edge edge);

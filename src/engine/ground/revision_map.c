@@ -1,5 +1,6 @@
-/* A copy-on-write B-tree in Morton order. That order keeps neighbours in one node, so a node's
- * bounding box is tight, and a search for a box descends only where it can find something. */
+/* The map is a copy-on-write B-tree in Morton order. That order keeps neighbours in one node, so a
+ * node's bounding box is tight, and a search for a box descends only where it can find
+ * something. */
 #include "engine/ground/revision_map.h"
 
 #include <stdatomic.h>
@@ -41,7 +42,7 @@ static inline bool precedes(const int32_t a[3], const int32_t b[3])
     return a[deciding] < b[deciding];
 }
 
-/* How many of the node's places are at or before this one. */
+/* Counts the node's places that are at or before `at`. */
 static int rank_of(const Node *node, const int32_t at[3])
 {
     int low = node->is_leaf ? 0 : 1;
@@ -123,7 +124,7 @@ static void copy_slots(Node *to, const Node *from, int first)
     memcpy(to->slots, from->slots + first, to->count * sizeof to->slots[0]);
 }
 
-/* Makes the node at `link` one that nothing else refers to. */
+/* Copies the node at `link` if it is shared, so that the caller may change it. */
 static bool own(Node **link, size_t *bytes)
 {
     Node *shared = *link;
@@ -173,7 +174,7 @@ static bool split_child(Node *parent, int rank, size_t *bytes)
     return true;
 }
 
-/* Leaves a root that is owned and has room. */
+/* Makes sure that the root is not shared and has room for another slot. */
 static bool prepare_root(RevisionMap *map, size_t *bytes)
 {
     Node *old = map->root;
@@ -194,7 +195,7 @@ bool revision_map_put(RevisionMap *map, const int32_t at[3], uint64_t revision, 
 {
     if (!prepare_root(map, bytes))
         return false;
-    /* A full node is split on the way down, so there is always room for what a child sends up. */
+    /* A full node is split on the way down, so a parent always has room for a new child. */
     for (Node *node = map->root;;) {
         node->bounds = extent_join(node->bounds, extent_at(at));
         int rank = rank_of(node, at);

@@ -31,7 +31,7 @@ void snapshot_release(const Snapshot *snapshot)
     free(owned);
 }
 
-/* `replaced` is 0 for a new place. */
+/* `replaced` is the revision of the brick that was at this place, or 0 if there was none. */
 static bool index_brick(Snapshot *snapshot, BrickVersion version, uint64_t replaced)
 {
     if (replaced > 0)
@@ -118,29 +118,29 @@ Fill snapshot_classify(const Snapshot *snapshot, int lod, Extent points)
                           (Box){vec3_scale(box.min, 1 << lod), vec3_scale(box.max, 1 << lod)});
 }
 
-typedef struct Loading {
+typedef struct Loader {
     Snapshot *snapshot;
     Buffer *obsolete;
     BrickVersion last;
     uint64_t places;
     bool out_of_memory, out_of_range;
-} Loading;
+} Loader;
 
 static bool load_version(void *context, BrickVersion version)
 {
-    Loading *loading = context;
-    loading->out_of_range = version.place.lod < 0 || version.place.lod > MAX_LOD ||
-                            version.revision == 0 || version.revision > loading->snapshot->revision;
-    if (loading->out_of_range)
+    Loader *loader = context;
+    loader->out_of_range = version.place.lod < 0 || version.place.lod > MAX_LOD ||
+                           version.revision == 0 || version.revision > loader->snapshot->revision;
+    if (loader->out_of_range)
         return false;
-    bool replaces = loading->last.revision > 0 &&
-                    memcmp(&loading->last.place, &version.place, sizeof version.place) == 0;
-    loading->out_of_memory =
-        (replaces && !BUFFER_PUSH(loading->obsolete, loading->last)) ||
-        !index_brick(loading->snapshot, version, replaces ? loading->last.revision : 0);
-    loading->last = version;
-    loading->places += !replaces;
-    return !loading->out_of_memory;
+    bool replaces = loader->last.revision > 0 &&
+                    memcmp(&loader->last.place, &version.place, sizeof version.place) == 0;
+    loader->out_of_memory =
+        (replaces && !BUFFER_PUSH(loader->obsolete, loader->last)) ||
+        !index_brick(loader->snapshot, version, replaces ? loader->last.revision : 0);
+    loader->last = version;
+    loader->places += !replaces;
+    return !loader->out_of_memory;
 }
 
 Snapshot *snapshot_load(const Field *field, Store *store, StoreHead *head, Buffer *obsolete,
@@ -148,18 +148,18 @@ Snapshot *snapshot_load(const Field *field, Store *store, StoreHead *head, Buffe
 {
     if (!store_pin(store, head, error))
         return NULL;
-    Loading loading = {.snapshot = snapshot_create(field, head->revision), .obsolete = obsolete};
-    loading.out_of_memory = !loading.snapshot;
-    bool ok = loading.out_of_memory || store_scan_index(store, load_version, &loading, error);
+    Loader loader = {.snapshot = snapshot_create(field, head->revision), .obsolete = obsolete};
+    loader.out_of_memory = !loader.snapshot;
+    bool ok = loader.out_of_memory || store_scan_index(store, load_version, &loader, error);
     store_unpin(store);
-    if (loading.out_of_memory) {
+    if (loader.out_of_memory) {
         ok = error_no_memory(error);
-    } else if (ok && (loading.out_of_range ||
-                      !head_agrees(head, loading.snapshot->index_digest, loading.places))) {
+    } else if (ok && (loader.out_of_range ||
+                      !head_agrees(head, loader.snapshot->index_digest, loader.places))) {
         ok = FAIL(error, ERROR_INTERNAL, "the store is damaged: bricks are missing or misplaced");
     }
     if (ok)
-        return loading.snapshot;
-    snapshot_release(loading.snapshot);
+        return loader.snapshot;
+    snapshot_release(loader.snapshot);
     return NULL;
 }

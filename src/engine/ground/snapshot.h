@@ -1,8 +1,8 @@
-/* The world at one revision: the field, and an index of the bricks that lie on it.
+/* A snapshot is the world at one revision: the field, and an index of the bricks that lie on it.
  *
- * A snapshot is changed only by the thread that made it, until that thread shares it. From then on
- * it is immutable and reference-counted, for any thread. It shares with its predecessor all that
- * its edit did not touch. It holds no samples: those are paged in by their versions. */
+ * Only the thread that made a snapshot changes it, until that thread shares it. From then on it is
+ * immutable and reference-counted, and any thread may use it. It shares with its predecessor all
+ * that its edit did not touch. It holds no samples: bricks are paged in by their versions. */
 #pragma once
 
 #include "engine/field/field.h"
@@ -14,13 +14,13 @@ typedef struct Snapshot {
     const Field *field; /* borrowed */
     uint64_t revision;
     uint64_t index_digest;
-    size_t bytes; /* of what it does not share with its predecessor */
+    size_t bytes; /* the memory that it does not share with its predecessor */
 
-    RevisionMap bricks[MAX_LOD + 1]; /* the revision that last wrote each */
+    RevisionMap bricks[MAX_LOD + 1]; /* the revision that last wrote each brick */
 
-    /* The revision that last changed what a chunk reads, apron and transition faces included.
-     * Meshes are cached by it, so they are never invalidated. Stamps start at 0 with the process.
-     */
+    /* A chunk's stamp is the revision that last changed what the chunk reads, including its apron
+     * and transition faces. Meshes are cached by stamp, so they never need invalidating. All stamps
+     * are 0 when the process starts. */
     RevisionMap stamps[MAX_LOD + 1];
 } Snapshot;
 
@@ -29,7 +29,7 @@ typedef struct Snapshot {
 Snapshot *snapshot_load(const Field *field, Store *store, StoreHead *head, Buffer *obsolete,
                         Error *error);
 
-/* The next revision, with the changes of a LogEntry. NULL when out of memory. */
+/* Returns the next revision, given the changes of its LogEntry, or NULL when out of memory. */
 Snapshot *snapshot_follow(const Snapshot *snapshot, Bytes changes);
 
 const Snapshot *snapshot_hold(const Snapshot *snapshot);
@@ -44,5 +44,5 @@ static inline uint64_t snapshot_stamp(const Snapshot *snapshot, ChunkKey chunk)
 
 bool snapshot_has_edits(const Snapshot *snapshot, int lod, Extent points);
 
-/* What fills these points of a level, by the index and the field's bounds alone. */
+/* Classifies these points of a level from the index and the field's bounds, without sampling. */
 Fill snapshot_classify(const Snapshot *snapshot, int lod, Extent points);

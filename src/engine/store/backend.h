@@ -1,4 +1,5 @@
-/* What each kind of store provides. store.h says what the calls mean. */
+/* The interface between store.c and its two backends, SQLite and PostgreSQL. It is private to this
+ * folder. store.h says what each call means, who owns what, and on which thread it runs. */
 #pragma once
 
 #include "engine/store/folder.h"
@@ -17,57 +18,59 @@ typedef struct StoreKind {
     bool (*find_edit)(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error);
     bool (*scan_log)(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error);
 
-    /* Only where it is shared. */
+    /* Only a backend that daemons can share sets these three. */
     int (*wake_descriptor)(Store *store);
     bool (*is_notified)(Store *store);
     bool (*has_diverged)(const Store *store);
 } StoreKind;
 
-/* The first member of each kind's own struct. */
+/* Each backend's own struct starts with a Store. */
 struct Store {
     const StoreKind *kind;
     DataFolder *folder;
-    const Definition *definition; /* borrowed; only where it is shared */
+    const Definition *definition; /* borrowed; set only in a shared store */
     bool owns_folder;
     bool
-        is_serving; /* it is a running daemon's: its errors go to clients, and it keeps a witness */
+        /* A running daemon uses this store, so errors go to clients, and the data folder records
+         * the last revision that was written. */
+        is_serving;
 };
 
-/* The latest one, with nothing left pinned. */
+/* Reads the latest revision, and leaves nothing pinned. */
 bool store_read_revision(Store *store, uint64_t *revision, Error *error);
 
 /* These borrow the folder and the settings, and return NULL on failure. */
 Store *sqlite_open(DataFolder *folder, const Definition *definition, Error *error);
 Store *postgres_open(DataFolder *folder, const StoreSettings *settings, Error *error);
 
-/* See store_inspect(). */
+/* These are each backend's part of store_inspect(). */
 bool sqlite_inspect(DataFolder *folder, const Definition *definition, StoredWorld *stored,
                     Error *error);
 bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error);
 
-/* A world can also be staged: made out of sight, filled by commits, and then put in the place of
- * the one that is there, which is kept under another name. */
+/* A restore or a copy stages its world: it builds the world where no daemon sees it, fills it by
+ * transactions, and then installs it. The world that it replaces is kept under another name. */
 
-/* In the folder's scratch file: an empty world, or a copy of a backup. */
+/* These stage an empty world, or a copy of a backup, in the folder's scratch file. */
 Store *sqlite_stage(DataFolder *folder, const Definition *definition, Error *error);
 Store *sqlite_stage_backup(DataFolder *folder, const char *backup, const Definition *definition,
                            Error *error);
 
-/* Requires that the staged store is closed. */
+/* Makes the scratch file the folder's store. The staged store must be closed first. */
 bool sqlite_install(DataFolder *folder, Error *error);
 
 /* Copies a SQLite store into the scratch file. */
 bool sqlite_copy_to_scratch(Store *store, atomic_bool *cancelled, Error *error);
 
-/* Of the store in the scratch file. */
+/* Reads the revision of the store in the scratch file. */
 bool sqlite_scratch_revision(DataFolder *folder, uint64_t *revision, Error *error);
 
 Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *error);
 bool postgres_install(Store *staged, Error *error);
 
-/* Refuses if another daemon has the world open, and keeps any from opening it. */
+/* Fails if another daemon has the world open. Otherwise it keeps all others from opening it. */
 bool postgres_exclude_others(Store *store, Error *error);
 
-/* Copies the log and the current bricks of one revision into a staged store, reads them back, and
- * compares. It gives up once `cancelled` is set; that may be NULL. */
+/* Copies the log and the current bricks of one revision into a staged store, and reads them back to
+ * verify the copy. It gives up once `cancelled` is set. `cancelled` may be NULL. */
 bool store_copy(Store *from, Store *to, atomic_bool *cancelled, CopyReport *report, Error *error);

@@ -1,4 +1,5 @@
-/* The checksums of stored rows. docs/storage.md defines them. Pure functions. */
+/* The checksums of stored bricks and log entries, which docs/storage.md defines. These functions
+ * keep no state, so any thread may call them. */
 #pragma once
 
 #include "engine/store/store.h"
@@ -9,17 +10,17 @@ enum {
 
 uint64_t brick_version_digest(BrickVersion version);
 
-/* Requires room for a seal. */
+/* The brick's bytes must be at least BRICK_CHECKSUM_SIZE long. */
 uint64_t brick_checksum(StoredBrick brick);
 
 bool brick_is_intact(StoredBrick brick);
 
-/* Files a brick's bytes under another revision. A seal that was broken stays broken. */
+/* Rewrites a stored brick's checksum for another revision. A wrong checksum stays wrong. */
 void brick_change_revision(uint8_t *bytes, size_t size, BrickVersion from, uint64_t revision);
 
-/* Of all but the entry's revision and its changes. */
+/* Hashes every field of the entry except its revision and its changes. */
 uint64_t entry_checksum(const LogEntry *entry, uint64_t seed);
 
-/* These set the error, and are false. */
+/* These set the error and return false. */
 bool entry_damaged(const LogEntry *entry, Error *error);
 bool entry_missing(Error *error);

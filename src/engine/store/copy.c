@@ -1,4 +1,5 @@
-/* Copies a world between any two stores, through the calls that a daemon uses. */
+/* Copies a world between any two stores, through the same calls that a daemon uses. The copy is
+ * then read back, and its counts and digests are compared with the original's. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -7,86 +8,87 @@
 
 #define TRANSACTION_BYTES (4 * MIB)
 
-/* What a store holds, summed in an order that does not matter. */
+/* Counts and digests of what a store holds. They are sums, so the order of a scan does not
+ * matter. */
 typedef struct Contents {
     uint64_t edits, bricks;
     uint64_t log_digest, index_digest, data_digest;
 } Contents;
 
-typedef struct Copying {
-    Store *to; /* NULL only to count */
+typedef struct Copier {
+    Store *to; /* NULL when the source is only being counted */
     atomic_bool *cancelled;
     Contents contents;
     Transaction transaction;
-    Buffer kept; /* of pointers: the bytes that the commit borrows */
+    Buffer kept; /* of pointers to the bytes that the transaction borrows */
     size_t kept_bytes;
     Error error;
-} Copying;
+} Copier;
 
-static Bytes keep(Copying *copying, Bytes bytes)
+static Bytes keep(Copier *copier, Bytes bytes)
 {
     void *copy = bytes.data ? malloc(bytes.size + 1) : NULL;
-    if (copy && BUFFER_PUSH(&copying->kept, copy)) {
-        copying->kept_bytes += bytes.size;
+    if (copy && BUFFER_PUSH(&copier->kept, copy)) {
+        copier->kept_bytes += bytes.size;
         return (Bytes){memcpy(copy, bytes.data, bytes.size), bytes.size};
     }
     free(copy);
     if (bytes.data)
-        error_no_memory(&copying->error);
+        error_no_memory(&copier->error);
     return (Bytes){0};
 }
 
-static bool flush(Copying *copying)
+static bool flush(Copier *copier)
 {
-    Transaction *transaction = &copying->transaction;
-    Error *error = &copying->error;
-    transaction->revision = copying->contents.edits;
-    transaction->index_digest = copying->contents.index_digest;
+    Transaction *transaction = &copier->transaction;
+    Error *error = &copier->error;
+    transaction->revision = copier->contents.edits;
+    transaction->index_digest = copier->contents.index_digest;
     transaction->new_places = BUFFER_COUNT(&transaction->bricks, StoredBrick);
     if (transaction->entries.failed || transaction->bricks.failed)
         error_no_memory(error);
-    if (copying->cancelled && atomic_load(copying->cancelled))
+    if (copier->cancelled && atomic_load(copier->cancelled))
         error_set(error, ERROR_CANCELLED, "the copy was cancelled");
-    if (error->code == ERROR_NONE && copying->to)
-        store_write(copying->to, transaction, error);
-    for (size_t i = 0; i < BUFFER_COUNT(&copying->kept, void *); i++)
-        free(BUFFER_ITEMS(&copying->kept, void *)[i]);
-    buffer_free(&copying->kept);
-    copying->kept_bytes = 0;
+    if (error->code == ERROR_NONE && copier->to)
+        store_write(copier->to, transaction, error);
+    for (size_t i = 0; i < BUFFER_COUNT(&copier->kept, void *); i++)
+        free(BUFFER_ITEMS(&copier->kept, void *)[i]);
+    buffer_free(&copier->kept);
+    copier->kept_bytes = 0;
     transaction_free(transaction);
     return error->code == ERROR_NONE;
 }
 
 static bool take_entry(void *context, const LogEntry *entry)
 {
-    Copying *copying = context;
-    if (entry->revision != ++copying->contents.edits)
-        return entry_missing(&copying->error);
-    copying->contents.log_digest += entry_checksum(entry, entry->revision);
+    Copier *copier = context;
+    if (entry->revision != ++copier->contents.edits)
+        return entry_missing(&copier->error);
+    copier->contents.log_digest += entry_checksum(entry, entry->revision);
     LogEntry copy = {entry->revision,
                      entry->time,
-                     keep(copying, entry->id),
-                     keep(copying, entry->tag),
-                     keep(copying, entry->brushes),
-                     keep(copying, entry->volumes),
-                     .written = keep(copying, entry->written)};
-    BUFFER_PUSH(&copying->transaction.entries, copy);
-    return copying->kept_bytes < TRANSACTION_BYTES || flush(copying);
+                     keep(copier, entry->id),
+                     keep(copier, entry->tag),
+                     keep(copier, entry->brushes),
+                     keep(copier, entry->volumes),
+                     .written = keep(copier, entry->written)};
+    BUFFER_PUSH(&copier->transaction.entries, copy);
+    return copier->kept_bytes < TRANSACTION_BYTES || flush(copier);
 }
 
 static bool take_brick(void *context, StoredBrick brick)
 {
-    Copying *copying = context;
+    Copier *copier = context;
     if (!brick_is_intact(brick)) {
-        return FAIL(&copying->error, ERROR_INTERNAL, "a brick of revision %" PRIu64 " is damaged",
+        return FAIL(&copier->error, ERROR_INTERNAL, "a brick of revision %" PRIu64 " is damaged",
                     brick.version.revision);
     }
-    copying->contents.bricks++;
-    copying->contents.index_digest += brick_version_digest(brick.version);
-    copying->contents.data_digest += brick_checksum(brick);
-    brick.bytes = keep(copying, brick.bytes);
-    BUFFER_PUSH(&copying->transaction.bricks, brick);
-    return copying->kept_bytes < TRANSACTION_BYTES || flush(copying);
+    copier->contents.bricks++;
+    copier->contents.index_digest += brick_version_digest(brick.version);
+    copier->contents.data_digest += brick_checksum(brick);
+    brick.bytes = keep(copier, brick.bytes);
+    BUFFER_PUSH(&copier->transaction.bricks, brick);
+    return copier->kept_bytes < TRANSACTION_BYTES || flush(copier);
 }
 
 static bool is_whole(const Contents *contents, const StoreHead *head)
@@ -95,27 +97,27 @@ static bool is_whole(const Contents *contents, const StoreHead *head)
            head_agrees(head, contents->index_digest, contents->bricks);
 }
 
-static bool read_all(Store *from, Copying *copying, StoreHead *head, Error *error)
+static bool read_all(Store *from, Copier *copier, StoreHead *head, Error *error)
 {
     if (!store_pin(from, head, error))
         return false;
-    memcpy(copying->transaction.material_used, head->material_used, sizeof head->material_used);
+    memcpy(copier->transaction.material_used, head->material_used, sizeof head->material_used);
     Error cause = {0};
-    if (!store_scan_log(from, 0, take_entry, copying, &cause) ||
-        (!copying->error.code && !store_scan_bricks(from, take_brick, copying, &cause)))
-        copying->error = cause;
+    if (!store_scan_log(from, 0, take_entry, copier, &cause) ||
+        (!copier->error.code && !store_scan_bricks(from, take_brick, copier, &cause)))
+        copier->error = cause;
     store_unpin(from);
-    if (!flush(copying))
-        *error = copying->error;
-    return !copying->error.code &&
-           (is_whole(&copying->contents, head) ||
+    if (!flush(copier))
+        *error = copier->error;
+    return !copier->error.code &&
+           (is_whole(&copier->contents, head) ||
             FAIL(error, ERROR_INTERNAL, "the store is damaged: edits or bricks are missing"));
 }
 
 bool store_copy(Store *from, Store *to, atomic_bool *cancelled, CopyReport *report, Error *error)
 {
-    Copying original = {.to = to, .cancelled = cancelled};
-    Copying copy = {.cancelled = cancelled};
+    Copier original = {.to = to, .cancelled = cancelled};
+    Copier copy = {.cancelled = cancelled};
     StoreHead heads[2];
     if (!read_all(from, &original, &heads[0], error) || !read_all(to, &copy, &heads[1], error))
         return false;

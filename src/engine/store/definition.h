@@ -1,4 +1,6 @@
-/* What defines a world, and so what its edits lie on. Used at start, by one thread. */
+/* A world's definition: the settings and materials that decide its unedited ground. A store keeps
+ * the definition, because edits make sense only on the ground that they were made on. The caller
+ * owns a Definition, and one thread uses it at start-up. */
 #pragma once
 
 #include "base/buffer.h"
@@ -11,37 +13,39 @@ typedef struct Setting {
 } Setting;
 
 typedef struct Definition {
-    Buffer settings; /* of Setting, the most telling first; check `failed` */
+    Buffer settings; /* of Setting, the most significant first; check `failed` after adding */
     Materials materials;
-    bool material_used[MATERIAL_COUNT]; /* by an edit; known only to a store */
+    bool material_used[MATERIAL_COUNT]; /* whether an edit uses each; only a store knows this */
 } Definition;
 
 void definition_add(Definition *definition, const char *section, const char *key,
                     const char *value);
 
-/* Writes numbers so that equal ones give equal text. */
+/* Adds a setting whose value is a list of numbers. Equal numbers always give equal text. */
 void definition_add_numbers(Definition *definition, const char *section, const char *key,
                             const double *numbers, int count);
 
-/* Files the settings from `first` on under a shape's number instead of its name. */
+/* Keys the settings from index `first` on by a shape's number, so that the shape can be renamed. */
 void definition_number_shape(Definition *definition, size_t first, size_t number);
 
 size_t definition_size(const Definition *definition);
 
-/* An error names the first setting that differs. */
+/* Checks that two definitions give the same ground. The error names the first setting that
+ * differs. */
 bool definition_same_ground(const Definition *stored, const Definition *wanted, Error *error);
 
-/* The ground must be the same. Materials may be added, and unused ones removed, but no stored id
- * may change its meaning. */
+/* Checks that stored edits keep their meaning under `wanted`. The ground must be the same.
+ * Materials may be added, and unused ones removed, but no stored id may change its meaning. */
 bool definition_keeps_edits(const Definition *stored, const Definition *wanted, Error *error);
 
-/* For daemons that run side by side: each must be able to name what the others place. */
+/* Checks that the materials are identical. Daemons that share a world need this, because each must
+ * be able to name what the others place. */
 bool definition_same_materials(const Definition *stored, const Definition *wanted, Error *error);
 
-/* Adds advice to the error of one of those three, and is false. */
+/* Appends advice to the error from one of the three checks above, and returns false. */
 bool definition_refuse(const char *way_out, Error *error);
 
-/* From a list of ids with commas between, or NULL. */
+/* Sets `used` from a comma-separated list of material ids. A NULL list is empty. */
 void materials_read_used(const char *list, bool used[MATERIAL_COUNT]);
 
 void definition_free(Definition *definition);

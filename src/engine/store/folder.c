@@ -20,7 +20,7 @@ enum {
     LANDMARK_SIZE = EPOCH_SIZE + 2 * ACKNOWLEDGED_SIZE,
 };
 
-/* SQLite's files for one database. */
+/* SQLite keeps one database in files with these suffixes. */
 static const char *const suffixes[] = {"-wal", "-shm", "-journal", ""};
 
 typedef struct FilePath {
@@ -49,8 +49,8 @@ static bool take_lock(DataFolder *folder, Error *error)
 
 static bool find_paths(DataFolder *folder, const char *path, Error *error)
 {
-    /* Absolute, so that SQLite cannot take it for a URI. In one that is missing, it opens nothing.
-     */
+    /* The path is made absolute so that SQLite cannot take it for a URI. A missing folder keeps the
+     * path as given, since SQLite opens nothing there. */
     folder->path = realpath(path, NULL);
     if (!folder->path && errno == ENOENT)
         folder->path = strdup(path);

@@ -1,8 +1,9 @@
-/* The data folder: its files, and the lock that keeps a second daemon out.
+/* The data folder: its files, and the lock that keeps a second daemon out. Whoever opens a
+ * DataFolder owns it, and stores borrow it. Any thread may read its paths.
  *
- * The lock file also holds the last revision that was acknowledged. SQLite takes a lost or damaged
- * write-ahead log for a crash and quietly opens an older world; this witness tells the two apart.
- * It is never synced, so it can only lag. The paths may be read by any thread. */
+ * The lock file also records the last revision that was acknowledged. SQLite treats a lost or
+ * damaged write-ahead log as a crash and quietly opens an older world, and this record exposes the
+ * loss. The record is never synced, so it may lag the store but is never ahead of it. */
 #pragma once
 
 #include <stdint.h>
@@ -12,15 +13,16 @@
 typedef struct DataFolder {
     char *path;
     char *store;
-    char *scratch; /* a store that is being made or copied */
+    char *scratch; /* the path of a store that is being made or copied */
     int lock;
-    int landmark; /* open once it has been written, by the one thread that does */
+    /* The landmark file's descriptor, or -1 before the first write. One thread writes the file. */
+    int landmark;
 } DataFolder;
 
-/* NULL on failure. */
+/* Makes the folder if it is missing, and locks it. Returns NULL on failure. */
 DataFolder *folder_open(const char *path, Error *error);
 
-/* Likewise, but it takes no lock and makes nothing. The folder need not exist. */
+/* Like folder_open(), but takes no lock and makes nothing. The folder need not exist. */
 DataFolder *folder_open_to_read(const char *path, Error *error);
 
 void folder_close(DataFolder *folder);
@@ -32,8 +34,9 @@ uint64_t folder_last_acknowledged(const DataFolder *folder);
 bool folder_check_acknowledged(const DataFolder *folder, uint64_t acknowledged, uint64_t revision,
                                Error *error);
 
-/* Names one history of a world in PostgreSQL, by an edit in it. The folder keeps the last that its
- * daemon knew, unsynced, so that a start can tell if the database has gone back. */
+/* A landmark is the latest edit that a daemon knows of in a PostgreSQL world. It identifies one
+ * history of that world. The folder keeps it, unsynced, so that the next start can tell whether the
+ * database has lost edits. */
 typedef struct Landmark {
     char epoch[EPOCH_SIZE];
     uint64_t revision, checksum;
@@ -45,5 +48,5 @@ void folder_forget_landmark(const DataFolder *folder);
 
 void folder_clear_scratch(const DataFolder *folder);
 
-/* Renames the store, if there is one, so that nothing is overwritten. */
+/* Renames the folder's store, if there is one, so that a new store overwrites nothing. */
 bool folder_set_store_aside(const DataFolder *folder, Error *error);

@@ -12,7 +12,8 @@ bool store_read_revision(Store *store, uint64_t *revision, Error *error)
     return true;
 }
 
-/* After [store] is added to a config or taken out, the world would seem to have lost its edits. */
+/* Refuses a start at which the world would seem to have lost its edits, because [store] was added
+ * to the config or taken out of it. */
 static bool check_nothing_left_behind(const DataFolder *folder, bool is_shared, uint64_t revision,
                                       Error *error)
 {

@@ -1,9 +1,12 @@
-/* Where a world's edits are kept. docs/storage.md gives the format.
+/* The store keeps a world's edit log and bricks on disk. docs/storage.md gives the format.
  *
- * It is SQLite in the data folder, or PostgreSQL, which other daemons may share.
- * A Store is one connection, for one thread at a time, and never the loop's. The one that
- * store_open() gives may write; readers opened from it never wait for it. A failure is
- * `unavailable` if it may pass, and `internal` if the data is damaged. */
+ * The backend is SQLite in the data folder, or PostgreSQL, which other daemons may share. A Store
+ * is one connection. Whoever opens it owns it, and one thread at a time uses it. That is never the
+ * event loop's thread, because calls block. store_open() gives the writer. Readers are opened from
+ * the writer, and never wait for it.
+ *
+ * An error is `unavailable` if the failure may be temporary, and `internal` if the data is
+ * damaged. */
 #pragma once
 
 #include <stdatomic.h>
@@ -17,12 +20,12 @@ typedef struct Store Store;
 
 enum {
     EPOCH_SIZE = 33,
-    STORE_WAIT_MS = 10000, /* for a database that is down, or silent */
-    LOG_PAGE = 256,        /* a scan of the log that stops short of this many wastes some work */
+    STORE_WAIT_MS = 10000, /* the longest wait for a database that is down or silent */
+    LOG_PAGE = 256,        /* entries that a scan of the log fetches at once */
 };
 
 typedef struct Bytes {
-    const void *data; /* NULL for none */
+    const void *data; /* NULL if the value is absent */
     size_t size;
 } Bytes;
 
@@ -40,7 +43,7 @@ typedef struct StoredBrick {
 /* What an edit did to one brick. */
 typedef struct BrickChange {
     ChunkKey place;
-    Extent changed; /* points, and first points of edges */
+    Extent changed; /* the changed points, and the first points of changed edges */
 } BrickChange;
 
 /* An entry of the edit log. It borrows all that it points to. */
@@ -51,7 +54,7 @@ typedef struct LogEntry {
     Bytes brushes; /* MessagePack */
     Bytes volumes; /* MessagePack: the pairs `removed` and `added`, without a map's header */
     Bytes written; /* an Extent of level-0 samples for each brush that wrote any; not aligned */
-    Bytes changes; /* of BrickChange, likewise. Only a shared store keeps them, for its followers */
+    Bytes changes; /* of BrickChange; not aligned. Only a shared store keeps them, for followers */
 } LogEntry;
 
 typedef struct StoreHead {
@@ -59,10 +62,11 @@ typedef struct StoreHead {
     uint64_t revision;
     bool material_used[MATERIAL_COUNT];
 
-    /* One of these shows whether any current brick is missing. */
+    /* A backend keeps one of two checks, either of which reveals that a current brick is
+     * missing. */
     bool has_digest;
-    uint64_t index_digest; /* the sum of their brick_version_digest() */
-    uint64_t places;       /* their number */
+    uint64_t index_digest; /* the sum of brick_version_digest() over the current bricks */
+    uint64_t places;       /* the number of current bricks, if there is no digest */
 } StoreHead;
 
 static inline bool head_agrees(const StoreHead *head, uint64_t index_digest, uint64_t places)
@@ -70,70 +74,74 @@ static inline bool head_agrees(const StoreHead *head, uint64_t index_digest, uin
     return head->has_digest ? index_digest == head->index_digest : places == head->places;
 }
 
-/* Applied whole or not at all. Free its buffers with transaction_free(). */
+/* A transaction is applied whole or not at all. Free its buffers with transaction_free(). */
 typedef struct Transaction {
-    uint64_t revision, index_digest; /* with its entries */
+    uint64_t revision, index_digest; /* the head's values once the entries are applied */
     Buffer entries;                  /* of LogEntry */
     Buffer bricks;                   /* of StoredBrick */
-    uint64_t new_places;             /* where there was no brick */
+    uint64_t new_places;             /* how many of the bricks are the first at their place */
     Buffer obsolete;                 /* of BrickVersion, to delete */
     bool material_used[MATERIAL_COUNT];
 
-    /* For a shared store. */
-    Buffer reads;       /* of ChunkKey: the places of all that it read or wrote */
-    bool is_retry;      /* after a conflict */
-    int64_t claim_time; /* how long others must leave those alone, after a conflict */
-    int64_t deadline;   /* for waiting on others' claims */
-    uint64_t shift;     /* set to how much later than planned its revisions came */
+    /* Only a shared store uses the rest. */
+    Buffer reads;       /* of ChunkKey: every brick that the edits read or wrote */
+    bool is_retry;      /* an earlier attempt met a conflict */
+    int64_t claim_time; /* on a conflict, how long other daemons must leave `reads` alone */
+    int64_t deadline;   /* when to stop waiting for other daemons' claims */
+    uint64_t shift;     /* output: how many edits of other daemons came before these */
 } Transaction;
 
 void transaction_free(Transaction *transaction);
 
-/* All borrowed, for as long as the store is open. */
+/* The store borrows everything here for as long as it is open. */
 typedef struct StoreSettings {
     const char *folder;
     const char *postgres; /* a connection string, or NULL for SQLite */
-    const char *world;    /* its name there */
+    const char *world;    /* the world's name in PostgreSQL */
     const Definition *definition;
 } StoreSettings;
 
-/* Whether this build can use the connection string. The error never quotes it. */
+/* Checks that this build can use the connection string. The error never quotes the string. */
 bool store_check_postgres(const char *address, Error *error);
 
-/* Takes the folder for this process, and makes the world if there is none. A world with edits, or
- * with other daemons, must match the definition; another takes it on. NULL on failure. */
+/* Locks the data folder and opens the writer, making the world if there is none. A world that has
+ * edits, or that other daemons have open, must match the definition. Any other world adopts the
+ * definition. Returns NULL on failure. */
 Store *store_open(const StoreSettings *settings, Error *error);
 Store *store_open_reader(Store *writer, Error *error);
 
 typedef struct StoredWorld {
-    uint64_t revision;         /* 0 if it has no edits, or there is none */
-    bool needs_others_stopped; /* it is shared, and would take on another definition */
+    uint64_t revision;         /* 0 if the world has no edits or does not exist */
+    bool needs_others_stopped; /* the world is shared, and its definition would change */
 } StoredWorld;
 
 /* Fails where store_open() would refuse the world, but takes no lock and changes nothing, so a
- * daemon may be running. `unavailable` means that it could not look. */
+ * daemon may be running. The error `unavailable` means that the store could not be read. */
 bool store_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error);
 
-/* Readers first. Accepts NULL. */
+/* Close the readers before their writer. Accepts NULL. */
 void store_close(Store *store);
 
-/* From one to the other, all reads see the revision of `head`. */
+/* Between store_pin() and store_unpin(), all reads see the revision in `head`. */
 bool store_pin(Store *store, StoreHead *head, Error *error);
 void store_unpin(Store *store);
 
-/* True once it is durable: on disk, and on any synchronous standby. On failure it is not applied,
- * unless the error is in_doubt. A `conflict` means that another daemon has used one of its ids, or
- * written what it read. */
+/* Returns true once the transaction is durable: on disk, and on any synchronous standby. On failure
+ * it was not applied, unless the error is `in_doubt`. A `conflict` means that another daemon has
+ * used one of its edit ids, or has written a brick that it read. */
 bool store_write(Store *store, Transaction *transaction, Error *error);
 
 /* Whether other daemons may add revisions. If so, the writer learns of them by scanning the log. */
 bool store_is_shared(const Store *store);
 
-/* A descriptor to wait on until the next call, or −1; and whether a scan may then find more. */
+/* The descriptor becomes readable when another daemon may have added revisions. It is -1 if there
+ * is none, and is valid until the next call on the store. store_is_notified() then says whether a
+ * scan of the log may find more. */
 int store_wake_descriptor(Store *store);
 bool store_is_notified(Store *store);
 
-/* Any thread: the database has lost edits that this daemon knows, so every call fails. */
+/* Whether the database has lost edits that this daemon knows, so that every call fails. Any thread
+ * may ask. */
 bool store_has_diverged(const Store *store);
 
 /* A visitor borrows its argument and must not use the store. It returns false to end the scan,
@@ -142,22 +150,22 @@ typedef bool VersionVisitor(void *context, BrickVersion version);
 typedef bool BrickVisitor(void *context, StoredBrick brick);
 typedef bool LogVisitor(void *context, const LogEntry *entry);
 
-/* Every version kept, with those of one place together and oldest first. Reads no samples. */
+/* Visits every stored version, grouped by place and oldest first. It reads no brick's data. */
 bool store_scan_index(Store *store, VersionVisitor *visit, void *context, Error *error);
 
-/* The latest version at each place, in any order. */
+/* Visits the latest version at each place, in any order. */
 bool store_scan_bricks(Store *store, BrickVisitor *visit, void *context, Error *error);
 
-/* These visit nothing if there is no such thing. The writer visits only edits that are durable. */
+/* These visit nothing if the brick or edit does not exist. The writer visits only durable edits. */
 bool store_read_brick(Store *store, BrickVersion version, BrickVisitor *visit, void *context,
                       Error *error);
 bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error);
 
-/* The entries after a revision, in order. */
+/* Visits the entries after a revision, in order. */
 bool store_scan_log(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error);
 
 typedef struct Backup {
-    int fd; /* of a file with no name, which the caller closes */
+    int fd; /* an unlinked file, which the caller closes */
     uint64_t size;
     uint64_t revision;
 } Backup;
@@ -167,8 +175,8 @@ bool store_back_up(Store *store, atomic_bool *cancelled, Backup *backup, Error *
 
 typedef bool StoreCheck(Store *store, Error *error);
 
-/* Makes a backup the world, with a new epoch, if it matches the definition and passes the check.
- * The world that was there is kept under another name. No daemon may have it open. */
+/* Replaces the world with a backup, under a new epoch, if the backup matches the definition and
+ * passes the check. The replaced world is kept under another name. No daemon may have it open. */
 bool store_restore(const StoreSettings *settings, const char *backup, StoreCheck *check,
                    Error *error);
 
@@ -176,7 +184,8 @@ typedef struct CopyReport {
     uint64_t edits, bricks;
 } CopyReport;
 
-/* Likewise, from the folder's SQLite store to PostgreSQL, or back. */
+/* Copies the world from the folder's SQLite store to PostgreSQL, or back, and replaces the
+ * destination's world as store_restore() does. */
 bool store_move(const StoreSettings *settings, bool to_postgres, CopyReport *report, Error *error);
 
 static inline size_t entry_extent_count(const LogEntry *entry)

@@ -1,4 +1,5 @@
-/* Takes the place of this folder in a build without libpq, where no config gets past the check. */
+/* Replaces this folder's other files in a build without libpq. store_check_postgres() then refuses
+ * every config that names a database. */
 #include "engine/store/backend.h"
 
 bool store_check_postgres(const char *address, Error *error)

@@ -1,11 +1,12 @@
-/* Commits to a PostgreSQL store. terraind.append(), in schema.sql, is the other half. */
+/* Writes transactions to a PostgreSQL store, with optimistic concurrency. terraind.append(), in
+ * schema.sql, checks for conflicts and assigns the revisions. */
 #include "engine/store/checksum.h"
 #include "engine/store/postgres/postgres.h"
 
 #define CLAIM_POLL (10 * MILLISECOND)
 
 enum {
-    MUST_REWORK = -1,
+    MUST_REDRAFT = -1,
     MUST_WAIT = -2,
 };
 
@@ -21,10 +22,10 @@ static Bytes not_null(Bytes bytes)
 
 static bool delete_bricks(Postgres *store, const Buffer *obsolete, Error *error)
 {
-    /* Daemons that started together have the same ones to delete. */
+    /* Daemons that started together try to delete the same rows, so locked rows are skipped. */
     PgStatement statement = pg_session_statement(
         store,
-        "DELETE FROM terraind.bricks WHERE " INSIST " AND ctid = ANY (ARRAY("
+        "DELETE FROM terraind.bricks WHERE " CHECK_HISTORY " AND ctid = ANY (ARRAY("
         "    SELECT found.ctid FROM unnest($6::bytea[], $7::bigint[]) AS old(at, number), LATERAL ("
         "        SELECT ctid FROM terraind.bricks WHERE world = $1 AND place = at"
         "        AND revision = number FOR UPDATE SKIP LOCKED) AS found))");
@@ -106,7 +107,7 @@ static PgStatement statement_for(Postgres *store, const Transaction *transaction
 }
 
 typedef struct Answer {
-    int64_t head; /* the revision that the edits follow, MUST_REWORK or MUST_WAIT */
+    int64_t head; /* the revision that the edits follow, or MUST_REDRAFT or MUST_WAIT */
     bool has_standby;
 } Answer;
 
@@ -127,7 +128,7 @@ static bool append(Postgres *store, const Transaction *transaction, Answer *answ
         }
         if (answer->head != MUST_WAIT || clock_now() > transaction->deadline)
             return true;
-        /* The claim's holder notifies as it commits. */
+        /* The daemon that holds the claim sends a notification when its edits are written. */
         pg_link_pause(&store->link, CLAIM_POLL);
     }
 }
@@ -142,7 +143,7 @@ bool postgres_write(Store *base, Transaction *transaction, Error *error)
         return true;
     if (!append(store, transaction, &answer, error))
         return false;
-    if (answer.head == MUST_REWORK || answer.head == MUST_WAIT)
+    if (answer.head == MUST_REDRAFT || answer.head == MUST_WAIT)
         return FAIL(error, ERROR_CONFLICT, "other daemons keep changing the same ground");
 
     transaction->shift = (uint64_t)answer.head - base_of(transaction);

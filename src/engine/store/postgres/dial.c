@@ -16,7 +16,7 @@ struct Dial {
 
 static void *connect_to_any_host(void *argument)
 {
-    /* The connection string overrides what stands before it, and not what stands after. */
+    /* libpq lets the connection string ("dbname") override earlier keys, but not later ones. */
     static const char *const keys[] = {"connect_timeout",           "target_session_attrs",
                                        "fallback_application_name", "dbname",
                                        "client_encoding",           NULL};

@@ -1,8 +1,9 @@
-/* An attempt to connect to PostgreSQL, on a thread of its own.
+/* A dial is one attempt to connect to PostgreSQL, which runs on a thread of its own.
  *
- * libpq limits the time for each address that it tries, but not for all of them, nor for looking up
- * names. So a caller waits only as long as it can, and the attempt goes on to the later hosts for
- * the sake of the next call. An attempt is used by one thread at a time. */
+ * libpq limits the time for each address that it tries, but not the total, nor the time to look up
+ * names. So a caller waits only as long as it can afford to, and the attempt goes on to the
+ * remaining hosts for the sake of the next call. The caller owns the Dial until it calls
+ * dial_finish() or dial_abandon(), and uses it from one thread at a time. */
 #pragma once
 
 #include <libpq-fe.h>
@@ -11,10 +12,10 @@
 
 typedef struct Dial Dial;
 
-/* Copies the connection string. NULL when out of memory or threads. */
+/* Starts an attempt, with a copy of the address. Returns NULL when out of memory or threads. */
 Dial *dial_start(const char *address);
 
-/* Whether the attempt has ended, waiting that long at most. */
+/* Waits at most `time` for the attempt to end, and returns whether it has. */
 bool dial_wait(Dial *dial, int64_t time);
 
 /* Frees an attempt that has ended. The caller owns the connection, which may have failed. */

@@ -1,13 +1,14 @@
-/* Finds out that a revision is as durable as the database promises, before anyone hears of it.
+/* Establishes that a revision is as durable as the database promises, before any client hears of
+ * it.
  *
- * With a synchronous standby, a commit is written locally and then waits for the standby. If that
- * wait is cut short, by a timeout, a cancel or a restart, the edit can be read although a failover
- * would lose it. So reading an edit proves nothing. What proves it is a commit that ends normally,
- * its own or any later one, since the standby receives the log in order. The daemon that gets such
- * a proof announces it, which spares the others a commit each. */
+ * With a synchronous standby, a transaction is written locally and then waits for the standby. If a
+ * timeout, a cancel or a restart cuts that wait short, the edit can be read although a failover
+ * would lose it. So reading an edit proves nothing. The proof is a COMMIT that ends normally,
+ * either the edit's own or any later one, since the standby receives the log in order. The daemon
+ * that gets such a proof announces it, which spares each of the others a transaction. */
 #include "engine/store/postgres/postgres.h"
 
-/* An announcement follows its commit by one round trip, and perhaps by another daemon's sync. */
+/* An announcement follows its COMMIT by one round trip, and perhaps by another daemon's sync. */
 #define ANNOUNCEMENT_WAIT (100 * MILLISECOND)
 
 bool durability_is_known(const Postgres *store, uint64_t revision)
@@ -21,18 +22,18 @@ void durability_announce(Postgres *store, uint64_t revision)
                                  "SELECT pg_notify('terraind_' || $1::bigint, $2::bigint::text)"};
     statement_number(&statement, store->shared->world);
     statement_number(&statement, (int64_t)revision);
-    /* If this fails, the others prove it for themselves. */
+    /* If the notification fails, the other daemons prove durability for themselves. */
     pg_session_run(store, &statement, NULL, NULL, &(Error){0});
 }
 
-/* Commits a write that changes nothing. All that it could see is then durable. */
+/* Writes a transaction that changes nothing. Every edit that it could see is then durable. */
 static bool prove_head(Postgres *store, Error *error)
 {
     int64_t head = 0;
     PgStatement statement = pg_session_statement(
-        store,
-        "UPDATE terraind.worlds SET epoch = epoch FROM " COMMIT_DURABLY " WHERE id = $1 AND " INSIST
-        " RETURNING (SELECT revision FROM terraind.heads WHERE world = $1)");
+        store, "UPDATE terraind.worlds SET epoch = epoch FROM " COMMIT_DURABLY
+               " WHERE id = $1 AND " CHECK_HISTORY
+               " RETURNING (SELECT revision FROM terraind.heads WHERE world = $1)");
     if (!pg_session_run(store, &statement, take_number, &head, error)) {
         return FAIL(error, ERROR_UNAVAILABLE,
                     "the database has not confirmed that its standby has the latest edits");

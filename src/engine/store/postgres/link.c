@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The server takes a while over a large statement, and says nothing meanwhile. */
-#define PATIENCE_A_BYTE (SECOND / (int64_t)MIB)
+/* The timeout grows with a statement's size, since the server is silent while it reads one. */
+#define TIMEOUT_PER_BYTE (SECOND / (int64_t)MIB)
 
 static const char *option_of(const PQconninfoOption *options, const char *keyword)
 {
@@ -20,8 +20,9 @@ static const char *option_of(const PQconninfoOption *options, const char *keywor
 
 bool store_check_postgres(const char *address, Error *error)
 {
-    /* libpq's own messages quote the string. And in a URI, a password that is not escaped turns
-     * into a host, a port or a database, which later messages would name. */
+    /* libpq's own messages would quote the string, so they are not passed on. In a URI, an
+     * unescaped password is parsed as a host, a port or a database, which later messages would
+     * name. */
     PQconninfoOption *options = PQconninfoParse(address, NULL);
     const char *port = option_of(options, "port");
     const char *host = option_of(options, "host");
@@ -73,8 +74,9 @@ static bool give_up(PgLink *link, const char *cause)
     return false;
 }
 
-/* A commit whose wait for the standby is cancelled reports success, with only a warning. Its text
- * may be translated and it has no SQLSTATE of its own, so it is known by where it comes from. */
+/* A COMMIT whose wait for the standby is cancelled reports success, with only a warning. The
+ * warning may be translated and has no SQLSTATE of its own, so it is recognised by the server
+ * function that raised it. */
 static void take_notice(void *context, const PGresult *notice)
 {
     PgLink *link = context;
@@ -96,7 +98,7 @@ bool pg_link_connect(PgLink *link, int64_t time)
 {
     pg_link_close(link);
     link->was_sent = false;
-    /* An attempt that has failed since the last call says nothing of the present. */
+    /* An attempt that has failed since the last call is stale, so a new one is started below. */
     if (link->dial && dial_wait(link->dial, 0))
         finish_dialling(link);
     if (pg_link_is_up(link))
@@ -142,12 +144,12 @@ void pg_link_pause(PgLink *link, int64_t time)
         await_socket(link, POLLIN, time);
 }
 
-static bool await_result(PgLink *link, int64_t patience)
+static bool await_result(PgLink *link, int64_t timeout)
 {
     for (int unsent; (unsent = PQflush(link->connection)) >= 0;) {
         if (!PQisBusy(link->connection))
             return true;
-        if (!await_socket(link, unsent ? POLLIN | POLLOUT : POLLIN, patience))
+        if (!await_socket(link, unsent ? POLLIN | POLLOUT : POLLIN, timeout))
             return give_up(link, "it did not answer in time");
         if (!PQconsumeInput(link->connection))
             break;
@@ -155,7 +157,7 @@ static bool await_result(PgLink *link, int64_t patience)
     return give_up(link, NULL);
 }
 
-/* An error that ends the session says nothing of how far the statement got. */
+/* An error that ends the session leaves it unknown whether the statement took effect. */
 static bool note_refusal(PgLink *link, const PGresult *result)
 {
     const char *severity = PQresultErrorField(result, PG_DIAG_SEVERITY_NONLOCALIZED);
@@ -168,11 +170,11 @@ static bool note_refusal(PgLink *link, const PGresult *result)
     return false;
 }
 
-/* Reads to the end, since a commit can yet fail after the last row. */
-static bool take_results(PgLink *link, int64_t patience, RowVisitor *visit, void *context)
+/* Reads every result, since the transaction can still fail after the last row. */
+static bool take_results(PgLink *link, int64_t timeout, RowVisitor *visit, void *context)
 {
     bool ok = true;
-    while (link->connection && await_result(link, patience)) {
+    while (link->connection && await_result(link, timeout)) {
         PGresult *result = PQgetResult(link->connection);
         if (!result && link->skipped_standby)
             return give_up(link, "a commit's wait for the synchronous standby was cancelled");
@@ -199,7 +201,7 @@ static bool prepare(PgLink *link, const char *text, char name[static 16])
         return true;
     if (!PQsendPrepare(link->connection, name, text, 0, NULL))
         return give_up(link, NULL);
-    bool ok = take_results(link, link->patience, NULL, NULL);
+    bool ok = take_results(link, link->timeout, NULL, NULL);
     link->prepared[slot] = ok ? text : NULL;
     return ok;
 }
@@ -209,7 +211,7 @@ bool pg_link_run(PgLink *link, const PgStatement *statement, RowVisitor *visit, 
     const char *values[MAX_PARAMETERS];
     int sizes[MAX_PARAMETERS];
     int binary[MAX_PARAMETERS];
-    int64_t patience = link->patience;
+    int64_t timeout = link->timeout;
     link->was_sent = false;
     for (int i = 0; i < statement->count; i++) {
         if (statement->values[i].failed)
@@ -217,7 +219,7 @@ bool pg_link_run(PgLink *link, const PgStatement *statement, RowVisitor *visit, 
         values[i] = (const char *)statement->values[i].data;
         sizes[i] = (int)statement->values[i].size;
         binary[i] = true;
-        patience += sizes[i] * PATIENCE_A_BYTE;
+        timeout += sizes[i] * TIMEOUT_PER_BYTE;
     }
     char name[16];
     if (!link->connection || !prepare(link, statement->text, name))
@@ -226,11 +228,11 @@ bool pg_link_run(PgLink *link, const PgStatement *statement, RowVisitor *visit, 
     if (!PQsendQueryPrepared(link->connection, name, statement->count, values, sizes, binary, true))
         return give_up(link, NULL);
     PQsetSingleRowMode(link->connection);
-    return take_results(link, patience, visit, context);
+    return take_results(link, timeout, visit, context);
 }
 
 bool pg_link_run_script(PgLink *link, const char *script)
 {
     return link->connection && (PQsendQuery(link->connection, script) || give_up(link, NULL)) &&
-           take_results(link, link->patience, NULL, NULL);
+           take_results(link, link->timeout, NULL, NULL);
 }

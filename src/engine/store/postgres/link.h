@@ -1,5 +1,5 @@
-/* One connection to PostgreSQL, for one thread at a time. No call waits long for a database that
- * has gone silent. After a failure the link is down, until pg_link_connect(). */
+/* A link is one connection to PostgreSQL, with a timeout on every call. A Postgres store owns it,
+ * and one thread at a time uses it. After a failure the link is down until pg_link_connect(). */
 #pragma once
 
 #include "engine/store/postgres/dial.h"
@@ -11,39 +11,39 @@ enum {
 
 typedef struct PgLink {
     const char *address; /* borrowed: the connection string, which is a secret */
-    int64_t patience;    /* how long the server may be silent */
+    int64_t timeout;     /* how long the server may be silent */
     PGconn *connection;  /* NULL while it is down */
     Dial *dial;          /* an attempt to connect that outlasted its call, or NULL */
     const char *prepared[MAX_STATEMENTS];
-    bool skipped_standby; /* the statement in hand has committed without its standby */
+    bool skipped_standby; /* the current statement succeeded without waiting for the standby */
 
     /* Notifications from other sessions. */
-    int backend;        /* this session's process, of which a pooler tells libpq nothing true */
-    bool is_notified;   /* the caller clears it */
-    uint64_t announced; /* the greatest number that one has carried on this connection */
+    int backend;        /* this session's process id; behind a pooler, libpq reports a false one */
+    bool is_notified;   /* a notification has come; the caller clears this */
+    uint64_t announced; /* the greatest revision that a notification has carried */
 
-    /* Of the last failure. */
-    char state[6];   /* its SQLSTATE; empty unless the server refused the statement */
-    bool was_sent;   /* so with no state, it may have taken effect */
-    char cause[400]; /* for the operator, not for clients; it has no password */
+    /* These describe the last failure. */
+    char state[6];   /* the SQLSTATE; empty unless the server refused the statement */
+    bool was_sent;   /* if `state` is empty, a statement that was sent may have taken effect */
+    char cause[400]; /* for the operator, not for clients; the password is masked */
 } PgLink;
 
-/* Fails after that time, but leaves the attempt running for the next call. */
+/* Connects, or fails after `time` and leaves the attempt running for the next call. */
 bool pg_link_connect(PgLink *link, int64_t time);
 void pg_link_close(PgLink *link);
 
-/* Closes it for good. */
+/* Closes the link, and abandons any attempt to connect. */
 void pg_link_free(PgLink *link);
 
-/* Reads any notifications, without waiting. False if the link is down, or turns out to be. */
+/* Reads any notifications without waiting. Returns false if the link is down. */
 bool pg_link_is_up(PgLink *link);
 
-/* Waits until something comes, or for that long. */
+/* Waits at most `time` for the server to send something. */
 void pg_link_pause(PgLink *link, int64_t time);
 
-/* `visit` may be NULL, and must not use the link. A refused statement leaves the link up.
- * Success means that its commit is as durable as the database promises. */
+/* Runs a statement. Success means that its transaction is as durable as the database promises. A
+ * refused statement leaves the link up. `visit` may be NULL, and must not use the link. */
 bool pg_link_run(PgLink *link, const PgStatement *statement, RowVisitor *visit, void *context);
 
-/* Any number of statements, with no parameters. */
+/* Runs any number of statements that have no parameters. */
 bool pg_link_run_script(PgLink *link, const char *script);

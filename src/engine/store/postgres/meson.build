@@ -13,10 +13,10 @@ postgres_sources = files(
   'append.c',
   'dial.c',
   'durability.c',
-  'enter.c',
   'link.c',
   'open.c',
   'rows.c',
   'session.c',
   'statement.c',
+  'world.c',
 )

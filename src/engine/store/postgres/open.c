@@ -1,4 +1,4 @@
-/* Opening, closing and staging a PostgreSQL store. */
+/* Opens, closes and stages PostgreSQL stores. */
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "engine/store/postgres/postgres.h"
 
-/* An edit may first have to wait for another call, and that must fit into the stated wait too. */
-#define PATIENCE (STORE_WAIT_MS * MILLISECOND / 2)
-#define STAGING_PATIENCE (600 * SECOND)
+/* An edit may first have to wait for another call, and both must fit into STORE_WAIT_MS. */
+#define TIMEOUT (STORE_WAIT_MS * MILLISECOND / 2)
+#define STAGING_TIMEOUT (600 * SECOND)
 
 static void postgres_close(Store *base)
 {
@@ -40,12 +40,12 @@ static Postgres *open_writer(DataFolder *folder, const StoreSettings *settings, 
     }
     *shared = (PgShared){.name = settings->world, .lock = PTHREAD_MUTEX_INITIALIZER};
     *store = (Postgres){{&postgres_kind, folder, .definition = settings->definition},
-                        {settings->postgres, .patience = PATIENCE},
+                        {settings->postgres, .timeout = TIMEOUT},
                         shared,
                         .is_writer = true};
     if (draw_random_keys(store, error) &&
         (pg_session_begin(store) || pg_session_failed(store, error)) &&
-        pg_world_enter(store, name, error))
+        pg_world_open(store, name, error))
         return store;
     error_prefix(error, "cannot open the world %s: ", text_quote_string(settings->world).text);
     postgres_close(&store->store);
@@ -60,7 +60,7 @@ Store *postgres_open(DataFolder *folder, const StoreSettings *settings, Error *e
 bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error)
 {
     Postgres store = {.store.definition = settings->definition,
-                      .link = {settings->postgres, .patience = PATIENCE}};
+                      .link = {settings->postgres, .timeout = TIMEOUT}};
     bool ok = (pg_session_begin(&store) || pg_session_failed(&store, error)) &&
               pg_world_inspect(&store, settings->world, stored, error);
     pg_link_free(&store.link);
@@ -69,7 +69,7 @@ bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error 
     return ok;
 }
 
-/* It connects at its first use. */
+/* A reader connects when it is first used. */
 static Store *postgres_open_reader(Store *base, Error *error)
 {
     Postgres *writer = (Postgres *)base;
@@ -79,7 +79,7 @@ static Store *postgres_open_reader(Store *base, Error *error)
         return NULL;
     }
     *reader = (Postgres){{&postgres_kind, base->folder, base->definition, .is_serving = true},
-                         {writer->link.address, .patience = PATIENCE},
+                         {writer->link.address, .timeout = TIMEOUT},
                          .shared = writer->shared};
     return &reader->store;
 }
@@ -135,8 +135,8 @@ bool postgres_exclude_others(Store *base, Error *error)
 
 Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *error)
 {
-    /* What copies that failed have left behind. */
-    static const char tidy[] =
+    /* Deletes the staged worlds that failed copies have left behind. */
+    static const char delete_abandoned[] =
         "WITH gone AS (DELETE FROM terraind.worlds WHERE CASE WHEN name IS NULL AND id <> $1"
         "        THEN pg_try_advisory_xact_lock(" LOCK_CLASS ", id::int) END RETURNING id),"
         "    edits AS (DELETE FROM terraind.edits WHERE world IN (TABLE gone)),"
@@ -145,8 +145,8 @@ Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *
     Postgres *store = open_writer(folder, settings, NULL, error);
     if (!store)
         return NULL;
-    store->link.patience = STAGING_PATIENCE;
-    PgStatement statement = {.text = tidy};
+    store->link.timeout = STAGING_TIMEOUT;
+    PgStatement statement = {.text = delete_abandoned};
     statement_number(&statement, store->shared->world);
     if (pg_session_run(store, &statement, NULL, NULL, error) &&
         postgres_exclude_others(&store->store, error))
@@ -166,7 +166,7 @@ static bool report_kept(void *context, const Row *row)
 
 bool postgres_install(Store *staged, Error *error)
 {
-    /* With a new epoch, so that a daemon that was only out of touch does not go on with it. */
+    /* The replaced world gets a new epoch, so that a disconnected daemon cannot resume it. */
     Postgres *store = (Postgres *)staged;
     PgStatement set_aside = {.text = "UPDATE terraind.worlds SET name = name || '.replaced-' || id,"
                                      "    epoch = DEFAULT WHERE name = $1 RETURNING name"};

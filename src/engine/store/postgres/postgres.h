@@ -1,4 +1,5 @@
-/* What the files of the PostgreSQL store share. */
+/* Declarations private to the PostgreSQL backend. A daemon has one writer and any number of
+ * readers. Each is a Postgres, with its own connection, which one thread at a time uses. */
 #pragma once
 
 #include <pthread.h>
@@ -9,13 +10,15 @@
 /* A daemon holds this advisory lock, shared, on the id of the world that it has open. */
 #define LOCK_CLASS "1414681166"
 
-/* Every statement of an open world has these five parameters first. */
-#define INSIST "terraind.insist($1, $2, $3, $4, $5)"
+/* Fails a statement unless the database still has the world and the history that this daemon knows.
+ * Every statement on an open world has these five parameters first. */
+#define CHECK_HISTORY "terraind.insist($1, $2, $3, $4, $5)"
 
-/* Whether commits wait for a standby, as a number. */
+/* An expression that is 1 if transactions wait for a standby, and 0 otherwise. */
 #define HAS_STANDBY "(current_setting('synchronous_standby_names') <> '')::int::bigint"
 
-/* For a FROM list. The server's default may be turned off while a session lasts. */
+/* A FROM item that turns synchronous_commit on for one transaction. It is needed because the
+ * server's default may be turned off while a session lasts. */
 #define COMMIT_DURABLY                                                                             \
     "set_config('synchronous_commit',"                                                             \
     "    coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)"
@@ -26,10 +29,10 @@
 typedef struct PgShared {
     const char *name; /* borrowed */
     int64_t world, fingerprint;
-    int64_t daemon; /* at random, to tell its claims from others' */
+    int64_t daemon; /* a random id, which tells this daemon's claims from others' */
 
     pthread_mutex_t lock;
-    Landmark landmark; /* the latest edit that it knows of */
+    Landmark landmark; /* the latest edit that this daemon knows of */
 
     atomic_bool has_diverged;
     _Atomic int64_t connected_at;
@@ -41,63 +44,64 @@ typedef struct Postgres {
     PgShared *shared;
     bool is_writer;
     bool is_pinned;
-    Landmark pinned;   /* as it was then: a later one is not in the pinned revision */
-    int64_t failed_at; /* to connect; for a moment, calls then fail at once */
+    Landmark pinned;   /* the landmark at the time of head_read; a later one is not visible */
+    int64_t failed_at; /* when the connection last failed; for a moment, calls then fail at once */
 
-    /* The writer's. */
-    uint64_t session_key; /* of the advisory lock that marks its last session; starts at random */
+    /* Only the writer uses these two. */
+    uint64_t session_key; /* the advisory lock that marks its last session; starts at random */
     uint64_t durable;     /* the latest revision that its session has proved durable */
 
-    Buffer brick; /* the one being visited */
+    Buffer brick; /* the bytes of the brick that is being visited */
 } Postgres;
 
 extern const StoreKind postgres_kind;
 
 /* session.c */
 
-/* A connection with our settings, to any world. */
+/* Connects and applies the daemon's session settings, without choosing a world. */
 bool pg_session_begin(Postgres *store);
 
-/* Makes the writer's session one of the world's daemons. */
+/* Takes the world's shared lock for the writer's session, and listens for notifications. */
 bool pg_session_join(Postgres *store);
 
 Landmark pg_session_landmark(Postgres *store);
 
-/* With the parameters of INSIST. */
+/* Starts a statement whose first five parameters are those of CHECK_HISTORY. */
 PgStatement pg_session_statement(Postgres *store, const char *text);
 
-/* Connects again if need be. It frees the query. */
+/* Runs a statement and frees it. It reconnects first if the link is down. */
 bool pg_session_run(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
                     Error *error);
 
-/* Sets the error from the link's last failure, and is false. */
+/* Sets the error from the link's last failure, and returns false. */
 bool pg_session_failed(Postgres *store, Error *error);
 
-/* The writer has learnt of this edit. */
+/* Moves the landmark forward to an edit that the writer has seen. It does nothing for a reader. */
 void pg_session_advance(Postgres *store, uint64_t revision, uint64_t checksum);
 
 /* Tells every daemon and client that the history they know may be gone. */
 bool pg_session_start_new_epoch(Postgres *store);
 
-/* durability.c: for the writer, where HAS_STANDBY. */
+/* durability.c: only the writer calls these, and only if HAS_STANDBY is 1. */
 
 bool durability_is_known(const Postgres *store, uint64_t revision);
 
-/* Returns once all that the database had when it showed this revision is known to be durable. */
+/* Waits until a revision that the database has shown, and all before it, are known to be
+ * durable. */
 bool durability_await(Postgres *store, uint64_t revision, Error *error);
 
 /* Tells the world's other daemons that a revision is durable. */
 void durability_announce(Postgres *store, uint64_t revision);
 
-/* enter.c */
+/* world.c */
 
-/* Finds the world, or makes it, and sets the membership. With no name it makes one to be staged. */
-bool pg_world_enter(Postgres *store, const char *name, Error *error);
+/* Finds or makes the world, and fills in PgShared. A NULL name makes a world to be staged. */
+bool pg_world_open(Postgres *store, const char *name, Error *error);
 
-/* See store_inspect(). */
+/* Does the work of store_inspect() on a connected store. */
 bool pg_world_inspect(Postgres *store, const char *name, StoredWorld *stored, Error *error);
 
-/* rows.c and append.c: see StoreKind. */
+/* rows.c and append.c implement StoreKind. */
 
 uint64_t postgres_checksum(const LogEntry *entry);
 bool postgres_pin(Store *base, StoreHead *head, Error *error);

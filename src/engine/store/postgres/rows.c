@@ -1,7 +1,7 @@
 /* Reads the bricks and the log of a PostgreSQL store.
  *
- * Revisions are given out as edits are appended, after their checksums were made. So here a brick
- * is sealed as revision 0, and an entry's checksum leaves its revision out. */
+ * The database assigns revisions as it appends edits, after their checksums were computed. So a
+ * brick is stored with the checksum for revision 0, and an entry's checksum omits its revision. */
 #include <xxhash.h>
 
 #include "engine/store/checksum.h"
@@ -15,18 +15,18 @@ uint64_t postgres_checksum(const LogEntry *entry)
     return entry_checksum(entry, XXH3_64bits(entry->changes.data, entry->changes.size));
 }
 
-typedef struct Pinning {
+typedef struct HeadRead {
     StoreHead *head;
     uint64_t checksum;
-} Pinning;
+} HeadRead;
 
 static bool take_head(void *context, const Row *row)
 {
-    Pinning *pinning = context;
-    pinning->head->revision = (uint64_t)row_number(row, 0);
-    pinning->head->places = (uint64_t)row_number(row, 1);
-    pinning->checksum = (uint64_t)row_number(row, 2);
-    materials_read_used(row_bytes(row, 3).data, pinning->head->material_used);
+    HeadRead *head_read = context;
+    head_read->head->revision = (uint64_t)row_number(row, 0);
+    head_read->head->places = (uint64_t)row_number(row, 1);
+    head_read->checksum = (uint64_t)row_number(row, 2);
+    materials_read_used(row_bytes(row, 3).data, head_read->head->material_used);
     return false;
 }
 
@@ -40,17 +40,17 @@ bool postgres_pin(Store *base, StoreHead *head, Error *error)
         return false;
     *head = (StoreHead){0};
     memcpy(head->epoch, store->pinned.epoch, sizeof head->epoch);
-    Pinning pinning = {head, 0};
+    HeadRead head_read = {head, 0};
     PgStatement statement =
         pg_session_statement(store, "SELECT revision, places, checksum, " MATERIALS_USED
                                     " FROM terraind.heads LEFT JOIN terraind.edits"
-                                    " USING (world, revision) WHERE world = $1 AND " INSIST);
+                                    " USING (world, revision) WHERE world = $1 AND " CHECK_HISTORY);
     bool ok =
-        pg_session_run(store, &statement, take_head, &pinning, error) &&
-        (head->revision == 0 || pinning.checksum != 0 ||
+        pg_session_run(store, &statement, take_head, &head_read, error) &&
+        (head->revision == 0 || head_read.checksum != 0 ||
          FAIL(error, ERROR_INTERNAL, "the store is damaged: its log does not end at its revision"));
     if (ok)
-        pg_session_advance(store, head->revision, pinning.checksum);
+        pg_session_advance(store, head->revision, head_read.checksum);
     else
         postgres_unpin(base);
     return ok;
@@ -74,9 +74,9 @@ typedef struct Scan {
     void *context;
     Error *error;
     bool failed, stopped;
-    uint64_t revision, checksum; /* of the last entry */
+    uint64_t revision, checksum; /* of the last entry that was visited */
     int count;
-    uint64_t unproved; /* the last entry that was passed over, as perhaps not yet durable */
+    uint64_t unproved; /* the last entry that was skipped because it may not yet be durable */
 } Scan;
 
 static BrickVersion version_of(const Row *row)
@@ -121,7 +121,7 @@ static bool take_entry(void *context, const Row *row)
                       row_bytes(row, 5),
                       row_bytes(row, 6),
                       row_bytes(row, 7)};
-    /* Readers are asked only for revisions that the writer has published. */
+    /* Only the writer checks durability: readers are asked only for published revisions. */
     const Postgres *store = scan->store;
     if (store->is_writer && !store->is_pinned && row_number(row, 9) &&
         !durability_is_known(store, entry.revision)) {
@@ -148,7 +148,7 @@ bool postgres_scan_index(Store *base, VersionVisitor *visit, void *context, Erro
     Scan scan = {(Postgres *)base, {.version = visit}, context, .error = error};
     PgStatement statement =
         pg_session_statement(scan.store, "SELECT place, revision FROM terraind.bricks"
-                                         " WHERE world = $1 AND " INSIST " ORDER BY 1, 2");
+                                         " WHERE world = $1 AND " CHECK_HISTORY " ORDER BY 1, 2");
     return scan_rows(&scan, &statement, take_version);
 }
 
@@ -157,7 +157,7 @@ bool postgres_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error
     Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
     PgStatement statement = pg_session_statement(
         scan.store, "SELECT DISTINCT ON (place) place, revision, data FROM terraind.bricks"
-                    " WHERE world = $1 AND " INSIST " ORDER BY 1 DESC, 2 DESC");
+                    " WHERE world = $1 AND " CHECK_HISTORY " ORDER BY 1 DESC, 2 DESC");
     return scan_rows(&scan, &statement, take_brick);
 }
 
@@ -167,7 +167,7 @@ bool postgres_read_brick(Store *base, BrickVersion version, BrickVisitor *visit,
     Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
     PgStatement statement = pg_session_statement(
         scan.store, "SELECT place, revision, data FROM terraind.bricks"
-                    " WHERE world = $1 AND place = $6 AND revision = $7 AND " INSIST);
+                    " WHERE world = $1 AND place = $6 AND revision = $7 AND " CHECK_HISTORY);
     statement_bytes(&statement, (Bytes){&version.place, sizeof version.place});
     statement_number(&statement, (int64_t)version.revision);
     return scan_rows(&scan, &statement, take_brick);
@@ -177,7 +177,7 @@ static bool scan_for_id(Scan *scan, Bytes id)
 {
     PgStatement statement =
         pg_session_statement(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
-                                          " WHERE id = $6 AND world + 0 = $1 AND " INSIST);
+                                          " WHERE id = $6 AND world + 0 = $1 AND " CHECK_HISTORY);
     statement_bytes(&statement, id);
     scan->unproved = 0;
     return scan_rows(scan, &statement, take_entry);
@@ -196,7 +196,7 @@ static bool scan_page(Scan *scan)
 {
     PgStatement statement =
         pg_session_statement(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
-                                          " WHERE world = $1 AND revision > $6 AND " INSIST
+                                          " WHERE world = $1 AND revision > $6 AND " CHECK_HISTORY
                                           " ORDER BY revision LIMIT $7");
     statement_number(&statement, (int64_t)scan->revision);
     statement_number(&statement, LOG_PAGE);
@@ -220,7 +220,8 @@ static bool scan_pages(Scan *scan)
 bool postgres_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error)
 {
     Scan scan = {(Postgres *)base, {.entry = visit}, context, error, .revision = after};
-    /* It waits only once, or a busy world would keep it for ever. Later edits will notify. */
+    /* The scan waits only once, or it might never end in a busy world. Later edits send
+     * notifications of their own. */
     return scan_pages(&scan) &&
            (!scan.unproved ||
             (durability_await(scan.store, scan.unproved, error) && scan_pages(&scan)));

@@ -1,4 +1,5 @@
-/* Keeps a connection going, and keeps it to the history that the daemon knows. */
+/* Runs statements on a link: reconnects after a failure, and detects when the database no longer
+ * has the history that this daemon knows. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -7,15 +8,16 @@
 
 #define RETRY_TIME (500 * MILLISECOND)
 
-/* Within the stated wait, and enough to pass two silent hosts. */
+/* This is less than STORE_WAIT_MS, and long enough to get past two silent hosts. */
 #define CONNECT_TIME (STORE_WAIT_MS * MILLISECOND * 85 / 100)
 
 /* Before it serves, a daemon can wait for libpq to try every host. */
 #define FIRST_CONNECT_TIME (600 * SECOND)
 
-/* Whatever the server's defaults. The daemon keeps its own time limits, some of which only newer
- * servers know. A plan that was made while the tables were empty must stay good. A commit must
- * reach the disk, and must warn if it has not reached the standby. */
+/* These settings override the server's defaults. The server's time limits are turned off because
+ * the daemon keeps its own; only newer servers know some of them. A plan that was made while the
+ * tables were empty must stay good. A COMMIT must reach the disk, and must warn if it has not
+ * reached the standby. */
 static const char settings[] =
     "SET statement_timeout = 0;"
     "SELECT set_config(name, '0', false)"
@@ -37,9 +39,10 @@ bool pg_session_begin(Postgres *store)
     return pg_link_connect(&store->link, time) && pg_link_run_script(&store->link, settings);
 }
 
-/* The last session may yet be waiting to append edits, which must not come after later ones. It is
- * known by the lock that it holds, and not by its process: a pooler releases the lock before it
- * hands the process to another client. Taking that lock then waits until the process is gone. */
+/* Ends the writer's previous session, which may still be waiting to append edits that must not come
+ * after later ones. That session is found by the lock that it holds, not by its process id, because
+ * a pooler releases the lock before it hands the process to another client. Taking the same lock
+ * then waits until the process is gone. */
 static bool end_last_session(Postgres *store)
 {
     PgStatement statement = {
@@ -126,7 +129,8 @@ bool pg_session_start_new_epoch(Postgres *store)
     return ok;
 }
 
-/* Ours, or for a schema, a table or a function that is gone. */
+/* TD001 and TD002 come from terraind.insist(). The other states mean that a schema, a table or a
+ * function is gone. */
 static bool means_another_history(const char *state)
 {
     return state[0] && strstr("TD001 TD002 3F000 42P01 42883", state);
@@ -151,7 +155,7 @@ static void diverge(Postgres *store)
                   " (%s). Bring that back, or restart the daemon to go on with what is there",
                   store->shared->landmark.revision, store->link.cause);
     }
-    /* Others may not have seen the edits that are gone, and would number new ones the same. */
+    /* Other daemons may not have seen the lost edits, and would reuse their revisions. */
     if (strcmp(store->link.state, "TD002") == 0)
         pg_session_start_new_epoch(store);
 }
@@ -166,8 +170,8 @@ static void note_failure(Postgres *store)
         diverge(store);
 }
 
-/* Whatever was queued behind a call that timed out should not wait as long again. */
-static bool is_resting(const Postgres *store)
+/* Calls that were queued behind one that timed out should not each wait as long again. */
+static bool is_backing_off(const Postgres *store)
 {
     return store->failed_at > store->shared->connected_at &&
            clock_now() - store->failed_at < RETRY_TIME;
@@ -175,7 +179,7 @@ static bool is_resting(const Postgres *store)
 
 static bool reconnect(Postgres *store)
 {
-    /* A new connection would see another revision. */
+    /* A pinned store cannot reconnect, because a new connection would see another revision. */
     if (store->is_pinned)
         return false;
     bool ok = pg_session_begin(store) &&
@@ -192,7 +196,7 @@ bool pg_session_run(Postgres *store, PgStatement *statement, RowVisitor *visit, 
 {
     PgLink *link = &store->link;
     bool is_up = pg_link_is_up(link);
-    bool tries = is_up || !is_resting(store);
+    bool tries = is_up || !is_backing_off(store);
     link->was_sent = false;
     bool ok = tries && (is_up || reconnect(store)) && pg_link_run(link, statement, visit, context);
     statement_free(statement);

@@ -8,7 +8,7 @@ enum {
     BIGINT_TYPE = 20,
 };
 
-/* As the server's array_recv() reads it: big-endian. */
+/* The header of a binary array, as the server's array_recv() reads it. It is big-endian. */
 typedef struct ArrayHead {
     uint32_t dimensions, may_have_nulls, type, length, first_index;
 } ArrayHead;
@@ -17,7 +17,7 @@ void statement_bytes(PgStatement *statement, Bytes bytes)
 {
     assert(statement->count < MAX_PARAMETERS);
     Buffer *value = &statement->values[statement->count++];
-    /* A value with no memory is NULL. */
+    /* libpq sends a NULL pointer as SQL's NULL, so even an empty value needs memory. */
     if (bytes.data && buffer_reserve(value, bytes.size + 1))
         buffer_append(value, bytes.data, bytes.size);
 }

@@ -1,5 +1,6 @@
-/* A statement with its parameters, and the rows that it gives. All values are sent and read in
- * binary, apart from the statement's text. Every number is a bigint. */
+/* Builds a statement's parameters, and reads the rows that it returns. All values are sent and read
+ * in binary, and every number is a bigint. A statement owns its parameters, and belongs to the
+ * thread that builds it. */
 #pragma once
 
 #include <libpq-fe.h>
@@ -16,12 +17,12 @@ typedef struct PgStatement {
     Buffer values[MAX_PARAMETERS];
 } PgStatement;
 
-/* Each adds the next parameter, and copies it. */
+/* Each of these adds a copy of a value as the next parameter. */
 void statement_number(PgStatement *statement, int64_t number);
 void statement_bytes(PgStatement *statement, Bytes bytes);
 void statement_text(PgStatement *statement, const char *text);
 
-/* These add an empty array, to be filled by the two after them. */
+/* These add an empty array as the next parameter. array_add_number() and array_add() fill it. */
 Buffer *statement_numbers(PgStatement *statement);
 Buffer *statement_blobs(PgStatement *statement);
 void array_add_number(Buffer *array, int64_t number);
@@ -32,14 +33,14 @@ void statement_free(PgStatement *statement);
 /* A result of one row. */
 typedef PGresult Row;
 
-/* It returns false to skip the rest. */
+/* A visitor returns false to skip the remaining rows. */
 typedef bool RowVisitor(void *context, const Row *row);
 
-/* A NUL follows them. */
+/* Returns a column's bytes, which the row owns. A NUL follows them. */
 Bytes row_bytes(const Row *row, int column);
 
-/* 0 for NULL. */
+/* Returns a column's number, or 0 for SQL's NULL. */
 int64_t row_number(const Row *row, int column);
 
-/* For a row of one number: `context` is an int64_t. */
+/* Stores a row's first column in the int64_t at `context`. */
 RowVisitor take_number;

@@ -89,14 +89,14 @@ static bool adopt(Sqlite *store, const Definition *stored, const Definition *wan
                   StoreHead *head, Error *error)
 {
     bool same_ground = definition_same_ground(stored, wanted, error);
-    /* With nothing to change, this writes nothing, so a full disk does not stop a start. */
+    /* If nothing has changed, nothing is written, so a full disk does not stop a start. */
     return sql_run(store, "BEGIN", error) &&
            (same_ground || write_settings(store, wanted, error)) &&
            write_materials(store, stored, wanted, error) && sql_run(store, "COMMIT", error) &&
            sql_read_head(store, head, error);
 }
 
-/* Reads the stored definition, which the caller frees in any case. */
+/* Reads the stored definition and checks it against `wanted`. The caller always frees `stored`. */
 static bool read_and_compare(Sqlite *store, Definition *stored, const Definition *wanted,
                              const StoreHead *head, Error *error)
 {

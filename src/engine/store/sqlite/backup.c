@@ -1,4 +1,4 @@
-/* A SQLite store in the folder's scratch file: a backup being made, or a world being staged. */
+/* Makes a SQLite store in the folder's scratch file, as a backup or as a staged world. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -8,7 +8,7 @@
 #include "engine/store/sqlite/sqlite.h"
 
 enum {
-    STEPS_A_CHECK = 10000
+    STEPS_PER_CHECK = 10000
 };
 
 static int is_cancelled(void *cancelled)
@@ -34,7 +34,7 @@ static bool copy_to_scratch(Sqlite *from, Error *error)
 bool sqlite_copy_to_scratch(Store *base, atomic_bool *cancelled, Error *error)
 {
     Sqlite *store = (Sqlite *)base;
-    sqlite3_progress_handler(store->db, STEPS_A_CHECK, is_cancelled, cancelled);
+    sqlite3_progress_handler(store->db, STEPS_PER_CHECK, is_cancelled, cancelled);
     bool ok = copy_to_scratch(store, error);
     sqlite3_progress_handler(store->db, 0, NULL, NULL);
     return ok;
@@ -54,7 +54,7 @@ static Store *open_staged(DataFolder *folder, const Definition *definition, Erro
 {
     StoreHead head;
     Sqlite *store = sql_open(folder->scratch, folder, SQLITE_OPEN_READWRITE, error);
-    /* It is synced once, as it takes its name. */
+    /* The file is synced once, when it is installed. */
     if (store && sql_run(store, "PRAGMA synchronous = OFF", error) &&
         sql_read_head(store, &head, error) && sql_adopt(store, definition, &head, error) &&
         sql_run(store, SQL_NEW_EPOCH, error))

@@ -12,9 +12,10 @@ static bool has_sibling(const DataFolder *folder, const char *suffix)
     return access(path, F_OK) == 0;
 }
 
-/* Even a read-only connection makes the -wal and -shm files, and writes to the second. A store that
- * was closed has neither, and can be read as a plain file. Only a -wal that was copied without its
- * -shm cannot be read until SQLite has made one. */
+/* Chooses URI options with which SQLite changes no file. Even a read-only connection makes the -wal
+ * and -shm files, and writes to -shm. A store that was closed cleanly has neither, and can be
+ * opened as immutable. The exception is a -wal that was copied without its -shm: SQLite must make a
+ * new -shm to read it. */
 static const char *access_mode(const DataFolder *folder)
 {
     if (!has_sibling(folder, "-wal"))
@@ -39,7 +40,7 @@ static Sqlite *open_untouched(DataFolder *folder, Error *error)
 bool sqlite_inspect(DataFolder *folder, const Definition *definition, StoredWorld *stored,
                     Error *error)
 {
-    /* Before the head, which a running daemon may move on meanwhile. */
+    /* This is read before the head, because a running daemon may advance both meanwhile. */
     const uint64_t acknowledged = folder_last_acknowledged(folder);
     StoreHead head = {0};
     Sqlite *store = NULL;

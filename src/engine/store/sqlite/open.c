@@ -1,4 +1,4 @@
-/* Making, opening and recognising a SQLite store. */
+/* Makes and opens SQLite stores, and checks their format. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ enum {
 // clang-format off
 static const char schema[] =
     "PRAGMA journal_mode = OFF;"
-    "PRAGMA synchronous = OFF;" /* it is synced once, before it takes its name */
+    "PRAGMA synchronous = OFF;" /* the file is synced once, when it is installed */
     "PRAGMA application_id = " NUMBER(APPLICATION_ID) ";"
     "PRAGMA user_version = " NUMBER(FORMAT_VERSION) ";"
     "CREATE TABLE head (epoch TEXT NOT NULL, revision INTEGER NOT NULL,"
@@ -77,7 +77,7 @@ static Store *sqlite_open_reader(Store *writer, Error *error)
     return (Store *)sql_open(writer->folder->store, writer->folder, SQLITE_OPEN_READONLY, error);
 }
 
-/* Only this process writes, and not while it has the store pinned. */
+/* HeadRead needs no transaction: only this process writes, and never while the store is pinned. */
 static bool sqlite_pin(Store *base, StoreHead *head, Error *error)
 {
     return sql_read_head((Sqlite *)base, head, error);
@@ -181,7 +181,7 @@ bool sql_create_scratch(DataFolder *folder, Error *error)
     return ok;
 }
 
-/* Made under another name, so that a store that exists is never one that was half made. */
+/* The store is built under another name and then renamed, so a crash never leaves half of one. */
 static bool create_store(DataFolder *folder, Error *error)
 {
     return folder_check_acknowledged(folder, folder_last_acknowledged(folder), 0, error) &&

@@ -21,7 +21,8 @@ static const char *const sources[STATEMENT_COUNT] = {
     [SQL_COMMIT] = "COMMIT",
 };
 
-/* NULL on failure, which SQLite's bind calls accept, and finish() reports. */
+/* Returns a prepared statement, or NULL. SQLite's bind calls accept NULL, and finish() reports
+ * it. */
 static sqlite3_stmt *statement(Sqlite *store, Statement which)
 {
     sqlite3_stmt **kept = &store->statements[which];
@@ -216,8 +217,9 @@ static void roll_back(Sqlite *store)
         sql_run(store, "ROLLBACK", &(Error){0});
 }
 
-/* A commit that failed at its sync may lie whole in the write-ahead log, where recovery would find
- * it. Any later commit overwrites it, so one is made before edits are called refused. */
+/* A transaction whose sync failed may still lie whole in the write-ahead log, where recovery would
+ * find it. Any later transaction overwrites it, so one is written before the edits are reported as
+ * refused. If that fails too, the edits are in doubt. */
 static bool refuse(Sqlite *store, Error *error)
 {
     roll_back(store);

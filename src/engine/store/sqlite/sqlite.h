@@ -1,4 +1,5 @@
-/* What the files of the SQLite store share. */
+/* Declarations private to the SQLite backend. A Sqlite owns one connection and its prepared
+ * statements, and one thread at a time uses it. */
 #pragma once
 
 #include <sqlite3.h>
@@ -25,7 +26,7 @@ typedef struct Sqlite {
     Store base;
     sqlite3 *db;
     sqlite3_stmt *statements[STATEMENT_COUNT]; /* prepared at first use */
-    bool in_doubt; /* a commit that was reported as failed could yet be recovered */
+    bool in_doubt; /* recovery could still find a transaction that was reported as failed */
 } Sqlite;
 
 /* Opens a file that exists. The store borrows the folder. */
@@ -34,28 +35,28 @@ Sqlite *sql_open(const char *path, DataFolder *folder, int flags, Error *error);
 /* Accepts NULL. */
 void sql_close(Sqlite *store);
 
-/* Whether the folder has a store. It fails on one that is not safe to open. */
+/* Sets `exists` to whether the folder has a store. Fails if that store is not safe to open. */
 bool sql_find_store(const DataFolder *folder, bool *exists, Error *error);
 
-/* Makes a store with no definition yet in the scratch file. */
+/* Makes an empty store, with no definition, in the scratch file. */
 bool sql_create_scratch(DataFolder *folder, Error *error);
 
-/* Sets the error from the connection's last one, and is false. */
+/* Sets the error from the connection's last failure, and returns false. */
 bool sql_failed(const Sqlite *store, Error *error);
 
 bool sql_run(Sqlite *store, const char *script, Error *error);
 
-/* Refuses a file that is not a world of a format that this build reads. */
+/* Reads the head, and refuses a file that is not a world in a format that this build reads. */
 bool sql_read_head(Sqlite *store, StoreHead *head, Error *error);
 
-/* See store_open(). It may change the head's epoch. */
+/* Checks the definition and stores it, as store_open() says. This may change the head's epoch. */
 bool sql_adopt(Sqlite *store, const Definition *definition, StoreHead *head, Error *error);
 
-/* Whether sql_adopt() would take the definition. */
+/* Checks that sql_adopt() would accept the definition, and changes nothing. */
 bool sql_check_definition(Sqlite *store, const Definition *definition, const StoreHead *head,
                           Error *error);
 
-/* See StoreKind. */
+/* rows.c implements these calls of StoreKind. */
 bool sqlite_write(Store *base, Transaction *transaction, Error *error);
 bool sqlite_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error);
 bool sqlite_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error);

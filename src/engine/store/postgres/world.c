@@ -1,4 +1,4 @@
-/* Finds a world in the database or makes it, and holds it to the config's definition. */
+/* Finds a world in the database or makes it, and checks it against the config's definition. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <xxhash.h>
@@ -17,8 +17,8 @@ static void append_text(Buffer *out, const char *text)
     buffer_append(out, text, strlen(text) + 1);
 }
 
-/* Each material's name by id; then each setting's key, label and value. Without the labels, which
- * change when a shape is renamed, it is what the fingerprint hashes. */
+/* Encodes each material's name in order of id, and then each setting's key, label and value. The
+ * fingerprint hashes this encoding without the labels, which change when a shape is renamed. */
 static Buffer definition_encode(const Definition *definition, bool with_labels)
 {
     Buffer out = {0};
@@ -41,15 +41,15 @@ static void take_text(Bytes *rest, char *text, size_t room)
     *rest = (Bytes){(const char *)rest->data + size, rest->size - size};
 }
 
-typedef struct Found {
+typedef struct WorldRow {
     int64_t world, fingerprint, revision;
     char epoch[EPOCH_SIZE];
     Definition definition;
-} Found;
+} WorldRow;
 
 static bool take_world(void *context, const Row *row)
 {
-    Found *found = context;
+    WorldRow *found = context;
     Definition *definition = &found->definition;
     found->world = row_number(row, 0);
     found->fingerprint = row_number(row, 1);
@@ -78,7 +78,7 @@ static bool run(Postgres *store, PgStatement *statement, RowVisitor *visit, void
     return ok;
 }
 
-static bool find_world(Postgres *store, const char *name, Found *found, Error *error)
+static bool find_world(Postgres *store, const char *name, WorldRow *found, Error *error)
 {
     PgStatement statement = {
         .text = "SELECT id, fingerprint, revision, epoch, definition, " MATERIALS_USED
@@ -96,8 +96,8 @@ static void add_definition(PgStatement *statement, const Postgres *store)
     statement_number(statement, store->shared->fingerprint);
 }
 
-/* If another daemon makes it first, this makes nothing. */
-static bool make_world(Postgres *store, const char *name, Found *found, Error *error)
+/* If another daemon makes the world first, this function finds that one instead. */
+static bool make_world(Postgres *store, const char *name, WorldRow *found, Error *error)
 {
     PgStatement statement = {
         .text = "WITH made AS (INSERT INTO terraind.worlds (definition, fingerprint, name)"
@@ -112,15 +112,15 @@ static bool make_world(Postgres *store, const char *name, Found *found, Error *e
     return find_world(store, name, found, error);
 }
 
-static bool check_edits_are_kept(const Postgres *store, const Found *found, Error *error)
+static bool check_edits_are_kept(const Postgres *store, const WorldRow *found, Error *error)
 {
     return found->revision == 0 ||
            definition_keeps_edits(&found->definition, store->store.definition, error) ||
            definition_refuse("name another [store] world", error);
 }
 
-/* Changes nothing while another daemon has the world open. */
-static bool take_on_definition(Postgres *store, const Found *found, Error *error)
+/* Stores the config's definition, unless another daemon has the world open. */
+static bool adopt_definition(Postgres *store, const WorldRow *found, Error *error)
 {
     const Definition *wanted = store->store.definition;
     bool same_ground = definition_same_ground(&found->definition, wanted, error);
@@ -138,7 +138,7 @@ static bool take_on_definition(Postgres *store, const Found *found, Error *error
     return run(store, &statement, NULL, NULL, error);
 }
 
-static bool check_agreement(const Postgres *store, const Found *found, Error *error)
+static bool check_agreement(const Postgres *store, const WorldRow *found, Error *error)
 {
     const Definition *wanted = store->store.definition;
     if (found->fingerprint == store->shared->fingerprint)
@@ -160,14 +160,14 @@ static bool check_format(Postgres *store, Error *error)
                  version, FORMAT_VERSION));
 }
 
-/* The database may have lost edits while this daemon was stopped. */
-static bool check_landmark(Postgres *store, Found *found, Error *error)
+/* Starts a new epoch if the database lost edits while this daemon was stopped. */
+static bool check_landmark(Postgres *store, WorldRow *found, Error *error)
 {
     Landmark *ours = &store->shared->landmark;
     if (!folder_read_landmark(store->store.folder, ours) || ours->revision == 0)
         return true;
     if (strcmp(ours->epoch, found->epoch) == 0) {
-        PgStatement statement = pg_session_statement(store, "SELECT " INSIST);
+        PgStatement statement = pg_session_statement(store, "SELECT " CHECK_HISTORY);
         if (run(store, &statement, NULL, NULL, error))
             return true;
         if (strcmp(store->link.state, "TD002") != 0)
@@ -182,7 +182,7 @@ static bool check_landmark(Postgres *store, Found *found, Error *error)
     return find_world(store, NULL, found, error);
 }
 
-static bool enter(Postgres *store, const char *name, Found *found, Error *error)
+static bool open_world(Postgres *store, const char *name, WorldRow *found, Error *error)
 {
     PgShared *shared = store->shared;
     if (!pg_link_run_script(&store->link, schema_sql))
@@ -190,22 +190,22 @@ static bool enter(Postgres *store, const char *name, Found *found, Error *error)
     if (!check_format(store, error) || !find_world(store, name, found, error) ||
         (!found->world && !make_world(store, name, found, error)))
         return false;
-    if (found->fingerprint != shared->fingerprint && !take_on_definition(store, found, error))
+    if (found->fingerprint != shared->fingerprint && !adopt_definition(store, found, error))
         return false;
-    /* Once it has joined, no other daemon can change the definition. */
+    /* Once this daemon has joined the world, no other can change the definition. */
     shared->world = found->world;
     return (pg_session_join(store) || pg_session_failed(store, error)) &&
            find_world(store, NULL, found, error) && check_agreement(store, found, error) &&
            (!name || check_landmark(store, found, error));
 }
 
-bool pg_world_enter(Postgres *store, const char *name, Error *error)
+bool pg_world_open(Postgres *store, const char *name, Error *error)
 {
     PgShared *shared = store->shared;
     Buffer bare = definition_encode(store->store.definition, false);
     shared->fingerprint = (int64_t)XXH3_64bits(bare.data, bare.size);
-    Found found = {0};
-    bool ok = (!bare.failed || error_no_memory(error)) && enter(store, name, &found, error);
+    WorldRow found = {0};
+    bool ok = (!bare.failed || error_no_memory(error)) && open_world(store, name, &found, error);
     shared->landmark = (Landmark){0};
     memcpy(shared->landmark.epoch, found.epoch, sizeof found.epoch);
     definition_free(&found.definition);
@@ -218,7 +218,7 @@ bool pg_world_inspect(Postgres *store, const char *name, StoredWorld *stored, Er
     int64_t has_schema = 0;
     PgStatement statement = {.text = "SELECT count(*) FROM pg_tables"
                                      " WHERE schemaname = 'terraind' AND tablename = 'format'"};
-    Found found = {0};
+    WorldRow found = {0};
     bool ok =
         run(store, &statement, take_number, &has_schema, error) &&
         (!has_schema || (check_format(store, error) && find_world(store, name, &found, error) &&

@@ -1,4 +1,4 @@
-/* Whole worlds on the move: backups, restores, and copies between SQLite and PostgreSQL. */
+/* Transfers whole worlds: backups, restores, and copies between SQLite and PostgreSQL. */
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -55,7 +55,7 @@ bool store_restore(const StoreSettings *settings, const char *backup, StoreCheck
     return ok;
 }
 
-/* Most likely the direction or a name is wrong, and an empty world would displace the real one. */
+/* An empty source most likely means a wrong direction or name, and would replace the real world. */
 static bool check_has_edits(Store *store, Error *error)
 {
     uint64_t revision;
