@@ -1,5 +1,5 @@
-/* A growing run of bytes, owned by one thread at a time. All zeros is an empty buffer.
- * A failed allocation sets `failed` and drops later appends, so writers check once at the end. */
+/* A growable array of bytes, which one thread at a time owns. A zeroed Buffer is empty. A failed
+ * allocation sets `failed` and drops later appends, so a caller can check once at the end. */
 #pragma once
 
 #include <stdbool.h>
@@ -28,16 +28,16 @@ static inline bool buffer_append(Buffer *buffer, const void *data, size_t size)
     return true;
 }
 
-/* Appends text, with no NUL. */
+/* Appends formatted text, without a NUL. */
 void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Drops bytes from the front. */
 void buffer_consume(Buffer *buffer, size_t size);
 
-/* Leaves an empty buffer that can be used again. */
+/* Frees the memory, and leaves an empty buffer that can be used again. */
 void buffer_free(Buffer *buffer);
 
-/* A buffer also serves as a list of one type. */
+/* These macros use a buffer as an array of one type. */
 #define BUFFER_PUSH(buffer, item) buffer_append(buffer, &(item), sizeof(item))
 #define BUFFER_ITEMS(buffer, Type) ((Type *)(void *)(buffer)->data)
 #define BUFFER_COUNT(buffer, Type) ((buffer)->size / sizeof(Type))

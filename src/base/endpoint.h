@@ -1,10 +1,11 @@
-/* Socket addresses. Pure functions. */
+/* Formats and classifies socket addresses. These functions keep no state; any thread may call
+ * them. */
 #pragma once
 
 #include <netinet/in.h>
 #include <stdbool.h>
 
-/* "HOST:PORT" */
+/* An address as "HOST:PORT". */
 typedef struct Endpoint {
     char text[INET6_ADDRSTRLEN + 8];
 } Endpoint;

@@ -1,4 +1,5 @@
-/* Errors, as the protocol names them. The caller owns every Error; any thread. */
+/* Errors, with the codes that the protocol uses. The caller owns each Error and passes it to a
+ * function that can fail. These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <stdbool.h>
@@ -32,7 +33,7 @@ void error_set(Error *error, ErrorCode code, const char *format, ...) PRINTF_LIK
 /* Puts context in front of the message. */
 void error_prefix(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Sets the error and is false, so that a function can `return FAIL(...)`. */
+/* Sets the error and evaluates to false, so that a function can `return FAIL(...)`. */
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), false)
 
 static inline bool error_no_memory(Error *error)

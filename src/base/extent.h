@@ -1,4 +1,4 @@
-/* A box of integer points, both ends included. */
+/* An extent is a box of integer points that includes both ends. It is a plain value. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,7 +30,7 @@ static inline Extent extent_at(const int32_t at[3])
     return (Extent){{at[0], at[1], at[2]}, {at[0], at[1], at[2]}};
 }
 
-/* Either may be NO_EXTENT. */
+/* Returns the smallest extent that holds both. Either may be NO_EXTENT. */
 static inline Extent extent_join(Extent a, Extent b)
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -40,6 +40,7 @@ static inline Extent extent_join(Extent a, Extent b)
     return a;
 }
 
+/* Returns the intersection, which may be empty. */
 static inline Extent extent_meet(Extent a, Extent b)
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -84,7 +85,7 @@ static inline Box extent_box(Extent extent)
                  vec3(extent.max[0], extent.max[1], extent.max[2])};
 }
 
-/* The least extent that holds a box. Requires coordinates that fit. */
+/* Returns the smallest extent that holds a box, whose coordinates must fit in 32 bits. */
 static inline Extent extent_around(Box box)
 {
     Extent extent;

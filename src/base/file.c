@@ -61,7 +61,7 @@ bool file_install(const char *from, const char *to, Error *error)
 
 bool file_install_if_new(const char *from, const char *to, Error *error)
 {
-    /* Some file systems have no links. */
+    /* link() never replaces a file, but some file systems have no links and need rename(). */
     return sync_path(from, error) &&
            (link(from, to) == 0 || errno == EEXIST || rename(from, to) == 0 ||
             file_failed(error, "write", to)) &&

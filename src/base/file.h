@@ -1,18 +1,19 @@
-/* Files that must survive a crash. Any thread, except the loop's. */
+/* Makes files and folders that survive a crash. These calls wait for the disk, so any thread may
+ * use them except the event loop's. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "base/error.h"
 
-/* Sets an error that names the path and errno, and is false. */
+/* Sets an error that names the path and errno, and returns false. */
 bool file_failed(Error *error, const char *action, const char *path);
 
-/* Makes the folder and its parents, for their owner alone. */
+/* Makes the folder and any missing parents, with access for their owner alone. */
 bool folder_create(const char *path, Error *error);
 
-/* Renames a file once its bytes are on disk, and then puts the new name there too. */
+/* Syncs a file, renames it, and then syncs its new folder. */
 bool file_install(const char *from, const char *to, Error *error);
 
-/* Likewise, but a file that is there stays, and so may `from`. */
+/* Like file_install(), but leaves an existing `to` alone. `from` may remain afterwards. */
 bool file_install_if_new(const char *from, const char *to, Error *error);

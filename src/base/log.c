@@ -9,13 +9,13 @@
 
 enum {
     MAX_MESSAGE = 1024,
-    MAX_FORMATS = 32, /* more than the daemon has */
+    MAX_FORMATS = 32, /* more format strings than the daemon has */
     FLOOD_LINES = 20,
 };
 
 #define FLOOD_TIME (10 * SECOND)
 
-/* The recent lines of one format. */
+/* Counts the recent lines that used one format string, to limit their rate. */
 typedef struct Flood {
     const char *format;
     int64_t began;
@@ -35,7 +35,8 @@ void log_set_level(LogLevel least)
     least_level = least;
 }
 
-/* In UTF-8. Terminals obey the controls from 0x80 to 0x9f too. */
+/* Returns the size of the UTF-8 control character at `text`, or 0. Terminals also obey the controls
+ * from 0x80 to 0x9f. */
 static int control_size(const unsigned char *text)
 {
     if (text[0] == 0xc2 && text[1] >= 0x80 && text[1] <= 0x9f)

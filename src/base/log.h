@@ -1,4 +1,4 @@
-/* One line an event, on standard error. Any thread. */
+/* The process's log: one line for each event, on standard error. Any thread may write to it. */
 #pragma once
 
 #include "base/error.h"
@@ -14,9 +14,10 @@ extern const char *const log_level_names[];
 /* Drops lines below this level. Call it before any other thread starts. */
 void log_set_level(LogLevel least);
 
-/* Control characters are escaped, so no text can forge a line. Lines of one format that come in a
- * flood are counted and not written. */
+/* Writes a line. Control characters are escaped, so no text can forge another line. If one format
+ * string is used too often (a flood), its further lines are counted instead of written. */
 void log_write(LogLevel level, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Writes the counts of floods: those whose time is up, or all. */
+/* Writes how many lines were dropped, for the floods that have ended or, with `all`, for every
+ * one. */
 void log_report_floods(bool all);

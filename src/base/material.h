@@ -1,4 +1,5 @@
-/* The names and colours of material ids. Filled at start, then read by any thread. */
+/* The table of materials: a name and a colour for each id. Its owner fills it at start-up, and any
+ * thread may then read it. */
 #pragma once
 
 #include <stddef.h>
@@ -26,10 +27,10 @@ typedef struct Materials {
     Material by_id[MATERIAL_COUNT];
 } Materials;
 
-/* Leaves the five built-in materials. */
+/* Resets the table to the five built-in materials. */
 void materials_init(Materials *materials);
 
-/* Finds a name in any letter case. An error gives the nearest one. */
+/* Finds a material by name, in any letter case. The error suggests the nearest name. */
 bool materials_find(const Materials *materials, const char *name, size_t size, uint8_t *id,
                     Error *error);
 

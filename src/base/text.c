@@ -43,11 +43,11 @@ int text_find(const char *const *names, const char *name, size_t size)
     return -1;
 }
 
-/* Levenshtein's distance, over the first bytes of `typed`. */
+/* Returns the Levenshtein distance between a name and the first 32 bytes of `typed`. */
 static int edit_distance(const char *name, const char *typed, size_t size)
 {
     if (size > 2 && strlen(name) >= size && strncasecmp(name, typed, size) == 0)
-        return 0; /* it was only cut short */
+        return 0; /* a prefix of the name counts as a match */
     int row[33];
     size = MIN(size, COUNT_OF(row) - 1);
     for (size_t i = 0; i <= size; i++)
@@ -102,8 +102,9 @@ static int scan_numbers(const char *text, double *numbers, int max)
     return count;
 }
 
-/* "1,2,3" is plainly three numbers. "1,5" is two only where one would not do, and "1,5 2" mixes
- * its separators as a writer of decimal commas would. */
+/* Whether a comma might be a decimal mark. "1,2,3" is plainly three numbers. "1,5" is two only
+ * where a single number would be refused, and "1,5 2" mixes its separators as a writer of decimal
+ * commas would. */
 static bool could_be_decimal_comma(const char *text, int count, int min)
 {
     int commas = 0;
@@ -140,7 +141,7 @@ bool text_integer(const char *text, int64_t min, int64_t max, int64_t *integer, 
     char *end;
     errno = 0;
     long long read = strtoll(text, &end, 10);
-    if (end[0] == '.') /* 5.0 is whole */
+    if (end[0] == '.') /* 5.0 counts as a whole number */
         end += 1 + strspn(end + 1, "0");
     if (errno || !strpbrk(text, DIGITS) || *end || read < min || read > max) {
         return FAIL(error, ERROR_BAD_REQUEST,

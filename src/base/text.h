@@ -1,4 +1,5 @@
-/* Text that people type: numbers, names and addresses. Pure functions; any thread. */
+/* Parses and quotes text that people type: numbers, names and addresses. These functions keep no
+ * state, so any thread may call them. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +8,7 @@
 
 #include "base/error.h"
 
-/* A stranger's bytes as short, printable ASCII in quotes. */
+/* Untrusted bytes, shortened and escaped as printable ASCII in quotes, for use in a message. */
 typedef struct Quoted {
     char text[96];
 } Quoted;
@@ -15,27 +16,27 @@ typedef struct Quoted {
 Quoted text_quote(const char *bytes, size_t size);
 Quoted text_quote_string(const char *string);
 
-/* Lists of names end with NULL. */
+/* Every list of names below ends with NULL. */
 
-/* The name's place in the list, whatever its letter case, or -1. */
+/* Returns the index of a name in the list, ignoring letter case, or -1. */
 int text_find(const char *const *names, const char *name, size_t size);
 
-/* The name that takes the fewest changes to reach. Requires at least one. */
+/* Returns the listed name with the least edit distance from `name`. The list must not be empty. */
 const char *text_nearest(const char *const *names, const char *name, size_t size);
 
 typedef struct Choices {
     char text[160];
 } Choices;
 
-/* "a, b or c" */
+/* Joins the names as "a, b or c". */
 Choices text_choices(const char *const *names);
 
-/* Reads `min` to `max` finite numbers, set apart by spaces or commas. Returns how many, or 0. */
+/* Reads `min` to `max` finite numbers, separated by spaces or commas. Returns the count, or 0. */
 int text_numbers(const char *text, double *numbers, int min, int max, Error *error);
 
 bool text_integer(const char *text, int64_t min, int64_t max, int64_t *integer, Error *error);
 
-/* A new string, which the caller frees. NULL when out of memory. */
+/* Returns a formatted string that the caller frees, or NULL when out of memory. */
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 
 typedef struct Address {

@@ -1,4 +1,4 @@
-/* What the threads of this folder share. */
+/* Helpers for background threads: starting one, and telling its owner that results are ready. */
 #pragma once
 
 #include <pthread.h>
@@ -7,11 +7,11 @@
 #include "base/error.h"
 
 typedef struct Notifier {
-    void (*notify)(void *context); /* on another thread: there is something to collect */
+    void (*notify)(void *context); /* called on the background thread */
     void *context;
 } Notifier;
 
-/* The name shows in top and perf. */
+/* Starts a thread with a name, which shows in top and perf. */
 static inline bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
                                 void *argument, Error *error)
 {

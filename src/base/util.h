@@ -1,4 +1,4 @@
-/* Small macros and the clock. */
+/* Small macros, units of size and time, and the clock. Any thread may use them. */
 #pragma once
 
 #include <stddef.h>
@@ -16,7 +16,7 @@
 #define MILLISECOND (1000 * MICROSECOND)
 #define SECOND (1000 * MILLISECOND)
 
-/* Nanoseconds on a clock that never goes back. */
+/* Returns nanoseconds on the monotonic clock. */
 static inline int64_t clock_now(void)
 {
     struct timespec now;

@@ -36,7 +36,8 @@ typedef struct Cell {
     unsigned faces_of[MAX_EDGES]; /* a bit for each face that the edge borders */
 } Cell;
 
-/* A loop's cheapest triangles: part i..j of it costs `cost`, with the triangle (i, apex, j). */
+/* The table for triangulating a loop at least cost, by dynamic programming. The part of the loop
+ * from i to j costs cost[i][j], and uses the triangle (i, apex[i][j], j). */
 typedef struct Filling {
     int size;
     uint8_t loop[MAX_EDGES];
@@ -54,7 +55,7 @@ static const Face cube_faces[] = {
     {4, {{{0, 0, 1}}, {{1, 0, 1}}, {{1, 1, 1}}, {{0, 1, 1}}}},
 };
 
-/* Four fine quarters, the coarse back, and four sides. */
+/* A transition cell's faces are four fine quarters, the coarse back, and four sides. */
 static const Face transition_faces[] = {
     {4, {{{0, 0, 0}}, {{0, 1, 0}}, {{1, 1, 0}}, {{1, 0, 0}}}},
     {4, {{{1, 0, 0}}, {{1, 1, 0}}, {{2, 1, 0}}, {{2, 0, 0}}}},
@@ -78,7 +79,8 @@ static int transition_bit(Corner corner)
     return corner.at[0] + 3 * corner.at[1];
 }
 
-/* The number of the edge along a side of a face. Edges are numbered as they are first met. */
+/* Returns the number of the edge along a side of a face. Edges are numbered in order of first
+ * use. */
 static int edge_along(Cell *cell, int face, int side)
 {
     const Face *corners = &cell->faces[face];
@@ -104,7 +106,8 @@ static int edge_along(Cell *cell, int face, int side)
     return number;
 }
 
-/* Joins the edge where a walk around the face enters solid to the one where it next leaves. */
+/* Walks around a face, and links each edge where the walk enters solid to the edge where it next
+ * leaves. */
 static void join_crossings(Cell *cell, int face, unsigned solid, int next[MAX_EDGES])
 {
     const Face *corners = &cell->faces[face];
@@ -121,7 +124,8 @@ static void join_crossings(Cell *cell, int face, unsigned solid, int next[MAX_ED
     }
 }
 
-/* Short diagonals are best. One that lies in a face could overlap the neighbour's triangles. */
+/* Short diagonals are preferred. A diagonal that lies in a face is avoided, because it could
+ * overlap the neighbouring cell's triangles. */
 static double diagonal_cost(const Cell *cell, int a, int b)
 {
     double length = vec3_length(vec3_sub(cell->middles[a], cell->middles[b]));

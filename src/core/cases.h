@@ -20,7 +20,7 @@ typedef struct CellEdge {
 
 typedef struct Case {
     uint8_t count;
-    uint8_t edges[CASE_MAX_INDICES]; /* three a triangle, counter-clockwise from the air */
+    uint8_t edges[CASE_MAX_INDICES]; /* three for each triangle, counter-clockwise from the air */
 } Case;
 
 /* A regular cell's corner (x, y, z) is bit x + 2z + 4y of its case. */

@@ -1,5 +1,5 @@
-/* A row of 33 signs is one word, so the crossed edges and the cells that have triangles come from
- * XOR, AND and OR of four rows, and nothing else is visited. */
+/* Marching cubes on rows of bits. A row of 33 signs is one word, so XOR, AND and OR of four rows
+ * find the crossed edges and the cells that have triangles, and nothing else is visited. */
 #include "core/cells.h"
 
 #include <assert.h>
@@ -43,7 +43,8 @@ static void number_layer(Cells *cells, const SignRows *signs, int y, Crossings *
             uint32_t x = (uint32_t)lowest_bit64(any);
             uint32_t start = edge_word(x, (uint32_t)y, (uint32_t)z);
             uint32_t *vertices = cells->vertex_at[z][x][y % 2];
-            /* All three are written and the crossed ones kept, which spares a branch each. */
+            /* All three edges are written but only the crossed ones are counted, which avoids three
+             * branches. */
             for (uint32_t axis = 0; axis < 3; axis++) {
                 uint32_t edge = start | axis << 24;
                 memcpy(&edges[count], &edge, sizeof edge);

@@ -1,5 +1,6 @@
-/* Regular cells: from signs to crossed edges and triangles. cells.c has the plain form, and
- * cells_avx2.c its twin. */
+/* Triangulates a chunk's regular cells: from signs to crossed edges and triangles. cells.c is the
+ * portable version, and cells_avx2.c gives the same results faster. A Mesher owns the Cells, and
+ * uses them on its thread. */
 #pragma once
 
 #include "core/cases.h"
@@ -11,27 +12,27 @@ enum {
     MAX_CELL_INDICES = 15,
 };
 
-/* A regular case, with each edge as an offset from its cell's place in `vertex_at`. */
+/* A regular case, with each edge as an offset from its cell's position in `vertex_at`. */
 typedef struct CellCase {
     uint16_t slots[MAX_CELL_INDICES];
     uint16_t count;
 } CellCase;
 
 typedef struct Cells {
-    uint32_t cell_count; /* of those with triangles */
+    uint32_t cell_count; /* counts only the cells that have triangles */
     uint32_t index_count;
-    CellIndex *index;  /* all but its clusters */
-    uint32_t *indices; /* with room for one more */
+    CellIndex *index;  /* the mesher fills in its clusters and layers */
+    uint32_t *indices; /* has room for one spare index */
 
     CellCase cases[REGULAR_CASES];
     uint32_t vertex_at[CHUNK_POINTS][CHUNK_POINTS][2][4]; /* [z][x][y % 2][axis] */
 
-    /* The twin's forms of those two. */
+    /* The AVX2 version uses these in place of the cases' slots and `vertex_at`. */
     uint8_t shuffles[REGULAR_CASES][2 * (MAX_CELL_INDICES + 1)];
     uint64_t vertex_quads[2][CHUNK_POINTS][CHUNK_POINTS]; /* [y % 2][z][x] */
 } Cells;
 
-/* Once, before the first of the next. */
+/* These fill in the case tables. Call one of them once, before triangulating. */
 void cells_prepare_plain(Cells *cells);
 void cells_prepare_avx2(Cells *cells);
 
@@ -43,7 +44,7 @@ void cells_triangulate_avx2(Cells *cells, const SignRows *signs, Crossings *cros
 void write_positions_plain(const Crossings *crossings, uint16_t *positions);
 void write_positions_avx2(const Crossings *crossings, uint16_t *positions);
 
-/* Bit x: that cell of the row has corners of both kinds. */
+/* Returns a word in which bit x is set if cell x of the row has both solid and air corners. */
 static inline uint32_t mixed_cells(const uint64_t *below, const uint64_t *above)
 {
     uint64_t any = below[0] | below[1] | above[0] | above[1];
@@ -51,7 +52,7 @@ static inline uint32_t mixed_cells(const uint64_t *below, const uint64_t *above)
     return (uint32_t)((any | any >> 1) & ~(all & all >> 1));
 }
 
-/* An Edge along x, as a word. */
+/* Returns the bytes of the Edge along x from this point, as a word. */
 static inline uint32_t edge_word(uint32_t x, uint32_t y, uint32_t z)
 {
     return (x + EDGE_ORIGIN) | (y + EDGE_ORIGIN) << 8 | (z + EDGE_ORIGIN) << 16;

@@ -1,15 +1,17 @@
-/* cells.c, with the same results, for processors that have AVX2.
+/* The AVX2 version of cells.c, with the same results.
  *
- * Most of the plain form's time goes to guessing where each row's loop ends. Here the rows that
- * have work are listed first, and one loop with no branch runs through a whole layer. A cell's
- * vertex numbers are loaded together, 16 bits each, and a byte shuffle makes its triangles. */
+ * The portable version spends most of its time on mispredicted branches at the end of each row's
+ * loop. Here the rows that have work are listed first, and one branchless loop runs through a whole
+ * layer. A cell's vertex numbers are loaded together, 16 bits each, and a byte shuffle makes its
+ * triangles. */
 #include <immintrin.h>
 #include <string.h>
 
 #include "core/cells.h"
 
-/* A point's quad holds the vertices of its edges along x, y, z, and x again. The repeat lets a
- * cell's twelve be blended into two vectors: the second has those that differ in y or z alone. */
+/* A point's quad holds the vertex numbers of its edges along x, y, z, and x again. The repeat lets
+ * a cell's twelve edges be blended into two vectors. The second vector has the edges that start at
+ * an offset in y or in z, but not in both. */
 enum {
     X_AGAIN = 3,
     IN_SECOND = 0x80,
@@ -30,7 +32,7 @@ void cells_prepare_avx2(Cells *cells)
     }
 }
 
-/* The set bits of a layer's rows, in order. */
+/* The non-zero rows of a layer, in order, each with its z. */
 typedef struct BitList {
     uint64_t bits[CHUNK_POINTS + 1];
     uint32_t z[CHUNK_POINTS + 1];
@@ -106,7 +108,7 @@ static inline void emit_cell(const uint64_t *below, const uint64_t *above, const
                         _mm256_cvtepu16_epi32(_mm256_extracti128_si256(indices, 1)));
 }
 
-/* The signs of a cell's eight corners, as its case. */
+/* Returns a cell's case, which is the signs of its eight corners. */
 static inline uint32_t solid_corners(const uint64_t *below, const uint64_t *above, uint32_t x)
 {
     __m256i rows = _mm256_loadu2_m128i((const __m128i *)above, (const __m128i *)below);
@@ -178,7 +180,8 @@ void write_positions_avx2(const Crossings *crossings, uint16_t *positions)
     const __m256i drop_axes = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1));
     size_t i = 0;
-    /* Each store runs on into the next vertex. */
+    /* Each store overruns into the next vertex, so the last few vertices are left to the plain
+     * code. */
     for (; i + 5 <= crossings->count; i += 4) {
         __m256i edges = _mm256_cvtepu8_epi16(_mm_loadu_si128((__m128i *)&crossings->edges[i]));
         __m256i steps = _mm256_cvtepu16_epi64(_mm_loadl_epi64((__m128i *)&crossings->steps[i]));

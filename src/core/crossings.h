@@ -9,7 +9,7 @@
 
 enum {
     CHUNK_POINTS = CHUNK_CELLS + 1,
-    FACE_POINTS = 2 * CHUNK_CELLS + 1, /* along a face, at the next finer level */
+    FACE_POINTS = 2 * CHUNK_CELLS + 1, /* points along a face, at the next finer level */
     CROSSING_BATCH = 8,                /* vector code handles this many crossings at once */
 
     /* In an Edge, the first point of a chunk or face has this coordinate on every axis, so that a
@@ -55,7 +55,7 @@ typedef struct Edge {
 typedef struct Crossings {
     Edge *edges;
     uint16_t *steps; /* how far along the edge, from 1 to EDGE_STEPS - 1 */
-    int8_t *normals; /* 2 each: see normal_encode() */
+    int8_t *normals; /* two for each crossing: see normal_encode() */
     uint8_t *materials;
     size_t count;
 } Crossings;

@@ -1,4 +1,4 @@
-/* The lattice, and the keys that name its chunks. */
+/* The lattice's constants, and the keys that name its chunks. A key is a plain value. */
 #pragma once
 
 #include <stdbool.h>
@@ -43,7 +43,7 @@ static inline ChunkKey key_child(ChunkKey key, int octant)
     return key;
 }
 
-/* In level-0 cells. */
+/* Returns a chunk's bounds in level-0 cells. */
 static inline Box key_box(ChunkKey key)
 {
     double size = CHUNK_CELLS << key.lod;

@@ -10,7 +10,7 @@ Mesh *mesh_create(uint32_t vertex_count, uint32_t triangle_count, uint32_t index
     if (indexed_cells > 0)
         index_size = sizeof(CellIndex) + (indexed_cells + 1) * sizeof(uint32_t);
 
-    /* Widest elements first, so that each array is aligned. */
+    /* The widest elements come first, so that each array is aligned. */
     size_t indices_at = sizeof(Mesh) + index_size;
     size_t positions_at = indices_at + mesh_index_bytes(&head);
     size_t normals_at = positions_at + (size_t)vertex_count * 3 * sizeof(uint16_t);
@@ -55,7 +55,7 @@ bool mesh_corner_solid(const Mesh *mesh, int x, int y, int z)
         return mesh->solid;
     if ((index->rows[y][z] & ((1U << x) - 1)) == 0)
         return index->row_starts_solid[y] >> z & 1;
-    /* Nothing changes between here and the +x corner of the last cell with triangles. */
+    /* The sign is the same here as at the +x corner of the row's previous cell with triangles. */
     return cell_index_find(index, x, y, z)[-1] >> 1 & 1;
 }
 

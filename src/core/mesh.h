@@ -1,5 +1,5 @@
-/* A chunk's triangles, laid out as the `packed` format sends them.
- * One allocation, released with free(). Immutable once built, so any thread may read it. */
+/* A Mesh is a chunk's triangles, laid out as the `packed` format sends them. It is one allocation,
+ * which its owner releases with free(). It is immutable once built, so any thread may read it. */
 #pragma once
 
 #include <math.h>
@@ -17,31 +17,33 @@ enum {
 
 /* Finds the triangles of a cell. Triangles are in cell order: x fastest, then z, then y. */
 typedef struct CellIndex {
-    uint32_t surface_layers;                 /* bit y: it has triangles */
-    uint32_t solid_layers;                   /* bit y: the lattice point at x = z = 0 */
-    uint64_t clusters[CHUNK_CLUSTERS];       /* [y], bit z·8 + x: it has triangles */
-    uint32_t row_starts_solid[CHUNK_CELLS];  /* [y], bit z: the lattice point at x = 0 */
+    uint32_t surface_layers;                 /* bit y: the layer has triangles */
+    uint32_t solid_layers;                   /* bit y: the point at x = z = 0 is solid */
+    uint64_t clusters[CHUNK_CLUSTERS];       /* [y], bit z·8 + x: the cluster has triangles */
+    uint32_t row_starts_solid[CHUNK_CELLS];  /* [y], bit z: the point at x = 0 is solid */
     uint32_t rows[CHUNK_CELLS][CHUNK_CELLS]; /* [y][z], bit x: the cell has triangles */
-    uint16_t rank[CHUNK_CELLS][CHUNK_CELLS]; /* such cells before this row */
-    uint32_t cells[]; /* first triangle << 8 | solid corners; one more entry ends the last */
+    uint16_t rank[CHUNK_CELLS][CHUNK_CELLS]; /* how many cells with triangles precede the row */
+    /* Each cell with triangles has an entry: its first triangle << 8 | its solid corners. An extra
+     * entry marks the end of the last cell's triangles. */
+    uint32_t cells[];
 } CellIndex;
 
 typedef struct Mesh {
     uint32_t vertex_count;
     uint32_t triangle_count;
-    uint16_t *positions; /* 3 a vertex */
-    int8_t *normals;     /* 2 a vertex, octahedral */
+    uint16_t *positions; /* three for each vertex */
+    int8_t *normals;     /* two for each vertex, octahedral */
     uint8_t *materials;
     void *indices;    /* see mesh_index() */
     CellIndex *index; /* only in a primary mesh that has triangles */
-    bool solid;       /* what fills a primary mesh that has none */
+    bool solid;       /* for a primary mesh with no triangles: whether the chunk is solid */
 } Mesh;
 
-/* The arrays are left for the caller to fill. NULL when out of memory. */
+/* These leave the arrays for the caller to fill, and return NULL when out of memory. */
 Mesh *mesh_create(uint32_t vertex_count, uint32_t triangle_count, uint32_t indexed_cells);
 Mesh *mesh_create_empty(bool solid);
 
-/* Stores `count` indices from the `first` on, at the mesh's own width. */
+/* Stores `count` indices from position `first` on, at the mesh's own index width. */
 void mesh_set_indices(Mesh *mesh, size_t first, const uint32_t *indices, size_t count);
 
 /* Whether the low corner of a cell of a primary mesh is solid. */
@@ -59,7 +61,7 @@ static inline size_t mesh_index_bytes(const Mesh *mesh)
     return (size_t)mesh->triangle_count * 3 * index_width(mesh->vertex_count);
 }
 
-/* Of the four arrays, which lie end to end from `indices` on. */
+/* Returns the total size of the four arrays, which lie end to end from `indices` on. */
 static inline size_t mesh_array_bytes(const Mesh *mesh)
 {
     return (size_t)(mesh->materials + mesh->vertex_count - (const uint8_t *)mesh->indices);
@@ -72,14 +74,14 @@ static inline uint32_t mesh_index(const Mesh *mesh, size_t at)
     return ((const uint16_t *)mesh->indices)[at];
 }
 
-/* The entry of the first cell with triangles at or after this one. */
+/* Returns the entry of the first cell with triangles at or after this one. */
 static inline const uint32_t *cell_index_find(const CellIndex *index, int x, int y, int z)
 {
     uint32_t before = index->rows[y][z] & ((1U << x) - 1);
     return &index->cells[index->rank[y][z] + count_bits32(before)];
 }
 
-/* One bit for each four of a row's cells. */
+/* Returns one bit for each four cells of a row, set if any of the four is. */
 static inline uint64_t row_clusters(uint32_t row)
 {
     row = (row | row >> 1 | row >> 2 | row >> 3) & 0x11111111;
@@ -87,7 +89,7 @@ static inline uint64_t row_clusters(uint32_t row)
     return (row * 0x01041040) >> 24;
 }
 
-/* Requires a vector that is not zero; its length does not matter. */
+/* Encodes a direction in octahedral form. The vector may have any length but zero. */
 static inline void normal_encode(float x, float y, float z, int8_t normal[2])
 {
     float sum = fabsf(x) + fabsf(y) + fabsf(z);

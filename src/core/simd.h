@@ -1,4 +1,4 @@
-/* Which kernels to run. Every choice gives the same bytes. */
+/* Chooses between the portable and the AVX2 kernels. Both give the same bytes. */
 #pragma once
 
 #include "core/compiler.h"
@@ -18,7 +18,7 @@ static inline const char *simd_name(Simd simd)
     return simd == SIMD_AVX2 ? "avx2" : "off";
 }
 
-/* The function or table `name_avx2` or `name_plain`. */
+/* Selects the function or table `name_avx2` or `name_plain`. */
 #ifdef HAVE_AVX2
 #define SIMD_PICK(simd, name) ((simd) == SIMD_AVX2 ? name##_avx2 : name##_plain)
 #else

@@ -1,3 +1,6 @@
+/* Transvoxel's transition cells. On each masked face, the coarse vertices are pulled into the
+ * chunk, and a layer of transition cells joins them to the finer neighbour's vertices on the
+ * face. */
 #include "core/stitcher.h"
 
 #include <stdlib.h>
@@ -31,11 +34,11 @@ struct Stitcher {
     unsigned mask;
     int width;
 
-    /* The face in hand. Its u, v and the direction into the chunk are right-handed. */
+    /* The current face. Its u, its v and the direction into the chunk are right-handed. */
     int face, u_axis, v_axis;
     FaceSigns signs;
     FaceVertex fine[FACE_POINTS][FACE_POINTS][2];     /* [v][u][along v] */
-    FaceVertex coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* likewise */
+    FaceVertex coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* [v][u][along v] */
 
     /* The fine vertices on the chunk's 12 edges, which two faces share: [axis][which][cell]. */
     uint32_t on_rim[3][4][FACE_POINTS - 1];
@@ -66,7 +69,7 @@ void inset_position(uint16_t position[3], unsigned mask, int width)
     for (int face = 0; face < FACE_COUNT; face++) {
         int depth = face % 2 ? CHUNK_UNITS - position[face / 2] : position[face / 2];
         if (!(mask >> face & 1) && depth == 0)
-            return; /* the pin: a neighbour of this level shares the vertex */
+            return; /* a neighbour of this level shares the vertex, so it is pinned */
         if (mask >> face & 1 && depth < CELL_UNITS)
             moved[face / 2] += (face % 2 ? -1 : 1) * ((CELL_UNITS - depth) * width / CELL_UNITS);
     }
@@ -83,7 +86,7 @@ void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int 
     memset(stitcher->on_rim, 0xff, sizeof stitcher->on_rim);
 }
 
-/* The 64 points from `u` on, for a `u` below 64. */
+/* Returns the signs of the 64 points from `u` on. `u` must be below 64. */
 static uint64_t row_from(FaceRow row, int u)
 {
     return row.first >> u | row.last << 1 << (63 - u);
@@ -130,7 +133,7 @@ static bool same_position(const FaceVertex *a, const FaceVertex *b)
     return memcmp(&a->position, &b->position, sizeof a->position) == 0;
 }
 
-/* The coarse side uses the primary's own vertices. Their positions tell their edges. */
+/* The coarse side reuses the primary's vertices. A vertex's position identifies its edge. */
 static void find_coarse_vertices(Stitcher *stitcher)
 {
     const Mesh *primary = stitcher->primary;
@@ -153,7 +156,7 @@ static bool is_solid(const Stitcher *stitcher, int u, int v)
     return (u < 64 ? stitcher->signs.rows[v].first >> u : stitcher->signs.rows[v].last) & 1;
 }
 
-/* The crossed coarse edge that holds a fine one, if there is one. */
+/* Returns the vertex on the coarse edge that contains this fine edge, or NULL if there is none. */
 static const FaceVertex *coarse_vertex_over(const Stitcher *stitcher, int u, int v, bool along_v)
 {
     if ((along_v ? u : v) % 2 != 0)
@@ -184,7 +187,7 @@ static uint32_t add_vertex(Stitcher *stitcher, Position position, const Crossing
     return stitcher->primary->vertex_count + added;
 }
 
-/* A position gets one vertex: a coarse one that did not move, or another face's, is reused. */
+/* Each position gets one vertex, so an unmoved coarse vertex, or another face's, is reused. */
 static void place_fine_vertex(Stitcher *stitcher, const Crossings *crossings, size_t crossing)
 {
     Edge edge = crossings->edges[crossing];
@@ -228,7 +231,8 @@ static void add_cell(Stitcher *stitcher, int u, int v)
         for (int i = 0; i < 3; i++)
             out[i] =
                 vertex_of(stitcher, u, v, stitcher->table.edges[cell->edges[first + i]])->number;
-        /* Where a coarse vertex stayed on a fine one, the triangle between them is gone. */
+        /* A coarse vertex that coincides with a fine one makes a degenerate triangle, which is
+         * dropped. */
         if (out[0] != out[1] && out[1] != out[2] && out[2] != out[0])
             stitcher->index_count += 3;
     }
@@ -260,7 +264,7 @@ static void copy_inset(const Stitcher *stitcher, Mesh *mesh)
 {
     const Mesh *primary = stitcher->primary;
     memcpy(mesh->positions, primary->positions, primary->vertex_count * sizeof(Position));
-    /* A vertex can move only if, on some axis, it is not within `inner` of `low`. */
+    /* A vertex can move only if, on some axis, it lies outside `low` to `low + inner`. */
     unsigned low[3];
     unsigned inner[3];
     for (int axis = 0; axis < 3; axis++) {

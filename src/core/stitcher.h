@@ -15,11 +15,12 @@
 
 typedef struct Stitcher Stitcher;
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 Stitcher *stitcher_create(void);
 void stitcher_destroy(Stitcher *stitcher);
 
-/* `width` is in position units. The primary must last until stitcher_finish(). */
+/* Starts a mesh. `width` is the inset in position units. The primary must last until
+ * stitcher_finish(). */
 void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int width);
 
 /* Lists the crossed edges of a face in `crossings`, in cells of the finer level. The signs at even
@@ -31,7 +32,7 @@ void stitcher_begin_face(Stitcher *stitcher, int face, const FaceSigns *signs,
 /* Adds the face's transition cells, from the completed crossings. */
 void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings);
 
-/* The secondary mesh, which the caller owns. NULL when out of memory. */
+/* Returns the secondary mesh, which the caller owns, or NULL when out of memory. */
 Mesh *stitcher_finish(const Stitcher *stitcher);
 
 /* Moves a vertex of a primary mesh to its place under a mask. */

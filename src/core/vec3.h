@@ -1,4 +1,4 @@
-/* Vectors, boxes and ranges in double precision. */
+/* Vectors, boxes and ranges in double precision. They are plain values. */
 #pragma once
 
 #include <math.h>
@@ -50,7 +50,7 @@ static inline Vec3 vec3_divide(Vec3 a, double divisor)
     return vec3(a.x / divisor, a.y / divisor, a.z / divisor);
 }
 
-/* a + b·factor */
+/* Returns a + b·factor. */
 static inline Vec3 vec3_step(Vec3 a, Vec3 b, double factor)
 {
     return vec3_add(a, vec3_scale(b, factor));
@@ -91,7 +91,7 @@ static inline double vec3_length(Vec3 a)
     return sqrt(vec3_dot(a, a));
 }
 
-/* Requires a vector that is not zero; it may be tiny or huge. */
+/* The vector may be tiny or huge, but must not be zero. */
 static inline Vec3 vec3_normalize(Vec3 a)
 {
     a = vec3_divide(a, vec3_largest(vec3_abs(a)));
@@ -118,7 +118,7 @@ static inline Vec3 box_center(Box box)
     return vec3_scale(vec3_add(box.min, box.max), 0.5);
 }
 
-/* Zero when the boxes touch. */
+/* Returns the gap between two boxes, which is zero if they touch. */
 static inline double box_distance(Box a, Box b)
 {
     Vec3 gap = vec3_max(vec3_sub(a.min, b.max), vec3_sub(b.min, a.max));

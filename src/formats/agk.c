@@ -1,4 +1,4 @@
-/* An AppGameKit mesh memblock. That engine is left-handed, so z is negated. */
+/* Encodes a mesh as an AppGameKit memblock. That engine is left-handed, so z is negated. */
 #include "formats/formats.h"
 
 typedef struct Vertex {

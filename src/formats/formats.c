@@ -20,7 +20,8 @@ Encoding *mesh_encode(const Mesh *mesh, ChunkKey key, Format format, EncodeSetti
         glb_add(&glb, mesh, key);
         glb_finish(&glb, &out);
     }
-    /* A copy, since the cache counts only the bytes in use. */
+    /* The bytes are copied to fit, since a Buffer's spare capacity would waste the cache's
+     * memory. */
     Encoding *encoding = out.failed ? NULL : malloc(out.size);
     if (encoding) {
         head.size = out.size - sizeof head;

@@ -1,4 +1,5 @@
-/* A mesh in the formats that need encoding. Any thread. */
+/* Encodes a mesh in each format other than `packed`. The caller owns the result, and any thread may
+ * call these functions. */
 #pragma once
 
 #include "base/buffer.h"
@@ -12,14 +13,14 @@ typedef struct EncodeSettings {
     const Materials *materials;
 } EncodeSettings;
 
-/* One allocation, released with free(). NULL when out of memory. */
+/* Returns one allocation, which the caller releases with free(), or NULL when out of memory. */
 Encoding *mesh_encode(const Mesh *mesh, ChunkKey key, Format format,
                       EncodeSettings encode_settings);
 
-/* The etag in a format, from that of the packed mesh. */
+/* Returns a mesh's etag in a format, given the etag of the packed mesh. */
 uint64_t encoding_digest(uint64_t mesh_digest, Format format, EncodeSettings encode_settings);
 
-/* Each appends to the buffer, and requires a mesh with triangles. The first returns how many of
- * the bytes are vertex data. */
+/* These append to the buffer, and require a mesh with triangles. meshopt_encode() returns how many
+ * of the bytes are vertex data. */
 size_t meshopt_encode(const Mesh *mesh, Buffer *out);
 void agk_encode(const Mesh *mesh, double unit, Buffer *out);

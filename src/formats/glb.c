@@ -1,4 +1,4 @@
-/* The JSON holds only numbers and fixed names, so it is written from templates. */
+/* The glTF JSON holds only numbers and fixed names, so it is written from templates. */
 #include "formats/glb.h"
 
 #include <stdio.h>

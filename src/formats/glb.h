@@ -1,5 +1,5 @@
-/* Binary glTF 2.0: a node for each chunk, with material colours on its vertices.
- * A writer belongs to one thread. It starts as all zeros but for its encode_settings. */
+/* Writes binary glTF 2.0: a node for each chunk, with material colours on its vertices. The caller
+ * owns a writer, and uses it on one thread. It starts zeroed except for `encode_settings`. */
 #pragma once
 
 #include "formats/formats.h"
@@ -11,7 +11,7 @@ typedef struct GlbWriter {
     size_t count;
 } GlbWriter;
 
-/* Requires a mesh with triangles. */
+/* Adds a chunk, whose mesh must have triangles. */
 void glb_add(GlbWriter *writer, const Mesh *mesh, ChunkKey key);
 
 /* Appends the file, which needs at least one mesh, and frees the writer. It sets the buffer's

@@ -1,3 +1,4 @@
+/* Encodes a mesh with meshoptimizer's vertex and index codecs. */
 #include <meshoptimizer.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -5,7 +6,7 @@
 
 #include "formats/formats.h"
 
-/* The codec wants a multiple of four bytes; a constant one costs it next to nothing. */
+/* The codec needs a multiple of four bytes. Constant padding compresses to almost nothing. */
 typedef struct Vertex {
     uint16_t position[3];
     int8_t normal[2];
@@ -13,7 +14,8 @@ typedef struct Vertex {
     uint8_t unused[3];
 } Vertex;
 
-/* The defaults change between releases. These are the versions that every decoder reads. */
+/* The library's defaults change between releases. These are the versions that every decoder
+ * reads. */
 static void pin_versions(void)
 {
     meshopt_encodeVertexVersion(0);
@@ -27,7 +29,7 @@ static void reorder(const Mesh *mesh, uint32_t *restrict numbers, uint32_t *rest
     uint32_t count = 0;
     memset(numbers, 0, mesh->vertex_count * sizeof *numbers);
     for (size_t i = 0; i < (size_t)mesh->triangle_count * 3; i++) {
-        /* With no branch, since one in six is new and nothing predicts which. */
+        /* This is branchless, since about one index in six is new and nothing predicts which. */
         uint32_t old = mesh_index(mesh, i);
         uint32_t is_new = numbers[old] == 0;
         order[count] = old;
@@ -56,7 +58,8 @@ size_t meshopt_encode(const Mesh *mesh, Buffer *out)
     size_t index_count = (size_t)mesh->triangle_count * 3;
     size_t vertex_room = meshopt_encodeVertexBufferBound(vertex_count, sizeof(Vertex));
     size_t index_room = meshopt_encodeIndexBufferBound(index_count, vertex_count);
-    /* Not calloc: jemalloc clears a large block by giving its pages back, to be faulted in anew. */
+    /* calloc() is avoided: jemalloc clears a large block by returning its pages, which must then be
+     * faulted in again. */
     uint32_t *numbers = malloc((2 * vertex_count + 1 + index_count) * sizeof *numbers);
     Vertex *vertices = malloc(vertex_count * sizeof *vertices);
     size_t vertex_bytes = 0;

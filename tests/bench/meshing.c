@@ -37,7 +37,8 @@ static void time_chunk(Scratch *scratch, const Field *field, ChunkKey key, Total
 {
     int64_t began = clock_now();
     if (field_classify(field, key_box(key)) != FILL_MIXED ||
-        field_survey(field, grid_grow(grid_of_chunk(key), APRON), scratch->samples) != FILL_MIXED)
+        field_sample_columns(field, grid_grow(grid_of_chunk(key), APRON), scratch->samples) !=
+            FILL_MIXED)
         return;
     field_fill(field, scratch->samples);
     int64_t sampled = clock_now();

@@ -88,7 +88,7 @@ static Range unknown_bounds(const Source *source, Box box)
     return (Range){-1e9, 1e9};
 }
 
-static Range survey_nothing(const Source *source, Samples *samples)
+static Range no_columns(const Source *source, Samples *samples)
 {
     memset(samples->cover, MATERIAL_ROCK, sizeof samples->cover);
     return unknown_bounds(source, (Box){0});
@@ -117,7 +117,7 @@ TestWorld *test_world_of(ValueAt *value_at, const void *context)
     FunctionSource *function = malloc(sizeof *function);
     REQUIRE(function);
     *function = (FunctionSource){{.bounds = unknown_bounds,
-                                  .survey = survey_nothing,
+                                  .sample_columns = no_columns,
                                   .carve = carve_by_function,
                                   .destroy = (*source)->destroy},
                                  value_at,

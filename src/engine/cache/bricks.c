@@ -22,7 +22,7 @@ const CacheItem *bricks_fetch(Cache *cache, BrickCodec *codec, Store *store, Bri
     return item;
 }
 
-/* Takes the item. */
+/* Takes over the caller's reference to the item. */
 static bool fill(BrickSet *set, PlacedBrick *placed, const CacheItem *item)
 {
     if (!buffer_append(&set->items, &item, sizeof(CacheItem *))) {

@@ -1,7 +1,7 @@
-/* Immutable, reference-counted values within a byte budget.
+/* The cache owns immutable, reference-counted values, within a budget of bytes.
  *
- * Any thread may call, between its cache_thread_begin() and cache_thread_end(). A hit takes no
- * lock. An item stays valid while it is held, even if it has been evicted. */
+ * Any thread may use it, between that thread's cache_thread_begin() and cache_thread_end(). A hit
+ * takes no lock. An item stays valid while it is held, even if it has been evicted. */
 #pragma once
 
 #include <stddef.h>
@@ -17,7 +17,7 @@ typedef enum CacheKind {
     CACHED_ENCODING,
 } CacheKind;
 
-/* Compared as bytes, so it has no padding. */
+/* Keys are compared as bytes, so this struct must have no padding. */
 typedef struct CacheKey {
     ChunkKey place;
     uint64_t version;
@@ -30,10 +30,11 @@ typedef struct CacheItem {
     uint64_t digest;
 } CacheItem;
 
-/* The right to make a missing value. It must stay in place until it is settled. */
+/* A reservation is the sole right to make a missing value. The caller owns it, and must not move it
+ * until it is fulfilled or abandoned. */
 typedef struct Reservation {
     CacheKey key;
-    bool is_spare; /* it is only a step to another value, so it is the first to be evicted */
+    bool is_spare; /* the value is only a step towards another, so it is evicted first */
     Waiter *waiters;
     struct Reservation *next;
 } Reservation;
@@ -48,11 +49,12 @@ typedef struct CacheStats {
 void cache_thread_begin(void);
 void cache_thread_end(void);
 
-/* NULL when out of memory. Destroying requires that no item is held. */
+/* cache_create() returns NULL when out of memory. No item may be held at cache_destroy(). */
 Cache *cache_create(size_t budget);
 void cache_destroy(Cache *cache);
 
-/* The caller holds the item, if there is one. Only a find counts as a use of it. */
+/* These return an item that the caller then holds, or NULL. cache_find() counts as a use of the
+ * item, which delays its eviction, and cache_peek() does not. */
 const CacheItem *cache_find(Cache *cache, const CacheKey *key);
 const CacheItem *cache_peek(Cache *cache, const CacheKey *key);
 
@@ -62,22 +64,21 @@ void cache_hold(const CacheItem *item);
 void cache_release(const CacheItem *item);
 
 typedef enum ReserveResult {
-    RESERVE_GRANTED, /* the caller must fulfil or abandon it */
-    RESERVE_FOUND,   /* `found` is held */
-    RESERVE_PARKED,  /* someone else is making it */
+    RESERVE_GRANTED, /* the caller must fulfil or abandon the reservation */
+    RESERVE_FOUND,   /* the caller holds `found` */
+    RESERVE_PARKED,  /* another job is making the value, and will wake the waiter */
 } ReserveResult;
 
 ReserveResult cache_reserve(Cache *cache, Reservation *reservation, Waiter *waiter,
                             const CacheItem **found);
 
-/* Takes the value and returns it held. When out of memory it frees the value, abandons the
- * reservation and returns NULL; so does a NULL value. */
+/* Gives the cache a reserved value, and returns its item, which the caller holds. If the value is
+ * NULL or memory runs out, it frees the value, abandons the reservation and returns NULL. */
 const CacheItem *cache_fulfil(Cache *cache, Reservation *reservation, CacheItem item);
 void cache_abandon(Cache *cache, Reservation *reservation);
 
-/* As cache_fulfil(), for a value that needs no reservation. If the key is there, that item is
- * returned.
- */
+/* Like cache_fulfil(), for a value that needs no reservation. If the key is already cached, the
+ * existing item is returned. */
 const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item);
 
 CacheStats cache_stats(Cache *cache);

@@ -1,5 +1,5 @@
-/* A ring of snapshots by revision. The ring holds each, and lets go only after a grace period, so
- * a reader that saw one in the ring can still take hold of it. */
+/* The timeline is a ring of snapshots, indexed by revision. The ring releases a snapshot only after
+ * an RCU grace period, so a reader that saw it in the ring can still take a reference. */
 #include "engine/cache/timeline.h"
 
 #include <assert.h>
@@ -14,7 +14,7 @@ enum {
 
 typedef struct Slot {
     _Atomic(const Snapshot *) visible;
-    const Snapshot *held; /* the writer's */
+    const Snapshot *held; /* only the publishing thread uses this */
     int64_t published_at;
 } Slot;
 
@@ -22,7 +22,7 @@ struct Timeline {
     atomic_uint_fast64_t latest, oldest;
     int64_t window;
     size_t budget;
-    size_t bytes; /* what keeping more than the latest snapshot takes */
+    size_t bytes; /* the memory that the snapshots before the latest take */
     Slot ring[RING_SIZE];
 };
 
@@ -75,7 +75,7 @@ const Snapshot *timeline_at(Timeline *timeline, uint64_t revision)
 
 const Snapshot *timeline_latest(Timeline *timeline)
 {
-    /* A miss means that a later one came meanwhile. */
+    /* A miss means that a later revision was published meanwhile. */
     const Snapshot *snapshot = NULL;
     while (!snapshot)
         snapshot = timeline_at(timeline, timeline_revision(timeline));
@@ -92,7 +92,8 @@ uint64_t timeline_oldest(const Timeline *timeline)
     return atomic_load(&timeline->oldest);
 }
 
-/* Drops what is out of date, and more until no more than these are kept. */
+/* Drops the snapshots that have left the window, and then the oldest until at most `bytes` and
+ * `count` remain. */
 static void trim(Timeline *timeline, size_t bytes, uint64_t count)
 {
     const int64_t now = clock_now();
@@ -103,7 +104,7 @@ static void trim(Timeline *timeline, size_t bytes, uint64_t count)
         if (now - successor->published_at <= timeline->window && timeline->bytes <= bytes &&
             timeline->latest - kept < count)
             break;
-        /* What a snapshot alone holds is about what its successor made to replace it. */
+        /* Dropping a snapshot frees about as much as its successor allocated. */
         timeline->bytes -= successor->held->bytes;
         atomic_store(&slot_of(timeline, kept)->visible, NULL);
     }
@@ -126,7 +127,7 @@ void timeline_publish(Timeline *timeline, const Snapshot *snapshot)
     assert(snapshot->revision == timeline->latest + 1);
     timeline->bytes += snapshot->bytes;
     place(timeline, snapshot_hold(snapshot));
-    /* With some room to spare, so that few edits pay for a grace period. */
+    /* Trimming goes a little below the limits, so that few edits pay for a grace period. */
     if (timeline->bytes > timeline->budget || timeline->latest - timeline->oldest + 1 == RING_SIZE)
         trim(timeline, timeline->budget - timeline->budget / 32, RING_SIZE - RING_SIZE / 32);
 }

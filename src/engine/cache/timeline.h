@@ -1,27 +1,30 @@
-/* The latest snapshot, and those of the recent past, published through RCU.
+/* The timeline holds the latest snapshot and those of the recent past, and publishes them through
+ * RCU. The World owns it.
  *
- * One thread, the writer, publishes and expires. Any thread that may use the cache may take a
- * snapshot, and never waits to. */
+ * Only the editor's thread publishes and expires. Any thread that may use the cache may take a
+ * snapshot, and never has to wait. */
 #pragma once
 
 #include "engine/ground/snapshot.h"
 
 typedef struct Timeline Timeline;
 
-/* Takes the snapshot, also when it fails for want of memory and returns NULL. An older snapshot is
- * kept for `window` nanoseconds after it was replaced, while those kept take at most `budget`. */
+/* Takes over the reference to `first`, even if it runs out of memory and returns NULL. An older
+ * snapshot is kept for `window` nanoseconds after it was replaced, as long as the older snapshots
+ * together take at most `budget` bytes. */
 Timeline *timeline_create(const Snapshot *first, int64_t window, size_t budget);
 void timeline_destroy(Timeline *timeline);
 
-/* The caller holds what these return. */
+/* These two return a snapshot that the caller must release. */
 const Snapshot *timeline_latest(Timeline *timeline);
 
-/* NULL if it is not kept, or is still to come. */
+/* Returns NULL if the revision is no longer kept, or has not been published. */
 const Snapshot *timeline_at(Timeline *timeline, uint64_t revision);
 
 uint64_t timeline_revision(const Timeline *timeline);
 uint64_t timeline_oldest(const Timeline *timeline);
 
-/* The writer's. Publishing holds the snapshot, which must be of the next revision. */
+/* Only the editor's thread calls these. timeline_publish() takes its own reference to the snapshot,
+ * which must be of the next revision. */
 void timeline_publish(Timeline *timeline, const Snapshot *snapshot);
 void timeline_expire(Timeline *timeline);

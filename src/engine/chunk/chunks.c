@@ -46,7 +46,7 @@ static Outcome gather_bricks(const Reader *reader, ChunkKey key, unsigned mask, 
     return reader_await_bricks(reader, ok, error);
 }
 
-/* `primary` is NULL to make the primary itself. */
+/* Makes a secondary mesh from `primary`, or the primary mesh itself if that is NULL. */
 static Outcome make(const Reader *reader, Reservation reservation, const Mesh *primary,
                     const CacheItem **item, Error *error)
 {
@@ -66,7 +66,7 @@ static Outcome make(const Reader *reader, Reservation reservation, const Mesh *p
     return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
 }
 
-/* The bricks come first, so that no reservation is held while the job is parked. */
+/* The bricks are gathered first, so that no reservation is held while the job is parked. */
 static Outcome make_missing(const Reader *reader, CacheKey wanted, bool is_spare,
                             const CacheItem **item, Error *error)
 {

@@ -12,7 +12,7 @@ Occupancy occupancy_of(const CacheItem *item)
 
 OccupancyTable *occupancy_table_create(void)
 {
-    /* Aligned, zeroed, and resident only where rays have been. */
+    /* mmap() gives pages that are aligned, zeroed, and resident only once they are used. */
     void *pages = mmap(NULL, sizeof(OccupancyTable), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;

@@ -1,35 +1,38 @@
-/* The occupancies of primary meshes that rays met lately. With them a ray passes over most chunks
- * without finding their meshes, and even if those have been evicted.
- * A table of fixed size, for any thread. Nothing waits on it. */
+/* A chunk's occupancy says which of its layers of cells have triangles, and what fills the others.
+ * The table keeps the occupancies of primary meshes that rays met lately, so a ray passes over most
+ * chunks without looking up their meshes, even if those have been evicted.
+ *
+ * The World owns one table of fixed size. Any thread may use it, and none ever waits. */
 #pragma once
 
 #include "core/mesh.h"
 #include "engine/cache/cache.h"
 #include "engine/ground/snapshot.h"
 
-/* A bit for each layer of cells. */
+/* Each word has a bit for each layer of cells. */
 typedef struct Occupancy {
-    uint32_t surface; /* it has triangles */
-    uint32_t solid;   /* what fills it otherwise */
+    uint32_t surface; /* the layer has triangles */
+    uint32_t solid;   /* a layer with no triangles is solid */
 
-    /* Where these were. They may be gone, so they are only for prefetching. */
+    /* These addresses may have been freed, so they are only for prefetching and comparing. */
     const CacheItem *item;
     const Mesh *mesh;
 } Occupancy;
 
-/* Of a primary mesh. */
+/* The item must hold a primary mesh. */
 Occupancy occupancy_of(const CacheItem *item);
 
 enum {
     OCCUPANCY_SLOTS = 1 << 16
 };
 
-/* A sequence lock guards it. */
+/* A sequence lock guards each slot. */
 typedef struct OccupancySlot {
-    _Alignas(64) atomic_uint sequence; /* 0 until it is first written, and odd during a write */
+    _Alignas(64) atomic_uint sequence; /* 0 until the first write, and odd during a write */
     _Atomic uint32_t surface, solid;
     _Atomic uint64_t name;
-    _Atomic uint64_t stamp, last; /* the revisions that it is known to hold from and to */
+    /* the first and last revisions at which it is known to be valid */
+    _Atomic uint64_t stamp, last;
     _Atomic(const CacheItem *) item;
     _Atomic(const Mesh *) mesh;
 } OccupancySlot;
@@ -38,7 +41,7 @@ typedef struct OccupancyTable {
     OccupancySlot slots[OCCUPANCY_SLOTS];
 } OccupancyTable;
 
-/* NULL when out of memory. Destroying accepts NULL. */
+/* Creating returns NULL when out of memory. Destroying accepts NULL. */
 OccupancyTable *occupancy_table_create(void);
 void occupancy_table_destroy(OccupancyTable *occupancies);
 
@@ -53,7 +56,8 @@ static inline uint64_t occupancy_name(ChunkKey key)
            ((uint64_t)key.at[2] & mask) << 40 | (uint64_t)key.lod << 60;
 }
 
-/* 128 by 4 by 128 chunks have a slot each, and neighbours share a page. */
+/* The table is direct-mapped: a box of 128 by 4 by 128 chunks has no collisions, and neighbours
+ * share a page. */
 static inline OccupancySlot *occupancy_slot(OccupancyTable *occupancies, ChunkKey key)
 {
     uint32_t x = (uint32_t)(key.at[0] + key.lod * 40);

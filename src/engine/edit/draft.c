@@ -56,7 +56,7 @@ bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay)
             return false;
         overlay_add(overlay, brick->place, brick->after ? brick->after : brick->before);
     }
-    field_survey(draft->base->field, grid, draft->scratch->samples);
+    field_sample_columns(draft->base->field, grid, draft->scratch->samples);
     field_fill(draft->base->field, draft->scratch->samples);
     return true;
 }

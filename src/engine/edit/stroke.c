@@ -176,7 +176,7 @@ static void count_brick(Draft *draft, DraftBrick *brick)
     const Field *field = draft->base->field;
     Samples *samples = draft->scratch->samples;
     Extent written = brick->changed;
-    field_survey(field, grid_of_extent(0, extent_grow(written, 0, 1)), samples);
+    field_sample_columns(field, grid_of_extent(0, extent_grow(written, 0, 1)), samples);
     field_fill(field, samples);
 
     Crossings *points = &draft->scratch->mesher->crossings;

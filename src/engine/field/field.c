@@ -1,3 +1,5 @@
+/* Samples the field in stages: the source's columns, its caves, then each shape. Interval bounds
+ * rule out the boxes that hold no surface, and the shapes that change nothing in a box. */
 #include "engine/field/field.h"
 
 #include <stdlib.h>
@@ -15,14 +17,15 @@ void field_free(Field *field)
     *field = (Field){0};
 }
 
-/* Values are rounded to floats, and bounds are not. */
+/* Values are rounded to floats and bounds are not, so bounds need a margin. */
 static Range range_loosen(Range range)
 {
     return (Range){range.min - fabs(range.min) * 1e-6 - 1e-6,
                    range.max + fabs(range.max) * 1e-6 + 1e-6};
 }
 
-/* Moves bounds past a shape. False if the shape provably changes no value in the box. */
+/* Updates the bounds for a shape. Returns false if the shape provably changes no value in the
+ * box. */
 static bool bounds_apply(const Shape *shape, Box box, Range *values)
 {
     Range distance = shape_distance_bounds(shape, box);
@@ -51,10 +54,10 @@ Fill field_classify(const Field *field, Box box)
     return classify_with_shapes(field, box, range_loosen(values));
 }
 
-Fill field_survey(const Field *field, Grid grid, Samples *samples)
+Fill field_sample_columns(const Field *field, Grid grid, Samples *samples)
 {
     samples_lay_out(samples, grid);
-    samples->natural_range = range_loosen(field->source->survey(field->source, samples));
+    samples->natural_range = range_loosen(field->source->sample_columns(field->source, samples));
     return classify_with_shapes(field, grid_box(&grid), samples->natural_range);
 }
 
@@ -120,8 +123,8 @@ static inline float along_edge(const Samples *samples, const float *values, Edge
     return start[0] + (start[samples->stride[edge.axis]] - start[0]) * t;
 }
 
-static void lay_strata(const Field *field, const Samples *samples, const Edge *edges,
-                       const float *fractions, size_t count, uint8_t *restrict materials)
+static void strata_materials(const Field *field, const Samples *samples, const Edge *edges,
+                             const float *fractions, size_t count, uint8_t *restrict materials)
 {
     const float top = (float)(-TOP_METRES / field->cell_size);
     const float soil = (float)(-SOIL_METRES / field->cell_size);
@@ -131,14 +134,14 @@ static void lay_strata(const Field *field, const Samples *samples, const Edge *e
         float ground = along_edge(samples, samples->ground, edge, fractions[i]);
         int32_t nearer_end = (fractions[i] > 0.5F) * column_step[edge.axis];
         Cover cover = samples->cover[edge.at[0] + edge.at[2] * column_step[2] + nearer_end];
-        /* A shift, since a branch here is hard to predict. */
+        /* A shift picks the material, since a branch here would be hard to predict. */
         uint32_t strata = cover.top | (uint32_t)cover.soil << 8 | MATERIAL_ROCK << 16;
         materials[i] = (uint8_t)(strata >> 8 * ((ground < top) + (ground < soil)));
     }
 }
 
-static void lay_shapes(const Field *field, const Samples *samples, const Edge *edges,
-                       const float *fractions, size_t count, uint8_t *materials)
+static void shape_materials(const Field *field, const Samples *samples, const Edge *edges,
+                            const float *fractions, size_t count, uint8_t *materials)
 {
     enum {
         BATCH = 256
@@ -172,9 +175,9 @@ static void lay_shapes(const Field *field, const Samples *samples, const Edge *e
 void field_materials(const Field *field, const Samples *samples, const Edge *edges,
                      const float *fractions, size_t count, uint8_t *materials)
 {
-    lay_strata(field, samples, edges, fractions, count, materials);
+    strata_materials(field, samples, edges, fractions, count, materials);
     if (field->shape_count > 0)
-        lay_shapes(field, samples, edges, fractions, count, materials);
+        shape_materials(field, samples, edges, fractions, count, materials);
 }
 
 void field_gather(const Field *field, Box box, Buffer *shapes)

@@ -1,5 +1,6 @@
-/* What is solid at a point, and of which material: a source, then shapes in order.
- * Lengths are level-0 cells. A field is immutable, so any thread may use it. */
+/* The field is the unedited world: it says what is solid at each point, and of which material. It
+ * is a source, with shapes applied in order. Lengths are level-0 cells. A field owns its source and
+ * shapes. It is immutable, so any thread may use it. */
 #pragma once
 
 #include "base/buffer.h"
@@ -15,21 +16,22 @@ typedef struct Field {
 typedef enum Fill {
     FILL_AIR,
     FILL_SOLID,
-    FILL_MIXED, /* or not known to be otherwise */
+    FILL_MIXED, /* or not proved to be all air or all solid */
 } Fill;
 
 void field_free(Field *field);
 
-/* What fills a box, by bounds alone: nothing is sampled. */
+/* Classifies a box from bounds alone, without sampling. */
 Fill field_classify(const Field *field, Box box);
 
-/* The cheap half of sampling: lays out the grid and does the work that is per column. */
-Fill field_survey(const Field *field, Grid grid, Samples *samples);
+/* Lays out the grid, does the sampling that is per column, and classifies the grid. This is the
+ * cheap half of sampling, and field_fill() is the other. */
+Fill field_sample_columns(const Field *field, Grid grid, Samples *samples);
 
-/* Sets every value of a surveyed grid. It knows nothing of edits. */
+/* Sets every value of a grid after field_sample_columns(). It ignores edits. */
 void field_fill(const Field *field, Samples *samples);
 
-/* The material at `fractions[i]` of the way along each edge of a filled grid. At a crossing
+/* Finds the material at `fractions[i]` of the way along each edge of a filled grid. At a crossing
  * that is the material of the surface, however long the edge. */
 void field_materials(const Field *field, const Samples *samples, const Edge *edges,
                      const float *fractions, size_t count, uint8_t *materials);
@@ -37,5 +39,5 @@ void field_materials(const Field *field, const Samples *samples, const Edge *edg
 /* Lists, as `const Shape *`, the shapes that can change a value in the box. */
 void field_gather(const Field *field, Box box, Buffer *shapes);
 
-/* At any point. */
+/* Returns the material at any point, on the lattice or off it. */
 uint8_t field_material_at(const Field *field, Vec3 point);

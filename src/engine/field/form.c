@@ -1,9 +1,12 @@
+/* Intersects rays with shapes: in closed form where the shape's kind has one, and otherwise by
+ * sphere tracing. A convex shape is an intersection of slabs, spheres and cylinders, or a union of
+ * such parts. */
 #include "engine/field/form.h"
 
-/* How far past one crossing the search for the next begins. */
+/* The search for the next crossing begins this far past the last one. */
 #define JUST_PAST 1e-7
 
-static DistanceBound look_at_shape(const void *scene, Vec3 point, Vec3 direction)
+static DistanceBound shape_bound_at(const void *scene, Vec3 point, Vec3 direction)
 {
     (void)direction;
     return bound_of(shape_distance(scene, point), 1, INFINITY);
@@ -13,7 +16,7 @@ bool shape_first_hit(const Shape *shape, const Ray *ray, Boundary *hit, int64_t 
 {
     if (shape->kind->form)
         return shape->kind->form->first_hit(shape, ray, hit);
-    Marcher marcher = {look_at_shape, shape, steps_left};
+    Marcher marcher = {shape_bound_at, shape, steps_left};
     Ray within = {ray->origin, ray->direction, ray_in_box(ray, box_grow(shape->bounds, 1))};
     if (within.t.min > within.t.max || march(&marcher, &within, hit) != MARCH_CROSSED)
         return false;
@@ -64,7 +67,7 @@ bool shape_intersects(const Shape *shape, const Ray *ray, int64_t *steps_left)
     Ray rest = *ray;
     if (starts_inside(shape, ray))
         return true;
-    /* One that starts on the surface may leave it without having been inside. */
+    /* A ray that starts on the surface may leave it without having been inside. */
     while (shape_first_hit(shape, &rest, &hit, steps_left)) {
         rest.t.min = hit.t + JUST_PAST;
         if (hit.entering || hit.t > ray->t.min)
@@ -90,7 +93,7 @@ Span span_in_slab(const Ray *ray, Vec3 center, Vec3 axis, double half_width)
     double start = vec3_dot(vec3_sub(ray->origin, center), axis);
     double rate = vec3_dot(ray->direction, axis);
     if (rate == 0)
-        return fabs(start) < half_width ? WHOLE_LINE : NO_SPAN;
+        return fabs(start) < half_width ? FULL_SPAN : NO_SPAN;
     double ahead = copysign(half_width, rate);
     Vec3 far_side = vec3_scale(axis, copysign(1, rate));
     return (Span){{(-ahead - start) / rate, vec3_scale(far_side, -1), true},
@@ -104,9 +107,10 @@ Span span_in_round(const Ray *ray, Vec3 center, Vec3 axis, double radius)
     Vec3 rate = vec3_step(ray->direction, axis, -vec3_dot(ray->direction, axis));
     double speed_squared = vec3_dot(rate, rate);
     if (speed_squared < 1e-30)
-        return vec3_length(start) < radius ? WHOLE_LINE : NO_SPAN;
+        return vec3_length(start) < radius ? FULL_SPAN : NO_SPAN;
 
-    /* From the nearest approach, since the textbook discriminant cancels for a distant origin. */
+    /* This solves from the closest approach, since the textbook discriminant cancels for a distant
+     * origin. */
     double t = -vec3_dot(start, rate) / speed_squared;
     Vec3 nearest = vec3_step(start, rate, t);
     double room = radius * radius - vec3_dot(nearest, nearest);

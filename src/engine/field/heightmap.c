@@ -1,3 +1,5 @@
+/* Heights come from bicubic Catmull-Rom interpolation. Bounds come from a min-max pyramid of tiles,
+ * widened by the most that the spline can overshoot. */
 #include "engine/field/heightmap.h"
 
 #include <stdlib.h>
@@ -6,7 +8,7 @@
 
 enum {
     TILE_SHIFT = 3, /* the pyramid's finest tiles are 8 pixels square */
-    MAX_TIERS = 18,
+    MAX_LEVELS = 18,
 };
 
 /* The negative weights of the spline's 16 pixels add up to 9/32 at most. */
@@ -20,19 +22,20 @@ typedef struct Extremes {
     float min, max;
 } Extremes;
 
-/* Bounds on the surface over square tiles; each tier's are twice as wide as the last one's. */
-typedef struct Tier {
+/* One level of the pyramid: bounds on the surface over square tiles, which are twice as wide as
+ * those of the level below. */
+typedef struct PyramidLevel {
     int32_t width, height;
     Extremes *tiles;
-} Tier;
+} PyramidLevel;
 
 typedef struct Heightmap {
     Source source;
     Raster raster;
     HeightmapPlace place;
     double cell_size;
-    Tier tiers[MAX_TIERS];
-    int tier_count;
+    PyramidLevel levels[MAX_LEVELS];
+    int level_count;
 } Heightmap;
 
 /* The four pixels that a coordinate blends along one axis. */
@@ -46,14 +49,14 @@ static int32_t side_of(const Heightmap *map, int side)
     return side == 0 ? map->raster.width : map->raster.height;
 }
 
-/* Clamped, so that the border's heights go on past it. */
+/* The result is clamped, so that the border's heights continue outside the map. */
 static double to_pixels(const Heightmap *map, int side, double cells)
 {
     double pixels = (cells * map->cell_size - map->place.origin[side]) / map->place.spacing[side];
     return CLAMP(pixels, 0, side_of(map, side) - 1);
 }
 
-/* The pixel that is missing beyond a border continues the slope there. */
+/* Extrapolates the missing pixel beyond a border from the slope at the border. */
 static void fold_tap(Taps *taps, int missing, int inward)
 {
     taps->weight[missing + inward] += 2 * taps->weight[missing];
@@ -95,7 +98,7 @@ static Cover cover_at(double metres)
     return (Cover){MATERIAL_GRASS, MATERIAL_DIRT};
 }
 
-static Range heightmap_survey(const Source *source, Samples *samples)
+static Range heightmap_sample_columns(const Source *source, Samples *samples)
 {
     const Heightmap *map = (const Heightmap *)source;
     const Grid *grid = &samples->grid;
@@ -103,7 +106,7 @@ static Range heightmap_survey(const Source *source, Samples *samples)
     for (int x = 0; x < grid->size[0]; x++)
         columns[x] = taps_at(map, 0, grid_coordinate(grid, 0, x));
 
-    /* Pixel rows blended along x, kept while the grid's rows go on using them. */
+    /* These are pixel rows blended along x. They are kept while the grid's rows still use them. */
     double blended[4][GRID_MAX_SIDE];
     int32_t kept[4] = {-1, -1, -1, -1};
     Range range = {INFINITY, -INFINITY};
@@ -133,7 +136,7 @@ static Extremes extremes_join(Extremes a, Extremes b)
     return (Extremes){MIN(a.min, b.min), MAX(a.max, b.max)};
 }
 
-/* Bounds on the surface over the patches whose top-left pixels are in the given ranges. */
+/* Returns bounds on the surface over the patches whose top-left pixels are in the given ranges. */
 static Extremes scan_patches(const Raster *raster, const int32_t first[2], const int32_t last[2])
 {
     Extremes pixels = {INFINITY, -INFINITY};
@@ -146,13 +149,13 @@ static Extremes scan_patches(const Raster *raster, const int32_t first[2], const
     return (Extremes){pixels.min - overshoot, pixels.max + overshoot};
 }
 
-static Extremes scan_tiles(const Tier *tier, const int32_t first[2], const int32_t last[2],
+static Extremes scan_tiles(const PyramidLevel *level, const int32_t first[2], const int32_t last[2],
                            int shift)
 {
     Extremes all = {INFINITY, -INFINITY};
-    for (int32_t y = first[1] >> shift; y <= MIN(last[1] >> shift, tier->height - 1); y++) {
-        for (int32_t x = first[0] >> shift; x <= MIN(last[0] >> shift, tier->width - 1); x++)
-            all = extremes_join(all, tier->tiles[(size_t)y * (size_t)tier->width + (size_t)x]);
+    for (int32_t y = first[1] >> shift; y <= MIN(last[1] >> shift, level->height - 1); y++) {
+        for (int32_t x = first[0] >> shift; x <= MIN(last[0] >> shift, level->width - 1); x++)
+            all = extremes_join(all, level->tiles[(size_t)y * (size_t)level->width + (size_t)x]);
     }
     return all;
 }
@@ -165,12 +168,12 @@ static Range heightmap_bounds(const Source *source, Box box)
     int32_t last[2] = {(int32_t)to_pixels(map, 0, box.max.x),
                        (int32_t)to_pixels(map, 1, box.max.z)};
     int32_t span = MAX(last[0] - first[0], last[1] - first[1]);
-    int tier = 0;
-    while (span >> (TILE_SHIFT + tier) > 3)
-        tier++;
+    int level = 0;
+    while (span >> (TILE_SHIFT + level) > 3)
+        level++;
     Extremes metres = span < 1 << TILE_SHIFT
                           ? scan_patches(&map->raster, first, last)
-                          : scan_tiles(&map->tiers[tier], first, last, TILE_SHIFT + tier);
+                          : scan_tiles(&map->levels[level], first, last, TILE_SHIFT + level);
 
     Range height = {metres.min / map->cell_size, metres.max / map->cell_size};
     double rounding = 3e-7 * (fabs(height.min) + fabs(height.max) + fabs((double)source->base));
@@ -203,27 +206,27 @@ static DistanceBound heightmap_distance_bound(const Source *source, Vec3 point, 
                                  (int32_t[]){patch[0] + 1, patch[1] + 1});
     /* Over one pixel the spline rises by less than twice its pixels' range. */
     double rise = 2 / (1 + 2 * OVERSHOOT) * (near.max - near.min);
-    double pixels_a_metre =
+    double pixels_per_metre =
         fabs(direction.x) / map->place.spacing[0] + fabs(direction.z) / map->place.spacing[1];
     return bound_of(point.y - metres_at(map, point) / map->cell_size,
-                    fabs(direction.y) + rise * pixels_a_metre,
-                    pixels_a_metre > 0 ? 1 / (pixels_a_metre * map->cell_size) : INFINITY);
+                    fabs(direction.y) + rise * pixels_per_metre,
+                    pixels_per_metre > 0 ? 1 / (pixels_per_metre * map->cell_size) : INFINITY);
 }
 
-static bool build_tier(Heightmap *map, int index)
+static bool build_level(Heightmap *map, int index)
 {
-    Tier *tier = &map->tiers[index];
+    PyramidLevel *level = &map->levels[index];
     int shift = TILE_SHIFT + index;
-    tier->width = ((map->raster.width - 1) >> shift) + 1;
-    tier->height = ((map->raster.height - 1) >> shift) + 1;
-    tier->tiles = calloc((size_t)tier->width * (size_t)tier->height, sizeof *tier->tiles);
-    Extremes *tile = tier->tiles;
-    for (int32_t y = 0; tile && y < tier->height; y++) {
-        for (int32_t x = 0; x < tier->width; x++) {
+    level->width = ((map->raster.width - 1) >> shift) + 1;
+    level->height = ((map->raster.height - 1) >> shift) + 1;
+    level->tiles = calloc((size_t)level->width * (size_t)level->height, sizeof *level->tiles);
+    Extremes *tile = level->tiles;
+    for (int32_t y = 0; tile && y < level->height; y++) {
+        for (int32_t x = 0; x < level->width; x++) {
             int32_t first[2] = {x << shift, y << shift};
             int32_t last[2] = {((x + 1) << shift) - 1, ((y + 1) << shift) - 1};
             *tile++ = index == 0 ? scan_patches(&map->raster, first, last)
-                                 : scan_tiles(tier - 1, first, last, shift - 1);
+                                 : scan_tiles(level - 1, first, last, shift - 1);
         }
     }
     return tile != NULL;
@@ -232,18 +235,18 @@ static bool build_tier(Heightmap *map, int index)
 static void heightmap_destroy(Source *source)
 {
     Heightmap *map = (Heightmap *)source;
-    for (int i = 0; i < map->tier_count; i++)
-        free(map->tiers[i].tiles);
+    for (int i = 0; i < map->level_count; i++)
+        free(map->levels[i].tiles);
     raster_free(&map->raster);
     free(map);
 }
 
 static bool heightmap_prepare(Heightmap *map, Error *error)
 {
-    const Tier *top;
+    const PyramidLevel *top;
     do {
-        top = &map->tiers[map->tier_count];
-        if (!build_tier(map, map->tier_count++))
+        top = &map->levels[map->level_count];
+        if (!build_level(map, map->level_count++))
             return error_no_memory(error);
     } while (top->width > 1 || top->height > 1);
 
@@ -266,7 +269,7 @@ Source *heightmap_create(Raster *raster, HeightmapPlace place, double cell_size,
     }
     *map = (Heightmap){
         .source = {.bounds = heightmap_bounds,
-                   .survey = heightmap_survey,
+                   .sample_columns = heightmap_sample_columns,
                    .destroy = heightmap_destroy,
                    .distance_bound = heightmap_distance_bound,
                    .stratum = heightmap_stratum},

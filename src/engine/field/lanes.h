@@ -1,5 +1,5 @@
-/* Several floats worked on at once: eight in an AVX2 build, elsewhere four of whatever the
- * compiler has. Every operation is exactly rounded in each lane, so the width changes no result. */
+/* SIMD vectors of floats, with eight lanes in an AVX2 build and four elsewhere. They are plain
+ * values. Every operation is exactly rounded in each lane, so the width changes no result. */
 #pragma once
 
 #include <math.h>
@@ -16,7 +16,8 @@
 #define MAX_LANES 8
 
 typedef float Lanes __attribute__((vector_size(4 * LANES)));
-typedef int32_t IntLanes __attribute__((vector_size(4 * LANES))); /* also what comparisons give */
+/* also the type of a comparison */
+typedef int32_t IntLanes __attribute__((vector_size(4 * LANES)));
 typedef uint32_t BitLanes __attribute__((vector_size(4 * LANES)));
 
 static inline Lanes lanes_of(float value)
@@ -50,7 +51,7 @@ static inline Lanes lanes_select(IntLanes condition, Lanes yes, Lanes no)
 #endif
 }
 
-/* A bit a lane. */
+/* Returns one bit for each lane of a condition. */
 static inline uint32_t lanes_bits(IntLanes condition)
 {
 #ifdef BUILDING_AVX2

@@ -1,5 +1,6 @@
-/* Finds surfaces that have no closed form, by steps that cannot pass one. Pure functions.
- * Lengths are level-0 cells. */
+/* Ray marching (sphere tracing) finds surfaces that have no closed form, by steps too short to pass
+ * through one. Lengths are level-0 cells. These functions keep no state, so any thread may call
+ * them. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,19 +19,19 @@ static inline Vec3 ray_at(const Ray *ray, double t)
     return vec3_step(ray->origin, ray->direction, t);
 }
 
-/* Where a ray crosses a surface. */
+/* A boundary is a place where a ray crosses a surface. */
 typedef struct Boundary {
     double t;
-    Vec3 normal; /* out of the solid; zero where it is not known, or the ray merely ends */
+    Vec3 normal; /* out of the solid; zero if it is unknown, or if the ray merely ends here */
     bool entering;
 } Boundary;
 
-/* What a point tells about the way ahead, in one direction. These are true bounds. */
+/* The value at a point, with conservative bounds on how it changes in one direction. */
 typedef struct DistanceBound {
     double value;     /* negative in solid */
-    double slope;     /* the value changes no faster than this, */
-    double horizon;   /* for this far, */
-    double clearance; /* and keeps its sign at least this far */
+    double slope;     /* the value changes no faster than this */
+    double horizon;   /* `slope` holds for this distance */
+    double clearance; /* the value keeps its sign for at least this distance */
 } DistanceBound;
 
 static inline DistanceBound bound_of(double value, double slope, double horizon)
@@ -39,7 +40,7 @@ static inline DistanceBound bound_of(double value, double slope, double horizon)
                            slope > 0 ? MIN(fabs(value) / slope, horizon) : horizon};
 }
 
-/* Of the greater of two values: air wherever either is. */
+/* Returns the bound for the greater of two values, which is air wherever either is. */
 static inline DistanceBound bound_greater(DistanceBound a, DistanceBound b)
 {
     double in_air = MAX(a.value >= 0 ? a.clearance : 0, b.value >= 0 ? b.clearance : 0);
@@ -60,7 +61,7 @@ typedef struct Marcher {
 typedef enum MarchResult {
     MARCH_CLEAR,
     MARCH_CROSSED,
-    MARCH_EXHAUSTED, /* the steps ran out: this is no miss */
+    MARCH_EXHAUSTED, /* the steps ran out, so the ray may or may not hit */
 } MarchResult;
 
 static inline bool march_is_inside(const Marcher *marcher, const Ray *ray)
@@ -69,8 +70,8 @@ static inline bool march_is_inside(const Marcher *marcher, const Ray *ray)
            0;
 }
 
-/* Finds the ray's first crossing, without its normal, and starts the ray just past it. */
+/* Finds the ray's first crossing, without its normal, and moves the ray's start just past it. */
 MarchResult march(const Marcher *marcher, Ray *ray, Boundary *boundary);
 
-/* By differences. `fallback` serves where the value is flat. */
+/* Estimates a normal by central differences. Returns `fallback` where the gradient is zero. */
 Vec3 march_normal(const Marcher *marcher, Vec3 point, Vec3 fallback);

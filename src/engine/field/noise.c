@@ -1,8 +1,10 @@
+/* Sets up the noise source, and bounds its values in a box by interval arithmetic. noise_kernels.c
+ * samples it on grids, and noise_point.c at single points. */
 #include "engine/field/noise.h"
 
 #include <stdlib.h>
 
-/* SplitMix64 */
+/* This generator is SplitMix64. */
 static uint64_t next_random(uint64_t *state)
 {
     uint64_t z = *state += 0x9e3779b97f4a7c15U;
@@ -33,7 +35,8 @@ static Lanes lows_and_highs(Range range)
     return (Lanes){(float)range.min, (float)range.min, (float)range.max, (float)range.max};
 }
 
-/* The noise strays from a bilinear patch through the box's corners by its curvature at most. */
+/* The noise's curvature limits how far it can stray from a bilinear patch through the box's
+ * corners. */
 static Range octave_bounds(const Octave *octave, Box box)
 {
     const int64_t x[2] = {(int64_t)floor(box.min.x), (int64_t)ceil(box.max.x)};
@@ -52,13 +55,13 @@ static Range octave_bounds(const Octave *octave, Box box)
     return (Range){MAX(corners.min - stray, -1), MIN(corners.max + stray, 1)};
 }
 
-/* Of the absolute value. */
+/* Returns the range of the absolute value. */
 static Range size_of(Range range)
 {
     return (Range){MAX(MAX(range.min, -range.max), 0), MAX(-range.min, range.max)};
 }
 
-/* For an argument that lowers the land. */
+/* Reverses the lanes' order, for an argument that lowers the land as it grows. */
 static Lanes highs_and_lows(Range range)
 {
     return lows_and_highs((Range){range.max, range.min});
@@ -122,7 +125,7 @@ static void choose_octaves(Noise *noise, const NoiseSettings *settings)
     double wavelength = settings->wavelength;
     noise->deep[DEEP_CRAG] = octave_make(&random, wavelength / 5.3, wavelength / 11.9);
     noise->deep[DEEP_DETAIL] = octave_make(&random, wavelength / 15.1, wavelength / 28.3);
-    /* Squashed, so that most tunnels are level enough to walk. */
+    /* The tunnel noise is squashed vertically, so that most tunnels are level enough to walk. */
     noise->deep[DEEP_TUNNEL_A] = octave_make(&random, wavelength / 2.3, wavelength / 2.9);
     noise->deep[DEEP_TUNNEL_B] = octave_make(&random, wavelength / 1.7, wavelength / 4.7);
 
@@ -150,7 +153,7 @@ Source *noise_create(const NoiseSettings *settings, Simd simd)
     }
     noise->source = (Source){
         .bounds = noise_bounds,
-        .survey = SIMD_PICK(simd, noise_survey),
+        .sample_columns = SIMD_PICK(simd, noise_sample_columns),
         .carve = noise->reach > 0 ? SIMD_PICK(simd, noise_carve) : NULL,
         .distance_bound = noise_distance_bound,
         .stratum = noise_stratum,

@@ -1,5 +1,6 @@
-/* The `noise` source: plains, hills and ridges in 2D; crags and tunnels in 3D.
- * Stored edits lie on its values, so no change here may alter a single bit of them. */
+/* The `noise` source: plains, hills and ridges in 2D, and crags and tunnels in 3D. Its Field owns
+ * it. It is immutable, so any thread may use it. Stored edits depend on its values, so no change
+ * here may alter a single bit of them. */
 #pragma once
 
 #include "base/material.h"
@@ -10,7 +11,7 @@ enum {
     NOISE_MAX_OCTAVES = 12
 };
 
-/* Lengths in level-0 cells. */
+/* Lengths are in level-0 cells. */
 typedef struct NoiseSettings {
     uint64_t seed;
     double amplitude;
@@ -20,15 +21,15 @@ typedef struct NoiseSettings {
     double cave_depth;
 } NoiseSettings;
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 Source *noise_create(const NoiseSettings *settings, Simd simd);
 
-/* The rest is shared by noise.c and its kernels. */
+/* The rest is private to the noise source's files. */
 
 enum {
-    FLAT_REGION, /* lowland or mountains */
+    FLAT_REGION, /* chooses between lowland and mountains */
     FLAT_RIDGE,
-    FLAT_HILLS, /* and the octaves after it */
+    FLAT_HILLS, /* the first of the hills' octaves */
     FLAT_COUNT = FLAT_HILLS + NOISE_MAX_OCTAVES,
 };
 
@@ -47,24 +48,24 @@ typedef struct Noise {
     int flat_count;
     float amplitude;
     float reach;         /* crags lie within this of the 2D height; 0 without caves */
-    float floor;         /* tunnels end this far below it */
-    float tunnel_radius; /* typical, in cells */
-    Range heights;       /* anywhere in the world */
+    float floor;         /* tunnels end this far below the 2D height */
+    float tunnel_radius; /* a typical radius, in cells */
+    Range heights;       /* bounds on the 2D height over the whole world */
 } Noise;
 
 typedef struct NoiseScratch {
     OctaveRun runs[FLAT_COUNT];
 } NoiseScratch;
 
-Range noise_survey_plain(const Source *source, Samples *samples);
-Range noise_survey_avx2(const Source *source, Samples *samples);
+Range noise_sample_columns_plain(const Source *source, Samples *samples);
+Range noise_sample_columns_avx2(const Source *source, Samples *samples);
 void noise_carve_plain(const Source *source, Samples *samples);
 void noise_carve_avx2(const Source *source, Samples *samples);
 DistanceBound noise_distance_bound(const Source *source, Vec3 point, Vec3 direction);
 Stratum noise_stratum(const Source *source, Vec3 point);
 
-/* The landscape, as functions of 2D noise. Each is monotonic in each argument, so the bounds
- * come from these same functions. */
+/* The land_ functions shape the landscape from 2D noise. Each is monotonic in each argument, so the
+ * same functions also give bounds. */
 
 #define HILL_GAIN 0.47F
 
@@ -81,22 +82,23 @@ static inline void hills_add(Hills *hills, Lanes octave)
     hills->gain *= HILL_GAIN;
 }
 
-/* 0 in the lowlands, 1 in the mountains. */
+/* Returns 0 in the lowlands, and 1 in the mountains. */
 static inline Lanes land_ruggedness(Lanes region)
 {
     Lanes t = lanes_clamp(region * 2.6F + 0.45F, 0, 1);
     return t * t * (3 - 2 * t);
 }
 
-/* 1 on a ridge line, where the ridge noise is 0; it falls with that noise's size. */
+/* Returns 1 on a ridge, where the ridge noise is 0, and less as that noise grows in magnitude. */
 static inline Lanes land_crest(Lanes ridge)
 {
     Lanes t = lanes_max(1.06F - 2.1F * lanes_sqrt(ridge * ridge + 0.0008F), lanes_of(0));
     return t * t;
 }
 
-/* In amplitudes, and never past ±2. `gullies` sums the sizes of the hills' octaves, where `hills`
- * sums their values: it has a crease wherever one of them is zero, which sharpens the mountains. */
+/* Returns the height in amplitudes, never past ±2. `hills` sums the values of the hills' octaves,
+ * and `gullies` sums their magnitudes. `gullies` has a crease wherever an octave is zero, which
+ * sharpens the mountains. */
 static inline Lanes land_height(Lanes region, Lanes ruggedness, Lanes crest, Lanes hills,
                                 Lanes gullies)
 {
@@ -107,16 +109,16 @@ static inline Lanes land_height(Lanes region, Lanes ruggedness, Lanes crest, Lan
     return lift / lanes_sqrt(lanes_sqrt(1 + square * square * 0.0625F));
 }
 
-/* The share of the reach that crags take. */
+/* Returns the fraction of the reach that crags may take. */
 static inline Lanes land_relief(Lanes ruggedness)
 {
     return 0.015F + 0.8F * ruggedness * ruggedness;
 }
 
-/* Bounds on the values in a box, from those of the heights and relief under it. */
+/* Returns bounds on the values in a box, given bounds on the heights and relief under it. */
 Range noise_value_bounds(const Noise *noise, Box box, Range height, double relief);
 
-/* A Cover in the low bytes of each lane. The finest octave frays the borders. */
+/* Returns a Cover in the low bytes of each lane. The finest octave roughens the covers' borders. */
 static inline IntLanes land_cover(Lanes height, Lanes ruggedness, Lanes finest)
 {
     const IntLanes zero = {0};
@@ -152,14 +154,15 @@ static inline Lanes land_surface(Carving carving, Lanes above, Lanes relief, Lan
     return above + relief * lanes_max(1 - share * share, lanes_of(0)) * lanes_clamp(crags, -1, 1);
 }
 
-/* The square of the distance, so that coarse samples of the ground seldom feel a tunnel. */
+/* Returns the squared distance from a tunnel's axis. Squaring keeps tunnels from affecting most
+ * coarse samples of the ground. */
 static inline Lanes tunnel_offset(Lanes a, Lanes b)
 {
     return a * a + b * b;
 }
 
-/* The crag noise swells tunnels into halls, and in rough land opens some to the sky. Towards the
- * floor they narrow to nothing. */
+/* Returns the tunnel's value. The crag noise widens tunnels into halls, and in rough land opens
+ * some to the sky. Towards the floor they narrow to nothing. */
 static inline Lanes land_tunnel(Carving carving, Lanes above, Lanes relief, Lanes crags,
                                 Lanes offset)
 {

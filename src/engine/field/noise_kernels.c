@@ -1,4 +1,5 @@
-/* The noise source's inner loops. Compiled once for each instruction set. */
+/* Samples the noise source on a grid, a strip of columns at a time, with SIMD. This file is
+ * compiled once for each instruction set. */
 #include "engine/field/noise.h"
 
 static Strip strip_from(const Grid *grid, int first_row)
@@ -32,7 +33,7 @@ static inline void store_cover(Cover *out, IntLanes cover)
     memcpy(out, &narrow, sizeof narrow);
 }
 
-static void survey_strip(const Noise *noise, Samples *samples, Strip strip)
+static void sample_strip_columns(const Noise *noise, Samples *samples, Strip strip)
 {
     OctaveRun *runs = samples->noise->runs;
     const float *regions = run_layer(&runs[FLAT_REGION], strip, 0);
@@ -42,7 +43,8 @@ static void survey_strip(const Noise *noise, Samples *samples, Strip strip)
     for (int i = FLAT_HILLS; i < count; i++)
         layers[i] = run_layer(&runs[i], strip, 0);
 
-    /* In stages, since a whole column's chain of roots is too long to overlap with the next. */
+    /* The work is split into passes, because one column's chain of square roots is too long for the
+     * processor to overlap with the next column's. */
     Hills hills[STRIP_WIDTH / LANES];
     Lanes crests[STRIP_WIDTH / LANES];
     Lanes heights[STRIP_WIDTH / LANES];
@@ -69,21 +71,21 @@ static void survey_strip(const Noise *noise, Samples *samples, Strip strip)
     }
 }
 
-Range SIMD_NAME(noise_survey)(const Source *source, Samples *samples)
+Range SIMD_NAME(noise_sample_columns)(const Source *source, Samples *samples)
 {
     const Noise *noise = (const Noise *)source;
     const Grid *grid = &samples->grid;
     for (int i = 0; i < noise->flat_count; i++)
         run_begin(&samples->noise->runs[i], &noise->flat[i], grid);
     for (int row = 0; row < grid->size[2]; row = strip_from(grid, row).end_row)
-        survey_strip(noise, samples, strip_from(grid, row));
+        sample_strip_columns(noise, samples, strip_from(grid, row));
 
     int columns = grid->size[0] * grid->size[2];
     return noise_value_bounds(noise, grid_box(grid), range_of(samples->height, columns),
                               range_of(samples->relief, columns).max);
 }
 
-/* One height of one strip. */
+/* A band is the points of one strip at one height. */
 typedef struct Band {
     float y;
     const float *height;

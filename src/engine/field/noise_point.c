@@ -1,7 +1,9 @@
-/* The noise source at any one point, with true bounds on how fast it changes. */
+/* Evaluates the noise source at any single point, with conservative (Lipschitz) bounds on how fast
+ * it changes, for ray marching. */
 #include "engine/field/noise.h"
 
-/* Per noise cell: along x or z for a layer, and along y between two. */
+/* The noise's greatest slopes per noise cell: along x or z in a layer, and along y between
+ * layers. */
 #define LAYER_SLOPE 2.75
 #define STACK_SLOPE 3.0
 
@@ -11,7 +13,7 @@
 typedef struct Terms {
     float region, hills_finest;
     Lanes ruggedness, height, above;
-    Lanes deep; /* a lane an octave, with its gain */
+    Lanes deep; /* one octave in each lane, times its gain */
     Lanes surface, tunnel;
 } Terms;
 
@@ -22,7 +24,7 @@ static uint64_t position_of(const Octave *octave, int axis, double coordinate)
            (uint64_t)((coordinate - whole) * (double)octave->frequency[axis]);
 }
 
-/* A lane an octave. */
+/* Puts one octave in each lane. */
 static NoisePlaces places_of(const Octave *octaves, int count, Vec3 point)
 {
     NoisePlaces places = {0};
@@ -94,7 +96,8 @@ static double deep_slope(const Noise *noise, int which, Vec3 direction)
     return deep_gains[which] * (flat_slope(octave, direction) + rising);
 }
 
-/* Along a direction, up to the horizon. The constants are those of the land_ functions. */
+/* Bounds on slopes along a direction, valid up to the horizon. The constants in slopes_ahead() come
+ * from the land_ functions. */
 typedef struct Slopes {
     double horizon;
     double most_relief;
@@ -140,7 +143,7 @@ static DistanceBound surface_ahead(const Noise *noise, const Terms *terms, Slope
     return bound;
 }
 
-/* Its slope holds only where its value is above `floor`. */
+/* The returned slope holds only where the tunnel's value is above `floor`. */
 static DistanceBound tunnel_ahead(const Noise *noise, const Terms *terms, Slopes slopes,
                                   Vec3 direction, double floor)
 {
@@ -152,7 +155,7 @@ static DistanceBound tunnel_ahead(const Noise *noise, const Terms *terms, Slopes
                        slopes.above * MAX(8 * carving.per_reach, carving.per_floor));
     double widest = sqrt((double)TUNNEL_WIDEST);
 
-    /* Until it is `widest` + 1 off the axis, the square changes no faster than this. */
+    /* Within `widest` + 1 of the tunnel's axis, the value changes no faster than this. */
     double slope = carving.radius * (width + 2 * (widest + 1) * drift);
     DistanceBound bound = bound_of(terms->tunnel[0], slope, slopes.horizon);
     bound.clearance = off_axis < widest + 0.5

@@ -1,11 +1,13 @@
 /* One octave of gradient noise, interpolated an axis at a time: x, then z, then y.
  *
- * 3D noise is a stack of 2D layers that fade into one another, which gives rock its ledges.
- * Each step is shared by all the samples that differ only along later axes, so a sample costs
- * two multiplies however the corners are hashed.
+ * 3D noise is a stack of 2D layers that fade into one another, which gives rock its ledges. Each
+ * step is shared by all the samples that differ only along later axes, so a sample costs two
+ * multiplies however the corners are hashed.
  *
- * Gradients have components in [-1, 1]. That bounds the noise by 1, and its second derivative
- * along x or z by 16 per wavelength squared. */
+ * Gradients have components in [-1, 1]. That bounds the noise by 1, and its second derivative along
+ * x or z by 16 per wavelength squared.
+ *
+ * An Octave is immutable. An OctaveRun is scratch memory that belongs to one thread. */
 #pragma once
 
 #include "engine/field/lanes.h"
@@ -35,18 +37,19 @@ typedef struct NoiseLine {
     float slope[STRIP_WIDTH];
 } NoiseLine;
 
-/* An octave at work on one grid. It keeps lines and layers for the samples that come next. */
+/* The state for sampling one octave on one grid. It caches lines and layers for the next
+ * samples. */
 typedef struct OctaveRun {
     _Alignas(32) NoiseAxis axes[3];
     NoiseLine lines[KEPT_LINES];
     float layers[2][STRIP_WIDTH + MAX_LANES]; /* interpolated to the columns of a strip */
-    int64_t line_names[KEPT_LINES];
-    int64_t layer_names[2];
+    int64_t line_keys[KEPT_LINES];
+    int64_t layer_keys[2];
     uint32_t seed;
     int row_size;
 } OctaveRun;
 
-/* Whole rows of a grid that fit in STRIP_WIDTH columns. */
+/* A strip is as many whole rows of a grid as fit in STRIP_WIDTH columns. */
 typedef struct Strip {
     int first_row, end_row;
 } Strip;
@@ -62,7 +65,7 @@ static inline BitLanes noise_hash(BitLanes sum)
     return sum ^ sum >> 16;
 }
 
-/* From the upper half of each word. */
+/* Makes a gradient component from the upper half of each hash. */
 static inline Lanes noise_gradient(BitLanes hash)
 {
     return __builtin_convertvector((IntLanes)hash >> 16, Lanes) * 0x1p-15F;
@@ -73,7 +76,7 @@ static inline Lanes noise_fade(Lanes t)
     return t * t * t * (t * (t * 6 - 15) + 10);
 }
 
-/* Between layers, a steeper fade would make stairs. */
+/* Layers use a gentler fade, because a steeper one would make stairs. */
 static inline Lanes stack_fade(Lanes t)
 {
     return t * t * (3 - 2 * t);
@@ -83,7 +86,7 @@ typedef struct LinePoints {
     Lanes value, slope;
 } LinePoints;
 
-/* `sum` is the hash input of the lattice point before each. */
+/* In each lane, `sum` is the hash input of the lattice point just before the sample. */
 static inline LinePoints noise_along_x(BitLanes sum, Lanes offset, Lanes fade)
 {
     BitLanes a = noise_hash(sum);
@@ -99,7 +102,7 @@ static inline Lanes noise_along_z(LinePoints a, LinePoints b, Lanes offset, Lane
     return lanes_lerp(a.value + a.slope * offset, b.value + b.slope * (offset - 1), fade);
 }
 
-/* Integer arithmetic, so a point far from the origin is placed as finely as a near one. */
+/* This uses integers, so that a point far from the origin is placed as finely as a near one. */
 static inline uint64_t octave_position(const Octave *octave, int axis, int64_t coordinate)
 {
     return (uint64_t)coordinate * octave->frequency[axis] + octave->phase[axis];
@@ -110,13 +113,13 @@ static inline float position_offset(uint64_t position)
     return (float)(int32_t)((uint32_t)position >> 8) * 0x1p-24F;
 }
 
-/* Unrelated places in layers of noise, a lane each, for when nothing can be shared. */
+/* Unrelated points in layers of noise, one in each lane, for when no work can be shared. */
 typedef struct NoisePlaces {
     BitLanes sum;
     Lanes dx, dz;
 } NoisePlaces;
 
-/* In layer 0. */
+/* Sets one lane to a point in layer 0. */
 static inline void places_set(NoisePlaces *places, int lane, const Octave *octave, uint64_t x,
                               uint64_t z)
 {
@@ -148,13 +151,13 @@ static inline void run_place_axis(OctaveRun *run, const Octave *octave, const Gr
     }
 }
 
-/* Enough for 2D noise; 3D noise also places axis 1. */
+/* Prepares a run for 2D noise. For 3D noise, also call run_place_axis() for axis 1. */
 static inline void run_begin(OctaveRun *run, const Octave *octave, const Grid *grid)
 {
     run->seed = octave->seed;
     run->row_size = grid->size[0];
-    memset(run->line_names, NOTHING_KEPT, sizeof run->line_names);
-    memset(run->layer_names, NOTHING_KEPT, sizeof run->layer_names);
+    memset(run->line_keys, NOTHING_KEPT, sizeof run->line_keys);
+    memset(run->layer_keys, NOTHING_KEPT, sizeof run->layer_keys);
     run_place_axis(run, octave, grid, 0);
     run_place_axis(run, octave, grid, 2);
 }
@@ -164,9 +167,9 @@ static inline const NoiseLine *run_line(OctaveRun *run, uint32_t y, uint32_t z)
     uint32_t slot = (y * 2 + z % 2) % KEPT_LINES;
     uint32_t sum = run->seed + y * HASH_Y + z * HASH_Z;
     NoiseLine *line = &run->lines[slot];
-    if (run->line_names[slot] == sum)
+    if (run->line_keys[slot] == sum)
         return line;
-    run->line_names[slot] = sum;
+    run->line_keys[slot] = sum;
     const NoiseAxis *x = &run->axes[0];
     for (int i = 0, count = run->row_size; i < count; i += LANES) {
         LinePoints points = noise_along_x(sum + (BitLanes)lanes_load(x->cell + i) * HASH_X,
@@ -196,13 +199,13 @@ static inline void run_fill_layer(OctaveRun *run, Strip strip, uint32_t y, float
     }
 }
 
-/* Layer `y` of the noise lattice; layer 0 serves as 2D noise. It lasts until the next call for
- * a layer of the same parity. */
+/* Returns layer `y` of the noise lattice across a strip. Layer 0 serves as 2D noise. The result
+ * lasts until the next call for a layer of the same parity. */
 static inline const float *run_layer(OctaveRun *run, Strip strip, uint32_t y)
 {
-    int64_t name = (int64_t)strip.first_row << 32 | y;
-    if (run->layer_names[y % 2] != name) {
-        run->layer_names[y % 2] = name;
+    int64_t key = (int64_t)strip.first_row << 32 | y;
+    if (run->layer_keys[y % 2] != key) {
+        run->layer_keys[y % 2] = key;
         run_fill_layer(run, strip, y, run->layers[y % 2]);
     }
     return run->layers[y % 2];
@@ -215,7 +218,7 @@ typedef struct NoiseSlice {
     uint32_t cell;
 } NoiseSlice;
 
-/* A slice starts as all zeros, and serves one strip. */
+/* Moves a slice to the grid's height `y`. A slice starts zeroed, and serves only one strip. */
 static inline void slice_move(NoiseSlice *slice, OctaveRun *run, Strip strip, int y, float gain)
 {
     uint32_t cell = run->axes[1].cell[y];

@@ -1,4 +1,5 @@
-/* Level ground, and the empty world: ground too far down to meet. */
+/* The `plane` source, which is level ground, and the `empty` source, which is a plane too far down
+ * to meet. */
 #include <stdlib.h>
 
 #include "base/material.h"
@@ -24,8 +25,8 @@ static Span half_space_span(const Shape *shape, const Ray *ray)
     double depth = shape->center.y - ray->origin.y;
     double rise = ray->direction.y;
     if (rise == 0)
-        return depth > 0 ? WHOLE_LINE : NO_SPAN;
-    Span span = WHOLE_LINE;
+        return depth > 0 ? FULL_SPAN : NO_SPAN;
+    Span span = FULL_SPAN;
     *(rise < 0 ? &span.in : &span.out) = (Boundary){depth / rise, vec3(0, 1, 0), rise < 0};
     return span;
 }
@@ -51,7 +52,7 @@ static Range plane_bounds(const Source *source, Box box)
     return range_above(box, (Range){height, height});
 }
 
-static Range plane_survey(const Source *source, Samples *samples)
+static Range plane_sample_columns(const Source *source, Samples *samples)
 {
     for (int i = 0; i < samples->grid.size[0] * samples->grid.size[2]; i++) {
         samples->height[i] = ((const Plane *)source)->height;
@@ -73,7 +74,7 @@ Source *plane_create(double height)
     plane->source = (Source){
         .base = (int32_t)floor(height),
         .bounds = plane_bounds,
-        .survey = plane_survey,
+        .sample_columns = plane_sample_columns,
         .destroy = plane_destroy,
         .distance_bound = plane_distance_bound,
         .stratum = plane_stratum,

@@ -1,8 +1,9 @@
-/* The field's values on a box of lattice points.
+/* Samples hold the field's values on a grid, which is a box of lattice points.
  *
  * Values are in level-0 cells at every level, and are negative in solid. A value depends on its
- * point alone, to the last bit: not on the grid around it, the level or the instruction set.
- * Seams close because of that. Samples are scratch memory that belongs to one thread. */
+ * point alone, to the last bit: not on the grid around it, the level or the instruction set. That
+ * is why neighbouring chunks meet with no crack. Samples are scratch memory that belongs to one
+ * thread. */
 #pragma once
 
 #include <stdint.h>
@@ -29,7 +30,7 @@ typedef struct Grid {
     int size[3];       /* in points */
 } Grid;
 
-/* What lies on top of a column of ground, and what lies between that and the rock. */
+/* A column's cover: the material on top of the ground, and the one between that and the rock. */
 typedef struct Cover {
     uint8_t top, soil;
 } Cover;
@@ -46,13 +47,14 @@ typedef struct Samples {
     Grid grid;
     int32_t stride[3]; /* x is fastest, then z, then y */
 
-    /* By point, in the order they are made. A step that changes nothing shares the array. */
-    float *ground;  /* the ground before caves: minus the depth that picks a material */
-    float *natural; /* the source, caves and all */
+    /* These arrays have a value for each point, and are made in this order. A stage that changes
+     * nothing shares the array of the stage before. */
+    float *ground;  /* the ground before caves; its negative is the depth that picks a material */
+    float *natural; /* the source, with its caves */
     float *shaped;  /* with the shapes: the field */
     float *value;   /* with the edits: what is meshed */
 
-    /* By column. */
+    /* These arrays have a value for each column. */
     float height[GRID_MAX_COLUMNS]; /* above the source's base */
     float relief[GRID_MAX_COLUMNS]; /* how far 3D noise may move the ground there */
     Cover cover[GRID_MAX_COLUMNS];
@@ -65,11 +67,11 @@ typedef struct Samples {
     float fractions[3 * GRID_MAX_POINTS];
 } Samples;
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 Samples *samples_create(void);
 void samples_destroy(Samples *samples);
 
-/* Requires a grid within the limits above. */
+/* Sets the grid and its strides. The grid must be within the limits above. */
 void samples_lay_out(Samples *samples, Grid grid);
 
 /* Copies one of the arrays into a stage's own storage, where it can be changed. */
@@ -80,7 +82,7 @@ static inline int32_t samples_index(const Samples *samples, int x, int y, int z)
     return x + y * samples->stride[1] + z * samples->stride[2];
 }
 
-/* Of a point given by its lattice coordinates at the grid's level. */
+/* Returns the index of a point, given its lattice coordinates at the grid's level. */
 static inline int32_t samples_index_of(const Samples *samples, const int32_t at[3])
 {
     const int32_t *origin = samples->grid.origin;
@@ -105,7 +107,7 @@ static inline Grid grid_of_extent(int lod, Extent points)
     return grid;
 }
 
-/* A point's coordinate in level-0 cells. */
+/* Returns a point's coordinate in level-0 cells. */
 static inline int32_t grid_coordinate(const Grid *grid, int axis, int point)
 {
     return (grid->origin[axis] + point) * (1 << grid->lod);
@@ -123,7 +125,7 @@ static inline Box grid_box(const Grid *grid)
                  grid_point(grid, grid->size[0] - 1, grid->size[1] - 1, grid->size[2] - 1)};
 }
 
-/* With `margin` more points on every side. */
+/* Returns the grid with `margin` more points on every side. */
 static inline Grid grid_grow(Grid grid, int margin)
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -133,7 +135,7 @@ static inline Grid grid_grow(Grid grid, int margin)
     return grid;
 }
 
-/* The 33×33×33 corners of a chunk's cells. */
+/* Returns the 33×33×33 corners of a chunk's cells. */
 static inline Grid grid_of_chunk(ChunkKey key)
 {
     Grid grid = {.lod = key.lod};
@@ -144,7 +146,7 @@ static inline Grid grid_of_chunk(ChunkKey key)
     return grid;
 }
 
-/* The 65×65 points that the next finer level has on a face of a chunk. */
+/* Returns the 65×65 points that the next finer level has on a face of a chunk. */
 static inline Grid grid_of_face(ChunkKey key, int face)
 {
     Grid grid = {.lod = key.lod - 1};

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "core/key.h"
 
-/* Each is `NAME_kind`, in shapes/NAME.c. */
+/* Each kind is a ShapeKind named `NAME_kind`, in shapes/NAME.c. */
 #define SHAPE_KINDS(KIND)                                                                          \
     KIND(sphere)                                                                                   \
     KIND(box)                                                                                      \
@@ -29,7 +29,7 @@ const int shape_key_sizes[SHAPE_KEY_COUNT] = {
     [SHAPE_FROM] = 3,   [SHAPE_TO] = 3,     [SHAPE_BLEND] = 1,
 };
 
-/* Far past the world's walls, and short of where lengths lose their precision. */
+/* This is far past the world's walls, but short of where lengths lose their precision. */
 #define MAX_SHAPE_CELLS (4.0 * WORLD_CELLS)
 
 const ShapeKind *shape_kind_find(const char *name, size_t size, Error *error)
@@ -140,7 +140,7 @@ Range shape_distance_bounds(const Shape *shape, Box box)
 
 static DistanceBound negated(DistanceBound bound)
 {
-    /* Zero is air, so the clearance of a zero is for that side alone. */
+    /* Zero is air, so a zero's clearance does not carry over when the sides are exchanged. */
     bound.clearance = bound.value == 0 ? 0 : bound.clearance;
     bound.value = -bound.value;
     return bound;
@@ -153,8 +153,8 @@ DistanceBound shape_combine_bound(const Shape *shape, DistanceBound bound, Vec3 
     DistanceBound sharp = shape->op == OP_ADD ? negated(bound_greater(negated(bound), own))
                                               : bound_greater(bound, own);
 
-    /* A blend is no steeper than its parts, and changes no sign farther than itself from the shape.
-     */
+    /* A blend is no steeper than its parts, and changes no sign farther than `blend` from the
+     * shape. */
     DistanceBound combined =
         bound_of(shape_combine(shape, bound.value, distance), sharp.slope, sharp.horizon);
     double unblended = shape->blend > 0 ? fabs(distance) - shape->blend : INFINITY;

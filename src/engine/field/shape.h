@@ -1,4 +1,5 @@
-/* ShapeSet with a distance function. A Shape is a plain value; any thread. */
+/* Shapes, which are defined by signed distance functions and combined by union, difference and
+ * intersection. A Shape is a plain value, and any thread may use it. */
 #pragma once
 
 #include "base/error.h"
@@ -41,14 +42,14 @@ typedef struct ShapeSpec {
 
 #define SHAPE_DEFAULTS ((ShapeSpec){.numbers[SHAPE_ROTATION] = {0, 0, 0, 1}})
 
-/* In level-0 cells. */
+/* A shape that is ready to use, in level-0 cells. */
 struct Shape {
     const ShapeKind *kind;
     ShapeOp op;
     uint8_t material;
     double blend;
     Vec3 center;
-    Vec3 axes[3]; /* a box has three; a capsule or cylinder has the first */
+    Vec3 axes[3]; /* a box uses all three; a capsule or cylinder uses the first */
     Vec3 half_size;
     double radius;
     Box bounds;
@@ -58,10 +59,10 @@ struct ShapeKind {
     const char *name;
     unsigned required, optional; /* ShapeKey bits */
 
-    /* Completes a shape whose keys are in place, bounds included. */
+    /* Checks a shape whose keys are in place, and sets its bounds. */
     bool (*finish)(Shape *shape, Error *error);
 
-    /* The true signed distance from a point given relative to the centre. */
+    /* Returns the exact signed distance from a point that is given relative to the centre. */
     double (*distance)(const Shape *shape, Vec3 offset);
 
     const RayForm *form; /* optional: see form.h */
@@ -72,10 +73,10 @@ static inline bool shape_kind_takes(const ShapeKind *kind, ShapeKey key)
     return (kind->required | kind->optional | 1U << SHAPE_BLEND) >> key & 1;
 }
 
-/* Ends with NULL. */
+/* This list ends with NULL. */
 extern const ShapeKind *const shape_kinds[];
 
-/* Errors list the choices. */
+/* Finds a kind by name. The error lists the choices. */
 const ShapeKind *shape_kind_find(const char *name, size_t size, Error *error);
 
 /* Checks a spec and converts it. An error names the key, and `culprit` gets it, or
@@ -88,8 +89,8 @@ static inline double shape_distance(const Shape *shape, Vec3 point)
     return shape->kind->distance(shape, vec3_sub(point, shape->center));
 }
 
-/* Lattice points are tested this far off, so that a face at a whole coordinate takes the points
- * on its low side and leaves those on its high side. */
+/* Lattice points are moved this far along each axis before they are tested, so that a face at a
+ * whole coordinate includes the points on its low side and excludes those on its high side. */
 #define LATTICE_NUDGE (1.0 / 1024)
 
 static inline double shape_lattice_distance(const Shape *shape, Vec3 point)
@@ -98,17 +99,18 @@ static inline double shape_lattice_distance(const Shape *shape, Vec3 point)
     return shape->kind->distance(shape, offset);
 }
 
-/* Holds shape_lattice_distance() for every point of the box. */
+/* Returns bounds on shape_lattice_distance() over the box. */
 Range shape_distance_bounds(const Shape *shape, Box box);
 
-/* Exactly the smaller one, where they differ by `blend` or more. Monotonic in both. */
+/* Returns exactly the smaller value where the two differ by `blend` or more. It is monotonic in
+ * both. */
 static inline double smooth_min(double a, double b, double blend)
 {
     double overlap = blend - fabs(a - b);
     return overlap > 0 ? MIN(a, b) - overlap * overlap / (4 * blend) : MIN(a, b);
 }
 
-/* The field's value once the shape is applied to it. */
+/* Returns the field's value once the shape is applied to it. */
 static inline double shape_combine(const Shape *shape, double value, double distance)
 {
     if (shape->op == OP_ADD)
@@ -116,10 +118,11 @@ static inline double shape_combine(const Shape *shape, double value, double dist
     return -smooth_min(-value, shape->op == OP_SUBTRACT ? distance : -distance, shape->blend);
 }
 
-/* Likewise, at a point on a march. */
+/* Like shape_combine(), for the DistanceBound at a point of a march. */
 DistanceBound shape_combine_bound(const Shape *shape, DistanceBound bound, Vec3 point);
 
-/* What was solid keeps its material; elsewhere the nearest surface gives it. */
+/* Whether the shape sets a point's material. What was solid keeps its material, and elsewhere the
+ * nearest surface gives it. */
 static inline bool shape_gives_material(const Shape *shape, double value, double distance)
 {
     return shape->op == OP_ADD && value >= 0 && distance < value;

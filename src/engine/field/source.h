@@ -1,5 +1,6 @@
-/* The ground before shapes and edits: a height for each column, perhaps carved in 3D.
- * Lengths are level-0 cells. A source is immutable, so any thread may use it. */
+/* A source is the ground before shapes and edits: a height for each column, perhaps carved in 3D.
+ * Lengths are level-0 cells. A Field owns its source, which is immutable, so any thread may use
+ * it. */
 #pragma once
 
 #include "base/error.h"
@@ -19,25 +20,27 @@ struct Source {
     /* Heights are floats measured from this y, which keeps them precise far up or down. */
     int32_t base;
 
-    /* Holds every value in the box. Costs no more for a large box than for a small one. */
+    /* Returns bounds on every value in the box. A large box costs no more than a small one. */
     Range (*bounds)(const Source *source, Box box);
 
     /* Sets `height` and `cover` for each column, and returns bounds on the grid's values. */
-    Range (*survey)(const Source *source, Samples *samples);
+    Range (*sample_columns)(const Source *source, Samples *samples);
 
-    /* Sets `ground` and `natural` after a survey. NULL where the value is just y − height. */
+    /* Sets `ground` and `natural` after `sample_columns`. It is NULL if the value is just y −
+     * height. */
     void (*carve)(const Source *source, Samples *samples);
 
     void (*destroy)(Source *source);
 
-    /* At any point. These agree with the samples to within rounding, but not to the bit. */
+    /* These evaluate any point. They agree with the samples to within rounding, but not to the
+     * bit. */
     DistanceBound (*distance_bound)(const Source *source, Vec3 point, Vec3 direction);
     Stratum (*stratum)(const Source *source, Vec3 point);
 
-    const Shape *as_shape; /* where it has a ray form */
+    const Shape *as_shape; /* the same surface as a shape with a RayForm, or NULL */
 };
 
-/* Bounds on y − height. */
+/* Returns bounds on y − height over the box. */
 static inline Range range_above(Box box, Range height)
 {
     return (Range){box.min.y - height.max, box.max.y - height.min};

@@ -36,7 +36,7 @@ static Fill sample(Scratch *scratch, Ground ground, Grid grid, Overlay *overlay)
 
     Fill fill = edited ? FILL_MIXED : field_classify(ground.field, grid_box(&grid));
     if (fill == FILL_MIXED)
-        fill = field_survey(ground.field, overlay->grid, scratch->samples);
+        fill = field_sample_columns(ground.field, overlay->grid, scratch->samples);
     if (fill != FILL_MIXED && !edited)
         return fill;
     field_fill(ground.field, scratch->samples);

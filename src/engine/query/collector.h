@@ -1,6 +1,6 @@
-/* Turns what a ray passes through into its answer. It is told of each change of side, in order, by
- * whichever part of the world the ray is in; being told the side that it is on already is no
- * change. It belongs to its trace. Lengths are level-0 cells. */
+/* A collector turns the surfaces that a ray crosses into the query's answer. The tracers report
+ * each change of side (air or solid) in order, and a report of the side that the ray is already on
+ * is ignored. A Trace owns the collector, and uses it on its thread. Lengths are level-0 cells. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,7 +10,7 @@ typedef enum RayMode {
     RAY_FIRST,
     RAY_ANY,
     RAY_SPANS,
-    RAY_FIRST_ENTRY, /* as RAY_FIRST, but passing over any way out */
+    RAY_FIRST_ENTRY, /* like RAY_FIRST, but ignores places where the ray leaves solid */
 } RayMode;
 
 enum {
@@ -21,7 +21,7 @@ enum {
 typedef struct SideChange {
     Boundary at;
     int material;
-    const Shape *shape; /* whose surface it is, where that is known */
+    const Shape *shape; /* the shape whose surface this is, if known */
 } SideChange;
 
 static inline SideChange side_change_at(double t, bool inside)
@@ -39,17 +39,17 @@ typedef struct HitCollector {
 
     bool started, solid;
     bool has_pending, pending_is_start;
-    SideChange pending; /* held back, in case the next one undoes it */
+    SideChange pending; /* held back, in case the next change undoes it */
     double span_start;
 } HitCollector;
 
-/* Keeps the memory of `spans`, which the caller frees at last. */
+/* Starts a ray. It reuses the memory of `spans`, which the owner frees in the end. */
 void collector_begin(HitCollector *collector, RayMode mode);
 
-/* The first tells the side that the ray starts on, just before its start. */
+/* Reports a change. The first report gives the side that the ray is on just before its start. */
 void collector_add(HitCollector *collector, const SideChange *change);
 
-/* Whether two places on a ray are one, but for rounding. */
+/* Whether two values of t are equal to within rounding. */
 static inline bool same_place(double earlier, double later)
 {
     return later <= earlier * (1 + 1e-13) + 4e-9;
@@ -57,7 +57,7 @@ static inline bool same_place(double earlier, double later)
 
 void collector_report_pending(HitCollector *collector);
 
-/* Nothing more can come before `t`. */
+/* Reports that no more changes can come before `t`. */
 static inline void collector_advance(HitCollector *collector, double t)
 {
     if (collector->has_pending && !same_place(collector->pending.at.t, t))

@@ -8,7 +8,7 @@ enum {
     IN_BLEND = 2,
 };
 
-/* The ray enters or leaves a shape, or the zone of its blend. */
+/* An event is where the ray enters or leaves a shape, or the zone of its blend. */
 typedef struct Event {
     Boundary at;
     int shape;
@@ -48,8 +48,8 @@ static void add_events(Intervals *intervals, int index, const Shape *shape, cons
         BUFFER_PUSH(&intervals->events, events[1]);
 }
 
-/* The last shape that settles it, whatever is beneath, decides. */
-static Effect judge(ShapeList list, const uint8_t *states)
+/* The last shape that decides the side, whatever lies beneath it, gives the effect. */
+static Effect effect_of(ShapeList list, const uint8_t *states)
 {
     for (int i = (int)list.count - 1; i >= 0; i--) {
         ShapeOp op = list.shapes[i]->op;
@@ -88,12 +88,12 @@ bool intervals_cut(Intervals *intervals, ShapeList shapes, const Ray *ray, int64
     if (count > 1)
         qsort(events, count, sizeof *events, earliest_first);
 
-    Interval open = {ray->t, judge(shapes, states), side_change_at(ray->t.min, false)};
+    Interval open = {ray->t, effect_of(shapes, states), side_change_at(ray->t.min, false)};
     for (size_t i = 0; i < count; i++) {
         const Event *event = &events[i];
         uint8_t *state = &states[event->shape];
         *state = (uint8_t)(event->at.entering ? *state | event->flag : *state & ~event->flag);
-        Effect effect = judge(shapes, states);
+        Effect effect = effect_of(shapes, states);
         if (effect == open.effect)
             continue;
         open.t.max = event->at.t;

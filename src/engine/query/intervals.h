@@ -1,8 +1,9 @@
-/* Union, difference and intersection, by combining spans.
+/* Constructive solid geometry along a ray: union, difference and intersection, by combining spans.
  *
- * Shapes apply in order to something beneath them. Along a ray, they leave stretches where all is
- * solid, where all is air, and where what is beneath shows through. So that needs tracing only
- * there. Pure functions; lengths are level-0 cells. */
+ * Shapes apply in order to some terrain beneath them. They cut a ray into intervals that are all
+ * solid, that are all air, or where the terrain shows through. The terrain needs tracing only in
+ * the last kind. Lengths are level-0 cells. The caller owns an Intervals, and uses it on one thread
+ * at a time. */
 #pragma once
 
 #include "engine/field/form.h"
@@ -12,13 +13,13 @@ typedef enum Effect {
     EFFECT_NONE,
     EFFECT_SOLID,
     EFFECT_AIR,
-    EFFECT_BLEND, /* it takes values and not just sides, so it must be marched */
+    EFFECT_BLEND, /* a blend depends on values and not just sides, so it must be marched */
 } Effect;
 
 typedef struct Interval {
     Range t;
     Effect effect;
-    SideChange start; /* the surface that it begins at, if any; its side is for the caller to set */
+    SideChange start; /* the surface that it begins at, if any; the caller sets the side */
 } Interval;
 
 typedef struct ShapeList {
@@ -31,13 +32,14 @@ static inline ShapeList shape_list(const Buffer *pointers)
     return (ShapeList){BUFFER_ITEMS(pointers, const Shape *), BUFFER_COUNT(pointers, Shape *)};
 }
 
-/* All zeros is empty. Its memory is used again by each cut. */
+/* A zeroed Intervals is empty. Each intervals_cut() reuses its memory. */
 typedef struct Intervals {
     Buffer list; /* of Interval */
     Buffer spans, events, states;
 } Intervals;
 
-/* Cuts the ray's whole range into stretches. The first is as things are just before its start, so
- * it may have no length. False when out of memory. See shape_spans() for `steps_left`. */
+/* Cuts the ray's whole range into intervals. The first describes the state just before the ray's
+ * start, so it may have no length. Returns false when out of memory. See shape_spans() for
+ * `steps_left`. */
 bool intervals_cut(Intervals *intervals, ShapeList shapes, const Ray *ray, int64_t *steps_left);
 void intervals_free(Intervals *intervals);

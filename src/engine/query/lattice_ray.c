@@ -40,7 +40,7 @@ bool lattice_ray_clip(LatticeRay *ray, Vec3 origin, Vec3 unit_direction, Range t
 
 bool lattice_ray_meets_first(const LatticeRay *ray, int a_axis, int64_t a, int b_axis, int64_t b)
 {
-    /* The sign of t(b) − t(a), with both steps multiplied out. */
+    /* This finds the sign of t(b) − t(a), with both divisions multiplied out. */
     int64_t a_step = ray->exact_direction.at[a_axis];
     int64_t b_step = ray->exact_direction.at[b_axis];
     int64_t a_distance = a * ((int64_t)1 << ORIGIN_BITS) - ray->exact_origin.at[a_axis];

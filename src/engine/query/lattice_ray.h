@@ -1,9 +1,10 @@
-/* A ray on the lattice, in a form that can be reasoned about exactly. Pure functions.
+/* A ray in fixed point, for exact geometric predicates. It is a plain value.
  *
- * The origin and the direction are rounded to fixed point, so that whenever floating point is too
- * close to call, integers decide. Exact ties are broken by moving the origin by ever smaller
- * amounts: back along the ray, then up, then along +x, then along +z. So the line never meets an
- * edge or a corner, of a cell or of a triangle, and every test agrees on which side it passes. */
+ * The origin and the direction are rounded to fixed point, so that integers can decide whenever
+ * floating point is too close to call. Exact ties are broken by symbolic perturbation: the origin
+ * is moved by ever smaller amounts back along the ray, then up, then along +x, then along +z. So
+ * the ray never meets an edge or a corner, of a cell or of a triangle, and every test agrees on
+ * which side it passes. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,8 +31,8 @@ typedef struct LatticeRay {
     Fixed3 exact_direction;
 } LatticeRay;
 
-/* The part of a ray that lies within `extent` of the world's origin along each axis. It sets
- * `start` to the t at which that part begins, or returns false if there is none. */
+/* Sets `ray` to the part of a ray that lies within `extent` of the world's origin along each axis,
+ * and `start` to the t at which that part begins. Returns false if there is no such part. */
 bool lattice_ray_clip(LatticeRay *ray, Vec3 origin, Vec3 unit_direction, Range t, double extent,
                       double *start);
 
@@ -40,14 +41,16 @@ static inline Vec3 lattice_ray_at(const LatticeRay *ray, double t)
     return vec3_step(ray->origin, ray->direction, t);
 }
 
-/* The lattice cell that it starts in. On a plane, the origin counts as just short of it. */
+/* Returns the lattice cell that the ray starts in. An origin on a plane counts as just short of
+ * it. */
 static inline int32_t lattice_ray_first_cell(const LatticeRay *ray, int axis)
 {
     return (int32_t)((ray->exact_origin.at[axis] - (ray->direction.at[axis] > 0)) >> ORIGIN_BITS);
 }
 
-/* Whether the line meets lattice plane `a` before plane `b`. Requires two axes that it moves on. */
+/* Whether the ray meets lattice plane `a` before plane `b`. The ray must move along both axes. */
 bool lattice_ray_meets_first(const LatticeRay *ray, int a_axis, int64_t a, int b_axis, int64_t b);
 
-/* The sign of value + gradient · (the tie-breaking move): 0 only for a zero gradient. */
+/* Returns the sign of value + gradient · (the perturbation), which is 0 only for a zero
+ * gradient. */
 int lattice_ray_sign(const LatticeRay *ray, Wide value, const Wide gradient[3]);

@@ -1,3 +1,5 @@
+/* A slab test in SIMD: each lane clips the ray to one row of a layer, and masks that row's
+ * cells. */
 #include "engine/query/layers.h"
 
 #include "core/simd.h"
@@ -7,7 +9,7 @@ typedef struct LaneRanges {
     Lanes in, out;
 } LaneRanges;
 
-/* Narrows each to where the segment is within a cell along one axis. */
+/* Narrows each lane's range to where the ray is within that lane's cell along one axis. */
 static inline LaneRanges within(LaneRanges t, const ChunkRay *ray, int axis, Lanes cell)
 {
     Lanes a = (cell - (ray->from[axis] + CELL_MARGIN)) * ray->inverse[axis];
@@ -32,7 +34,8 @@ uint32_t SIMD_NAME(layer_cells)(const CellIndex *index, const ChunkRay *ray, int
         return 0;
     const uint32_t met = cells_between(ray->from[2] + ray->direction[2] * layer.in[0],
                                        ray->from[2] + ray->direction[2] * layer.out[0]);
-    /* A steep ray meets a row or two; for the others a fixed count is easier to predict. */
+    /* A steep ray meets a row or two. Other rays test every row, since a fixed count is easier to
+     * predict. */
     const int first = __builtin_ctz(met) & -LANES;
     const bool is_short = met >> first < 1U << LANES;
     uint32_t found = 0;

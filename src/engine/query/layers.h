@@ -1,8 +1,9 @@
-/* Which of a chunk's cells with triangles a ray may pass through, a layer of cells at a time.
+/* Finds the cells with triangles that a ray may pass through in a chunk, a layer of cells at a
+ * time. These functions keep no state, so any thread may call them.
  *
- * It errs only towards too many, so floats will do: the triangles are then tested exactly. A line
- * never turns back along any axis, so taking cells by layer, then row, then place, each in the
- * ray's own direction, meets those that it does pass through in order. Pure functions. */
+ * The result may have too many cells but never too few, so floats suffice: the triangles are then
+ * tested exactly. A ray never turns back along any axis, so taking cells by layer, then row, then
+ * x, each in the ray's own direction, visits the cells that it does pass through in order. */
 #pragma once
 
 #include "core/mesh.h"
@@ -12,7 +13,8 @@
 
 enum {
     MAX_LAYER_CELLS =
-        4 * CHUNK_CELLS /* a diagonal meets three in a row, and any other fewer in all */
+        /* a diagonal ray meets three cells in each row, and no ray meets more in all */
+        4 * CHUNK_CELLS
 };
 
 /* A ray's part in one chunk, in cells from the chunk's low corner. */
@@ -23,10 +25,10 @@ typedef struct ChunkRay {
     float length;
 } ChunkRay;
 
-/* The bits of the cells that hold anything between two coordinates near the chunk. */
+/* Returns a bit for each cell that overlaps the range between two coordinates near the chunk. */
 static inline uint32_t cells_between(float a, float b)
 {
-    /* In integers, which compare with no branch. */
+    /* Integers are used because they compare with no branch. */
     const int32_t from = (int32_t)(a * CELL_UNITS);
     const int32_t to = (int32_t)(b * CELL_UNITS);
     const int32_t low = CLAMP(MIN(from, to) - 1, 0, CHUNK_UNITS - 1) / CELL_UNITS;
@@ -34,8 +36,8 @@ static inline uint32_t cells_between(float a, float b)
     return UINT32_MAX << low & ~((UINT32_MAX - 1) << high);
 }
 
-/* Returns a bit for each row of layer `y` that has such cells, and sets those rows to their bits.
- * Compiled once for each instruction set. */
+/* These return a bit for each row of layer `y` in which the ray may meet a cell with triangles, and
+ * set those `rows` to the bits of those cells. There is one for each instruction set. */
 uint32_t layer_cells_plain(const CellIndex *index, const ChunkRay *ray, int y,
                            uint32_t rows[CHUNK_CELLS]);
 uint32_t layer_cells_avx2(const CellIndex *index, const ChunkRay *ray, int y,

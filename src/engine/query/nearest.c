@@ -2,18 +2,18 @@
 
 #include <stdbool.h>
 
-typedef struct Upright {
+typedef struct Search {
     Vec3 center;
     double half_height;
-    Nearest best; /* with the square of its distance */
-} Upright;
+    Nearest best; /* `distance` is squared until the search ends */
+} Search;
 
-static void consider(Upright *upright, Vec3 on_triangle)
+static void consider(Search *search, Vec3 on_triangle)
 {
-    Vec3 away = vec3_sub(upright->center, on_triangle);
-    away.y -= CLAMP(away.y, -upright->half_height, upright->half_height);
-    if (vec3_dot(away, away) < upright->best.distance)
-        upright->best = (Nearest){vec3_dot(away, away), on_triangle, away};
+    Vec3 away = vec3_sub(search->center, on_triangle);
+    away.y -= CLAMP(away.y, -search->half_height, search->half_height);
+    if (vec3_dot(away, away) < search->best.distance)
+        search->best = (Nearest){vec3_dot(away, away), on_triangle, away};
 }
 
 static Vec3 along_edge(Vec3 from, Vec3 edge, Vec3 toward, Vec3 projected)
@@ -34,34 +34,35 @@ static bool is_within(Vec3 point, const Vec3 corners[3], Vec3 normal)
     return true;
 }
 
-/* The nearest point of the triangle is nearest to an end of the segment, or to its line. */
+/* The triangle's nearest point is nearest either to an end of the segment or to the vertical line
+ * through it, so both kinds of candidate are tried. */
 Nearest nearest_points(Vec3 center, double half_height, const Vec3 corners[3])
 {
-    Upright upright = {center, half_height, {.distance = INFINITY}};
+    Search search = {center, half_height, {.distance = INFINITY}};
     Vec3 normal = vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
     for (int side = half_height > 0 ? -1 : 1; side <= 1; side += 2) {
         Vec3 end = vec3(center.x, center.y + side * half_height, center.z);
         Vec3 foot = vec3_step(
             end, normal, vec3_dot(vec3_sub(corners[0], end), normal) / vec3_dot(normal, normal));
         if (is_within(foot, corners, normal)) {
-            consider(&upright, foot);
+            consider(&search, foot);
             continue;
         }
         for (int i = 0; i < 3; i++) {
             Vec3 edge = vec3_sub(corners[(i + 1) % 3], corners[i]);
-            consider(&upright, along_edge(corners[i], edge, end, edge));
+            consider(&search, along_edge(corners[i], edge, end, edge));
         }
     }
     for (int i = 0; i < 3 && half_height > 0; i++) {
         Vec3 edge = vec3_sub(corners[(i + 1) % 3], corners[i]);
-        consider(&upright, along_edge(corners[i], edge, center, vec3(edge.x, 0, edge.z)));
+        consider(&search, along_edge(corners[i], edge, center, vec3(edge.x, 0, edge.z)));
     }
     if (half_height > 0 && normal.y != 0) {
         Vec3 pierced = center;
         pierced.y += vec3_dot(vec3_sub(corners[0], center), normal) / normal.y;
         if (is_within(pierced, corners, normal))
-            consider(&upright, pierced);
+            consider(&search, pierced);
     }
-    upright.best.distance = sqrt(upright.best.distance);
-    return upright.best;
+    search.best.distance = sqrt(search.best.distance);
+    return search.best;
 }

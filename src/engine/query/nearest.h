@@ -1,4 +1,5 @@
-/* The nearest points of an upright segment and a triangle. A pure function. */
+/* Finds the closest points between a triangle and a vertical segment, which is a capsule's axis.
+ * The function keeps no state, so any thread may call it. */
 #pragma once
 
 #include "core/vec3.h"
@@ -6,7 +7,7 @@
 typedef struct Nearest {
     double distance;
     Vec3 on_triangle;
-    Vec3 away; /* from there to the segment */
+    Vec3 away; /* from `on_triangle` to the segment */
 } Nearest;
 
 /* The segment runs `half_height` up and down from `center`. The triangle must have an area. */

@@ -1,6 +1,6 @@
-/* A ray against the true surface. The field's shapes cut it into stretches, as a request's do;
- * beneath them a plane is solved and any other source is marched. Near edits and blends the whole
- * scene is marched. No mesh is made. */
+/* Traces a ray against the true surface, with no mesh. The field's shapes cut the ray into
+ * intervals, as a request's shapes do. Beneath them, a plane is solved in closed form and any other
+ * source is marched. Near edits and blends the whole scene is marched. */
 #include "engine/query/scene.h"
 #include "engine/query/surfaces.h"
 
@@ -14,10 +14,10 @@ typedef struct Piece {
 static void piece_begins(const Piece *piece, bool inside)
 {
     if (!piece->start) {
-        walk_is_inside(piece->trace, piece->ray.t.min, inside);
+        walk_report_side(piece->trace, piece->ray.t.min, inside);
         return;
     }
-    /* It is one of the field's shapes, so it has no index, and paint may cover it. */
+    /* The surface is one of the field's shapes, so it has no index, and paint may cover it. */
     SideChange change = {piece->start->at, MATERIAL_UNKNOWN, NULL};
     change.at.entering = inside;
     collector_add(&piece->trace->collector, &change);
@@ -35,7 +35,7 @@ static void march_piece(Piece piece, const Scene *scene)
     piece_begins(&piece, march_is_inside(&marcher, &piece.ray));
     Boundary boundary;
     while (!trace->collector.finished) {
-        /* Once past a crossing, it is enough to see that it was no mere touch. */
+        /* After a crossing, one short step is enough to show that it was not just a touch. */
         Ray leg = piece.ray;
         if (trace->collector.has_pending)
             leg.t.max = MIN(leg.t.max, leg.t.min + MARCH_LEAST_STEP);
@@ -60,7 +60,7 @@ static void solve_piece(Piece piece, const Shape *shape)
         pass(piece.trace, hit);
 }
 
-/* Where there are no edits. False when out of memory. */
+/* Traces a range that has no edits. Returns false when out of memory. */
 static bool trace_field(Trace *trace, const Field *field, Range t)
 {
     Ray ray = {trace->ray.origin, trace->ray.direction, t};
@@ -87,7 +87,7 @@ static bool trace_field(Trace *trace, const Field *field, Range t)
 
 static Range range_in(const Walk *walk, const Walker *cube)
 {
-    /* The line's own ends are rounded, and the stretch's are not. */
+    /* The lattice ray's ends are rounded, and the interval's are not. */
     Range t = {walk_t(walk, cube->t_enter), walk_t(walk, MIN(cube->t_exit, walk->ray.length))};
     return (Range){t.min, same_place(t.max, walk->interval.t.max) ? walk->interval.t.max : t.max};
 }
@@ -112,7 +112,7 @@ Outcome field_trace_cube(Trace *trace, const QueryContext *context, const Walker
                       context);
 }
 
-/* From where the ray first comes near a brick to where it last leaves one. */
+/* Returns the range from where the ray first comes near a brick to where it last leaves one. */
 static Range range_near_edits(const Scene *scene, const Ray *ray)
 {
     Range near = {INFINITY, -INFINITY};
@@ -169,7 +169,7 @@ Outcome field_describe_hit(Trace *trace, const QueryContext *context)
         hit->at.normal =
             march_normal(&(Marcher){scene_distance_bound, &scene, NULL}, point, facing);
     }
-    /* Just within the solid, past any doubt as to which side the point is on. */
+    /* The material is sampled just inside the solid, where rounding cannot put the point in air. */
     PointSample sample =
         scene_sample(&scene, vec3_step(point, vec3_normalize(hit->at.normal), -1e-4));
     hit->material = sample.material;

@@ -1,10 +1,10 @@
-/* A ray through the primary meshes. It passes over a chunk by its occupancy, over layers of cells
- * by the mesh's clusters, and over cells by its rows. */
+/* Traces a ray through the primary meshes. It skips whole chunks by their occupancy, layers of
+ * cells by the mesh's clusters, and cells by the mesh's rows of bits. */
 #include "engine/query/layers.h"
 #include "engine/query/surfaces.h"
 #include "engine/query/triangles.h"
 
-/* The lowest set bit going forward, and otherwise the highest. It is cleared. */
+/* Clears and returns the lowest set bit if `forward`, and otherwise the highest. */
 static inline int take_bit(uint32_t *bits, bool forward)
 {
     int bit = forward ? __builtin_ctz(*bits) : 31 - __builtin_clz(*bits);
@@ -44,7 +44,7 @@ static ChunkRay chunk_ray_in(const LatticeRay *ray, const Walker *chunk)
     return chunk_ray;
 }
 
-/* The layers in which a cluster under the segment has triangles. */
+/* Returns the layers in which some cluster above or below the ray has triangles. */
 static uint32_t layers_under(const CellIndex *index, const ChunkRay *chunk_ray)
 {
     uint64_t clusters[3];
@@ -62,8 +62,8 @@ static uint32_t layers_under(const CellIndex *index, const ChunkRay *chunk_ray)
     return layers * ((1 << (1 << CLUSTER_SHIFT)) - 1);
 }
 
-/* In the ray's order. Their entries are fetched meanwhile: most of a ray's time is spent waiting
- * for memory, so it asks for as much at once as it can. */
+/* Lists a layer's cells in the ray's order, and prefetches their entries. Most of a ray's time is
+ * spent waiting for memory, so it asks for as much at once as it can. */
 static int list_cells(const MeshRay *mesh_ray, uint32_t found, const uint32_t *rows, int y,
                       Cell *cells)
 {
@@ -112,7 +112,7 @@ static inline uint32_t layers_met(const LatticeRay *ray, const Walker *chunk)
 static void start_walk(Trace *trace, int winding)
 {
     trace->walk.winding = winding;
-    walk_is_inside(trace, trace->walk.interval.t.min, winding > 0);
+    walk_report_side(trace, trace->walk.interval.t.min, winding > 0);
 }
 
 static ChunkKey key_of(const Walk *walk)
@@ -121,7 +121,7 @@ static ChunkKey key_of(const Walk *walk)
     return (ChunkKey){walk->lod, {at[0], at[1], at[2]}};
 }
 
-static Outcome look_into_chunk(Trace *trace, const QueryContext *context, const CacheItem *known)
+static Outcome trace_chunk(Trace *trace, const QueryContext *context, const CacheItem *known)
 {
     Walk *walk = &trace->walk;
     const Walker *chunk = &walk->walkers[0];
@@ -143,7 +143,7 @@ static Outcome look_into_chunk(Trace *trace, const QueryContext *context, const 
     return OUTCOME_DONE;
 }
 
-/* What the ray will read first comes in while the cache is searched. */
+/* Prefetches what the ray will read first, so that it arrives while the cache is searched. */
 static inline void prefetch_chunk(Occupancy occupancy, uint32_t layers, bool rises)
 {
     const CellIndex *index = (const void *)(occupancy.mesh + 1);
@@ -167,10 +167,10 @@ Outcome mesh_trace_chunks(Trace *trace, const QueryContext *context)
         Occupancy occupancy;
         const uint32_t layers = layers_met(&walk->ray, chunk);
         if (!occupancy_table_find(occupancies, context->reader->snapshot, key_of(walk), &occupancy))
-            return look_into_chunk(trace, context, NULL);
+            return trace_chunk(trace, context, NULL);
         if (layers & occupancy.surface) {
             prefetch_chunk(occupancy, layers & occupancy.surface, walk->ray.direction.y > 0);
-            return look_into_chunk(trace, context, occupancy.item);
+            return trace_chunk(trace, context, occupancy.item);
         }
         trace->work_left -= occupancy.surface ? CHUNK_WORK : EMPTY_CHUNK_WORK;
         if (!walk->started)

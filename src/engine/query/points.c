@@ -2,7 +2,7 @@
 
 void height_begin(Trace *trace, double x, double z, double below, double cell_size)
 {
-    /* A hair higher, so that a height that was given out can be given back as `below`. */
+    /* The ray starts slightly higher, so that a returned height can be passed back as `below`. */
     double extent = WORLD_CELLS * cell_size;
     double top = CLAMP(below + 1e-6 * cell_size, -2 * extent, extent);
     Ray down = {vec3(x, top, z), vec3(0, -1, 0), {0, 2 * extent}};

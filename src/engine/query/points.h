@@ -1,4 +1,6 @@
-/* Questions about one place. In metres. */
+/* Queries about one place: the ground's height there, and what fills a point. Lengths are metres.
+ * They run on the thread that has the trace or the QueryContext, and the caller owns every
+ * buffer. */
 #pragma once
 
 #include "engine/query/ray.h"
@@ -7,5 +9,5 @@
 /* Begins a trace whose hit is the highest level-0 ground at or under `below`. */
 void height_begin(Trace *trace, double x, double z, double below, double cell_size);
 
-/* By the true surface; outside the world all is air. `shapes` is scratch memory. */
+/* Samples the true surface. Outside the world all is air. `shapes` is scratch memory. */
 Outcome sample_point(const QueryContext *context, Vec3 point, Buffer *shapes, PointSample *sample);

@@ -1,11 +1,12 @@
-/* The request's shapes cut a ray into stretches, and the terrain is walked only where it shows.
- * Large blocks are skipped by bounds over the ray's own path through them. The chunks that are
- * visited depend on the ray alone, so the work limit does not depend on what is cached. */
+/* Hierarchical grid traversal. The request's shapes cut a ray into intervals, and the terrain is
+ * walked only where it shows through. Large cubes of chunks are skipped by bounds over the ray's
+ * own path through them. Which chunks are visited depends on the ray alone, so the work limit does
+ * not depend on what is cached. */
 #include "engine/query/surfaces.h"
 
 enum {
     SCALE_STEP = 3,
-    STEPS_A_CLOCK_READING = 8,
+    STEPS_PER_CLOCK_READING = 8,
 };
 
 static int shift_of(int scale)
@@ -15,7 +16,7 @@ static int shift_of(int scale)
 
 void trace_begin(Trace *trace, Ray ray, RayOptions options, double cell_size)
 {
-    /* Nothing is this far from an origin that is allowed. */
+    /* Nothing is this far from any allowed origin. */
     const double farthest = 1e20;
     trace->metres = ray;
     trace->ray =
@@ -40,7 +41,7 @@ void trace_free(Trace *trace)
     intervals_free(&trace->field_intervals);
 }
 
-void walk_is_inside(Trace *trace, double t, bool inside)
+void walk_report_side(Trace *trace, double t, bool inside)
 {
     SideChange change =
         trace->walk.started ? side_change_at(t, inside) : trace->walk.interval.start;
@@ -64,7 +65,7 @@ static void begin_interval(Trace *trace, const Interval *interval)
         !lattice_ray_clip(&walk->ray, vec3_scale(trace->ray.origin, shrink), trace->ray.direction,
                           t, WORLD_CELLS >> walk->lod, &walk->ray_start);
     if (walk->done) {
-        walk_is_inside(trace, interval->t.min, interval->effect == EFFECT_SOLID);
+        walk_report_side(trace, interval->t.min, interval->effect == EFFECT_SOLID);
         collector_advance(&trace->collector, interval->t.max);
         return;
     }
@@ -87,7 +88,7 @@ static void advance(Trace *trace)
     }
 }
 
-/* The lattice points around the cells that the line passes through in a block. */
+/* Returns the lattice points around the cells that the ray passes through in a cube. */
 static Extent path_through(const Walk *walk, const Walker *cube)
 {
     const LatticeRay *ray = &walk->ray;
@@ -96,7 +97,7 @@ static Extent path_through(const Walk *walk, const Walker *cube)
     return extent_around(box_grow(path, 1e-6));
 }
 
-/* Sets `passed` unless the block must be looked into. */
+/* Sets `passed` if the cube could be skipped or traced whole, so that the walk need not descend. */
 static Outcome try_to_pass(Trace *trace, const QueryContext *context, const Walker *cube,
                            bool *passed)
 {
@@ -106,7 +107,7 @@ static Outcome try_to_pass(Trace *trace, const QueryContext *context, const Walk
     *passed = fill != FILL_MIXED;
     if (*passed) {
         walk->winding = fill == FILL_SOLID;
-        walk_is_inside(trace, walk_t(walk, cube->t_enter), fill == FILL_SOLID);
+        walk_report_side(trace, walk_t(walk, cube->t_enter), fill == FILL_SOLID);
     }
     return *passed || !walk->on_field ? OUTCOME_DONE
                                       : field_trace_cube(trace, context, cube, path, passed);
@@ -118,7 +119,7 @@ static Outcome walk_on(Trace *trace, const QueryContext *context)
     Walker *cube = &walk->walkers[walk->scale];
     bool passed = false;
     Outcome outcome = OUTCOME_DONE;
-    /* A chunk's mesh tells more than its bounds, and sooner if it is cached. */
+    /* A single chunk's mesh tells more than its bounds, and sooner if it is cached. */
     if (walk->interval.effect == EFFECT_NONE && (walk->scale > 0 || walk->on_field))
         outcome = try_to_pass(trace, context, cube, &passed);
     if (outcome == OUTCOME_DONE && !passed && walk->scale > 0) {
@@ -208,7 +209,7 @@ Outcome trace_run(Trace *trace, const QueryContext *context)
 {
     Outcome outcome = trace->is_cut ? OUTCOME_DONE : cut_by_shapes(trace, context);
     for (int step = 1; outcome == OUTCOME_DONE && !trace->collector.finished; step++) {
-        if (step % STEPS_A_CLOCK_READING == 0 && clock_now() > context->deadline)
+        if (step % STEPS_PER_CLOCK_READING == 0 && clock_now() > context->deadline)
             return OUTCOME_YIELDED;
         if (!trace->walk.done)
             outcome = walk_on(trace, context);

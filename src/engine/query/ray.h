@@ -1,7 +1,7 @@
-/* Rays against the terrain and a request's shapes.
+/* Traces rays against the terrain and a request's shapes.
  *
- * A trace belongs to one thread at a time. It can stop between chunks and go on later, on any
- * thread. Terrain that is not cached is made; it is never passed through. */
+ * The caller owns a Trace, and uses it on one thread at a time. A trace can stop between chunks and
+ * resume later, on any thread. Terrain that is not cached is made, never skipped. */
 #pragma once
 
 #include "engine/query/intervals.h"
@@ -17,33 +17,33 @@ typedef enum Surface {
 typedef struct RayOptions {
     RayMode mode;
     Surface surface;
-    int lod;                   /* for the mesh */
+    int lod;                   /* used only with SURFACE_MESH */
     const ShapeSet *shape_set; /* borrowed; may be NULL */
 } RayOptions;
 
-/* In metres. */
+/* A hit's lengths are in metres. */
 typedef struct RayHit {
     double t;
     Vec3 position;
     Vec3 normal;
     uint8_t material;
     bool entering;
-    int shape; /* its place among the solids, or −1 for the terrain */
+    int shape; /* its index among the request's shapes, or -1 for the terrain */
 } RayHit;
 
 typedef struct RayResult {
     bool inside;
     bool has_hit;
     RayHit hit;
-    const Range *spans; /* the trace's; only in RAY_SPANS */
+    const Range *spans; /* the trace owns them; only in RAY_SPANS */
     size_t span_count;
 } RayResult;
 
 enum {
-    TRACE_SCALES = 7 /* chunks, and blocks of 8, 64 and so on chunks a side */
+    TRACE_SCALES = 7 /* chunks, and cubes of 8, 64 and so on chunks a side */
 };
 
-/* The walk through the terrain along one stretch. Its line is in cells of level `lod`. */
+/* The walk through the terrain along one interval. Its ray is in cells of level `lod`. */
 typedef struct Walk {
     Interval interval;
     bool on_field;
@@ -53,20 +53,20 @@ typedef struct Walk {
     Walker walkers[TRACE_SCALES];
     int scale, top_scale;
     bool started, done;
-    int winding; /* on the mesh */
+    int winding; /* how many times solid covers the current point; used only on the mesh */
 } Walk;
 
 typedef struct Trace {
-    RayResult result; /* once it is done */
+    RayResult result; /* valid once the trace is done */
 
-    Ray metres, ray; /* the second in level-0 cells */
+    Ray metres, ray; /* the same ray, in metres and in level-0 cells */
     double cell_size;
     RayOptions options;
     HitCollector collector;
     int64_t work_left;
 
     bool is_cut;
-    Buffer request_shapes; /* those near the ray */
+    Buffer request_shapes; /* the request's shapes that are near the ray */
     Intervals intervals;
     size_t next_interval;
     Walk walk;
@@ -75,9 +75,10 @@ typedef struct Trace {
     Intervals field_intervals;
 } Trace;
 
-/* A trace starts as all zeros. It may be begun again, and is freed once. The ray is in metres. */
+/* Starts a ray, given in metres. A trace starts zeroed, may be begun many times, and is freed
+ * once. */
 void trace_begin(Trace *trace, Ray ray, RayOptions options, double cell_size);
 void trace_free(Trace *trace);
 
-/* Passing the work limit fails with too_large. */
+/* Runs until the trace ends, yields or is parked. Passing the work limit fails with `too_large`. */
 Outcome trace_run(Trace *trace, const QueryContext *context);

@@ -13,7 +13,7 @@ Outcome scene_open(Scene *scene, const QueryContext *context, Box box, Buffer *s
     return reader_await_bricks(reader, ok, context->error);
 }
 
-/* Sets `point` to the index in it. */
+/* Returns the brick that holds a lattice point, if any, and sets `point` to the index within it. */
 static const FineBrick *brick_holding(const Scene *scene, const int32_t at[3], int *point)
 {
     Extent place = bricks_holding(extent_at(at));
@@ -32,7 +32,7 @@ static void corner_of(const Scene *scene, int corner, int32_t at[3])
         at[axis] = scene->cell[axis] + (corner >> axis & 1);
 }
 
-/* As it would be sampled. */
+/* Returns the value that meshing would sample at a corner of the current cell. */
 static double lattice_value(const Scene *scene, int corner)
 {
     int32_t at[3];
@@ -84,7 +84,7 @@ static double weight_of(int corner, Vec3 within)
     return weight;
 }
 
-static DistanceBound look_between_samples(const Scene *scene, Vec3 within, Vec3 direction)
+static DistanceBound trilinear_bound(const Scene *scene, Vec3 within, Vec3 direction)
 {
     double value = 0;
     Vec3 steepest = vec3_splat(0);
@@ -98,7 +98,7 @@ static DistanceBound look_between_samples(const Scene *scene, Vec3 within, Vec3 
     return bound_of(value, vec3_dot(steepest, vec3_abs(direction)), INFINITY);
 }
 
-static DistanceBound look_at_field(const Scene *scene, Vec3 point, Vec3 direction)
+static DistanceBound field_bound(const Scene *scene, Vec3 point, Vec3 direction)
 {
     const Source *source = scene->ground.field->source;
     DistanceBound bound = source->distance_bound(source, point, direction);
@@ -107,15 +107,15 @@ static DistanceBound look_at_field(const Scene *scene, Vec3 point, Vec3 directio
     return bound;
 }
 
-static DistanceBound look_at_ground(Scene *scene, Vec3 point, Vec3 direction)
+static DistanceBound ground_bound(Scene *scene, Vec3 point, Vec3 direction)
 {
     if (scene->ground.brick_count == 0)
-        return look_at_field(scene, point, direction);
+        return field_bound(scene, point, direction);
     enter_cell(scene, point);
     Vec3 within = within_cell(scene, point);
-    DistanceBound bound = scene->cell_is_edited ? look_between_samples(scene, within, direction)
-                                                : look_at_field(scene, point, direction);
-    /* The next cell may follow another rule. */
+    DistanceBound bound = scene->cell_is_edited ? trilinear_bound(scene, within, direction)
+                                                : field_bound(scene, point, direction);
+    /* The bound ends with the cell, since the next may differ in whether it is edited. */
     double exit =
         ray_in_box(&(Ray){within, direction, {0, 2}}, (Box){vec3_splat(0), vec3_splat(1)}).max;
     bound.horizon = MIN(bound.horizon, exit);
@@ -126,13 +126,13 @@ static DistanceBound look_at_ground(Scene *scene, Vec3 point, Vec3 direction)
 DistanceBound scene_distance_bound(const void *scene, Vec3 point, Vec3 direction)
 {
     Scene *self = (Scene *)scene;
-    DistanceBound bound = look_at_ground(self, point, direction);
+    DistanceBound bound = ground_bound(self, point, direction);
     for (size_t i = 0; i < self->request_shapes.count; i++)
         bound = shape_combine_bound(self->request_shapes.shapes[i], bound, point);
     return bound;
 }
 
-/* What edits gave the nearest solid corner of the cell, or NATURAL. */
+/* Returns the material that edits gave the nearest solid corner of the cell, or NATURAL. */
 static uint8_t edited_material(const Scene *scene, Vec3 point)
 {
     uint8_t material = NATURAL;
@@ -154,7 +154,7 @@ static uint8_t edited_material(const Scene *scene, Vec3 point)
 
 PointSample scene_sample(Scene *scene, Vec3 point)
 {
-    double value = look_at_ground(scene, point, vec3(0, 1, 0)).value;
+    double value = ground_bound(scene, point, vec3(0, 1, 0)).value;
     PointSample sample = {.material = scene->ground.brick_count > 0 ? edited_material(scene, point)
                                                                     : NATURAL};
     if (sample.material == NATURAL)

@@ -2,16 +2,18 @@
 
 #include <stdlib.h>
 
-/* Nodes lie in depth-first order, so a walk that misses one jumps to its `end`. */
+/* A node of a bounding volume hierarchy. Nodes lie in depth-first order, so a ray that misses a
+ * node skips its subtree by jumping to `end`. */
 typedef struct ShapeNode {
     Box box;
-    const Shape *shape; /* of a leaf */
+    const Shape *shape; /* set only in a leaf */
     size_t end;
 } ShapeNode;
 
 static Box reach_of(const ShapeSet *set, const Shape *shape)
 {
-    /* What a ray misses, an intersection takes away. Blends reach out, and through one another. */
+    /* An intersection removes everything outside it, so it affects every ray. A blend reaches
+     * beyond its shape, and blends can add up. */
     return box_grow(shape->bounds,
                     shape->op == OP_INTERSECT ? INFINITY : 1.25 * set->total_blend + 1e-6);
 }

@@ -1,10 +1,11 @@
-/* The shapes of one request, with a tree of bounding boxes over them, so that a ray meets only
- * those near it. Immutable once indexed, for any thread. Lengths are level-0 cells. */
+/* A ShapeSet holds one request's shapes, with a bounding volume hierarchy over them, so that a ray
+ * tests only those near it. The request owns the set. Once indexed it is immutable, and any thread
+ * may use it. Lengths are level-0 cells. */
 #pragma once
 
 #include "engine/field/form.h"
 
-/* All zeros is none. */
+/* A zeroed set is empty. */
 typedef struct ShapeSet {
     Shape *shapes; /* owned; in the order that they apply */
     size_t count;
@@ -14,9 +15,9 @@ typedef struct ShapeSet {
     bool only_adds;
 } ShapeSet;
 
-/* False when out of memory. */
+/* Builds the hierarchy. Returns false when out of memory. */
 bool shape_set_index(ShapeSet *set);
 void shape_set_free(ShapeSet *set);
 
-/* Lists in order, as `const Shape *`, those that can bear on the ray. */
+/* Lists in order, as `const Shape *`, the shapes that can affect the ray. */
 void shape_set_gather(const ShapeSet *set, const Ray *ray, Buffer *shapes);

@@ -1,26 +1,28 @@
-/* What ray.c shares with the tracers of the two surfaces. */
+/* Declarations that ray.c shares with its two tracers, on_mesh.c and on_field.c. They run on the
+ * thread that has the trace. */
 #pragma once
 
 #include "engine/query/ray.h"
 
-/* From the walk's line to the trace's ray. */
+/* Converts a t on the walk's lattice ray to a t on the trace's ray. */
 static inline double walk_t(const Walk *walk, double t)
 {
     t = (walk->ray_start + t) * (1 << walk->lod);
     return CLAMP(t, walk->interval.t.min, walk->interval.t.max);
 }
 
-/* Tells the finding which side the ray is on at `t`. If the walk has not said so before, that goes
- * back to where its stretch begins. */
-void walk_is_inside(Trace *trace, double t, bool inside);
+/* Tells the collector which side the ray is on at `t`. The walk's first report applies from the
+ * start of its interval. */
+void walk_report_side(Trace *trace, double t, bool inside);
 
-/* Traces the chunk that the walk is on. It may go on to later ones, and stops on the last. */
+/* Traces the chunk that the walk is on, and perhaps later ones. The walk stays on the last one
+ * traced. */
 Outcome mesh_trace_chunks(Trace *trace, const QueryContext *context);
 
-/* Traces that one alone. */
+/* Traces only the chunk that the walk is on, against the true surface. */
 Outcome field_trace_chunk(Trace *trace, const QueryContext *context, const Walker *chunk);
 
-/* Traces a block of any size at once, if all in it has a closed form; `traced` tells. */
+/* Traces a cube of any size at once, and sets `traced`, if everything in it has a closed form. */
 Outcome field_trace_cube(Trace *trace, const QueryContext *context, const Walker *cube, Extent path,
                          bool *traced);
 

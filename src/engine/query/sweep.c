@@ -1,6 +1,7 @@
-/* The path is taken in short legs, and every triangle near a leg is tested against the whole
- * motion, so no speed can carry the body through one. The distance to a triangle is convex in t, so
- * Newton's method nears the first touch from one side and never passes it. */
+/* Conservative advancement. The path is taken in short legs, and every triangle near a leg is
+ * tested against the whole motion, so no speed can carry the body through one. The distance to a
+ * triangle is convex in t, so Newton's method nears the first touch from one side and never passes
+ * it. */
 #include "engine/query/sweep.h"
 
 #include "engine/query/nearest.h"
@@ -11,12 +12,12 @@
 #define LEAST_RADIUS 1e-6
 
 enum {
-    NEWTON_STEPS = 64, /* a tangent takes about 30 */
-    TRIANGLES_A_STEP = 2,
+    NEWTON_STEPS = 64, /* a grazing contact takes about 30 */
+    TRIANGLES_PER_STEP = 2,
 };
 
 typedef struct Facet {
-    Vec3 corners[3]; /* from the line's origin */
+    Vec3 corners[3]; /* relative to the ray's origin */
     const Mesh *mesh;
     size_t number;
 } Facet;
@@ -28,8 +29,8 @@ void sweep_begin(Sweep *sweep, Ray path, Body body, double cell_size)
                      .radius = MAX(body.radius / cell_size, LEAST_RADIUS),
                      .half_height = body.half_height / cell_size,
                      .work_left = ray_chunk_limit(cell_size) * CHUNK_WORK,
-                     .contact = {.proof_t = INFINITY, .distance = INFINITY}};
-    sweep->firm_radius = sweep->radius;
+                     .contact = {.inner_t = INFINITY, .distance = INFINITY}};
+    sweep->inner_radius = sweep->radius;
     if (!lattice_ray_clip(&sweep->ray, vec3_divide(path.origin, cell_size), path.direction,
                           (Range){0, path.t.max / cell_size}, WORLD_CELLS, &sweep->ray_start))
         sweep->phase = SWEEP_DONE;
@@ -46,7 +47,8 @@ static Nearest nearest_at(const Sweep *sweep, const Facet *facet, double t)
     return nearest_points(vec3_scale(sweep->ray.direction, t), sweep->half_height, facet->corners);
 }
 
-/* The first t from `t` on at which the triangle is within `radius`; infinite if after `until`. */
+/* Returns the first time from `t` on at which the triangle is within `radius`, or infinity if that
+ * is after `until`. */
 static double time_of_touch(const Sweep *sweep, const Facet *facet, double radius, double t,
                             double until)
 {
@@ -96,7 +98,7 @@ static bool stays_off_plane(const Sweep *sweep, const Facet *facet, double until
 {
     const Vec3 *corners = facet->corners;
     Vec3 normal = vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
-    double reach = sweep->firm_radius * vec3_length(normal) + sweep->half_height * fabs(normal.y);
+    double reach = sweep->inner_radius * vec3_length(normal) + sweep->half_height * fabs(normal.y);
     double start = -vec3_dot(corners[0], normal);
     double rate = vec3_dot(sweep->ray.direction, normal);
     return MIN(start + rate * sweep->reached, start + rate * until) > reach;
@@ -104,17 +106,17 @@ static bool stays_off_plane(const Sweep *sweep, const Facet *facet, double until
 
 static void test_moving(Sweep *sweep, const Facet *facet, double until)
 {
-    until = MIN(until, sweep->contact.proof_t);
+    until = MIN(until, sweep->contact.inner_t);
     if (stays_off_plane(sweep, facet, until))
         return;
-    double proof_t = time_of_touch(sweep, facet, sweep->firm_radius, sweep->reached, until);
-    if (proof_t >= sweep->contact.proof_t)
+    double inner_t = time_of_touch(sweep, facet, sweep->inner_radius, sweep->reached, until);
+    if (inner_t >= sweep->contact.inner_t)
         return;
-    double t = sweep->firm_radius < sweep->radius
-                   ? time_of_touch(sweep, facet, sweep->radius, 0, proof_t)
-                   : proof_t;
-    t = MIN(t, proof_t);
-    sweep->contact.proof_t = proof_t;
+    double t = sweep->inner_radius < sweep->radius
+                   ? time_of_touch(sweep, facet, sweep->radius, 0, inner_t)
+                   : inner_t;
+    t = MIN(t, inner_t);
+    sweep->contact.inner_t = inner_t;
     sweep->has_contact = true;
     note_contact(sweep, facet, t, nearest_at(sweep, facet, t));
 }
@@ -125,7 +127,7 @@ static void test_row(Sweep *sweep, const Mesh *mesh, Vec3 corner, const int32_t 
     const uint32_t *from = cell_index_find(mesh->index, first[0], first[1], first[2]);
     uint32_t row = mesh->index->rows[first[1]][first[2]] << (CHUNK_CELLS - 1 - last_x);
     const uint32_t *to = from + __builtin_popcount(row >> (CHUNK_CELLS - 1 - last_x + first[0]));
-    sweep->work_left -= ((*to >> 8) - (*from >> 8)) / TRIANGLES_A_STEP;
+    sweep->work_left -= ((*to >> 8) - (*from >> 8)) / TRIANGLES_PER_STEP;
     for (Facet facet = {.mesh = mesh, .number = *from >> 8}; facet.number < *to >> 8;
          facet.number++) {
         for (size_t i = 0; i < 3; i++) {
@@ -155,7 +157,7 @@ static void test_chunk(Sweep *sweep, const Mesh *mesh, ChunkKey key, Extent cell
         test_row(sweep, mesh, corner, first, last_x, until);
 }
 
-/* The lattice points around the body, from where it has reached until `until`. */
+/* Returns the lattice points around the body as it moves from `reached` to `until`. */
 static Extent points_swept(const Sweep *sweep, double until)
 {
     Box box =
@@ -206,7 +208,7 @@ static Outcome find_side(Sweep *sweep, const QueryContext *context)
     return outcome;
 }
 
-static Outcome look_at_start(Sweep *sweep, const QueryContext *context)
+static Outcome test_start(Sweep *sweep, const QueryContext *context)
 {
     bool finished = false;
     Outcome outcome = test_leg(sweep, context, 0, &finished);
@@ -216,13 +218,14 @@ static Outcome look_at_start(Sweep *sweep, const QueryContext *context)
     sweep->result.inside = sweep->buried || gap < -1.01 * skin_of(sweep);
     sweep->has_contact = sweep->result.inside && gap < 0;
     if (gap < skin_of(sweep))
-        sweep->firm_radius =
+        sweep->inner_radius =
             MIN(sweep->radius - skin_of(sweep), sweep->contact.distance - 2 * TOUCHING);
     sweep->phase = sweep->result.inside ? SWEEP_DONE : SWEEP_MOVE;
     return OUTCOME_DONE;
 }
 
-/* Strides double while they find only air, and halve when they do not. */
+/* Tries to skip ahead by bounds. The stride doubles when it finds no surface, and halves
+ * otherwise. */
 static void try_to_skip(Sweep *sweep, const Snapshot *snapshot)
 {
     double until = MIN(sweep->reached + sweep->stride, sweep->ray.length);
@@ -262,7 +265,7 @@ Outcome sweep_run(Sweep *sweep, const QueryContext *context)
         if (step > 0 && clock_now() > context->deadline)
             return OUTCOME_YIELDED;
         Outcome outcome = (sweep->phase == SWEEP_SIDE    ? find_side
-                           : sweep->phase == SWEEP_START ? look_at_start
+                           : sweep->phase == SWEEP_START ? test_start
                                                          : move_on)(sweep, context);
         if (outcome != OUTCOME_DONE)
             return outcome;

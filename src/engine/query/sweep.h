@@ -1,51 +1,51 @@
-/* A moving sphere or upright capsule against the level-0 triangles.
- * Like a trace, a sweep belongs to one thread at a time, and can stop between chunks. */
+/* Sweeps a sphere or an upright capsule against the level-0 triangles. The caller owns a Sweep.
+ * Like a trace, it is used on one thread at a time, and can stop between chunks. */
 #pragma once
 
 #include "engine/query/ray.h"
 
-/* In cells. A body that starts in contact slides over whatever it would enter by less than this,
- * which is more than the rounding of vertices can raise. */
+/* A body that starts in contact slides over anything that it would enter by less than this many
+ * cells. That is more than any bump that the rounding of vertices can make. */
 #define SWEEP_SKIN (1.0 / 256)
 
-/* In metres. */
+/* A body's lengths are in metres. */
 typedef struct Body {
     double radius;
     double half_height; /* of its axis */
 } Body;
 
 typedef struct Contact {
-    double t;        /* at which the body first touches it */
-    double proof_t;  /* at which it is past doubt: see SWEEP_SKIN */
-    double distance; /* from the axis, at the start */
+    double t;        /* when the body first touches the triangle */
+    double inner_t;  /* when the body touches it at its inner radius: see SWEEP_SKIN */
+    double distance; /* from the body's axis, at the start */
     Vec3 position, normal;
     uint8_t material;
 } Contact;
 
 typedef enum SweepPhase {
-    SWEEP_SIDE,  /* whether its centre starts in solid */
-    SWEEP_START, /* what it touches at the start */
+    SWEEP_SIDE,  /* finding whether the body's centre starts in solid */
+    SWEEP_START, /* finding what the body touches at the start */
     SWEEP_MOVE,
     SWEEP_DONE,
 } SweepPhase;
 
-/* Lengths are level-0 cells, and t counts from the line's origin. */
+/* Lengths are level-0 cells, and t counts from the lattice ray's origin. */
 typedef struct Sweep {
-    RayResult result; /* once it is done */
+    RayResult result; /* valid once the sweep is done */
 
     Ray metres;
     double cell_size;
     LatticeRay ray;
     double ray_start;
     double radius, half_height;
-    double firm_radius; /* less the skin, for a body that starts in contact */
+    double inner_radius; /* the radius, less the skin if the body starts in contact */
     int64_t work_left;
 
     SweepPhase phase;
-    double reached;     /* all before this has been tested */
-    double stride;      /* of the next try at skipping */
-    double mixed_until; /* up to here, nothing can be skipped */
-    int next_chunk;     /* of the box in hand */
+    double reached;     /* the path has been tested up to this t */
+    double stride;      /* the length of the next attempt to skip */
+    double mixed_until; /* nothing can be skipped before this t */
+    int next_chunk;     /* an index into the chunks around the current leg */
     bool buried, has_contact;
     Contact contact;
 } Sweep;

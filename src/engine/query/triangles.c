@@ -1,6 +1,9 @@
+/* A watertight ray-triangle test by the signs of three triple products. Doubles decide the clear
+ * cases, and 128-bit integers decide the rest. */
 #include "engine/query/triangles.h"
 
-/* In position units squared; above the rounding error of an edge test anywhere in the world. */
+/* This is in position units squared, and above the rounding error of an edge test anywhere in the
+ * world. */
 #define TOO_CLOSE_TO_CALL 0.25
 
 enum {
@@ -12,7 +15,7 @@ typedef struct Triangle {
     const uint16_t *corners[3];
 } Triangle;
 
-/* The line's origin, as seen from the low corner of a chunk. */
+/* Returns the ray's origin relative to the low corner of a chunk. */
 static Fixed3 origin_from(const LatticeRay *ray, const int32_t chunk[3])
 {
     Fixed3 origin = ray->exact_origin;
@@ -36,7 +39,7 @@ static Fixed3 edge_between(const uint16_t *from, const uint16_t *to)
     return (Fixed3){{to[0] - from[0], to[1] - from[1], to[2] - from[2]}};
 }
 
-/* The sign of (origin − corner) · (a × b). */
+/* Returns the sign of (origin − corner) · (a × b). */
 static int exact_sign(const Fixed3 *origin, const LatticeRay *ray, const uint16_t *corner, Fixed3 a,
                       Fixed3 b)
 {
@@ -52,8 +55,8 @@ static int exact_sign(const Fixed3 *origin, const LatticeRay *ray, const uint16_
     return lattice_ray_sign(ray, value, gradient);
 }
 
-/* For a line through the origin: 1 if it leaves the solid through the triangle, −1 if it enters,
- * and 0 if it misses. */
+/* Tests the infinite line through the origin along `direction`. Returns 1 if it leaves the solid
+ * through the triangle, -1 if it enters, and 0 if it misses. */
 static int exact_passage(const Fixed3 *origin, const LatticeRay *ray, Fixed3 direction,
                          const Triangle *triangle)
 {
@@ -74,7 +77,8 @@ static bool lies_ahead(const Fixed3 *origin, const LatticeRay *ray, const Triang
                       edge_between(corners[0], corners[2])) == -passage;
 }
 
-/* As exact_passage(), for corners given relative to the course's entry. */
+/* Like exact_passage(), but tries doubles first. The corners are relative to the MeshRay's
+ * entry. */
 static inline int passage_of(const MeshRay *mesh_ray, const Triangle *triangle,
                              const Vec3 corners[3])
 {
@@ -94,7 +98,7 @@ static inline int passage_of(const MeshRay *mesh_ray, const Triangle *triangle,
     return exact_passage(&origin, ray, ray->exact_direction, triangle);
 }
 
-/* Where the line is within a cell that it passes through; t may be below 0. */
+/* Returns the range of t in a cell that the ray passes through. It may start below 0. */
 static Range span_of(const MeshRay *mesh_ray, const int cell[3])
 {
     const LatticeRay *ray = mesh_ray->ray;
@@ -169,7 +173,7 @@ bool triangles_cross(const MeshRay *mesh_ray, const Cell *cell, CellHits *found)
     return found->count > 0;
 }
 
-/* Counts crossings on the way from the origin to its cell's low corner, whose side is known. */
+/* Counts the crossings between the origin and its cell's low corner, whose side is known. */
 int triangles_winding(const Mesh *mesh, const LatticeRay *ray)
 {
     int32_t chunk[3];

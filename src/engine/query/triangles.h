@@ -1,7 +1,8 @@
-/* A line against the triangles of one cell of a primary mesh. Pure functions.
+/* Tests a ray against the triangles of one cell of a primary mesh. These functions keep no state,
+ * so any thread may call them.
  *
- * Whether the line passes through a triangle is decided exactly (see line.h), so it neither slips
- * between two triangles nor counts in both. Only t is rounded. */
+ * Whether the ray passes through a triangle is decided exactly (see lattice_ray.h), so it neither
+ * slips between two triangles nor counts in both. Only t is rounded. */
 #pragma once
 
 #include "core/mesh.h"
@@ -21,15 +22,15 @@ typedef struct TriangleHit {
 typedef struct CellHits {
     int count;
     TriangleHit hits[MAX_CELL_HITS]; /* nearest first */
-    double t_exit;                   /* from the cell */
+    double t_exit;                   /* where the ray leaves the cell */
 } CellHits;
 
-/* A line as seen from a chunk's low corner. It borrows what it points to. */
+/* A ray in the frame of a chunk's low corner. It borrows what it points to. */
 typedef struct MeshRay {
     const Mesh *mesh;
     const LatticeRay *ray;
     const Walker *chunk;
-    Vec3 entry; /* into the chunk, in position units */
+    Vec3 entry; /* where the ray enters the chunk, in position units */
 } MeshRay;
 
 static inline MeshRay mesh_ray_through(const Mesh *mesh, const Walker *chunk, const LatticeRay *ray)
@@ -39,15 +40,15 @@ static inline MeshRay mesh_ray_through(const Mesh *mesh, const Walker *chunk, co
     return (MeshRay){mesh, ray, chunk, vec3_scale(entry, CELL_UNITS)};
 }
 
-/* One that has triangles. */
+/* A cell that has triangles. */
 typedef struct Cell {
     int at[3];             /* in its chunk */
-    const uint32_t *entry; /* in the index */
+    const uint32_t *entry; /* in the mesh's CellIndex */
 } Cell;
 
-/* Lists the crossings that lie after the line's origin.
- * False if there are none. */
+/* Lists the crossings that lie after the ray's origin. Returns false if there are none. */
 bool triangles_cross(const MeshRay *mesh_ray, const Cell *cell, CellHits *found);
 
-/* How many times the solid covers the line's origin, which must lie in this mesh: 0 in air. */
+/* Returns how many times solid covers the ray's origin, or 0 in air. The origin must lie in this
+ * mesh's chunk. */
 int triangles_winding(const Mesh *mesh, const LatticeRay *ray);

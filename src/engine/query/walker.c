@@ -1,6 +1,6 @@
 #include "engine/query/walker.h"
 
-/* Far above the rounding error of a point on the line, anywhere in the world. */
+/* This is far above the rounding error of a point on the ray, anywhere in the world. */
 #define TOO_CLOSE_TO_CALL 1e-6
 
 int walker_exact_exit(const Walker *walker, const LatticeRay *ray)
@@ -16,7 +16,7 @@ int walker_exact_exit(const Walker *walker, const LatticeRay *ray)
     return first;
 }
 
-/* The lattice cell that the line is in as it enters the walker's cell. */
+/* Returns the lattice cell that the ray is in as it enters the walker's cell. */
 static int32_t cell_at_entry(const Walker *walker, const LatticeRay *ray, int axis)
 {
     int entry_axis = walker->entry_axis;

@@ -1,9 +1,9 @@
-/* Visits the cells of a grid in the order that a line passes through them (Amanatides and Woo).
- *
- *     for (walker_init(&walker, &line, shift); !walker_done(&walker); walker_next(&walker, &line))
+/* A walker visits the cells of a grid in the order that a ray passes through them (Amanatides and
+ * Woo). Loop with walker_init(), walker_done() and walker_next().
  *
  * Cells are 2^shift lattice cells wide, and one walker can descend into another's cell. The order
- * is exact at every scale: see line.h. A walker is a plain value, and may be kept and resumed. */
+ * is exact at every scale: see lattice_ray.h. A walker is a plain value, and may be kept and
+ * resumed. */
 #pragma once
 
 #include <string.h>
@@ -17,7 +17,7 @@ enum {
 typedef struct Walker {
     int32_t cell[3];
     double t_enter;
-    double t_exit; /* may lie past the line's end */
+    double t_exit; /* may lie past the ray's end */
 
     int shift;
     int entry_axis; /* or AT_ORIGIN */
@@ -27,7 +27,8 @@ typedef struct Walker {
     double t_next[3];
 } Walker;
 
-/* The plane through which the line leaves (`side` 1) or enters (0) the cell, along an axis. */
+/* Returns the plane through which the ray leaves (`side` 1) or enters (0) the cell, along an
+ * axis. */
 static inline int64_t walker_plane(const Walker *walker, const LatticeRay *ray, int axis, int side)
 {
     int64_t cell = walker->cell[axis] + ((ray->exact_direction.at[axis] > 0) == side);
@@ -41,12 +42,12 @@ static inline void walker_aim(Walker *walker, const LatticeRay *ray, int axis)
         ray->exact_direction.at[axis] ? fabs(distance * ray->inverse.at[axis]) : INFINITY;
 }
 
-/* Settles a near tie between exits. */
+/* Returns the exit axis by exact arithmetic, to settle a near tie. */
 int walker_exact_exit(const Walker *walker, const LatticeRay *ray);
 
 static inline void walker_find_exit(Walker *walker, const LatticeRay *ray)
 {
-    /* Doubles with no sign are in the order of their bits, and integers compare with no branch. */
+    /* Non-negative doubles are in the order of their bits, and integers compare with no branch. */
     const int64_t near_tie = 32;
     int64_t t[3];
     for (int axis = 0; axis < 3; axis++)
@@ -61,7 +62,7 @@ static inline void walker_find_exit(Walker *walker, const LatticeRay *ray)
         walker->exit_axis = walker_exact_exit(walker, ray);
 }
 
-/* Starts at the line's origin. */
+/* Starts at the ray's origin. */
 void walker_init(Walker *walker, const LatticeRay *ray, int shift);
 
 /* Walks the parent's current cell, at a finer scale. */
@@ -72,7 +73,7 @@ static inline bool walker_done(const Walker *walker)
     return walker->done;
 }
 
-/* Whether the line ends in this cell, or leaves the parent's from it. */
+/* Whether the ray ends in this cell, or leaves the parent's cell from it. */
 static inline bool walker_is_at_end(const Walker *walker, const LatticeRay *ray)
 {
     int32_t from = walker->cell[walker->exit_axis];
@@ -81,7 +82,7 @@ static inline bool walker_is_at_end(const Walker *walker, const LatticeRay *ray)
            walker->t_exit > ray->length;
 }
 
-/* Requires that it is not at its end. */
+/* Moves to the next cell. The walker must not be at its end. */
 static inline void walker_step(Walker *walker, const LatticeRay *ray)
 {
     int axis = walker->exit_axis;

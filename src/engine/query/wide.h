@@ -1,9 +1,9 @@
-/* Signed integers of 128 bits, which compilers for 32-bit processors lack. Pure functions. */
+/* Signed 128-bit integers, which compilers for 32-bit processors lack. They are plain values. */
 #pragma once
 
 #include <stdint.h>
 
-/* Two's complement, so the arithmetic is exact whenever the result fits. */
+/* A Wide is in two's complement, so arithmetic is exact whenever the result fits. */
 typedef struct Wide {
     uint64_t low, high;
 } Wide;
@@ -36,7 +36,7 @@ static inline Wide wide_scale(Wide a, int64_t factor)
     return (Wide){a.low * b.low, carried + a.low * b.high + a.high * b.low};
 }
 
-/* a · b − c · d */
+/* Returns a · b − c · d. */
 static inline Wide wide_cross(int64_t a, int64_t b, int64_t c, int64_t d)
 {
     return wide_subtract(wide_scale(wide_of(a), b), wide_scale(wide_of(c), d));

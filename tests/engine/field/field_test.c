@@ -22,7 +22,7 @@ static const char *const worlds[] = {
 static const Samples *sample(TestWorld *world, Grid grid, Fill *surveyed)
 {
     Samples *samples = world->reader.scratch->samples;
-    *surveyed = field_survey(&world->config.world.field, grid, samples);
+    *surveyed = field_sample_columns(&world->config.world.field, grid, samples);
     field_fill(&world->config.world.field, samples);
     return samples;
 }

@@ -83,7 +83,7 @@ TEST(bounds_hold_the_spline_at_every_scale)
             {random_int(&random, -50, 900) >> lod, 0, random_int(&random, -50, 900) >> lod},
             {random_int(&random, 1, 20), 1, random_int(&random, 1, 20)}};
         samples_lay_out(world->reader.scratch->samples, grid);
-        Range truth = source->survey(source, world->reader.scratch->samples);
+        Range truth = source->sample_columns(source, world->reader.scratch->samples);
         Range bounds = source->bounds(source, grid_box(&grid));
         assert_true(bounds.min <= truth.min && bounds.max >= truth.max);
     }

@@ -1,5 +1,5 @@
-/* ESRI ASCII grids: keys with their values, then the heights from the north-west corner on. Where
- * the lines end means nothing. */
+/* Reads ESRI ASCII grids: keys with their values, then the heights from the north-west corner on.
+ * Line breaks among the heights have no meaning. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 #define DIGITS "0123456789"
 
 enum {
-    MOST_THOUSANDS = 29 /* of feet in a height on Earth */
+    MOST_THOUSANDS = 29 /* no height on Earth has more thousands of feet */
 };
 
 typedef enum Key {
@@ -39,9 +39,9 @@ typedef struct Grid {
     double header[KEY_COUNT];
     bool has[KEY_COUNT];
 
-    /* The line of the first height with each mark, or 0. */
+    /* The lines of the first height with a point and the first with a comma, or 0. */
     int point_line, comma_line;
-    bool has_decimal_comma; /* one that cannot be a mark of thousands */
+    bool has_decimal_comma; /* some comma cannot be a thousands separator */
 } Grid;
 
 #define GRID_FAIL(grid, format, ...)                                                               \
@@ -149,7 +149,7 @@ static bool find_georeference(Grid *grid)
         where->step[axis] = step;
         where->middle[axis] = corner + step * grid->header[KEY_COLUMNS + axis] / 2;
     }
-    load->is_surveyed = true;
+    load->has_georeference = true;
     bool has_prj;
     if (!load_prj(load, &has_prj))
         return false;

@@ -1,4 +1,5 @@
-/* Viewers turn an image as its EXIF data says and GIS tools do not, so such a map is in doubt. */
+/* Checks an image's EXIF orientation. Image viewers apply it and GIS tools do not, so a rotated or
+ * mirrored map is ambiguous. */
 #include <libexif/exif-data.h>
 
 #include "engine/field/raster/reader.h"

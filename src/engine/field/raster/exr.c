@@ -1,4 +1,4 @@
-/* OpenEXR: the finest level of the first part, as scan lines or tiles. */
+/* Reads OpenEXR: the finest level of the first part, stored as scan lines or tiles. */
 #include <openexr.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@ typedef struct Image {
     exr_attr_box2i_t window;
     bool is_tiled;
     int32_t block_width, block_height;
-    int first_channel; /* after A, which is ignored */
+    int first_channel; /* skips the A channel, which is ignored */
     exr_decode_pipeline_t decoder;
     uint8_t *block;
 } Image;
@@ -34,7 +34,7 @@ static int64_t file_size(exr_const_context_t context, void *user)
     return (int64_t)((Load *)user)->size;
 }
 
-/* The default prints on standard error. */
+/* The default handler would print on standard error. */
 static void ignore_error(exr_const_context_t context, exr_result_t code, const char *message)
 {
     (void)context, (void)code, (void)message;
@@ -47,7 +47,8 @@ static bool check(Image *image, exr_result_t result)
                      exr_get_default_error_message(result));
 }
 
-/* One channel of any name, or R, G and B; either with or without A. The file sorts them by name. */
+/* Accepts one channel of any name, or R, G and B, in each case with or without A. The file sorts
+ * its channels by name. */
 static bool find_channels(Image *image)
 {
     const exr_attr_chlist_t *list;
@@ -55,7 +56,7 @@ static bool find_channels(Image *image)
         return false;
     int count = list->num_channels;
     int first = count > 1 && strcmp(list->entries[0].name.str, "A") == 0;
-    bool is_colour = count - first == 3; /* as B, G, R, but only their mean counts */
+    bool is_colour = count - first == 3; /* in the order B, G, R, but only their mean is used */
     image->first_channel = first;
     bool fits = is_colour || count - first == 1;
     bool all_halves = true;

@@ -1,4 +1,4 @@
-/* Opens a file, and picks its reader by the extension. */
+/* Opens a heightmap file, and picks its reader by the extension. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ enum {
 typedef struct Format {
     const char *extension;
     bool (*load)(Load *load);
-    unsigned own_keys; /* beside spacing, the heights and their unit */
+    unsigned own_keys; /* the keys that it takes besides spacing, the heights and their unit */
 } Format;
 
 static const Format formats[] = {
@@ -40,7 +40,7 @@ static const Format formats[] = {
     {".zip", zip_load, 0},
 };
 
-/* Grids that GDAL reads and terraind does not. */
+/* These are the grids that GDAL reads and terraind does not. */
 static const char *const gdal_extensions[] = {
     ".adf", ".bag", ".bil", ".bip",  ".bsq",  ".bt",  ".ddf", ".dem", ".dt0", ".dt1",
     ".dt2", ".ers", ".flt", ".gpkg", ".grd",  ".gtx", ".h5",  ".hdf", ".hf2", ".hfz",
@@ -72,7 +72,7 @@ bool is_raster_name(const char *path)
     return find_format(path) || is_for_gdal(path);
 }
 
-/* Appends a path as one word of a shell's command, which cannot pass for an option. */
+/* Appends a path as one quoted shell word that cannot be mistaken for an option. */
 static void append_argument(Buffer *command, const char *path, size_t size, const char *ending)
 {
     buffer_printf(command, " '%s", path[0] == '-' ? "./" : "");
@@ -140,7 +140,7 @@ static bool load_open_file(Load *load)
 
 bool load_file(Load *load)
 {
-    /* Without waiting, in case it is a pipe. */
+    /* O_NONBLOCK keeps open() from waiting if the path is a pipe. */
     int descriptor = open(load->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return LOAD_FAIL(load, 0, "%s: %s", load->path, strerror(errno));

@@ -1,4 +1,4 @@
-/* From a pixel's size in a file's own coordinates to metres. */
+/* Converts a pixel's size from a file's own coordinates to metres. */
 #include "engine/field/raster/reader.h"
 
 #define METRES_A_DEGREE 111195.0 /* on a sphere of the Earth's mean radius */
@@ -7,13 +7,13 @@
 static void find_spacing(const Georeference *where, double spacing[2])
 {
     /* Results are rounded, so that the world does not depend on the last bit of a cosine. */
-    if (where->plan == PLAN_DEGREES) {
+    if (where->coordinates == COORDINATES_DEGREES) {
         double shrink = cos(where->middle[1] * M_PI / 180);
         spacing[0] = round(METRES_A_DEGREE * where->step[0] * shrink * 1000) / 1000;
         spacing[1] = round(METRES_A_DEGREE * where->step[1] * 1000) / 1000;
         return;
     }
-    double unit = where->plan == PLAN_WEB_MERCATOR
+    double unit = where->coordinates == COORDINATES_WEB_MERCATOR
                       ? round(1e6 / cosh(where->middle[1] / MERCATOR_RADIUS)) / 1e6
                       : where->unit;
     spacing[0] = where->step[0] * unit;
@@ -22,7 +22,7 @@ static void find_spacing(const Georeference *where, double spacing[2])
 
 bool load_settle_spacing(Load *load)
 {
-    if (!load->is_surveyed || load->options->given & RASTER_SPACING)
+    if (!load->has_georeference || load->options->given & RASTER_SPACING)
         return true;
     double *spacing = load->raster->spacing;
     find_spacing(&load->georeference, spacing);

@@ -32,7 +32,8 @@ enum {
     EPSG_NAVD88_FEET = 8228,
 };
 
-/* The values of a tag that libtiff does not know, or NULL unless there are `least` or more. */
+/* Returns the values of a tag that libtiff does not know, or NULL if there are fewer than
+ * `least`. */
 static const void *tag_values(TIFF *tiff, uint32_t tag, TIFFDataType type, uint32_t least,
                               uint32_t *count)
 {
@@ -50,13 +51,14 @@ static const double *tag_numbers(TIFF *tiff, uint32_t tag, uint32_t least)
     return tag_values(tiff, tag, TIFF_DOUBLE, least, &(uint32_t){0});
 }
 
-/* libtiff ends it with a NUL. */
+/* libtiff ends the text with a NUL. */
 static const char *tag_text(TIFF *tiff, uint32_t tag)
 {
     return tag_values(tiff, tag, TIFF_ASCII, 1, &(uint32_t){0});
 }
 
-/* 0 if it is missing. After a header, each key is an id, a place, a count and a value. */
+/* Returns a GeoKey's value, or 0 if it is missing. After a header, each key is an id, a location, a
+ * count and a value. */
 static int geo_key(TIFF *tiff, int id)
 {
     uint32_t count = 0;
@@ -68,7 +70,7 @@ static int geo_key(TIFF *tiff, int id)
     return 0;
 }
 
-/* 0 for any other. */
+/* Returns 0 for an unknown unit. */
 static double metres_in_unit(int unit)
 {
     return unit == EPSG_METRE         ? 1
@@ -77,7 +79,7 @@ static double metres_in_unit(int unit)
                                       : 0;
 }
 
-/* The text after the first `role="…">` in GDAL's metadata, or NULL. */
+/* Returns the text after the first `role="…">` in GDAL's metadata, or NULL. */
 static const char *gdal_item(TIFF *tiff, const char *role)
 {
     const char *metadata = tag_text(tiff, TAG_GDAL_METADATA);
@@ -128,7 +130,7 @@ static bool is_utm(int projection)
     return projection > 32600 && projection <= 32760 && projection % 100 <= 60;
 }
 
-/* GeoTIFF 1.1 gives a system's code and leaves its unit out. */
+/* GeoTIFF 1.1 gives a coordinate system's code without its unit, so some codes are checked too. */
 static bool has_feet(TIFF *tiff)
 {
     int unit = geo_key(tiff, KEY_MODEL) == MODEL_GEOGRAPHIC ? 0 : geo_key(tiff, KEY_LINEAR_UNIT);
@@ -142,9 +144,9 @@ static void describe_system(Georeference *where, TIFF *tiff)
 {
     int model = geo_key(tiff, KEY_MODEL);
     int projection = geo_key(tiff, KEY_PROJECTION);
-    where->plan = model == MODEL_GEOGRAPHIC         ? PLAN_DEGREES
-                  : projection == EPSG_WEB_MERCATOR ? PLAN_WEB_MERCATOR
-                                                    : PLAN_LENGTHS;
+    where->coordinates = model == MODEL_GEOGRAPHIC         ? COORDINATES_DEGREES
+                         : projection == EPSG_WEB_MERCATOR ? COORDINATES_WEB_MERCATOR
+                                                           : COORDINATES_LENGTHS;
     where->unit = metres_in_unit(geo_key(tiff, KEY_LINEAR_UNIT));
     if (!where->unit &&
         (model == MODEL_PROJECTED ? is_utm(projection) : where->step[0] >= FINEST_LIKELY_METRES))
@@ -159,7 +161,7 @@ bool geotiff_describe(Load *load, TIFF *tiff, bool *south_is_up)
     const double *scale = tag_numbers(tiff, TAG_PIXEL_SCALE, 2);
     const double *tie = tag_numbers(tiff, TAG_TIE_POINTS, 6);
     const double *matrix = scale ? NULL : tag_numbers(tiff, TAG_TRANSFORMATION, 16);
-    load->is_surveyed = scale || matrix;
+    load->has_georeference = scale || matrix;
     *south_is_up = matrix && matrix[0] * matrix[5] > matrix[1] * matrix[4];
     double half_width = load->raster->width / 2.0;
     double half_height = load->raster->height / 2.0;
@@ -176,7 +178,7 @@ bool geotiff_describe(Load *load, TIFF *tiff, bool *south_is_up)
                                       tie ? tie[4] - (half_height - tie[1]) * fabs(scale[1]) : NAN},
                            .is_rotated = scale[0] < 0 || scale[1] < 0};
     }
-    if (load->is_surveyed)
+    if (load->has_georeference)
         describe_system(&load->georeference, tiff);
     return describe_values(load, tiff);
 }

@@ -1,4 +1,5 @@
-/* SRTM tiles: one degree square, big-endian 16-bit metres, named for their south-west corner. */
+/* Reads SRTM tiles, which are one degree square, hold big-endian 16-bit metres, and are named for
+ * their south-west corner. */
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,7 +13,8 @@ enum {
     SIDE_1_SECOND = 3601,
 };
 
-/* Of a name's part such as N43 or E007, or NaN. `letters` are those of plus and minus. */
+/* Parses a part of a name such as N43 or E007, or returns NaN. `letters` has the letter for
+ * positive degrees, then the one for negative. */
 static double degrees_in(const char *part, const char letters[2], size_t digits, int most)
 {
     int letter = toupper((unsigned char)part[0]);
@@ -31,9 +33,9 @@ static bool georeference_from_name(Load *load)
                LOAD_FAIL(load, 0,
                          "the name gives no latitude, as N43E007.hgt does, so set spacing");
     }
-    load->is_surveyed = true;
+    load->has_georeference = true;
     load->georeference =
-        (Georeference){.plan = PLAN_DEGREES,
+        (Georeference){.coordinates = COORDINATES_DEGREES,
                        .step = {1.0 / (load->raster->width - 1), 1.0 / (load->raster->height - 1)},
                        .middle = {degrees_in(load->name + 3, "EW", 3, 180) + 0.5, south + 0.5}};
     return true;
@@ -41,7 +43,7 @@ static bool georeference_from_name(Load *load)
 
 bool hgt_load(Load *load)
 {
-    /* Beyond 50 degrees, a tile may have half as many columns. */
+    /* Beyond 50 degrees of latitude, a tile may have half as many columns. */
     bool is_narrow = load->size == (uint64_t)SIDE_2_SECONDS * SIDE_1_SECOND * 2;
     uint64_t width = is_narrow ? SIDE_2_SECONDS : (uint64_t)sqrt((double)load->size / 2);
     uint64_t height = is_narrow ? SIDE_1_SECOND : width;

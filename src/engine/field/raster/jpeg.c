@@ -1,11 +1,11 @@
-/* JPEG, grey or in colour. */
+/* Reads JPEG images, grey or in colour. */
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "engine/field/raster/reader.h"
 
-/* These need stdio.h first. */
+/* libjpeg's headers need stdio.h first. */
 #include <jerror.h>
 #include <jpeglib.h>
 
@@ -32,7 +32,8 @@ static void on_error(j_common_ptr decoder)
     longjmp(image->failure, 1);
 }
 
-/* libjpeg only warns of pixels that are missing or damaged, and makes up others. */
+/* libjpeg only warns of missing or damaged pixels and invents others, so its warnings are errors
+ * here. */
 static void on_message(j_common_ptr decoder, int level)
 {
     const Image *image = decoder->client_data;
@@ -73,7 +74,7 @@ static bool read_rows(Image *image)
 {
     Load *load = image->load;
     j_decompress_ptr decoder = &image->decoder;
-    decoder->dct_method = JDCT_ISLOW; /* It gives the same bytes on every machine. */
+    decoder->dct_method = JDCT_ISLOW; /* the same bytes on every machine */
     decoder->progress = &image->progress;
     jpeg_start_decompress(decoder);
     JDIMENSION row_size = decoder->output_width * (JDIMENSION)decoder->output_components;

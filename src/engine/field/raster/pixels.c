@@ -1,4 +1,4 @@
-/* From a pixel's samples to one value, or to a void. */
+/* Converts each pixel's samples to one value, or to a void, which is a pixel with no data. */
 #define IMATH_HALF_NO_LOOKUP_TABLE
 #include <half.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@ enum {
     LOSSY_GREY_STEPS = 4,
 };
 
-/* Floats mark no data with their least value, or with 1e30 and the like. */
+/* Files of floats mark missing data with the lowest float, or with 1e30 and the like. */
 #define ABSURD_VALUE 1e20
 
 const char *const encoding_names[] = {"gray", "terrarium", "terrain-rgb", NULL};
@@ -49,8 +49,8 @@ static void widen(SampleType type, const void *samples, size_t count, double *wi
 #undef WIDEN
 }
 
-/* Files often use these without saying so. A true depth that equals one is filled from around it.
- */
+/* Files often use these no-data values without saying so. A true depth that equals one of them is
+ * filled in from its neighbours. */
 static bool is_usual_no_data(double value)
 {
     return value == -9999 || value == -32767 || value == -32768 || value == -99999;
@@ -75,7 +75,7 @@ static bool is_void(const Layout *layout, const double *pixel)
     return lacks_data || (is_transparent && (is_black || layout->alpha == ALPHA_KEY));
 }
 
-/* How far editors' rounding, dithering and colour profiles set a grey's channels apart. */
+/* Returns how far rounding, dithering and colour profiles may set a grey's channels apart. */
 static double grey_tolerance(const Layout *layout, double value)
 {
     if (layout->type >= SAMPLE_F16)

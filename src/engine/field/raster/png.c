@@ -1,4 +1,4 @@
-/* PNG. Values are heights, so gamma and colour profiles are left unapplied. */
+/* Reads PNG images. Values are heights, so gamma and colour profiles are not applied. */
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,8 @@ static void on_warning(png_structp png, png_const_charp message)
     (void)message;
 }
 
-/* Hops from chunk to chunk, so that a large file is not decoded only to find its end missing. */
+/* Looks for the IEND chunk first, so that a large file is not decoded only to find its end
+ * missing. */
 static bool has_end(const Load *load)
 {
     uint8_t head[8];
@@ -53,7 +54,7 @@ static Layout expand_pixels(png_structp png, png_infop info)
                     .alpha = colour_type & PNG_COLOR_MASK_ALPHA ? alpha : ALPHA_NONE};
 }
 
-/* An interlaced image is seven sparser ones, each of which goes straight to its places. */
+/* An interlaced image is seven sparser images, each of which is written straight to its pixels. */
 static bool load_pass(Load *load, png_structp png, png_bytep row, bool interlaced, int pass)
 {
     const Raster *raster = load->raster;

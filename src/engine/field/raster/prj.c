@@ -1,5 +1,5 @@
-/* A .prj file: a coordinate system as well-known text (WKT), or in ArcInfo's older keywords. Only
- * its units and its name matter, since nothing is reprojected. */
+/* Reads a .prj file, which gives a coordinate system as well-known text (WKT) or in ArcInfo's older
+ * keywords. Only its units and its name matter, since nothing is reprojected. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -23,7 +23,8 @@ static char *find_any(const char *text, const char *const *marks)
     return found;
 }
 
-/* A system's own unit follows those of its parts, as in UNIT["Foot_US",0.3048006]. 0 if none. */
+/* Returns the metres in the last unit, such as UNIT["Foot_US",0.3048006], or 0 if there is none. A
+ * system's own unit follows those of its parts. */
 static double last_unit(const char *wkt)
 {
     const char *last = NULL;
@@ -31,7 +32,7 @@ static double last_unit(const char *wkt)
         last = at;
     const char *comma = last ? strchr(last, ',') : NULL;
     double metres = comma ? strtod(comma + 1, NULL) : 0;
-    /* Writers round it to different lengths. */
+    /* Programs round the survey foot to different numbers of digits. */
     if (fabs(metres - SURVEY_FOOT) < 1e-8)
         return SURVEY_FOOT;
     return metres > 0 && isfinite(metres) ? metres : 0;
@@ -50,14 +51,16 @@ static void read_wkt(Load *load, char *wkt)
     if (flat) {
         const char *name = strchr(flat, '[');
         where->name_hash = XXH3_64bits(name, strcspn(name, ","));
-        where->plan = find_any(flat, mercator) ? PLAN_WEB_MERCATOR : PLAN_LENGTHS;
+        where->coordinates =
+            find_any(flat, mercator) ? COORDINATES_WEB_MERCATOR : COORDINATES_LENGTHS;
         where->unit = last_unit(flat);
     } else if (find_any(wkt, (const char *[]){"geogcs[", "geogcrs[", "geodcrs[", NULL})) {
-        where->plan = PLAN_DEGREES;
+        where->coordinates = COORDINATES_DEGREES;
     }
 }
 
-/* As in "Projection UTM, Zone 10, Zunits NO, Units METERS", each on a line. */
+/* Reads ArcInfo's form, such as "Projection UTM, Zone 10, Zunits NO, Units METERS", one to a
+ * line. */
 static void read_keywords(Load *load, char *text)
 {
     Georeference *where = &load->georeference;
@@ -65,7 +68,7 @@ static void read_keywords(Load *load, char *text)
     char *vertical = strstr(text, "zunits");
     if (vertical)
         memset(vertical, ' ', strlen("zunits"));
-    where->plan = strstr(text, "unitsdd") ? PLAN_DEGREES : PLAN_LENGTHS;
+    where->coordinates = strstr(text, "unitsdd") ? COORDINATES_DEGREES : COORDINATES_LENGTHS;
     where->unit = strstr(text, "unitsmeter") ? 1 : strstr(text, "unitsfeet") ? SURVEY_FOOT : 0;
 }
 
@@ -86,7 +89,8 @@ static bool read_system(Load *load, FILE *stream)
     return ok || error_no_memory(load->error);
 }
 
-/* -1, with errno set, if it cannot be opened. */
+/* Opens the file with the same name and another extension. Returns -1, with errno set, on
+ * failure. */
 static int open_beside(const char *path, const char *extension)
 {
     char *name = text_format("%.*s%s", (int)(strrchr(path, '.') - path), path, extension);

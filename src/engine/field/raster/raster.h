@@ -1,5 +1,5 @@
-/* A heightmap file, or a set of tiles, as a grid of heights in metres. Used by one thread, at
- * start. */
+/* Reads a heightmap file, or a set of tiles, into a Raster: a grid of heights in metres. The caller
+ * owns the raster. One thread does this, at start-up. */
 #pragma once
 
 #include <stddef.h>
@@ -15,11 +15,12 @@ enum {
 
 typedef struct Raster {
     int32_t width, height;
-    float *pixels;     /* owned; by rows, top first; NaN marks a void */
-    size_t pitch;      /* from one row to the next: the width, unless this is a window on another */
+    float *pixels; /* owned; by rows, top first; NaN marks a void */
+    /* pixels from one row to the next; the width, unless this is a window on another */
+    size_t pitch;
     double spacing[2]; /* metres between columns and between rows; 0 where the file does not say */
-    bool is_stretched; /* to the options' heights, having no unit of its own */
-    bool may_be_feet;  /* its heights were taken as metres, though its georeference has feet */
+    bool is_stretched; /* the values had no unit, and were scaled to the options' heights */
+    bool may_be_feet;  /* heights were taken as metres, though the georeference has feet */
 } Raster;
 
 typedef enum PixelEncoding {
@@ -35,7 +36,7 @@ typedef enum HeightUnit {
     UNIT_FEET,
 } HeightUnit;
 
-/* The config's keys that bear on reading, as bits. */
+/* One bit for each config key that affects reading. */
 typedef enum RasterKey {
     RASTER_SPACING = 1,
     RASTER_HEIGHTS = 2,
@@ -48,20 +49,20 @@ typedef enum RasterKey {
 /* What the config says about a file. */
 typedef struct RasterOptions {
     unsigned given; /* RasterKey bits */
-    Range heights;  /* of value 0 and of full scale, for files that have no unit */
+    Range heights;  /* the heights of value 0 and of full scale, for files that have no unit */
     uint64_t size[2];
     bool big_endian;
     PixelEncoding encoding;
     HeightUnit height_unit;
 } RasterOptions;
 
-/* Picks the reader by the extension. On failure nothing is left to free, and `culprit` has the key
- * to blame, or 0. */
+/* Reads one file, with the reader for its extension. On failure nothing is left to free, and
+ * `culprit` has the key to blame, or 0. */
 bool raster_read(const char *path, const RasterOptions *options, Raster *raster, RasterKey *culprit,
                  Error *error);
 
-/* Likewise, joining the tiles that match a pattern. Its only wildcard is `*`, and its first
- * `literal_size` bytes have none. */
+/* Like raster_read(), but joins the tiles that match a pattern. The only wildcard is `*`, and the
+ * first `literal_size` bytes of the pattern are taken literally. */
 bool raster_read_tiles(const char *pattern, size_t literal_size, const RasterOptions *options,
                        Raster *raster, RasterKey *culprit, Error *error);
 
@@ -71,7 +72,7 @@ bool raster_check_size(uint64_t width, uint64_t height, Error *error);
 bool raster_allocate(Raster *raster, uint64_t width, uint64_t height, Error *error);
 void raster_free(Raster *raster);
 
-/* Of the pixels that are not voids. */
+/* Returns the range of the heights, ignoring voids. */
 Range raster_range(const Raster *raster);
 
 /* Fills voids smoothly from their surroundings, and counts them. */

@@ -1,5 +1,6 @@
-/* RAW: rows of samples with no header. Nothing in it confirms the size or the byte order, but
- * ground is smooth only when it is read rightly, so a few thousand probes show a plain mistake. */
+/* Reads RAW files: rows of samples with no header. Nothing in the file confirms its size or byte
+ * order. But terrain is smooth only when it is read correctly, so a few thousand probes reveal a
+ * clear mistake. */
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
@@ -10,8 +11,8 @@
 enum {
     PROBES = 2048,
     LEAST_JUDGED_SIDE = 16,
-    LONGEST_ASPECT = 8, /* of the other sizes that are tried */
-    PLAINLY = 4,        /* times as rough */
+    LONGEST_ASPECT = 8, /* the longest aspect ratio among the other sizes that are tried */
+    CLEAR_RATIO = 4,    /* one reading is clearly wrong if it is this many times as rough */
 };
 
 typedef struct Reading {
@@ -31,13 +32,14 @@ static double value_at(const Reading *reading, uint64_t index)
     return reading->sample_size == 4 ? (double)real : (double)bits;
 }
 
-/* Spread evenly below `end`, in step with no row length. */
+/* Returns an index below `end`. Golden-ratio steps spread the probes evenly, and in step with no
+ * row length. */
 static uint64_t probe_place(int probe, uint64_t end)
 {
     return (uint64_t)(fmod(probe * 0.6180339887498949, 1) * (double)end);
 }
 
-/* The total difference between samples that lie `lag` apart. */
+/* Returns the total difference between samples that lie `lag` apart. */
 static double roughness(const Reading *reading, uint64_t lag)
 {
     double total = 0;
@@ -49,17 +51,18 @@ static double roughness(const Reading *reading, uint64_t lag)
     return total;
 }
 
-/* Of samples that are a good part of a row apart. */
+/* Returns the roughness of samples that are a good part of a row apart, as a baseline. */
 static double roughness_aside(const Reading *reading, uint64_t width)
 {
     return (roughness(reading, width * 119 / 100) + roughness(reading, width * 69 / 100)) / 2;
 }
 
-/* A width at which rows line up, if they do not at the given one; otherwise 0. */
-static uint64_t truer_width(const Reading *reading, uint64_t width)
+/* If the rows do not line up at the given width, returns one at which they do. Otherwise returns
+ * 0. */
+static uint64_t better_width(const Reading *reading, uint64_t width)
 {
-    double least = roughness(reading, width) / PLAINLY;
-    if (2 * PLAINLY * least <= roughness_aside(reading, width))
+    double least = roughness(reading, width) / CLEAR_RATIO;
+    if (2 * CLEAR_RATIO * least <= roughness_aside(reading, width))
         return 0;
     uint64_t best = 0;
     for (uint64_t other = LEAST_JUDGED_SIDE; other <= RASTER_MAX_SIDE; other++) {
@@ -67,7 +70,7 @@ static uint64_t truer_width(const Reading *reading, uint64_t width)
         if (rows * other != reading->count || MAX(rows, other) > LONGEST_ASPECT * MIN(rows, other))
             continue;
         double rough = roughness(reading, other);
-        if (rough < least && PLAINLY * rough < roughness_aside(reading, other)) {
+        if (rough < least && CLEAR_RATIO * rough < roughness_aside(reading, other)) {
             least = rough;
             best = other;
         }
@@ -75,7 +78,8 @@ static uint64_t truer_width(const Reading *reading, uint64_t width)
     return best;
 }
 
-/* 2ⁿ + 1 is nearly twice 2ⁿ⁻¹ + 1, so with such sides exchanged the rows nearly line up still. */
+/* 2ⁿ + 1 is nearly twice 2ⁿ⁻¹ + 1, so the rows nearly line up even if two such sides are
+ * exchanged. */
 static bool has_sides_exchanged(const Reading *reading, uint64_t width)
 {
     uint64_t height = reading->count / width;
@@ -84,7 +88,7 @@ static bool has_sides_exchanged(const Reading *reading, uint64_t width)
            2 * rough < roughness_aside(reading, height);
 }
 
-/* The share of floats that are neither heights nor marks for no data. */
+/* Returns the fraction of floats that are neither plausible heights nor no-data values. */
 static double absurdity(const Reading *reading)
 {
     int absurd = 0;
@@ -95,7 +99,7 @@ static double absurdity(const Reading *reading)
     return (double)absurd / PROBES;
 }
 
-/* Near 0 for ground, and near 1 for noise. It does not depend on the values' scale. */
+/* Returns nearly 0 for terrain and nearly 1 for noise, whatever the values' scale. */
 static double disorder(const Reading *reading, uint64_t width)
 {
     if (reading->sample_size == 4)
@@ -110,7 +114,7 @@ static Reading swapped(Reading reading)
     return reading;
 }
 
-/* The greatest step between neighbours, as a share of the values' range. */
+/* Returns the greatest step between neighbours, as a fraction of the values' range. */
 static double steepness(const Reading *reading, uint64_t width)
 {
     Range values = {INFINITY, -INFINITY};
@@ -130,14 +134,15 @@ static double steepness(const Reading *reading, uint64_t width)
 static bool is_swapped(const Load *load, const Reading *reading, uint64_t width)
 {
     Reading other = swapped(*reading);
-    /* A swapped ramp may be level but for one cliff. So may a true map, which the key then settles.
-     */
-    bool minds_cliffs = reading->sample_size == 2 && !(load->options->given & RASTER_BYTE_ORDER);
-    return disorder(reading, width) > PLAINLY * disorder(&other, width) + 0.05 ||
-           (minds_cliffs && steepness(reading, width) > PLAINLY * steepness(&other, width) + 0.5);
+    /* A byte-swapped ramp may be level except for one cliff. So may a true map, and the user then
+     * settles it by setting byte_order. */
+    bool checks_cliffs = reading->sample_size == 2 && !(load->options->given & RASTER_BYTE_ORDER);
+    return disorder(reading, width) > CLEAR_RATIO * disorder(&other, width) + 0.05 ||
+           (checks_cliffs &&
+            steepness(reading, width) > CLEAR_RATIO * steepness(&other, width) + 0.5);
 }
 
-static bool judge(Load *load, Reading reading, uint64_t width)
+static bool check_layout(Load *load, Reading reading, uint64_t width)
 {
     Reading other = swapped(reading);
     if (is_swapped(load, &reading, width)) {
@@ -145,15 +150,15 @@ static bool judge(Load *load, Reading reading, uint64_t width)
                          "it is far smoother in the other byte order; set byte_order = %s",
                          other.big_endian ? "big" : "little");
     }
-    uint64_t truer =
-        has_sides_exchanged(&reading, width) ? reading.count / width : truer_width(&reading, width);
-    if (!truer && reading.sample_size == 2 && disorder(&reading, width) > 0.5)
-        truer = truer_width(&other, width);
-    if (truer) {
+    uint64_t better = has_sides_exchanged(&reading, width) ? reading.count / width
+                                                           : better_width(&reading, width);
+    if (!better && reading.sample_size == 2 && disorder(&reading, width) > 0.5)
+        better = better_width(&other, width);
+    if (better) {
         return LOAD_FAIL(load, RASTER_SIZE,
                          "its rows do not line up at a width of %" PRIu64 "; set size = %" PRIu64
                          " %" PRIu64,
-                         width, truer, reading.count / truer);
+                         width, better, reading.count / better);
     }
     return reading.sample_size != 4 || absurdity(&reading) < 0.25 ||
            LOAD_FAIL(load, RASTER_SIZE, "these are not 32-bit floats; check size, or name it .r16");
@@ -169,13 +174,12 @@ static bool check_reading(Load *load)
         return error_no_memory(load->error);
     Reading reading = {bytes, raster_pixel_count(raster), sample_size(load->layout.type),
                        load->options->big_endian};
-    bool ok = judge(load, reading, (uint64_t)raster->width);
+    bool ok = check_layout(load, reading, (uint64_t)raster->width);
     munmap(bytes, load->size);
     return ok;
 }
 
-/* Sets the sample's size where the name does not give it, and the sides where the config does not.
- */
+/* Infers the sample size if the name does not give it, and the sides if the config does not. */
 static bool find_shape(Load *load, uint64_t *sample_bytes, uint64_t sides[2])
 {
     if (load->options->given & RASTER_SIZE) {

@@ -1,8 +1,8 @@
-/* What the readers of heightmap formats share. One thread.
+/* Declarations private to the heightmap readers. A Load is the state of reading one file. It
+ * borrows what it points to, and belongs to one thread.
  *
- * A reader gives the size to load_size(), describes its pixels in `layout`, and unless only the
- * header is wanted, passes them to load_pixels(). What they measure is settled afterwards, in
- * units.c. */
+ * A reader gives the size to load_size(), describes its pixels in `layout`, and passes them to
+ * load_pixels() unless only the header is wanted. units.c then decides what the values measure. */
 #pragma once
 
 #include <stdio.h>
@@ -24,15 +24,15 @@ typedef enum SampleType {
 
 typedef enum Alpha {
     ALPHA_NONE,
-    ALPHA_CHANNEL, /* it follows the colour; transparent black is a void */
-    ALPHA_KEY,     /* likewise, but all that is transparent is a void */
+    ALPHA_CHANNEL, /* alpha follows the colour, and transparent black is a void */
+    ALPHA_KEY,     /* alpha follows the colour, and every transparent pixel is a void */
 } Alpha;
 
-/* Samples are in this machine's byte order. */
+/* The layout of a pixel's samples, which are in this machine's byte order. */
 typedef struct Layout {
     SampleType type;
     size_t channels;
-    bool is_colour; /* the first three are red, green and blue */
+    bool is_colour; /* the first three channels are red, green and blue */
     Alpha alpha;
     bool has_no_data;
     double no_data;
@@ -56,12 +56,13 @@ typedef struct Load {
     size_t pixels_done;
 
     /* What the file says of its values. */
-    bool is_metres; /* after these two: */
+    bool is_metres; /* the values are metres once they are scaled and offset */
     double scale, offset;
-    double unit;      /* metres in the unit that it names, which those two include; or 0 */
-    bool is_surveyed; /* it has a place on the Earth: */
+    /* metres per unit that the file names, or 0; included in `scale` and `offset` */
+    double unit;
+    bool has_georeference; /* `georeference` is set */
     Georeference georeference;
-    bool is_bare;     /* it could not have said anything */
+    bool is_bare;     /* the format has no header that could name a unit */
     bool is_inverted; /* zero is white */
 } Load;
 
@@ -82,7 +83,7 @@ bool load_size(Load *load, uint64_t width, uint64_t height);
 
 size_t sample_size(SampleType type);
 
-/* The greatest value of an unsigned type; 0 for the others. */
+/* Returns the greatest value of an unsigned type, and 0 for other types. */
 double sample_full_scale(SampleType type);
 
 /* Turns `count` pixels into values, and writes them `stride` apart. */
@@ -91,7 +92,7 @@ bool load_pixels(Load *load, const void *samples, size_t count, float *values, s
 /* Loads the whole raster from the stream: rows of single samples, with nothing between them. */
 bool load_bare_rows(Load *load, bool big_endian);
 
-/* Refuses an image that its EXIF data, which starts with "Exif", marks as rotated or mirrored. */
+/* Refuses an image that its EXIF data marks as rotated or mirrored. The data starts with "Exif". */
 bool load_check_exif(Load *load, const uint8_t *exif, size_t size);
 
 typedef enum ValueKind {
@@ -108,7 +109,7 @@ bool load_settle_units(Load *load);
 /* Sets the raster's spacing from the georeference, unless the config gives one. */
 bool load_settle_spacing(Load *load);
 
-/* Takes the georeference's system, and the heights' unit, from a .prj beside the file. `found` says
+/* Reads the coordinate system and the heights' unit from a .prj beside the file. `found` says
  * whether there is one. */
 bool load_prj(Load *load, bool *found);
 

@@ -1,4 +1,4 @@
-/* TIFF: the first image of the file, which is the finest, and GDAL's mask for it. */
+/* Reads TIFF: the first image of the file, which is the finest, and GDAL's mask for it. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +18,12 @@ enum {
 typedef struct Image {
     Load *load;
     TIFF *tiff;
-    /* Colours in separate planes each have a handle, since a strip can only be read forwards. The
-     * first is `tiff`. */
+    /* Each colour plane has its own handle, since a strip can only be read forwards. The first
+     * handle is `tiff`. */
     TIFF *planes[MAX_PLANES];
     size_t plane_count;
-    uint8_t *pixels;     /* a row of a block, with its planes interleaved */
-    char complaint[200]; /* libtiff's first since it was cleared */
+    uint8_t *pixels;   /* a row of a block, with its planes interleaved */
+    char message[200]; /* libtiff's first error since this was cleared */
     bool is_flipped, is_mask;
     uint32_t block_width, block_height; /* of a tile; a strip is read a row at a time */
 } Image;
@@ -32,14 +32,14 @@ static int on_error(TIFF *tiff, void *user, const char *module, const char *form
 {
     (void)tiff, (void)module;
     Image *image = user;
-    if (image && !image->complaint[0])
-        vsnprintf(image->complaint, sizeof image->complaint, format, args);
+    if (image && !image->message[0])
+        vsnprintf(image->message, sizeof image->message, format, args);
     return 1;
 }
 
 static bool fail_as_damaged(Image *image)
 {
-    return LOAD_FAIL(image->load, 0, "damaged, cut short or not a TIFF: %s", image->complaint);
+    return LOAD_FAIL(image->load, 0, "damaged, cut short or not a TIFF: %s", image->message);
 }
 
 static uint16_t short_field(TIFF *tiff, uint32_t tag, uint16_t fallback)
@@ -94,7 +94,7 @@ static bool find_channels(Image *image)
     return true;
 }
 
-/* Before any decoding, so that a large file is refused at once. */
+/* This runs before any decoding, so that a large file that is cut short is refused at once. */
 static bool check_blocks(Image *image)
 {
     TIFF *tiff = image->tiff;
@@ -114,7 +114,8 @@ static bool check_blocks(Image *image)
     return has_data || LOAD_FAIL(image->load, 0, "the file holds no pixels");
 }
 
-/* GDAL leaves out a block that has no data, or where no value marks that, one of zeros. */
+/* `samples` is NULL for a block that GDAL left out. Such a block has no data or, if the file has no
+ * no-data value, is all zeros. */
 static bool load_row(Image *image, const uint8_t *samples, uint32_t x, uint32_t y)
 {
     const Raster *raster = image->load->raster;
@@ -144,14 +145,15 @@ static bool read_block(Image *image, uint16_t plane, uint32_t x, uint32_t y, uin
     bool is_sparse =
         TIFFGetStrileByteCount(tiff, index) == 0 && TIFFGetStrileOffset(tiff, index) == 0;
     *samples = is_sparse ? NULL : block;
-    image->complaint[0] = '\0';
+    image->message[0] = '\0';
     return is_sparse ||
            (is_tiled ? TIFFReadEncodedTile(tiff, index, block, -1)
                      : TIFFReadScanline(tiff, block, y, plane)) >= 0 ||
            fail_as_damaged(image);
 }
 
-/* The pixels that start at `offset` in each plane's block. */
+/* Returns the pixels that start at `offset` in each plane's block, with their planes
+ * interleaved. */
 static const uint8_t *interleave(Image *image, const uint8_t *const *planes, size_t offset)
 {
     if (image->plane_count == 1)
@@ -248,7 +250,7 @@ static bool open_plane(Image *image, size_t plane)
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_error, NULL);
     int descriptor = dup(fileno(load->stream));
     lseek(descriptor, 0, SEEK_SET);
-    /* Not mapped, or the whole file would count as memory in use. */
+    /* "m" turns off mapping, or the whole file would count as memory in use. */
     image->planes[plane] = TIFFFdOpenExt(descriptor, load->name, "rm", options);
     TIFFOpenOptionsFree(options);
     if (!image->planes[plane])

@@ -51,7 +51,7 @@ bool tile_read(TileSet *set, const Tile *tile, Raster *raster)
     Load *map = set->map;
     Load load = load_of(set, tile, raster);
     bool ok = load_file(&load);
-    /* Floats among tiles of lengths are lengths too. */
+    /* In a set where some tiles hold lengths, floats are lengths too. */
     load.is_metres |= tile->kind == VALUES_FLOATS;
     if (ok && !set->are_floats && !load_settle_units(&load)) {
         error_prefix(map->error, "%s: ", tile->path);
@@ -79,7 +79,7 @@ static bool read_headers(TileSet *set)
         *tile = (Tile){.path = tile->path,
                        .size = {raster.width, raster.height},
                        .kind = load_value_kind(&load),
-                       .is_surveyed = load.is_surveyed,
+                       .has_georeference = load.has_georeference,
                        .georeference = load.georeference};
         if ((tile->kind == VALUES_UNSIGNED) != (set->tiles->kind == VALUES_UNSIGNED))
             return tiles_refuse(set, tile, set->tiles,
@@ -167,8 +167,8 @@ static const Tile *first_tile_at(const TileSet *set, int64_t x, int64_t y)
     return tile;
 }
 
-/* The earlier height stays. Surveys differ a little on a shared row, but a wider overlap that
- * disagrees is another map. */
+/* Where tiles overlap, the earlier tile's height is kept. Surveys differ a little on a shared row,
+ * but tiles that disagree over a wider overlap belong to different maps. */
 static bool restore_overlaps(TileSet *set, const Tile *tile, const Raster *window,
                              const Buffer *overlaps)
 {
@@ -227,7 +227,7 @@ static bool find_files(const char *pattern, size_t literal_size, glob_t *found, 
     return ok || error_no_memory(error);
 }
 
-/* Files such as .prj and .aux.xml lie among tiles, and are passed over. */
+/* Files such as .prj and .aux.xml lie among the tiles, and are skipped. */
 static bool list_tiles(TileSet *set, const glob_t *found)
 {
     set->tiles = calloc(MIN(found->gl_pathc, MAX_TILES) + 1, sizeof *set->tiles);

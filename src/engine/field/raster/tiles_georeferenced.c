@@ -2,7 +2,7 @@
  * pixels must all lie on one grid. */
 #include "engine/field/raster/tiles.h"
 
-/* Files round their numbers. */
+/* Tiles need not match exactly, because files round their numbers. */
 #define STEP_TOLERANCE 1e-5 /* of a pixel's size */
 #define PLACE_TOLERANCE 0.1 /* of a pixel */
 
@@ -11,16 +11,18 @@
 bool tile_is_georeferenced(const Tile *tile)
 {
     const Georeference *where = &tile->georeference;
-    return tile->is_surveyed && !where->is_rotated && where->step[0] > 0 && where->step[1] > 0 &&
+    return tile->has_georeference && !where->is_rotated && where->step[0] > 0 &&
+           where->step[1] > 0 &&
            isfinite(where->middle[0] + where->middle[1] + where->step[0] + where->step[1]);
 }
 
-/* NULL if they match. */
+/* Returns why two tiles cannot be joined, or NULL if they can. */
 static const char *mismatch(const Georeference *a, const Georeference *b)
 {
-    if (a->plan != b->plan || (a->code && b->code && a->code != b->code) ||
+    if (a->coordinates != b->coordinates || (a->code && b->code && a->code != b->code) ||
         (a->name_hash && b->name_hash && a->name_hash != b->name_hash) ||
-        (a->plan == PLAN_LENGTHS && a->unit && b->unit && !is_same_unit(a->unit, b->unit)))
+        (a->coordinates == COORDINATES_LENGTHS && a->unit && b->unit &&
+         !is_same_unit(a->unit, b->unit)))
         return "their coordinate systems differ; gdalwarp merges such tiles";
     for (int axis = 0; axis < 2; axis++) {
         if (fabs(a->step[axis] / b->step[axis] - 1) > STEP_TOLERANCE)
@@ -29,7 +31,7 @@ static const char *mismatch(const Georeference *a, const Georeference *b)
     return NULL;
 }
 
-/* The longitude of the middle, from 0 to 360. */
+/* Returns the longitude of the tile's middle, from 0 to 360. */
 static double eastward(const Tile *tile)
 {
     return tile->georeference.middle[0] + (tile->georeference.middle[0] < 0 ? 360 : 0);
@@ -52,7 +54,7 @@ static void unwrap_longitudes(TileSet *set)
     }
 }
 
-/* How many pixels the tile's top-left corner lies from the first tile's. */
+/* Returns how many pixels the tile's top-left corner lies from the first tile's. */
 static double offset_from(const Tile *first, const Tile *tile, int axis)
 {
     const Georeference *from = &first->georeference;
@@ -97,9 +99,9 @@ bool tiles_place_georeferenced(TileSet *set)
         named = named->georeference.code || named->georeference.name_hash ? named : tile;
         has_feet |= tile->georeference.has_feet;
     }
-    if (named->georeference.plan == PLAN_DEGREES)
+    if (named->georeference.coordinates == COORDINATES_DEGREES)
         unwrap_longitudes(set);
-    set->map->is_surveyed = true;
+    set->map->has_georeference = true;
     set->map->georeference = set->tiles->georeference;
     set->map->georeference.has_feet = has_feet;
     return place_along(set, 0) && place_along(set, 1);

@@ -1,7 +1,9 @@
-/* What a file's values measure. Where that is in doubt, the config must say. */
+/* Decides what a file's values measure, and converts them to metres. Where that is ambiguous, the
+ * config must say. */
 #include "engine/field/raster/reader.h"
 
-/* How far erosion and filters may push a map that was meant to run from 0 to 1. */
+/* Erosion and filters may push a map that was meant to run from 0 to 1 this far outside that
+ * range. */
 #define FRACTION_OVERSHOOT 0.5
 
 static bool rescale(Raster *raster, double scale, double offset)
@@ -14,7 +16,7 @@ static bool rescale(Raster *raster, double scale, double offset)
     return true;
 }
 
-/* For values that are lengths, once they are scaled and offset. */
+/* Converts values that are lengths once they are scaled and offset. */
 static bool convert_lengths(Load *load, double scale, double offset)
 {
     bool given = load->options->given & RASTER_HEIGHT_UNIT;
@@ -31,14 +33,14 @@ static bool convert_lengths(Load *load, double scale, double offset)
     return rescale(load->raster, scale, offset);
 }
 
-/* From the value that is lowest and the one that is highest. */
+/* Maps the value `low` to min_height, and `high` to max_height. */
 static bool stretch(Load *load, double low, double high)
 {
     Range heights = load->options->heights;
     double step = (heights.max - heights.min) / (high - low);
     load->raster->is_stretched = true;
-    /* A range as long as the values' own only says that they are lengths. */
-    bool are_lengths = step == 1 && (load->is_surveyed || high > 1) && !load->unit;
+    /* A range of heights as long as the values' own range only says that the values are lengths. */
+    bool are_lengths = step == 1 && (load->has_georeference || high > 1) && !load->unit;
     if (are_lengths)
         return convert_lengths(load, step, heights.min - step * low);
     if (load->options->height_unit == UNIT_FEET) {
@@ -51,7 +53,7 @@ static bool stretch(Load *load, double low, double high)
 
 static bool settle_unsigned(Load *load, double full_scale)
 {
-    if (load->is_surveyed && !(load->options->given & RASTER_HEIGHTS)) {
+    if (load->has_georeference && !(load->options->given & RASTER_HEIGHTS)) {
         if (load->options->given & RASTER_HEIGHT_UNIT)
             return convert_lengths(load, 1, 0);
         return LOAD_FAIL(load, 0,
@@ -77,7 +79,7 @@ static bool settle_floats(Load *load)
     }
     if (given || (are_fractions && load->is_bare))
         return stretch(load, 0, 1);
-    if (!are_fractions || load->is_surveyed || !(values.min < values.max))
+    if (!are_fractions || load->has_georeference || !(values.min < values.max))
         return convert_lengths(load, 1, 0);
     return LOAD_FAIL(load, 0,
                      "its values run from %g to %g, which look like fractions; set min_height and "

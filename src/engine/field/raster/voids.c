@@ -15,7 +15,7 @@ enum {
 
 typedef struct Level {
     Raster raster;
-    uint64_t *voids; /* a bit a pixel */
+    uint64_t *voids; /* one bit for each pixel */
     size_t void_count;
 } Level;
 

@@ -1,4 +1,4 @@
-/* WebP, lossless or lossy. */
+/* Reads WebP images, lossless or lossy. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,7 +15,7 @@ enum {
     RGBA_BYTES = 4,
 };
 
-/* Most writers leave out the start that EXIF data has in a JPEG. */
+/* Most programs leave out the "Exif" prefix that the data has in a JPEG, so it is added here. */
 static bool check_exif(Load *load, WebPData chunk)
 {
     static const char start[] = "Exif\0";
@@ -48,7 +48,7 @@ static bool read_header(Load *load, WebPData file)
         return LOAD_FAIL(load, 0, DAMAGED);
     if (features.has_animation)
         return LOAD_FAIL(load, 0, "it is an animation; save one frame");
-    /* Encoders change the colour of what is transparent, so none of that is a height. */
+    /* Encoders change the colour of transparent pixels, so none of those is a height. */
     load->layout = (Layout){.type = SAMPLE_U8,
                             .channels = RGBA_BYTES,
                             .is_colour = true,
@@ -58,7 +58,8 @@ static bool read_header(Load *load, WebPData file)
            load_size(load, (uint64_t)features.width, (uint64_t)features.height);
 }
 
-/* libwebp decodes only whole images. A pixel is as large as a height, so the raster holds both. */
+/* libwebp decodes only whole images. An RGBA pixel is as large as a float, so the image is decoded
+ * into the raster and converted in place. */
 static bool read_rows(Load *load, WebPData file)
 {
     const Raster *raster = load->raster;

@@ -1,4 +1,5 @@
-/* The words of a text file of any length, in UTF-8 or with a byte-order mark. One thread. */
+/* Splits a text file of any length into words. The file is UTF-8, or has a byte-order mark. The
+ * caller owns a Words, and uses it on one thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,5 +25,6 @@ typedef struct Words {
 
 void words_open(Words *words, FILE *stream);
 
-/* Steps to the next word, or is false at the end. Spaces, semicolons and quotes set words apart. */
+/* Reads the next word, or returns false at the end. Spaces, semicolons and quotes separate
+ * words. */
 bool words_next(Words *words);

@@ -1,4 +1,4 @@
-/* An SRTM tile in the archive that it is published in. */
+/* Reads an SRTM tile from the zip archive that it is published in. */
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -26,7 +26,7 @@ static bool find_tile(Load *load, zip_t *archive, zip_stat_t *tile)
         if (zip_stat_index(archive, (zip_uint64_t)i, 0, &entry) != 0)
             continue;
         const char *extension = strrchr(entry.name, '.');
-        /* macOS adds a hidden twin of each file. */
+        /* macOS adds a hidden metadata file with the same extension for each file. */
         if (extension && strcasecmp(extension, ".hgt") == 0 && base_name(entry.name)[0] != '.') {
             *tile = entry;
             count++;
@@ -47,7 +47,7 @@ static bool load_tile(Load *load, zip_t *archive, const zip_stat_t *tile)
     load->name = base_name(tile->name);
     load->size = tile->size;
     bool ok = load->stream ? hgt_load(load) : error_no_memory(load->error);
-    /* The checksum is tested on reading the end. */
+    /* libzip tests the checksum only when it reads the end of the entry. */
     if (ok && !load->header_only && (getc(load->stream) != EOF || ferror(load->stream)))
         ok = LOAD_FAIL(load, 0, "the archive is damaged: %s", zip_file_strerror(entry));
     if (!ok)

@@ -1,3 +1,4 @@
+/* A rotated box, which is the intersection of three slabs. */
 #include "engine/field/form.h"
 
 static bool box_finish(Shape *shape, Error *error)
@@ -21,7 +22,7 @@ static double box_signed_distance(const Shape *shape, Vec3 offset)
 
 static Span box_span(const Shape *shape, const Ray *ray)
 {
-    Span span = WHOLE_LINE;
+    Span span = FULL_SPAN;
     for (int i = 0; i < 3; i++)
         span = span_meet(span,
                          span_in_slab(ray, shape->center, shape->axes[i], shape->half_size.at[i]));

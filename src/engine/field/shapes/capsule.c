@@ -1,3 +1,4 @@
+/* A capsule: every point within a radius of a line segment. */
 #include "engine/field/form.h"
 
 static bool capsule_finish(Shape *shape, Error *error)

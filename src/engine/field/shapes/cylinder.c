@@ -1,3 +1,4 @@
+/* A cylinder with flat caps, which is an infinite cylinder cut by a slab. */
 #include "engine/field/form.h"
 
 static bool cylinder_finish(Shape *shape, Error *error)

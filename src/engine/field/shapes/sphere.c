@@ -1,3 +1,4 @@
+/* A sphere, which is the simplest example of a kind of shape. */
 #include "engine/field/form.h"
 
 static bool sphere_finish(Shape *shape, Error *error)
