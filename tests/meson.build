@@ -49,6 +49,7 @@ unit_tests = {
   'engine/view/plan': [],
   'cli/region': [],
   'engine/jobs/pool': ['threads'],
+  'engine/revocation': ['threads'],
   'engine/world': ['threads'],
   'config/config': [],
   'config/ini': [],
@@ -59,6 +60,7 @@ unit_tests = {
 }
 extra_sources = {
   'cli/region': '../src/cli/region.c',
+  'engine/revocation': 'support/disk.c',
   'engine/store/faults': 'support/disk.c',
 }
 foreach name, suites : unit_tests

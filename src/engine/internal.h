@@ -5,6 +5,7 @@
 #include "engine/cache/pager.h"
 #include "engine/chunk/chunks.h"
 #include "engine/edit/editor.h"
+#include "engine/revoker.h"
 #include "engine/view/recent.h"
 #include "engine/world.h"
 
@@ -18,6 +19,7 @@ struct World {
     Timeline *timeline;
     Pager *pager;
     Editor *editor;
+    Revoker *revoker;
     Pool *workers;
     Pool *store_thread;  /* for slow reads of the store: the log, and backups */
     Store *store_reader; /* that thread's */

@@ -18,7 +18,8 @@ const char *world_epoch(const World *world)
 
 const char *world_problem(const World *world)
 {
-    return editor_problem(world->editor);
+    const char *problem = editor_problem(world->editor);
+    return problem ? problem : revoker_problem(world->revoker);
 }
 
 WorldStats world_stats(const World *world)

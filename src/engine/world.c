@@ -36,6 +36,8 @@ static bool start_threads(World *world, const Buffer *obsolete, Notifier notifie
     if (world->pager)
         world->store_reader = store_open_reader(world->store, error);
     if (world->store_reader)
+        world->revoker = revoker_start(world->store, notifier, error);
+    if (world->revoker)
         world->editor = editor_start(&batch, notifier, error);
     if (world->editor)
         world->store_thread = pool_create(&(PoolSettings){1, settings->simd, notifier}, error);
@@ -79,11 +81,13 @@ void world_close(World *world)
 {
     if (!world)
         return;
+    revoker_stop(world->revoker);
     pool_destroy(world->workers);
     pool_destroy(world->store_thread);
     store_close(world->store_reader);
     editor_stop(world->editor);
     pager_stop(world->pager);
+    revoker_destroy(world->revoker);
     timeline_destroy(world->timeline);
     cache_destroy(world->chunks.cache);
     occupancy_table_destroy(world->chunks.occupancies);
@@ -110,12 +114,14 @@ void world_dispatch(World *world)
     reads_resume_waiting(world);
     pool_collect(world->workers);
     pool_collect(world->store_thread);
+    revoker_collect(world->revoker);
 }
 
 void world_check_deadlines(World *world)
 {
     reads_resume_waiting(world);
     views_check_deadlines(world);
+    revoker_check_deadlines(world->revoker);
 }
 
 void world_edit(World *world, Edit *edit)

@@ -5,8 +5,26 @@
 #include "engine/store/folder.h"
 #include "engine/store/store.h"
 
+/* The format that this build writes. It also opens format 1, to migrate it. */
+#define STORE_FORMAT 2
+
+#define TEXT_OF(number) #number
+#define NUMBER(macro) TEXT_OF(macro)
+
+/* The state of one store_scan_cutoffs(). A backend passes each row to cutoff_scan_take(). */
+typedef struct CutoffScan {
+    CutoffCursor *cursor;
+    CutoffVisitor *visit;
+    void *context;
+    bool is_damaged;
+} CutoffScan;
+
+/* Returns false if the scan must end. */
+bool cutoff_scan_take(CutoffScan *scan, Bytes subject, CutoffCursor row);
+
 typedef struct StoreKind {
     Store *(*open_reader)(Store *writer, Error *error);
+    Store *(*open_revoker)(Store *writer, Error *error);
     void (*close)(Store *store);
     bool (*pin)(Store *store, StoreHead *head, Error *error);
     void (*unpin)(Store *store);
@@ -17,6 +35,13 @@ typedef struct StoreKind {
                        Error *error);
     bool (*find_edit)(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error);
     bool (*scan_log)(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error);
+    bool (*scan_cutoffs)(Store *store, CutoffScan *scan, Error *error);
+
+    /* Like store_revoke(), but a stored time grows by at least `step`, which is 0 for a copy. */
+    bool (*write_cutoffs)(Store *store, Cutoff *cutoffs, size_t count, int step, Error *error);
+
+    /* Brings the world from format 1 to STORE_FORMAT, in one transaction. */
+    bool (*migrate)(Store *store, Error *error);
 
     /* Only a backend that daemons can share sets these three. */
     int (*wake_descriptor)(Store *store);
@@ -29,15 +54,23 @@ struct Store {
     const StoreKind *kind;
     DataFolder *folder;
     const Definition *definition; /* borrowed; set only in a shared store */
+    int format;                   /* the world's; set only in a writer */
     bool owns_folder;
-    bool
-        /* A running daemon uses this store, so errors go to clients, and the data folder records
-         * the last revision that was written. */
-        is_serving;
+
+    /* A running daemon uses this store, so errors go to clients, and the data folder records the
+     * last revision that was written. */
+    bool is_serving;
 };
 
 /* Reads the latest revision, and leaves nothing pinned. */
 bool store_read_revision(Store *store, uint64_t *revision, Error *error);
+
+/* Refuses a format that this build does not know. `what` names the thing that has it. */
+bool store_check_format(const char *what, int64_t format, Error *error);
+
+/* Migrates a world of format 1. Until then, only its head and its definition may be used. Call it
+ * after every check that could refuse the world, since older daemons cannot open it afterwards. */
+bool store_migrate(Store *store, Error *error);
 
 /* These borrow the folder and the settings, and return NULL on failure. */
 Store *sqlite_open(DataFolder *folder, const Definition *definition, Error *error);
@@ -49,7 +82,8 @@ bool sqlite_inspect(DataFolder *folder, const Definition *definition, StoredWorl
 bool postgres_inspect(const StoreSettings *settings, StoredWorld *stored, Error *error);
 
 /* A restore or a copy stages its world: it builds the world where no daemon sees it, fills it by
- * transactions, and then installs it. The world that it replaces is kept under another name. */
+ * transactions, and then installs it. The world that it replaces is kept under another name, and
+ * passes its cutoffs on to the new one. */
 
 /* These stage an empty world, or a copy of a backup, in the folder's scratch file. */
 Store *sqlite_stage(DataFolder *folder, const Definition *definition, Error *error);
@@ -71,6 +105,11 @@ bool postgres_install(Store *staged, Error *error);
 /* Fails if another daemon has the world open. Otherwise it keeps all others from opening it. */
 bool postgres_exclude_others(Store *store, Error *error);
 
-/* Copies the log and the current bricks of one revision into a staged store, and reads them back to
- * verify the copy. It gives up once `cancelled` is set. `cancelled` may be NULL. */
+/* Copies the log and the current bricks of one revision, and the cutoffs, into a staged store, and
+ * reads them back to verify the copy. It gives up once `cancelled` is set, which may be NULL. */
 bool store_copy(Store *from, Store *to, atomic_bool *cancelled, CopyReport *report, Error *error);
+
+/* Raises each cutoff of `to` to that of `from`. `digest` gets a hash of those of `from`, in which
+ * their order does not matter. `to` and `cancelled` may be NULL. */
+bool store_merge_cutoffs(Store *from, Store *to, atomic_bool *cancelled, uint64_t *digest,
+                         Error *error);

@@ -12,7 +12,7 @@
  * matter. */
 typedef struct Contents {
     uint64_t edits, bricks;
-    uint64_t log_digest, index_digest, data_digest;
+    uint64_t log_digest, index_digest, data_digest, cutoff_digest;
 } Contents;
 
 typedef struct Copier {
@@ -111,7 +111,9 @@ static bool read_all(Store *from, Copier *copier, StoreHead *head, Error *error)
         *error = copier->error;
     return !copier->error.code &&
            (is_whole(&copier->contents, head) ||
-            FAIL(error, ERROR_INTERNAL, "the store is damaged: edits or bricks are missing"));
+            FAIL(error, ERROR_INTERNAL, "the store is damaged: edits or bricks are missing")) &&
+           store_merge_cutoffs(from, copier->to, copier->cancelled, &copier->contents.cutoff_digest,
+                               error);
 }
 
 bool store_copy(Store *from, Store *to, atomic_bool *cancelled, CopyReport *report, Error *error)

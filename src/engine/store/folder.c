@@ -68,7 +68,7 @@ static DataFolder *folder_at(const char *path, Error *error)
         error_no_memory(error);
         return NULL;
     }
-    *folder = (DataFolder){.lock = -1, .landmark = -1};
+    *folder = (DataFolder){.lock = -1, .landmark = -1, .writing = PTHREAD_MUTEX_INITIALIZER};
     if (find_paths(folder, path, error))
         return folder;
     folder_close(folder);

@@ -6,6 +6,7 @@
  * loss. The record is never synced, so it may lag the store but is never ahead of it. */
 #pragma once
 
+#include <pthread.h>
 #include <stdint.h>
 
 #include "engine/store/store.h"
@@ -17,6 +18,10 @@ typedef struct DataFolder {
     int lock;
     /* The landmark file's descriptor, or -1 before the first write. One thread writes the file. */
     int landmark;
+
+    /* A connection holds this while it writes to SQLite. SQLite's own way to wait is to sleep and
+     * try again, so a stream of edits could keep a revocation out. */
+    pthread_mutex_t writing;
 } DataFolder;
 
 /* Makes the folder if it is missing, and locks it. Returns NULL on failure. */

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/log.h"
 #include "engine/store/backend.h"
 
 bool store_read_revision(Store *store, uint64_t *revision, Error *error)
@@ -9,6 +10,30 @@ bool store_read_revision(Store *store, uint64_t *revision, Error *error)
         return false;
     store_unpin(store);
     *revision = head.revision;
+    return true;
+}
+
+bool store_check_format(const char *what, int64_t format, Error *error)
+{
+    return (format >= 1 && format <= STORE_FORMAT) ||
+           FAIL(error, ERROR_CONFLICT,
+                "the %s has format %" PRId64 ", and this terraind reads up to %d; upgrade it", what,
+                format, STORE_FORMAT);
+}
+
+bool store_migrate(Store *store, Error *error)
+{
+    uint64_t revision;
+    if (store->format == STORE_FORMAT)
+        return true;
+    if (!store_read_revision(store, &revision, error) || !store->kind->migrate(store, error)) {
+        error_prefix(error, "cannot migrate the world to format %d: ", STORE_FORMAT);
+        return false;
+    }
+    store->format = STORE_FORMAT;
+    /* A new world starts in format 1 too, which is not worth a message. */
+    if (revision > 0)
+        log_write(LOG_INFO, "migrated the world to format %d", STORE_FORMAT);
     return true;
 }
 
@@ -60,7 +85,8 @@ Store *store_open(const StoreSettings *settings, Error *error)
     store->owns_folder = store->is_serving = true;
     uint64_t revision;
     if (store_read_revision(store, &revision, error) &&
-        check_nothing_left_behind(folder, settings->postgres, revision, error))
+        check_nothing_left_behind(folder, settings->postgres, revision, error) &&
+        store_migrate(store, error))
         return store;
     store_close(store);
     return NULL;

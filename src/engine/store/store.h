@@ -1,4 +1,5 @@
-/* The store keeps a world's edit log and bricks on disk. docs/storage.md gives the format.
+/* The store keeps a world's edit log, bricks and revocations on disk. docs/storage.md gives the
+ * format.
  *
  * The backend is SQLite in the data folder, or PostgreSQL, which other daemons may share. A Store
  * is one connection. Whoever opens it owns it, and one thread at a time uses it. That is never the
@@ -22,6 +23,7 @@ enum {
     EPOCH_SIZE = 33,
     STORE_WAIT_MS = 10000, /* the longest wait for a database that is down or silent */
     LOG_PAGE = 256,        /* entries that a scan of the log fetches at once */
+    MAX_SUBJECT_BYTES = 256,
 };
 
 typedef struct Bytes {
@@ -106,7 +108,7 @@ bool store_check_postgres(const char *address, Error *error);
 
 /* Locks the data folder and opens the writer, making the world if there is none. A world that has
  * edits, or that other daemons have open, must match the definition. Any other world adopts the
- * definition. Returns NULL on failure. */
+ * definition. A world of format 1 is then migrated. Returns NULL on failure. */
 Store *store_open(const StoreSettings *settings, Error *error);
 Store *store_open_reader(Store *writer, Error *error);
 
@@ -164,6 +166,34 @@ bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, E
 /* Visits the entries after a revision, in order. */
 bool store_scan_log(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error);
 
+/* The tokens of a subject that were made up to this time no longer count. */
+typedef struct Cutoff {
+    Bytes subject;
+    int64_t time; /* microseconds since 1970 */
+} Cutoff;
+
+/* Opens a connection that may write cutoffs while another thread uses the writer. Close it before
+ * the writer. */
+Store *store_open_revoker(Store *writer, Error *error);
+
+/* Replaces each time with the greater of it and its subject's stored time + 1, and stores them all.
+ * Returns true once they are durable, as store_write() does. After a failure they may still apply.
+ */
+bool store_revoke(Store *store, Cutoff *cutoffs, size_t count, Error *error);
+
+/* The last cutoff that a scan visited. Start from all zeros; the fields are the store's. */
+typedef struct CutoffCursor {
+    int64_t sequence, time;
+    int64_t server; /* in PostgreSQL, tells which run of which server the row came from */
+} CutoffCursor;
+
+typedef bool CutoffVisitor(void *context, Cutoff cutoff);
+
+/* Visits the cutoffs that were written after the cursor, and moves the cursor past them. If the
+ * database may have lost the cursor's own cutoff, it visits them all. */
+bool store_scan_cutoffs(Store *store, CutoffCursor *cursor, CutoffVisitor *visit, void *context,
+                        Error *error);
+
 typedef struct Backup {
     int fd; /* an unlinked file, which the caller closes */
     uint64_t size;
@@ -176,7 +206,8 @@ bool store_back_up(Store *store, atomic_bool *cancelled, Backup *backup, Error *
 typedef bool StoreCheck(Store *store, Error *error);
 
 /* Replaces the world with a backup, under a new epoch, if the backup matches the definition and
- * passes the check. The replaced world is kept under another name. No daemon may have it open. */
+ * passes the check. No cutoff goes back. The replaced world is kept under another name, and no
+ * daemon may have it open. */
 bool store_restore(const StoreSettings *settings, const char *backup, StoreCheck *check,
                    Error *error);
 
@@ -187,6 +218,11 @@ typedef struct CopyReport {
 /* Copies the world from the folder's SQLite store to PostgreSQL, or back, and replaces the
  * destination's world as store_restore() does. */
 bool store_move(const StoreSettings *settings, bool to_postgres, CopyReport *report, Error *error);
+
+static inline bool subject_is_valid(Bytes subject)
+{
+    return subject.size >= 1 && subject.size <= MAX_SUBJECT_BYTES;
+}
 
 static inline size_t entry_extent_count(const LogEntry *entry)
 {

@@ -72,13 +72,12 @@ bool store_move(const StoreSettings *settings, bool to_postgres, CopyReport *rep
         return false;
     Store *from = to_postgres ? sqlite_open(folder, settings->definition, error)
                               : postgres_open(folder, settings, error);
-    bool ok = from && check_has_edits(from, error);
-    if (to_postgres) {
+    bool ok = from && check_has_edits(from, error) &&
+              (to_postgres || postgres_exclude_others(from, error)) && store_migrate(from, error);
+    if (to_postgres)
         ok = ok && upload(from, settings, report, error);
-    } else {
-        ok = ok && postgres_exclude_others(from, error) &&
-             copy_to_scratch(from, NULL, report, error) && sqlite_install(folder, error);
-    }
+    else
+        ok = ok && copy_to_scratch(from, NULL, report, error) && sqlite_install(folder, error);
     if (!ok)
         error_prefix(error, "cannot copy the world: ");
     store_close(from);

@@ -3,18 +3,22 @@ if not libpq.found()
   subdir_done()
 endif
 
-schema = import('fs').read('schema.sql')
-configure_file(
-  input: 'schema.h.in',
-  output: 'schema.h',
-  configuration: {'SCHEMA': schema.replace('"', '\\"').replace('\n', '\\n')},
-)
+foreach name : ['migration', 'schema']
+  text = import('fs').read(name + '.sql')
+  configure_file(
+    input: 'script.h.in',
+    output: name + '.h',
+    configuration: {'NAME': name, 'TEXT': text.replace('"', '\\"').replace('\n', '\\n')},
+  )
+endforeach
 postgres_sources = files(
   'append.c',
   'dial.c',
   'durability.c',
   'link.c',
+  'migration.c',
   'open.c',
+  'revocations.c',
   'rows.c',
   'session.c',
   'statement.c',

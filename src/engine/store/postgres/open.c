@@ -84,6 +84,14 @@ static Store *postgres_open_reader(Store *base, Error *error)
     return &reader->store;
 }
 
+static Store *postgres_open_revoker(Store *writer, Error *error)
+{
+    Store *revoker = postgres_open_reader(writer, error);
+    if (revoker)
+        ((Postgres *)revoker)->is_revoker = true;
+    return revoker;
+}
+
 static int postgres_wake_descriptor(Store *base)
 {
     return PQsocket(((Postgres *)base)->link.connection);
@@ -105,6 +113,7 @@ static bool postgres_has_diverged(const Store *base)
 
 const StoreKind postgres_kind = {
     .open_reader = postgres_open_reader,
+    .open_revoker = postgres_open_revoker,
     .close = postgres_close,
     .pin = postgres_pin,
     .unpin = postgres_unpin,
@@ -114,6 +123,9 @@ const StoreKind postgres_kind = {
     .read_brick = postgres_read_brick,
     .find_edit = postgres_find_edit,
     .scan_log = postgres_scan_log,
+    .scan_cutoffs = postgres_scan_cutoffs,
+    .write_cutoffs = postgres_write_cutoffs,
+    .migrate = postgres_migrate,
     .wake_descriptor = postgres_wake_descriptor,
     .is_notified = postgres_is_notified,
     .has_diverged = postgres_has_diverged,
@@ -149,7 +161,7 @@ Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *
     PgStatement statement = {.text = delete_abandoned};
     statement_number(&statement, store->shared->world);
     if (pg_session_run(store, &statement, NULL, NULL, error) &&
-        postgres_exclude_others(&store->store, error))
+        postgres_exclude_others(&store->store, error) && store_migrate(&store->store, error))
         return &store->store;
     postgres_close(&store->store);
     return NULL;
@@ -176,7 +188,7 @@ bool postgres_install(Store *staged, Error *error)
     statement_number(&name, store->shared->world);
     PgLink *link = &store->link;
     bool ok =
-        postgres_exclude_others(staged, error) &&
+        postgres_exclude_others(staged, error) && pg_inherit_cutoffs(store, error) &&
         ((pg_link_run_script(link, "BEGIN") && pg_link_run(link, &set_aside, report_kept, NULL) &&
           pg_link_run(link, &name, NULL, NULL) && pg_link_run_script(link, "COMMIT")) ||
          pg_session_failed(store, error));

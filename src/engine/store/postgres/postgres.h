@@ -1,5 +1,6 @@
-/* Declarations private to the PostgreSQL backend. A daemon has one writer and any number of
- * readers. Each is a Postgres, with its own connection, which one thread at a time uses. */
+/* Declarations private to the PostgreSQL backend. A daemon has one writer, one revoker and any
+ * number of readers. Each is a Postgres, with its own connection, which one thread at a time uses.
+ */
 #pragma once
 
 #include <pthread.h>
@@ -43,6 +44,7 @@ typedef struct Postgres {
     PgLink link;
     PgShared *shared;
     bool is_writer;
+    bool is_revoker;
     bool is_pinned;
     Landmark pinned;   /* the landmark at the time of head_read; a later one is not visible */
     int64_t failed_at; /* when the connection last failed; for a moment, calls then fail at once */
@@ -73,6 +75,10 @@ PgStatement pg_session_statement(Postgres *store, const char *text);
 bool pg_session_run(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
                     Error *error);
 
+/* Runs a statement and frees it, but does not reconnect. It is for opening and replacing worlds. */
+bool pg_session_run_once(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
+                         Error *error);
+
 /* Sets the error from the link's last failure, and returns false. */
 bool pg_session_failed(Postgres *store, Error *error);
 
@@ -101,8 +107,24 @@ bool pg_world_open(Postgres *store, const char *name, Error *error);
 /* Does the work of store_inspect() on a connected store. */
 bool pg_world_inspect(Postgres *store, const char *name, StoredWorld *stored, Error *error);
 
-/* rows.c and append.c implement StoreKind. */
+/* migration.c */
 
+/* Refuses a schema that a later release has made. */
+bool pg_check_schema_format(Postgres *store, Error *error);
+
+/* Sets the store's `format` to the world's, and refuses one that this build does not know. */
+bool pg_read_world_format(Postgres *store, int64_t world, Error *error);
+
+/* revocations.c */
+
+/* Raises a staged world's cutoffs to those of the world whose name it is about to take. */
+bool pg_inherit_cutoffs(Postgres *staged, Error *error);
+
+/* append.c, migration.c, revocations.c and rows.c implement StoreKind. */
+
+bool postgres_migrate(Store *base, Error *error);
+bool postgres_write_cutoffs(Store *base, Cutoff *cutoffs, size_t count, int step, Error *error);
+bool postgres_scan_cutoffs(Store *base, CutoffScan *scan, Error *error);
 uint64_t postgres_checksum(const LogEntry *entry);
 bool postgres_pin(Store *base, StoreHead *head, Error *error);
 void postgres_unpin(Store *base);

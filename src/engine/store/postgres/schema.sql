@@ -1,4 +1,4 @@
--- Format 1, which docs/storage.md describes. Every daemon runs this as it starts.
+-- Format 1, which never changes: migration.sql adds the rest. Every daemon runs this as it starts.
 DO $schema$ BEGIN
 
 PERFORM pg_advisory_xact_lock(1414681166, 0);

@@ -17,20 +17,21 @@
 /* These settings override the server's defaults. The server's time limits are turned off because
  * the daemon keeps its own; only newer servers know some of them. A plan that was made while the
  * tables were empty must stay good. A COMMIT must reach the disk, and must warn if it has not
- * reached the standby. */
-static const char settings[] =
-    "SET statement_timeout = 0;"
-    "SELECT set_config(name, '0', false)"
-    "    FROM unnest('{transaction_timeout, idle_session_timeout}'::text[]) AS name"
-    "    WHERE current_setting(name, true) IS NOT NULL;"
-    "SET lock_timeout = '4s';"
-    "SET idle_in_transaction_session_timeout = '60s';"
-    "SET default_transaction_isolation = 'read committed';"
-    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
-    "SET plan_cache_mode = force_generic_plan;"
-    "SET client_min_messages = warning;"
-    "SELECT set_config('synchronous_commit', 'on', false)"
-    "    WHERE current_setting('synchronous_commit') = 'off';";
+ * reached the standby. terraind.check_format() reads the first setting. */
+static const char settings[] = "SET terraind.format = " NUMBER(
+    STORE_FORMAT) ";"
+                  "SET statement_timeout = 0;"
+                  "SELECT set_config(name, '0', false)"
+                  "    FROM unnest('{transaction_timeout, idle_session_timeout}'::text[]) AS name"
+                  "    WHERE current_setting(name, true) IS NOT NULL;"
+                  "SET lock_timeout = '4s';"
+                  "SET idle_in_transaction_session_timeout = '60s';"
+                  "SET default_transaction_isolation = 'read committed';"
+                  "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;"
+                  "SET plan_cache_mode = force_generic_plan;"
+                  "SET client_min_messages = warning;"
+                  "SELECT set_config('synchronous_commit', 'on', false)"
+                  "    WHERE current_setting('synchronous_commit') = 'off';";
 
 bool pg_session_begin(Postgres *store)
 {
@@ -170,10 +171,11 @@ static void note_failure(Postgres *store)
         diverge(store);
 }
 
-/* Calls that were queued behind one that timed out should not each wait as long again. */
+/* Calls that were queued behind one that timed out should not each wait as long again. The
+ * revoker sets its own pace, and must catch up as soon as the database is back. */
 static bool is_backing_off(const Postgres *store)
 {
-    return store->failed_at > store->shared->connected_at &&
+    return !store->is_revoker && store->failed_at > store->shared->connected_at &&
            clock_now() - store->failed_at < RETRY_TIME;
 }
 
@@ -208,4 +210,13 @@ bool pg_session_run(Postgres *store, PgStatement *statement, RowVisitor *visit, 
     if (tries && store->store.is_serving)
         note_failure(store);
     return false;
+}
+
+bool pg_session_run_once(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
+                         Error *error)
+{
+    const bool ok =
+        pg_link_run(&store->link, statement, visit, context) || pg_session_failed(store, error);
+    statement_free(statement);
+    return ok;
 }

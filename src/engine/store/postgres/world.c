@@ -8,10 +8,6 @@
 #include "engine/store/postgres/postgres.h"
 #include "engine/store/postgres/schema.h"
 
-enum {
-    FORMAT_VERSION = 1
-};
-
 static void append_text(Buffer *out, const char *text)
 {
     buffer_append(out, text, strlen(text) + 1);
@@ -69,15 +65,6 @@ static bool take_world(void *context, const Row *row)
     return false;
 }
 
-static bool run(Postgres *store, PgStatement *statement, RowVisitor *visit, void *context,
-                Error *error)
-{
-    bool ok =
-        pg_link_run(&store->link, statement, visit, context) || pg_session_failed(store, error);
-    statement_free(statement);
-    return ok;
-}
-
 static bool find_world(Postgres *store, const char *name, WorldRow *found, Error *error)
 {
     PgStatement statement = {
@@ -86,7 +73,7 @@ static bool find_world(Postgres *store, const char *name, WorldRow *found, Error
                 " WHERE name = $1 OR id = $2"};
     statement_text(&statement, name);
     statement_number(&statement, found->world);
-    return run(store, &statement, take_world, found, error) &&
+    return pg_session_run_once(store, &statement, take_world, found, error) &&
            (!found->definition.settings.failed || error_no_memory(error));
 }
 
@@ -105,7 +92,7 @@ static bool make_world(Postgres *store, const char *name, WorldRow *found, Error
                 "INSERT INTO terraind.heads (world) SELECT id FROM made RETURNING world"};
     add_definition(&statement, store);
     statement_text(&statement, name);
-    if (!run(store, &statement, take_number, &found->world, error))
+    if (!pg_session_run_once(store, &statement, take_number, &found->world, error))
         return false;
     if (name && found->world)
         log_write(LOG_INFO, "made the world %s in PostgreSQL", text_quote_string(name).text);
@@ -135,7 +122,7 @@ static bool adopt_definition(Postgres *store, const WorldRow *found, Error *erro
     statement_number(&statement, found->world);
     statement_number(&statement, found->revision);
     statement_number(&statement, same_ground);
-    return run(store, &statement, NULL, NULL, error);
+    return pg_session_run_once(store, &statement, NULL, NULL, error);
 }
 
 static bool check_agreement(const Postgres *store, const WorldRow *found, Error *error)
@@ -149,17 +136,6 @@ static bool check_agreement(const Postgres *store, const WorldRow *found, Error 
     return definition_refuse("first stop the world's other daemons", error);
 }
 
-static bool check_format(Postgres *store, Error *error)
-{
-    int64_t version = 0;
-    PgStatement statement = {.text = "SELECT version FROM terraind.format"};
-    return run(store, &statement, take_number, &version, error) &&
-           (version == FORMAT_VERSION ||
-            FAIL(error, ERROR_CONFLICT,
-                 "the database has format %" PRId64 ", and this terraind reads %d; upgrade it",
-                 version, FORMAT_VERSION));
-}
-
 /* Starts a new epoch if the database lost edits while this daemon was stopped. */
 static bool check_landmark(Postgres *store, WorldRow *found, Error *error)
 {
@@ -168,7 +144,7 @@ static bool check_landmark(Postgres *store, WorldRow *found, Error *error)
         return true;
     if (strcmp(ours->epoch, found->epoch) == 0) {
         PgStatement statement = pg_session_statement(store, "SELECT " CHECK_HISTORY);
-        if (run(store, &statement, NULL, NULL, error))
+        if (pg_session_run_once(store, &statement, NULL, NULL, error))
             return true;
         if (strcmp(store->link.state, "TD002") != 0)
             return false;
@@ -187,8 +163,9 @@ static bool open_world(Postgres *store, const char *name, WorldRow *found, Error
     PgShared *shared = store->shared;
     if (!pg_link_run_script(&store->link, schema_sql))
         return pg_session_failed(store, error);
-    if (!check_format(store, error) || !find_world(store, name, found, error) ||
-        (!found->world && !make_world(store, name, found, error)))
+    if (!pg_check_schema_format(store, error) || !find_world(store, name, found, error) ||
+        (!found->world && !make_world(store, name, found, error)) ||
+        !pg_read_world_format(store, found->world, error))
         return false;
     if (found->fingerprint != shared->fingerprint && !adopt_definition(store, found, error))
         return false;
@@ -219,10 +196,11 @@ bool pg_world_inspect(Postgres *store, const char *name, StoredWorld *stored, Er
     PgStatement statement = {.text = "SELECT count(*) FROM pg_tables"
                                      " WHERE schemaname = 'terraind' AND tablename = 'format'"};
     WorldRow found = {0};
-    bool ok =
-        run(store, &statement, take_number, &has_schema, error) &&
-        (!has_schema || (check_format(store, error) && find_world(store, name, &found, error) &&
-                         check_edits_are_kept(store, &found, error)));
+    bool ok = pg_session_run_once(store, &statement, take_number, &has_schema, error) &&
+              (!has_schema ||
+               (pg_check_schema_format(store, error) && find_world(store, name, &found, error) &&
+                pg_read_world_format(store, found.world, error) &&
+                check_edits_are_kept(store, &found, error)));
     const Definition *wanted = store->store.definition;
     Error difference;
     stored->revision = (uint64_t)found.revision;

@@ -57,7 +57,7 @@ static Store *open_staged(DataFolder *folder, const Definition *definition, Erro
     /* The file is synced once, when it is installed. */
     if (store && sql_run(store, "PRAGMA synchronous = OFF", error) &&
         sql_read_head(store, &head, error) && sql_adopt(store, definition, &head, error) &&
-        sql_run(store, SQL_NEW_EPOCH, error))
+        store_migrate(&store->base, error) && sql_run(store, SQL_NEW_EPOCH, error))
         return &store->base;
     sql_close(store);
     return NULL;
@@ -87,7 +87,7 @@ Store *sqlite_stage_backup(DataFolder *folder, const char *backup, const Definit
 bool sqlite_install(DataFolder *folder, Error *error)
 {
     uint64_t revision;
-    if (!sqlite_scratch_revision(folder, &revision, error) ||
+    if (!sql_inherit_cutoffs(folder, error) || !sqlite_scratch_revision(folder, &revision, error) ||
         !folder_set_store_aside(folder, error) ||
         !file_install(folder->scratch, folder->store, error))
         return false;

@@ -23,7 +23,7 @@ static const char *access_mode(const DataFolder *folder)
     return has_sibling(folder, "-shm") ? "readonly_shm=1" : "";
 }
 
-static Sqlite *open_untouched(DataFolder *folder, Error *error)
+Sqlite *sql_open_untouched(DataFolder *folder, Error *error)
 {
     Buffer uri = {0};
     buffer_printf(&uri, "file:");
@@ -47,7 +47,7 @@ bool sqlite_inspect(DataFolder *folder, const Definition *definition, StoredWorl
     bool exists;
     bool ok = sql_find_store(folder, &exists, error);
     if (ok && exists) {
-        store = open_untouched(folder, error);
+        store = sql_open_untouched(folder, error);
         ok = store && sql_read_head(store, &head, error);
     }
     ok = ok && folder_check_acknowledged(folder, acknowledged, head.revision, error) &&

@@ -11,20 +11,18 @@
 #include "engine/store/sqlite/sqlite.h"
 
 #define APPLICATION_ID 1414681166 /* "TRRN" */
-#define FORMAT_VERSION 1
-#define TEXT_OF(number) #number
-#define NUMBER(macro) TEXT_OF(macro)
 
 enum {
     BUSY_TIMEOUT_MS = 5000
 };
 
+/* This is format 1, and never changes. migration.c adds the rest. */
 // clang-format off
 static const char schema[] =
     "PRAGMA journal_mode = OFF;"
     "PRAGMA synchronous = OFF;" /* the file is synced once, when it is installed */
     "PRAGMA application_id = " NUMBER(APPLICATION_ID) ";"
-    "PRAGMA user_version = " NUMBER(FORMAT_VERSION) ";"
+    "PRAGMA user_version = 1;"
     "CREATE TABLE head (epoch TEXT NOT NULL, revision INTEGER NOT NULL,"
     "    index_digest INTEGER NOT NULL, fence INTEGER NOT NULL);"
     "CREATE TABLE definition (position INTEGER PRIMARY KEY, key TEXT NOT NULL,"
@@ -57,6 +55,12 @@ bool sql_run(Sqlite *store, const char *script, Error *error)
            sql_failed(store, error);
 }
 
+void sql_roll_back(Sqlite *store)
+{
+    if (!sqlite3_get_autocommit(store->db))
+        sql_run(store, "ROLLBACK", &(Error){0});
+}
+
 void sql_close(Sqlite *store)
 {
     if (!store)
@@ -77,7 +81,7 @@ static Store *sqlite_open_reader(Store *writer, Error *error)
     return (Store *)sql_open(writer->folder->store, writer->folder, SQLITE_OPEN_READONLY, error);
 }
 
-/* HeadRead needs no transaction: only this process writes, and never while the store is pinned. */
+/* Pinning needs no transaction: only this process writes, and never while the store is pinned. */
 static bool sqlite_pin(Store *base, StoreHead *head, Error *error)
 {
     return sql_read_head((Sqlite *)base, head, error);
@@ -90,6 +94,7 @@ static void sqlite_unpin(Store *base)
 
 static const StoreKind sqlite_kind = {
     .open_reader = sqlite_open_reader,
+    .open_revoker = sqlite_open_revoker,
     .close = sqlite_close,
     .pin = sqlite_pin,
     .unpin = sqlite_unpin,
@@ -99,6 +104,9 @@ static const StoreKind sqlite_kind = {
     .read_brick = sqlite_read_brick,
     .find_edit = sqlite_find_edit,
     .scan_log = sqlite_scan_log,
+    .scan_cutoffs = sqlite_scan_cutoffs,
+    .write_cutoffs = sqlite_write_cutoffs,
+    .migrate = sqlite_migrate,
 };
 
 Sqlite *sql_open(const char *path, DataFolder *folder, int flags, Error *error)
@@ -129,18 +137,16 @@ static bool first_row(Sqlite *store, const char *query, sqlite3_stmt **row, Erro
     return status == SQLITE_ROW || sql_failed(store, error);
 }
 
-static bool check_format(Sqlite *store, Error *error)
+bool sql_read_format(Sqlite *store, Error *error)
 {
     sqlite3_stmt *row = NULL;
     bool ok =
         first_row(store, "SELECT * FROM pragma_application_id, pragma_user_version", &row, error);
     if (ok && sqlite3_column_int(row, 0) != APPLICATION_ID)
         ok = FAIL(error, ERROR_INTERNAL, "the store is damaged, or is not a terraind world");
-    if (ok && sqlite3_column_int(row, 1) != FORMAT_VERSION) {
-        ok = FAIL(error, ERROR_CONFLICT,
-                  "the store has format %d, and this terraind reads %d; upgrade it",
-                  sqlite3_column_int(row, 1), FORMAT_VERSION);
-    }
+    if (ok)
+        store->base.format = sqlite3_column_int(row, 1);
+    ok = ok && store_check_format("store", store->base.format, error);
     sqlite3_finalize(row);
     return ok;
 }
@@ -148,7 +154,7 @@ static bool check_format(Sqlite *store, Error *error)
 bool sql_read_head(Sqlite *store, StoreHead *head, Error *error)
 {
     sqlite3_stmt *row = NULL;
-    bool ok = check_format(store, error) &&
+    bool ok = sql_read_format(store, error) &&
               first_row(store,
                         "SELECT epoch, revision, index_digest,"
                         "    (SELECT coalesce(max(revision), 0) FROM edits),"
@@ -196,11 +202,7 @@ static bool prepare_writer(Sqlite *store, const Definition *definition, StoreHea
     return sql_read_head(store, head, error) &&
            folder_check_acknowledged(folder, folder_last_acknowledged(folder), head->revision,
                                      error) &&
-           sql_run(store,
-                   "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                   "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;",
-                   error) &&
-           sql_adopt(store, definition, head, error);
+           sql_run(store, SQL_WRITER_SETTINGS, error) && sql_adopt(store, definition, head, error);
 }
 
 bool sql_find_store(const DataFolder *folder, bool *exists, Error *error)

@@ -211,18 +211,12 @@ static bool write_rows(Sqlite *store, const Transaction *transaction, Error *err
     return ok;
 }
 
-static void roll_back(Sqlite *store)
-{
-    if (!sqlite3_get_autocommit(store->db))
-        sql_run(store, "ROLLBACK", &(Error){0});
-}
-
 /* A transaction whose sync failed may still lie whole in the write-ahead log, where recovery would
  * find it. Any later transaction overwrites it, so one is written before the edits are reported as
  * refused. If that fails too, the edits are in doubt. */
 static bool refuse(Sqlite *store, Error *error)
 {
-    roll_back(store);
+    sql_roll_back(store);
     if (store->in_doubt)
         store->in_doubt = !sql_run(store, "UPDATE head SET fence = fence + 1", &(Error){0});
     if (store->in_doubt)
@@ -230,9 +224,8 @@ static bool refuse(Sqlite *store, Error *error)
     return false;
 }
 
-bool sqlite_write(Store *base, Transaction *transaction, Error *error)
+static bool write_and_sync(Sqlite *store, const Transaction *transaction, Error *error)
 {
-    Sqlite *store = (Sqlite *)base;
     if (!write_rows(store, transaction, error))
         return refuse(store, error);
     sqlite3_stmt *end = statement(store, SQL_COMMIT);
@@ -243,7 +236,15 @@ bool sqlite_write(Store *base, Transaction *transaction, Error *error)
         return refuse(store, error);
     }
     store->in_doubt = false;
-    if (base->is_serving)
-        folder_note_acknowledged(base->folder, transaction->revision);
     return true;
+}
+
+bool sqlite_write(Store *base, Transaction *transaction, Error *error)
+{
+    pthread_mutex_lock(&base->folder->writing);
+    const bool ok = write_and_sync((Sqlite *)base, transaction, error);
+    pthread_mutex_unlock(&base->folder->writing);
+    if (ok && base->is_serving)
+        folder_note_acknowledged(base->folder, transaction->revision);
+    return ok;
 }

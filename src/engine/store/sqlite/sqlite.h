@@ -32,13 +32,16 @@ typedef struct Sqlite {
 /* Opens a file that exists. The store borrows the folder. */
 Sqlite *sql_open(const char *path, DataFolder *folder, int flags, Error *error);
 
+/* Opens the folder's store to read, in a way that changes none of its files. */
+Sqlite *sql_open_untouched(DataFolder *folder, Error *error);
+
 /* Accepts NULL. */
 void sql_close(Sqlite *store);
 
 /* Sets `exists` to whether the folder has a store. Fails if that store is not safe to open. */
 bool sql_find_store(const DataFolder *folder, bool *exists, Error *error);
 
-/* Makes an empty store, with no definition, in the scratch file. */
+/* Makes an empty store of format 1, with no definition, in the scratch file. */
 bool sql_create_scratch(DataFolder *folder, Error *error);
 
 /* Sets the error from the connection's last failure, and returns false. */
@@ -46,7 +49,13 @@ bool sql_failed(const Sqlite *store, Error *error);
 
 bool sql_run(Sqlite *store, const char *script, Error *error);
 
-/* Reads the head, and refuses a file that is not a world in a format that this build reads. */
+/* Ends the connection's transaction, if it has one. */
+void sql_roll_back(Sqlite *store);
+
+/* Sets the store's `format`, and refuses a file that is not a world in a format that this build
+ * knows. sql_read_head() starts with this. */
+bool sql_read_format(Sqlite *store, Error *error);
+
 bool sql_read_head(Sqlite *store, StoreHead *head, Error *error);
 
 /* Checks the definition and stores it, as store_open() says. This may change the head's epoch. */
@@ -56,7 +65,14 @@ bool sql_adopt(Sqlite *store, const Definition *definition, StoreHead *head, Err
 bool sql_check_definition(Sqlite *store, const Definition *definition, const StoreHead *head,
                           Error *error);
 
-/* rows.c implements these calls of StoreKind. */
+/* Raises the cutoffs in the scratch file to those of the folder's store, if it has one. */
+bool sql_inherit_cutoffs(DataFolder *folder, Error *error);
+
+/* migration.c, revocations.c and rows.c implement these calls of StoreKind. */
+bool sqlite_migrate(Store *base, Error *error);
+Store *sqlite_open_revoker(Store *writer, Error *error);
+bool sqlite_write_cutoffs(Store *base, Cutoff *cutoffs, size_t count, int step, Error *error);
+bool sqlite_scan_cutoffs(Store *base, CutoffScan *scan, Error *error);
 bool sqlite_write(Store *base, Transaction *transaction, Error *error);
 bool sqlite_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error);
 bool sqlite_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error);
@@ -66,3 +82,7 @@ bool sqlite_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, E
 bool sqlite_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error);
 
 #define SQL_NEW_EPOCH "UPDATE head SET epoch = lower(hex(randomblob(16)));"
+
+#define SQL_WRITER_SETTINGS                                                                        \
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"                                        \
+    "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF;"
