@@ -34,14 +34,15 @@ static double ground_at(double x, double z)
 }
 
 /* Moves the player's centre along a unit direction, as far as the ground lets it. */
-static TerrainVec3 move(TerrainVec3 from, TerrainVec3 way, double distance)
+static TerrainVec3 move(TerrainVec3 from, TerrainVec3 direction, double distance)
 {
     TerrainSweep sweep = {
-        .path = {from, way, distance}, .radius = RADIUS, .half_height = HALF_HEIGHT};
+        .path = {from, direction, distance}, .radius = RADIUS, .half_height = HALF_HEIGHT};
     TerrainRayResult *result = must(terrain_sweep(client, &sweep, &error));
     double t = result->hit ? fmax(result->hit->t - CLEARANCE, 0) : distance;
     terrain_free(result);
-    return (TerrainVec3){from.x + way.x * t, from.y + way.y * t, from.z + way.z * t};
+    return (TerrainVec3){from.x + direction.x * t, from.y + direction.y * t,
+                         from.z + direction.z * t};
 }
 
 static TerrainVec3 fall(TerrainVec3 player)
@@ -49,14 +50,14 @@ static TerrainVec3 fall(TerrainVec3 player)
     return move(player, (TerrainVec3){0, -1, 0}, 100);
 }
 
-/* Up, along and down again, which climbs slopes and stairs but not walls. */
-static TerrainVec3 walk(TerrainVec3 player, TerrainVec3 way, double distance)
+/* Moves up, along and down again, so that the player climbs slopes and stairs but not walls. */
+static TerrainVec3 walk(TerrainVec3 player, TerrainVec3 direction, double distance)
 {
-    return fall(move(move(player, (TerrainVec3){0, 1, 0}, STEP_HEIGHT), way, distance));
+    return fall(move(move(player, (TerrainVec3){0, 1, 0}, STEP_HEIGHT), direction, distance));
 }
 
 /* Returns the place hit. The rival's hitbox exists for this ray alone. */
-static TerrainVec3 shoot(TerrainVec3 from, TerrainVec3 way, TerrainVec3 rival)
+static TerrainVec3 shoot(TerrainVec3 from, TerrainVec3 direction, TerrainVec3 rival)
 {
     TerrainSolid hitbox = {.shape = {.kind = TERRAIN_CAPSULE,
                                      .from = {rival.x, rival.y - HALF_HEIGHT, rival.z},
@@ -64,7 +65,7 @@ static TerrainVec3 shoot(TerrainVec3 from, TerrainVec3 way, TerrainVec3 rival)
                                      .radius = RADIUS}};
     TerrainRayOptions options = {.shapes = &hitbox, .shape_count = 1};
     TerrainRayResult *shot =
-        must(terrain_ray(client, &(TerrainRay){from, way, 500}, &options, &error));
+        must(terrain_ray(client, &(TerrainRay){from, direction, 500}, &options, &error));
     const TerrainHit *hit = shot->hit;
     TerrainVec3 place = hit ? hit->position : from;
     printf("shot %s\n", !hit ? "nothing" : hit->shape == 0 ? "the rival" : hit->material);

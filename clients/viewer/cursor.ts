@@ -52,7 +52,7 @@ export class Cursor {
     this.stale = true;
   }
 
-  /** One ray is out at a time, however fast the mouse moves. */
+  /** Casts a ray if the cursor is stale. Only one is in flight, however fast the mouse moves. */
   refresh(): void {
     const mayAsk = ["read", "edit"].includes(this.client.info.role);
     if (!this.stale || this.asking || !this.mouse || !mayAsk) return;

@@ -2,7 +2,7 @@
 import * as THREE from "three";
 import { isTyping } from "./hud.js";
 
-const RADIANS_A_PIXEL = 0.003;
+const RADIANS_PER_PIXEL = 0.003;
 const DRAG_PIXELS = 5;
 const BOOST = 6;
 
@@ -24,7 +24,7 @@ export class Flight {
   private press?: { x: number; y: number; travel: number };
   private turned = false;
 
-  /** `speed` is metres a second. A press that does not drag is a click. */
+  /** `speed` is in metres per second. A press that does not drag counts as a click. */
   constructor(
     private readonly camera: THREE.Camera,
     canvas: HTMLCanvasElement,
@@ -70,9 +70,9 @@ export class Flight {
     this.press = { x, y, travel: this.press.travel + Math.hypot(right, down) };
     if (this.press.travel < DRAG_PIXELS) return;
     const { rotation } = this.camera;
-    rotation.y -= right * RADIANS_A_PIXEL;
+    rotation.y -= right * RADIANS_PER_PIXEL;
     rotation.x = THREE.MathUtils.clamp(
-      rotation.x - down * RADIANS_A_PIXEL,
+      rotation.x - down * RADIANS_PER_PIXEL,
       -Math.PI / 2,
       Math.PI / 2,
     );

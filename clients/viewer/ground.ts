@@ -11,7 +11,7 @@ import {
 
 type ChunkMesh = THREE.Mesh<THREE.BufferGeometry, THREE.MeshLambertMaterial>;
 
-/** Turf, snow and sand do not cling to cliffs. This is only how they are drawn. */
+/** These materials are drawn as rock on cliffs. The terrain itself is not changed. */
 const THIN_COVERS = ["grass", "snow", "sand"];
 
 const VARYINGS = "varying vec3 place; varying float upward, thin;";
@@ -23,7 +23,7 @@ const MOTTLE = `
     uint sum = bits.x ^ bits.y ^ bits.z;
     return float((sum ^ sum >> 15) * 0x2c1b3c6du >> 8) / 16777216.0 - 0.5;
   }
-  // Fades out as it nears the size of a pixel.
+  // Value noise, which fades out as its cells near the size of a pixel to avoid aliasing.
   float mottle(vec3 at) {
     vec3 cell = floor(at), t = smoothstep(0.0, 1.0, at - cell);
     vec2 step = vec2(0.0, 1.0);

@@ -11,7 +11,7 @@ import { Stage } from "./stage.js";
 
 const RADIUS_CELLS = 2400;
 const NEAR_CELLS = 96;
-const CELLS_A_SECOND = 30;
+const CELLS_PER_SECOND = 30;
 const WORLD_CELLS = 2 ** 24;
 const MOVE_EVERY_MS = 100;
 const TOKEN_KEY = "terraind token";
@@ -23,7 +23,7 @@ function setting(name: string, count: number): number[] | undefined {
   return numbers?.length === count && numbers.every(Number.isFinite) ? numbers : undefined;
 }
 
-/** The token leaves the address at once, and is kept for this tab alone. */
+/** Moves the token out of the address bar, and into storage that only this tab can read. */
 function takeToken(): string | undefined {
   const given = settings.get("token");
   if (given) {
@@ -48,7 +48,7 @@ async function join(): Promise<Client> {
       token,
       onState(state) {
         show("status", state === "connected" ? "loading" : state);
-        // Another world has other materials, and a restarted daemon has forgotten a ticket.
+        // Reload, as a new epoch may have other materials, and a restart makes a ticket invalid.
         if (state === "closed" || (epoch && epoch !== client.info.epoch)) location.reload();
       },
     });
@@ -99,16 +99,16 @@ async function main(): Promise<void> {
   const flight = new Flight(
     camera,
     canvas,
-    CELLS_A_SECOND * cell,
+    CELLS_PER_SECOND * cell,
     (click) => void cursor.use(click).catch(report),
   );
   stage.scene.add(ground.group);
   toggle("wireframe", "KeyF", (on) => (ground.setWireframe(on), stage.relight()));
   toggle("levels", "KeyL", (on) => (ground.colorByLevel(on), stage.invalidate()));
 
-  const told = camera.position.clone();
+  const sentPosition = camera.position.clone();
   const view = await client.view(
-    { position: told.toArray(), radius, near: NEAR_CELLS * cell, format: "meshopt" },
+    { position: sentPosition.toArray(), radius, near: NEAR_CELLS * cell, format: "meshopt" },
     {
       onError: report,
       onCommit(commit) {
@@ -133,9 +133,9 @@ async function main(): Promise<void> {
       cursor.invalidate();
     }
     lastFrame = now;
-    if (now - lastMove > MOVE_EVERY_MS && !told.equals(camera.position)) {
+    if (now - lastMove > MOVE_EVERY_MS && !sentPosition.equals(camera.position)) {
       lastMove = now;
-      view.move({ position: told.copy(camera.position).toArray() }).catch(report);
+      view.move({ position: sentPosition.copy(camera.position).toArray() }).catch(report);
     }
     cursor.refresh();
     if (stage.draw()) show("camera", formatPoint(camera.position.toArray()));

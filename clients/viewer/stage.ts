@@ -85,7 +85,7 @@ export class Stage {
     this.stale = true;
   }
 
-  /** For when the ground has changed, and with it the shadows. */
+  /** Redraws the shadows. Call it when the ground has changed. */
   relight(): void {
     this.renderer.shadowMap.needsUpdate = true;
     this.invalidate();
@@ -95,7 +95,7 @@ export class Stage {
   draw(): boolean {
     if (!this.stale) return false;
     this.stale = false;
-    // The sun follows in strides, so that shadows do not shimmer.
+    // The sun follows the camera in large steps, so that shadows do not shimmer.
     if (this.sun.target.position.distanceTo(this.camera.position) > this.shadowReach / 6) {
       this.sun.target.position.copy(this.camera.position);
       this.renderer.shadowMap.needsUpdate = true;

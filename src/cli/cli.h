@@ -30,24 +30,25 @@ typedef struct Cli Cli;
 typedef struct Command {
     const char *name;
     const char *summary;
-    /* Returns what to print, which the caller frees; or NULL, with or without a failure. */
+    /* Returns what to print, which the caller frees. NULL means that there is nothing to print, or
+     * that the command failed. */
     cJSON *(*run)(Cli *cli);
     Parameter parameters[MAX_PARAMETERS]; /* the positional ones first */
     int variant;                          /* for commands that share a `run` */
 } Command;
 
-typedef struct Given {
+typedef struct Argument {
     const Parameter *parameter;
     const char *text;
-} Given;
+} Argument;
 
 struct Cli {
     const Command *command;
-    Given given[2 * MAX_PARAMETERS];
-    int given_count;
+    Argument arguments[2 * MAX_PARAMETERS];
+    int argument_count;
     TerrainClient *client;
-    char address[sizeof(Address) + 4]; /* that it connected to */
-    Token token;                       /* that it gave; may be empty */
+    char address[sizeof(Address) + 4]; /* where `client` is connected */
+    Token token;                       /* what `client` presented; may be empty */
     TerrainError error;
     bool is_patient; /* set before connecting: wait for replies however long they take */
     bool misused;    /* the failure is in the command line */
@@ -72,7 +73,7 @@ void cli_fail(Cli *cli, TerrainCode code, const char *format, ...) PRINTF_LIKE(3
 #define CLI_MISUSED(cli, ...)                                                                      \
     ((cli)->misused |= cli_ok(cli), cli_fail(cli, TERRAIN_BAD_REQUEST, __VA_ARGS__))
 
-/* NULL if it was not given; "" for a switch that was. */
+/* Returns a parameter's text: NULL if it was not given, and "" for a switch that was. */
 const char *cli_text(const Cli *cli, const char *name);
 
 void cli_integer(Cli *cli, const char *name, int32_t min, int32_t max, int32_t *integer);
@@ -81,24 +82,24 @@ void cli_numbers(Cli *cli, const char *name, double *numbers, int count);
 void cli_vector(Cli *cli, const char *name, TerrainVec3 *vector);
 void cli_choice(Cli *cli, const char *name, const char *const *choices, int *choice);
 
-/* Returns whether it was given. */
+/* Returns whether the parameter was given. */
 bool cli_revision(Cli *cli, const char *name, uint64_t *revision);
 
 // clang-format off
 #define AT_PARAMETER {"--at", "REVISION", "read a recent revision; default: the latest"}
 // clang-format on
 
-/* From --at. */
+/* Returns the revision that --at asks for, or else the latest. */
 TerrainMoment cli_moment(Cli *cli);
 
-/* Sets `client`, with the token of that role if one is to be had. False if that fails, or anything
- * failed before. */
+/* Sets `client`, and presents the token of `role` if one can be found. Returns false if connecting
+ * fails, or if anything failed before. */
 bool cli_connect(Cli *cli, Role role);
 
-/* As one line of JSON under --json, and otherwise for people. */
+/* Prints a result as one line of JSON under --json, and otherwise as a table. */
 void cli_print(const Cli *cli, const cJSON *result);
 
-/* One of many results, on one line in either form. Frees it. */
+/* Prints one of a series of results on a single line, and frees it. */
 void cli_print_line(Cli *cli, cJSON *line);
 
 void cli_flush(Cli *cli);

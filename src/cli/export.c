@@ -12,7 +12,7 @@
 enum {
     MAX_CHUNKS = 1000000,
     WINDOW = 64, /* requests in flight */
-    PATIENCE_MS = 60000,
+    REPLY_TIMEOUT_MS = 60000,
 };
 
 typedef struct Export {
@@ -45,7 +45,7 @@ static void request_more(Export *job)
 static void receive_one(Export *job)
 {
     TerrainEvent event;
-    if (!terrain_poll(job->cli->client, PATIENCE_MS, &event)) {
+    if (!terrain_poll(job->cli->client, REPLY_TIMEOUT_MS, &event)) {
         cli_fail(job->cli, TERRAIN_TIMED_OUT, "the daemon stopped answering");
         return;
     }
@@ -88,7 +88,7 @@ static void finish_glb(Export *job)
     buffer_free(&file);
 }
 
-/* In the order asked, so that the same world gives the same file. */
+/* Writes the chunks in the order of the requests, so that the same world gives the same file. */
 static void write_all(Export *job)
 {
     while (job->written < job->count && cli_ok(job->cli) && !ferror(job->file)) {

@@ -15,5 +15,6 @@ typedef struct OutputFile {
 
 bool output_open(Cli *cli, OutputFile *file, const char *path, mode_t mode);
 
-/* Keeps it only if nothing has failed. Call it whether or not opening worked. */
+/* Gives the file its name if nothing has failed, and otherwise deletes it. Call this whether or not
+ * output_open() succeeded. */
 void output_close(Cli *cli, OutputFile *file);

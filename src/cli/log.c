@@ -1,4 +1,4 @@
-/* `log` and `watch`. Each prints a line an item. */
+/* `log` and `watch`, which print one line for each edit. */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static void add_box(cJSON *object, TerrainBox box)
     json_add_vector(object, "max", box.max);
 }
 
-/* Seconds since 1970, or 0 if it was not given. */
+/* Returns a time option as seconds since 1970, or 0 if it was not given. */
 static double read_time(Cli *cli, const char *name)
 {
     static const char *const formats[] = {"%FT%TZ", "%FT%T", "%F %T", "%FT%R", "%F %R", "%F"};

@@ -1,4 +1,5 @@
-/* `map`: the world from above, by a ray for each pixel at the level that suits its size. */
+/* `map` draws the world from above. It casts one ray for each pixel, at the level whose cells are
+ * about as wide as a pixel. */
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,16 +15,16 @@ enum {
 
 #define DEFAULT_RADIUS 1000.0
 
-typedef struct Spot {
+typedef struct MapPoint {
     float height; /* NaN where there is no ground */
     uint8_t color[3];
-} Spot;
+} MapPoint;
 
 typedef struct Map {
     double min[2], max[2]; /* x and z */
     int32_t size[2];
-    double pitch; /* metres a pixel */
-    Spot *spots;
+    double pitch; /* a pixel's width in metres */
+    MapPoint *points;
     Range heights;
 } Map;
 
@@ -40,19 +41,19 @@ static void choose_region(Cli *cli, Map *map, int32_t side)
     map->heights = (Range){INFINITY, -INFINITY};
 }
 
-static Spot spot_of(const TerrainInfo *info, const TerrainHit *hit)
+static MapPoint point_of(const TerrainInfo *info, const TerrainHit *hit)
 {
-    Spot spot = {hit ? (float)hit->position.y : NAN, {0}};
+    MapPoint point = {hit ? (float)hit->position.y : NAN, {0}};
     for (size_t id = 0; hit && id < COUNT_OF(info->materials); id++) {
         if (info->materials[id].name && strcmp(info->materials[id].name, hit->material) == 0) {
-            memcpy(spot.color, info->materials[id].color, sizeof spot.color);
+            memcpy(point.color, info->materials[id].color, sizeof point.color);
             break;
         }
     }
-    return spot;
+    return point;
 }
 
-static void survey_row(Cli *cli, Map *map, int32_t row, TerrainRay *rays)
+static void cast_row(Cli *cli, Map *map, int32_t row, TerrainRay *rays)
 {
     const TerrainInfo *info = terrain_info(cli->client);
     double top = WORLD_CELLS * info->cell_size;
@@ -70,51 +71,53 @@ static void survey_row(Cli *cli, Map *map, int32_t row, TerrainRay *rays)
         const TerrainRayResult *result = &batch->results[x];
         if (result->error)
             cli_fail(cli, result->error->code, "%s", result->error->message);
-        Spot spot = map->spots[(size_t)row * (size_t)map->size[0] + x] = spot_of(info, result->hit);
+        MapPoint point = map->points[(size_t)row * (size_t)map->size[0] + x] =
+            point_of(info, result->hit);
         map->heights =
-            (Range){fmin(map->heights.min, spot.height), fmax(map->heights.max, spot.height)};
+            (Range){fmin(map->heights.min, point.height), fmax(map->heights.max, point.height)};
     }
     terrain_free(batch);
 }
 
-/* Off the map or the ground, the fallback. */
+/* Returns `fallback` for a pixel that is off the map or has no ground. */
 static double height_at(const Map *map, int32_t x, int32_t y, double fallback)
 {
     if (x < 0 || y < 0 || x >= map->size[0] || y >= map->size[1])
         return fallback;
-    double height = map->spots[(size_t)y * (size_t)map->size[0] + (size_t)x].height;
+    double height = map->points[(size_t)y * (size_t)map->size[0] + (size_t)x].height;
     return isnan(height) ? fallback : height;
 }
 
-/* Lit from the top left, as maps are, and paler with height. */
+/* Colours one pixel. The light comes from the top left, as is usual on maps, and higher ground is
+ * paler. */
 static void shade(const Map *map, int32_t x, int32_t y, uint8_t *rgba)
 {
-    const Spot *spot = &map->spots[(size_t)y * (size_t)map->size[0] + (size_t)x];
-    double here = spot->height;
+    const MapPoint *point = &map->points[(size_t)y * (size_t)map->size[0] + (size_t)x];
+    double here = point->height;
     if (isnan(here))
         return;
     Vec3 normal = vec3_normalize(
         vec3(height_at(map, x - 1, y, here) - height_at(map, x + 1, y, here), 2 * map->pitch,
              height_at(map, x, y - 1, here) - height_at(map, x, y + 1, here)));
     double light = 0.25 + MAX(vec3_dot(normal, vec3(-0.5, M_SQRT1_2, -0.5)), 0);
-    double pallor = 0.4 * (here - map->heights.min) / (map->heights.max - map->heights.min + 1);
+    double paleness = 0.4 * (here - map->heights.min) / (map->heights.max - map->heights.min + 1);
     for (int i = 0; i < 3; i++)
-        rgba[i] = (uint8_t)MIN((spot->color[i] + (230 - spot->color[i]) * pallor) * light, 255);
+        rgba[i] = (uint8_t)MIN((point->color[i] + (230 - point->color[i]) * paleness) * light, 255);
     rgba[3] = 255;
 }
 
 static void draw(Cli *cli, Map *map, FILE *stream)
 {
     size_t count = (size_t)map->size[0] * (size_t)map->size[1];
-    map->spots = calloc(count, sizeof *map->spots);
+    map->points = calloc(count, sizeof *map->points);
     TerrainRay *rays = calloc((size_t)map->size[0], sizeof *rays);
     uint8_t *pixels = calloc(count, 4);
-    bool has_memory = map->spots && rays && pixels;
+    bool has_memory = map->points && rays && pixels;
     if (!has_memory)
         cli_fail(cli, TERRAIN_OTHER, "out of memory");
     for (int32_t row = 0; has_memory && cli_ok(cli) && row < map->size[1]; row++) {
         progress_show("rows", (size_t)row, (size_t)map->size[1]);
-        survey_row(cli, map, row, rays);
+        cast_row(cli, map, row, rays);
     }
     progress_end();
     for (size_t i = 0; has_memory && i < count; i++)
@@ -127,7 +130,7 @@ static void draw(Cli *cli, Map *map, FILE *stream)
         cli_fail(cli, TERRAIN_OTHER, "cannot write the picture: %s", image.message);
     free(pixels);
     free(rays);
-    free(map->spots);
+    free(map->points);
 }
 
 static cJSON *run_map(Cli *cli)

@@ -6,14 +6,15 @@
 
 #include "core/key.h"
 
-typedef struct Seam {
+typedef struct SharedVertex {
     int64_t position[3]; /* in level-0 position units */
     size_t number;
-} Seam;
+} SharedVertex;
 
-static int compare_seams(const void *a, const void *b)
+static int compare_vertices(const void *a, const void *b)
 {
-    return memcmp(((const Seam *)a)->position, ((const Seam *)b)->position, sizeof(int64_t[3]));
+    return memcmp(((const SharedVertex *)a)->position, ((const SharedVertex *)b)->position,
+                  sizeof(int64_t[3]));
 }
 
 static size_t write_vertex(ObjWriter *writer, const TerrainChunk *chunk, uint32_t vertex)
@@ -27,7 +28,8 @@ static size_t write_vertex(ObjWriter *writer, const TerrainChunk *chunk, uint32_
     return ++writer->vertex_count;
 }
 
-/* The vertex's number in the file, or 0 when out of memory. */
+/* Returns the vertex's number in the file, or 0 when out of memory. A vertex on a face is written
+ * only once, however many chunks share it. */
 static size_t number_vertex(ObjWriter *writer, const TerrainChunk *chunk, uint32_t vertex)
 {
     const uint16_t *local = &chunk->positions[(size_t)vertex * 3];
@@ -35,15 +37,15 @@ static size_t number_vertex(ObjWriter *writer, const TerrainChunk *chunk, uint32
         return write_vertex(writer, chunk, vertex);
 
     const int64_t place[3] = {chunk->key.x, chunk->key.y, chunk->key.z};
-    Seam *seam = calloc(1, sizeof *seam);
-    if (!seam)
+    SharedVertex *shared = calloc(1, sizeof *shared);
+    if (!shared)
         return 0;
     for (int axis = 0; axis < 3; axis++)
-        seam->position[axis] = (place[axis] * CHUNK_UNITS + local[axis]) * (1 << chunk->key.lod);
-    Seam **kept = tsearch(seam, &writer->seams, compare_seams);
-    if (kept && *kept == seam)
-        return seam->number = write_vertex(writer, chunk, vertex);
-    free(seam);
+        shared->position[axis] = (place[axis] * CHUNK_UNITS + local[axis]) * (1 << chunk->key.lod);
+    SharedVertex **kept = tsearch(shared, &writer->shared_vertices, compare_vertices);
+    if (kept && *kept == shared)
+        return shared->number = write_vertex(writer, chunk, vertex);
+    free(shared);
     return kept ? (*kept)->number : 0;
 }
 
@@ -67,5 +69,5 @@ bool obj_add(ObjWriter *writer, const TerrainChunk *chunk)
 
 void obj_free(ObjWriter *writer)
 {
-    tdestroy(writer->seams, free);
+    tdestroy(writer->shared_vertices, free);
 }

@@ -9,9 +9,9 @@ typedef struct ObjWriter {
     FILE *file;              /* borrowed; the caller checks it for errors */
     const TerrainInfo *info; /* borrowed */
     size_t vertex_count;
-    void *seams; /* a tsearch() tree of the vertices on faces */
+    void *shared_vertices; /* a tsearch() tree of the vertices on faces */
 } ObjWriter;
 
-/* False when out of memory. */
+/* Returns false when out of memory. */
 bool obj_add(ObjWriter *writer, const TerrainChunk *chunk);
 void obj_free(ObjWriter *writer);

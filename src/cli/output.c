@@ -24,7 +24,8 @@ void json_add_counts(cJSON *object, TerrainCounts counts)
         cJSON_AddNumberToObject(object, counts.items[i].name, (double)counts.items[i].value);
 }
 
-/* Text from a daemon must not drive the terminal. */
+/* Replaces control characters, so that text from a daemon cannot send escape sequences to the
+ * terminal. */
 static void print_text(const char *text)
 {
     for (; *text; text++)

@@ -1,4 +1,5 @@
-/* Not getopt, which would take a negative coordinate for an option. */
+/* Parses the command line. getopt is not used, because it would take a negative coordinate for an
+ * option. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -38,19 +39,19 @@ static bool is_option(const char *word)
 
 const char *cli_text(const Cli *cli, const char *name)
 {
-    for (int i = 0; i < cli->given_count; i++) {
-        if (strcmp(cli->given[i].parameter->name, name) == 0)
-            return cli->given[i].text;
+    for (int i = 0; i < cli->argument_count; i++) {
+        if (strcmp(cli->arguments[i].parameter->name, name) == 0)
+            return cli->arguments[i].text;
     }
     return NULL;
 }
 
-static void give(Cli *cli, const Parameter *parameter, const char *text)
+static void add_argument(Cli *cli, const Parameter *parameter, const char *text)
 {
     if (cli_text(cli, parameter->name))
         CLI_MISUSED(cli, "%s is given twice", parameter->name);
     else
-        cli->given[cli->given_count++] = (Given){parameter, text};
+        cli->arguments[cli->argument_count++] = (Argument){parameter, text};
 }
 
 static const Parameter *find_option(Cli *cli, const char *name, size_t size)
@@ -71,7 +72,7 @@ static const Parameter *find_option(Cli *cli, const char *name, size_t size)
     return NULL;
 }
 
-/* Returns how many further words it took. */
+/* Returns 1 if the option took `next` as its value, and otherwise 0. */
 static int take_option(Cli *cli, const char *word, const char *next)
 {
     size_t size = strcspn(word, "=");
@@ -85,7 +86,7 @@ static int take_option(Cli *cli, const char *word, const char *next)
     else if (option->value && !value)
         CLI_MISUSED(cli, "%s needs a value: %s", option->name, option->value);
     else
-        give(cli, option, option->value ? value : "");
+        add_argument(cli, option, option->value ? value : "");
     return option->value && !attached;
 }
 
@@ -122,7 +123,7 @@ void cli_parse(Cli *cli, const Command *const *commands, int argc, char **argv)
         else if (!cli->command)
             take_command(cli, commands, word);
         else if (next_positional(cli))
-            give(cli, next_positional(cli), word);
+            add_argument(cli, next_positional(cli), word);
         else
             CLI_MISUSED(cli, "unexpected argument %s", text_quote_string(word).text);
     }

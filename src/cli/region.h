@@ -1,12 +1,12 @@
-/* The chunks that cover a region with no crack: fine at its centre, coarser farther out.
- * A pure function. */
+/* Chooses the chunks that cover a region with no crack: fine at its centre, and coarser farther
+ * out. It keeps no state. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
 #include "core/key.h"
 
-/* In level-0 cells. */
+/* A region's lengths are in level-0 cells. */
 typedef struct Region {
     Vec3 center;
     double radius; /* the region is a cube that reaches this far along each axis */
@@ -19,5 +19,5 @@ typedef struct MaskedKey {
     unsigned mask;
 } MaskedKey;
 
-/* Appends a MaskedKey for each chunk. More than `limit` of them is too_large. */
+/* Appends a MaskedKey for each chunk. Fails with too_large if there are more than `limit`. */
 bool region_lay_out(const Region *region, size_t limit, Buffer *chunks, Error *error);

@@ -1,4 +1,4 @@
-/* The shapes that a ray meets beside the terrain. */
+/* Reads the shapes that a ray can hit as well as the terrain. */
 #pragma once
 
 #include "cli/cli.h"
@@ -11,6 +11,6 @@ typedef struct CliSolids {
     cJSON *json; /* holds their materials' names */
 } CliSolids;
 
-/* From --shapes. The caller frees them, whether or not it failed. */
+/* Parses --shapes. The caller frees the result, even after a failure. */
 CliSolids cli_solids(Cli *cli);
 void cli_solids_free(CliSolids *solids);

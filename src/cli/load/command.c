@@ -59,7 +59,7 @@ static void read_schedule(Run *run)
         CLI_MISUSED(cli, "a run may ask for %d cold chunks at most", MAX_COLD_CHUNKS);
 }
 
-static void read_scene(Run *run)
+static void read_scenario_options(Run *run)
 {
     Cli *cli = run->cli;
     bool has_players = run->scenario == &players_scenario;
@@ -82,14 +82,14 @@ static void read_scene(Run *run)
     memcpy(run->random + 1, &seed, sizeof seed);
     if (run->verifies && format != TERRAIN_PACKED)
         CLI_MISUSED(cli, "--verify needs the packed format");
-    /* Unlike `dig`, it does not help itself to the default world's token. */
+    /* Unlike the `dig` command, a load test never falls back on the default world's token. */
     if (run->digs && !cli_text(cli, "--token-file") && !cli_text(cli, "--config") &&
         !cli_text(cli, "--data") && !getenv("TERRAIN_TOKEN"))
         CLI_MISUSED(
             cli, "--dig changes the world for good, so it needs --token-file, --data or --config");
 }
 
-static void settle_center(Run *run)
+static void choose_center(Run *run)
 {
     const TerrainInfo *info = terrain_info(run->cli->client);
     if (!cli_text(run->cli, "--center")) {
@@ -152,7 +152,7 @@ static cJSON *describe(const Run *run)
     return result;
 }
 
-static void judge(const Run *run, Thresholds thresholds)
+static void check_thresholds(const Run *run, Thresholds thresholds)
 {
     Cli *cli = run->cli;
     Seams seams = all_seams(run);
@@ -184,19 +184,19 @@ static cJSON *run_command(Cli *cli)
     run.cli = cli;
     run.scenario = scenarios[scenario];
     read_schedule(&run);
-    read_scene(&run);
+    read_scenario_options(&run);
     read_positive(cli, "--max-p99", 1e9, &thresholds.max_p99);
     read_positive(cli, "--min-rate", 1e9, &thresholds.min_rate);
     cli_integer(cli, "--max-errors", 0, INT32_MAX, &thresholds.max_errors);
     if (cli_connect(cli, run.digs ? ROLE_EDIT : ROLE_READ))
-        settle_center(&run);
+        choose_center(&run);
     if (cli_ok(cli))
         run_load(&run);
     if (cli_ok(cli)) {
         cJSON *result = describe(&run);
         cli_print(cli, result);
         cJSON_Delete(result);
-        judge(&run, thresholds);
+        check_thresholds(&run, thresholds);
     }
     run_free(&run);
     return NULL;

@@ -20,20 +20,20 @@ typedef enum Measure {
 } Measure;
 
 enum {
-    PLAYER_TICKS = 10 /* a second */
+    PLAYER_TICKS = 10 /* for each player, in each second */
 };
 
-/* A connection, and in that scenario a player. */
+/* An agent is one connection. In the players scenario it is also one player. */
 typedef struct Agent {
     TerrainClient *client;
     void *pending; /* a tsearch() tree of its requests */
-    int socket;    /* the one that the poller has, or −1 */
+    int socket;    /* the socket that epoll watches, or −1 */
     bool waits_to_write;
-    int64_t serve_at; /* even if its socket is quiet */
+    int64_t serve_at; /* when to poll the client, even if its socket is quiet */
 
     TerrainVec3 place; /* on the ground */
     double heading;
-    int64_t loading_since, digging_since; /* or 0 */
+    int64_t loading_since, digging_since; /* when the request was due, or 0 */
     uint64_t dug_revision, shown_revision;
     Seams seams;
 } Agent;
@@ -42,9 +42,9 @@ typedef struct Run Run;
 
 typedef struct Scenario {
     double default_area;
-    void (*prepare)(Run *run); /* with blocking calls, before the clock starts */
+    void (*prepare)(Run *run); /* runs before the clock starts, so it may block */
     void (*tick)(Run *run, Agent *agent, uint64_t tick);
-    void (*take)(Run *run, Agent *agent, const TerrainEvent *event); /* optional; never an error */
+    void (*take)(Run *run, Agent *agent, const TerrainEvent *event); /* optional; gets no errors */
 } Scenario;
 
 extern const Scenario cold_scenario, hot_scenario, rays_scenario, players_scenario;
@@ -76,20 +76,20 @@ struct Run {
 void run_load(Run *run);
 void run_free(Run *run);
 
-/* Of all the agents, which must have connected. */
+/* Returns the total traffic of the agents, which must all have connected. */
 TerrainTraffic run_traffic(const Run *run);
 
-/* For a request that was just sent, as of `run->due`. */
+/* Starts timing a request that was just sent. Its latency counts from `run->due`. */
 void run_expect(Run *run, Agent *agent, TerrainRequest request, Measure measure);
 
-/* For what was due at `since`, and has just ended. */
+/* Records the latency of something that was due at `since`, and has just ended. */
 void run_record(Run *run, Measure measure, int64_t since);
 
-/* Gives each of `places`, which have x and z, the ground's height by the meshes of this level. */
+/* Sets the y of each of `places` to the height of the ground in the meshes of this level. */
 void run_find_ground(Run *run, int lod);
 
-/* Sets `places` to that many, at random in the area. False when out of memory. */
+/* Fills `places` with `count` random points in the area. Returns false when out of memory. */
 bool run_scatter(Run *run, size_t count);
 
-/* A ray of 200 m from eye height, nearly level, in any direction. */
-TerrainRay run_sight_line(Run *run, TerrainVec3 ground);
+/* Returns a nearly level ray of 200 m from eye height, in a random direction. */
+TerrainRay run_eye_ray(Run *run, TerrainVec3 ground);

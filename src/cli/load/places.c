@@ -1,15 +1,15 @@
-/* Where the load falls. */
+/* Chooses the places that a load test asks about. */
 #include <stdlib.h>
 
 #include "cli/load/load.h"
 #include "core/key.h"
 
 enum {
-    RAYS_A_BATCH = 1024
+    RAYS_PER_BATCH = 1024
 };
 
 #define EYE_HEIGHT 1.7
-#define SIGHT_METRES 200
+#define RAY_METRES 200
 
 bool run_scatter(Run *run, size_t count)
 {
@@ -30,10 +30,10 @@ void run_find_ground(Run *run, int lod)
 {
     Cli *cli = run->cli;
     double top = WORLD_CELLS * terrain_info(cli->client)->cell_size;
-    TerrainRay rays[RAYS_A_BATCH];
-    for (size_t first = 0; first < run->place_count && cli_ok(cli); first += RAYS_A_BATCH) {
+    TerrainRay rays[RAYS_PER_BATCH];
+    for (size_t first = 0; first < run->place_count && cli_ok(cli); first += RAYS_PER_BATCH) {
         TerrainVec3 *places = run->places + first;
-        size_t count = MIN(run->place_count - first, RAYS_A_BATCH);
+        size_t count = MIN(run->place_count - first, RAYS_PER_BATCH);
         for (size_t i = 0; i < count; i++)
             rays[i] = (TerrainRay){{places[i].x, top, places[i].z}, {0, -1, 0}, 2 * top};
         TerrainRayBatch *batch =
@@ -44,10 +44,10 @@ void run_find_ground(Run *run, int lod)
     }
 }
 
-TerrainRay run_sight_line(Run *run, TerrainVec3 ground)
+TerrainRay run_eye_ray(Run *run, TerrainVec3 ground)
 {
     double angle = 2 * M_PI * erand48(run->random);
     double rise = 0.2 * (erand48(run->random) - 0.5);
     return (TerrainRay){
-        {ground.x, ground.y + EYE_HEIGHT, ground.z}, {cos(angle), rise, sin(angle)}, SIGHT_METRES};
+        {ground.x, ground.y + EYE_HEIGHT, ground.z}, {cos(angle), rise, sin(angle)}, RAY_METRES};
 }

@@ -1,13 +1,14 @@
-/* Players who shoot at each tick, take a stride each second, and may dig every ten. */
+/* The players scenario. A player casts a ray at each tick, takes a step each second, and with --dig
+ * digs every ten seconds. */
 #include <stdlib.h>
 
 #include "cli/load/load.h"
 
-#define STRIDE_METRES 5
+#define STEP_METRES 5
 #define DIG_RADIUS 2
 
 enum {
-    TICKS_A_DIG = 10 * PLAYER_TICKS
+    TICKS_PER_DIG = 10 * PLAYER_TICKS
 };
 
 static void prepare(Run *run)
@@ -16,14 +17,14 @@ static void prepare(Run *run)
         run_find_ground(run, 0);
 }
 
-static void show(Run *run, Agent *player)
+static void send_view(Run *run, Agent *player)
 {
     TerrainView view = {.position = player->place, .radius = run->radius, .format = run->format};
     run_expect(run, player, terrain_send_view(player->client, &view), MEASURE_VIEW);
 }
 
-/* The view moves when the height comes. */
-static void stride(Run *run, Agent *player)
+/* Moves a player, and asks for the height there. The view moves when that reply comes. */
+static void step(Run *run, Agent *player)
 {
     TerrainVec3 *place = &player->place;
     double to_x = run->center[0] - place->x;
@@ -31,8 +32,8 @@ static void stride(Run *run, Agent *player)
     bool has_strayed = fmax(fabs(to_x), fabs(to_z)) > run->area / 2;
     player->heading =
         (has_strayed ? atan2(to_z, to_x) : player->heading) + (erand48(run->random) - 0.5) / 2;
-    place->x += STRIDE_METRES * cos(player->heading);
-    place->z += STRIDE_METRES * sin(player->heading);
+    place->x += STEP_METRES * cos(player->heading);
+    place->z += STEP_METRES * sin(player->heading);
     TerrainHeightQuery query = {.columns = &(TerrainColumn){place->x, place->z}, .count = 1};
     run_expect(run, player, terrain_send_height(player->client, &query), MEASURE_HEIGHT);
 }
@@ -53,19 +54,19 @@ static void tick(Run *run, Agent *player, uint64_t tick)
 {
     uint64_t number = tick % (uint64_t)run->agent_count;
     uint64_t own_tick = tick / (uint64_t)run->agent_count;
-    /* Out of step with the others, and digging midway between strides. */
+    /* The offset keeps players from acting all at once. Each digs midway between two steps. */
     uint64_t phase = own_tick + number * 37;
     if (own_tick == 0) {
         player->place = run->places[number];
         player->heading = 2 * M_PI * erand48(run->random);
         player->loading_since = run->due;
-        show(run, player);
+        send_view(run, player);
     } else if (phase % PLAYER_TICKS == 0) {
-        stride(run, player);
-    } else if (run->digs && phase % TICKS_A_DIG == PLAYER_TICKS / 2) {
+        step(run, player);
+    } else if (run->digs && phase % TICKS_PER_DIG == PLAYER_TICKS / 2) {
         dig(run, player);
     }
-    TerrainRay ray = run_sight_line(run, player->place);
+    TerrainRay ray = run_eye_ray(run, player->place);
     run_expect(run, player, terrain_send_ray(player->client, &ray, NULL), MEASURE_RAY);
 }
 
@@ -81,7 +82,7 @@ static void take(Run *run, Agent *player, const TerrainEvent *event)
     if (event->type == TERRAIN_EVENT_HEIGHTS) {
         if (event->heights->count > 0 && event->heights->items[0].found)
             player->place.y = event->heights->items[0].y;
-        show(run, player);
+        send_view(run, player);
     } else if (event->type == TERRAIN_EVENT_EDIT && !player->dug_revision) {
         player->dug_revision = event->edit->revision;
     } else if (event->type == TERRAIN_EVENT_COMMIT) {

@@ -6,8 +6,8 @@
 
 enum {
     HOT_CHUNKS = 256,
-    EYES = 4096,
-    SURVEY_LOD = 3, /* finds the ground without making the chunks that are to be cold */
+    RAY_ORIGINS = 4096,
+    GROUND_LOD = 3, /* rays at this level leave the chunks of level 0 cold */
 };
 
 static double chunk_metres(const Run *run)
@@ -15,7 +15,7 @@ static double chunk_metres(const Run *run)
     return CHUNK_CELLS * terrain_info(run->cli->client)->cell_size;
 }
 
-/* The surface chunks of a square, in a random order. */
+/* Sets `places` to the surface chunks of a square, in a random order. */
 static void lay_out_chunks(Run *run, size_t count)
 {
     if (!run_scatter(run, count))
@@ -28,7 +28,7 @@ static void lay_out_chunks(Run *run, size_t count)
         run->places[i].z =
             run->center[1] + ((double)row - (double)side / 2 + 0.25) * chunk_metres(run);
     }
-    run_find_ground(run, SURVEY_LOD);
+    run_find_ground(run, GROUND_LOD);
     for (size_t i = count; i > 1; i--) {
         TerrainVec3 *chosen = &run->places[(size_t)nrand48(run->random) % i];
         TerrainVec3 last = run->places[i - 1];
@@ -77,13 +77,13 @@ static void take_chunk(Run *run, Agent *agent, const TerrainEvent *event)
 
 static void prepare_rays(Run *run)
 {
-    if (run_scatter(run, EYES))
+    if (run_scatter(run, RAY_ORIGINS))
         run_find_ground(run, 0);
 }
 
 static void cast_ray(Run *run, Agent *agent, uint64_t tick)
 {
-    TerrainRay ray = run_sight_line(run, run->places[tick % run->place_count]);
+    TerrainRay ray = run_eye_ray(run, run->places[tick % run->place_count]);
     run_expect(run, agent, terrain_send_ray(agent->client, &ray, NULL), MEASURE_RAY);
 }
 

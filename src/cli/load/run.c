@@ -17,7 +17,7 @@
 
 enum {
     MAX_UNANSWERED = 1000000,
-    TICKS_AT_ONCE = 64, /* when it is behind, so that replies are still read */
+    TICKS_AT_ONCE = 64, /* a limit, so that a run which is behind still reads replies */
 };
 
 typedef struct Pending {
@@ -81,8 +81,9 @@ static void take_event(Run *run, Agent *agent, const TerrainEvent *event)
         run->scenario->take(run, agent, event);
 }
 
-/* Must follow every terrain_poll(): the next may make a socket with the number of a closed one. */
-static void watch(Run *run, int poller, Agent *agent)
+/* Updates epoll for an agent's socket. Call it after every terrain_poll(), because the next poll
+ * may open a socket with the number of one that was closed. */
+static void update_poller(Run *run, int poller, Agent *agent)
 {
     const int socket = terrain_socket(agent->client);
     const bool wants_write = terrain_wants_write(agent->client);
@@ -101,12 +102,12 @@ static void serve(Run *run, int poller, Agent *agent)
     const int64_t turn_ends = clock_now() + LONGEST_TURN;
     bool is_cut_short = false;
     for (TerrainEvent event; !is_cut_short && terrain_poll(agent->client, 0, &event);) {
-        watch(run, poller, agent);
+        update_poller(run, poller, agent);
         take_event(run, agent, &event);
         terrain_free(event.result);
         is_cut_short = clock_now() > turn_ends;
     }
-    watch(run, poller, agent);
+    update_poller(run, poller, agent);
     const int wait_ms = is_cut_short ? 0 : terrain_wait_ms(agent->client);
     agent->serve_at = wait_ms < 0 ? INT64_MAX : clock_now() + wait_ms * MILLISECOND;
 }
@@ -122,7 +123,7 @@ static void serve_timers(Run *run, int poller)
 
 static void serve_until(Run *run, int poller, int64_t deadline)
 {
-    /* epoll alone would round the wait up to a millisecond, which would pass for latency. */
+    /* epoll alone would round the wait up to a millisecond, which would be counted as latency. */
     int64_t wait = CLAMP(deadline - clock_now(), 0, LONGEST_SLEEP);
     ppoll(&(struct pollfd){poller, POLLIN, 0}, 1, &(struct timespec){0, wait}, NULL);
     struct epoll_event ready[64];
@@ -194,7 +195,7 @@ static void connect_agents(Run *run, int poller)
         run->agents[i].client = terrain_connect(&options, &cli->error);
         run->agents[i].socket = -1;
         if (run->agents[i].client)
-            watch(run, poller, &run->agents[i]);
+            update_poller(run, poller, &run->agents[i]);
     }
 }
 

@@ -8,32 +8,33 @@
 #include "base/buffer.h"
 #include "core/key.h"
 
-/* An edge that lies in a face of its chunk. */
-typedef struct Rim {
+/* A border edge is a triangle's edge that lies in a face of its chunk. */
+typedef struct BorderEdge {
     uint64_t hash;
     uint16_t ends[2][3];
-} Rim;
+} BorderEdge;
 
-typedef struct Outline {
+/* What is kept of a chunk: the edges that its neighbours must match. */
+typedef struct Border {
     TerrainChunkKey key;
     uint64_t revision;
     Box box;
-    uint64_t faces[6], total; /* sums of its rims */
-    Buffer rims;              /* only for a view */
-} Outline;
+    uint64_t faces[6], total; /* sums of the edges' hashes */
+    Buffer edges;             /* of BorderEdge; kept only for a view */
+} Border;
 
 static int compare_keys(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(TerrainChunkKey));
 }
 
-static void outline_free(void *outline)
+static void border_free(void *border)
 {
-    buffer_free(&((Outline *)outline)->rims);
-    free(outline);
+    buffer_free(&((Border *)border)->edges);
+    free(border);
 }
 
-/* By its place in the world, which is the same from a chunk of any level. */
+/* Hashes a vertex's position in the world, which is the same in a chunk of any level. */
 static uint64_t hash_vertex(TerrainChunkKey key, const uint16_t local[3])
 {
     int64_t place[3] = {key.x, key.y, key.z};
@@ -51,8 +52,9 @@ static int face_of(const uint16_t *a, const uint16_t *b)
     return -1;
 }
 
-/* Returns the sum of the edges that are no rims. */
-static uint64_t trace_outline(Outline *outline, const TerrainChunk *chunk, bool keeps_rims)
+/* Adds a chunk's border edges to `border`. Returns the sum of the other edges' hashes, which is
+ * zero unless the chunk has a hole. */
+static uint64_t trace_border(Border *border, const TerrainChunk *chunk, bool keeps_edges)
 {
     uint64_t inner = 0;
     for (size_t i = 0; chunk->indices && i < (size_t)chunk->triangle_count * 3; i++) {
@@ -61,50 +63,51 @@ static uint64_t trace_outline(Outline *outline, const TerrainChunk *chunk, bool 
             &chunk->positions[(size_t)chunk->indices[i % 3 == 2 ? i - 2 : i + 1] * 3];
         uint64_t from = hash_vertex(chunk->key, a);
         uint64_t to = hash_vertex(chunk->key, b);
-        Rim rim = {from * (to >> 7) - to * (from >> 7), {{a[0], a[1], a[2]}, {b[0], b[1], b[2]}}};
+        BorderEdge edge = {from * (to >> 7) - to * (from >> 7),
+                           {{a[0], a[1], a[2]}, {b[0], b[1], b[2]}}};
         int face = face_of(a, b);
-        *(face < 0 ? &inner : &outline->faces[face]) += rim.hash;
-        outline->total += face < 0 ? 0 : rim.hash;
-        if (face >= 0 && keeps_rims)
-            BUFFER_PUSH(&outline->rims, rim);
+        *(face < 0 ? &inner : &border->faces[face]) += edge.hash;
+        border->total += face < 0 ? 0 : edge.hash;
+        if (face >= 0 && keeps_edges)
+            BUFFER_PUSH(&border->edges, edge);
     }
     return inner;
 }
 
-static Outline *find(const Seams *seams, TerrainChunkKey key)
+static Border *find(const Seams *seams, TerrainChunkKey key)
 {
-    Outline **found = tfind(&key, &seams->outlines, compare_keys);
+    Border **found = tfind(&key, &seams->borders, compare_keys);
     return found ? *found : NULL;
 }
 
 static void forget(Seams *seams, TerrainChunkKey key)
 {
-    Outline *outline = find(seams, key);
-    if (outline) {
-        tdelete(&key, &seams->outlines, compare_keys);
-        outline_free(outline);
+    Border *border = find(seams, key);
+    if (border) {
+        tdelete(&key, &seams->borders, compare_keys);
+        border_free(border);
     }
 }
 
-static void judge(Seams *seams, uint64_t sum)
+static void count_check(Seams *seams, uint64_t sum)
 {
     seams->checks++;
     seams->cracks += sum != 0;
 }
 
-static Outline *remember(Seams *seams, const TerrainChunk *chunk, bool keeps_rims)
+static Border *remember(Seams *seams, const TerrainChunk *chunk, bool keeps_edges)
 {
     forget(seams, chunk->key);
-    Outline *outline = calloc(1, sizeof *outline);
-    if (outline) {
+    Border *border = calloc(1, sizeof *border);
+    if (border) {
         Vec3 corner = vec3(chunk->corner.x, chunk->corner.y, chunk->corner.z);
-        *outline =
-            (Outline){chunk->key, chunk->revision,
-                      .box = {corner, vec3_add(corner, vec3_splat(chunk->unit * CHUNK_UNITS))}};
-        judge(seams, trace_outline(outline, chunk, keeps_rims));
-        if (!outline->rims.failed && tsearch(outline, &seams->outlines, compare_keys))
-            return outline;
-        outline_free(outline);
+        *border =
+            (Border){chunk->key, chunk->revision,
+                     .box = {corner, vec3_add(corner, vec3_splat(chunk->unit * CHUNK_UNITS))}};
+        count_check(seams, trace_border(border, chunk, keeps_edges));
+        if (!border->edges.failed && tsearch(border, &seams->borders, compare_keys))
+            return border;
+        border_free(border);
     }
     seams->failed = true;
     return NULL;
@@ -112,40 +115,40 @@ static Outline *remember(Seams *seams, const TerrainChunk *chunk, bool keeps_rim
 
 void seams_take_chunk(Seams *seams, const TerrainChunk *chunk)
 {
-    const Outline *outline = remember(seams, chunk, false);
-    for (int face = 0; outline && face < 6; face++) {
+    const Border *border = remember(seams, chunk, false);
+    for (int face = 0; border && face < 6; face++) {
         TerrainChunkKey key = chunk->key;
         *(face < 2 ? &key.x : face < 4 ? &key.y : &key.z) += face % 2 ? 1 : -1;
-        const Outline *other = find(seams, key);
-        if (other && other->revision == outline->revision)
-            judge(seams, outline->faces[face] + other->faces[face ^ 1]);
+        const Border *other = find(seams, key);
+        if (other && other->revision == border->revision)
+            count_check(seams, border->faces[face] + other->faces[face ^ 1]);
     }
 }
 
-typedef struct Survey {
+typedef struct NearbySum {
     Vec3 center;
     double radius;
     uint64_t sum;
-} Survey;
+} NearbySum;
 
-static void add_near_rims(const void *node, VISIT visit, void *context)
+static void add_nearby_edges(const void *node, VISIT visit, void *context)
 {
-    const Outline *outline = *(Outline *const *)node;
-    Survey *survey = context;
+    const Border *border = *(Border *const *)node;
+    NearbySum *nearby = context;
     if (visit != postorder && visit != leaf)
         return;
-    Vec3 side = vec3_sub(outline->box.max, outline->box.min);
-    if (vec3_length(vec3_sub(box_center(outline->box), survey->center)) + side.x < survey->radius) {
-        survey->sum += outline->total;
+    Vec3 side = vec3_sub(border->box.max, border->box.min);
+    if (vec3_length(vec3_sub(box_center(border->box), nearby->center)) + side.x < nearby->radius) {
+        nearby->sum += border->total;
         return;
     }
-    for (size_t i = 0; i < BUFFER_COUNT(&outline->rims, Rim); i++) {
-        const Rim *rim = &BUFFER_ITEMS(&outline->rims, Rim)[i];
-        Vec3 twice = vec3(rim->ends[0][0] + rim->ends[1][0], rim->ends[0][1] + rim->ends[1][1],
-                          rim->ends[0][2] + rim->ends[1][2]);
-        Vec3 middle = vec3_step(outline->box.min, twice, side.x / (2 * CHUNK_UNITS));
-        survey->sum +=
-            vec3_length(vec3_sub(middle, survey->center)) < survey->radius ? rim->hash : 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&border->edges, BorderEdge); i++) {
+        const BorderEdge *edge = &BUFFER_ITEMS(&border->edges, BorderEdge)[i];
+        Vec3 twice = vec3(edge->ends[0][0] + edge->ends[1][0], edge->ends[0][1] + edge->ends[1][1],
+                          edge->ends[0][2] + edge->ends[1][2]);
+        Vec3 middle = vec3_step(border->box.min, twice, side.x / (2 * CHUNK_UNITS));
+        nearby->sum +=
+            vec3_length(vec3_sub(middle, nearby->center)) < nearby->radius ? edge->hash : 0;
     }
 }
 
@@ -157,13 +160,14 @@ void seams_take_commit(Seams *seams, const TerrainCommit *commit, double radius)
         if (!commit->added[i].unchanged)
             remember(seams, &commit->added[i], true);
     }
-    Survey survey = {vec3(commit->position.x, commit->position.y, commit->position.z), radius, 0};
-    twalk_r(seams->outlines, add_near_rims, &survey);
-    judge(seams, survey.sum);
+    NearbySum nearby = {vec3(commit->position.x, commit->position.y, commit->position.z), radius,
+                        0};
+    twalk_r(seams->borders, add_nearby_edges, &nearby);
+    count_check(seams, nearby.sum);
 }
 
 void seams_free(Seams *seams)
 {
-    tdestroy(seams->outlines, outline_free);
-    seams->outlines = NULL;
+    tdestroy(seams->borders, border_free);
+    seams->borders = NULL;
 }
