@@ -18,7 +18,7 @@ SECONDS = 4
 
 
 def stream(editor: Client, brushes: Iterable[Brush]) -> None:
-    """An edit a brush, pipelined."""
+    """Sends one edit for each brush, pipelined."""
     sent: collections.deque[int] = collections.deque()
     for brush in brushes:
         sent.append(editor.send("edit", brushes=[brush]))

@@ -16,7 +16,7 @@ FORMATS = {
 
 
 def write_hills(path: Path, side: int) -> None:
-    """RAW with a header for GDAL. The lowest valleys are cut off at 0."""
+    """Writes a RAW map, with a header for GDAL. The lowest valleys are cut off at 0."""
     rng = np.random.default_rng(1)
     x = np.arange(side)
     with path.open("wb") as file:
@@ -28,7 +28,7 @@ def write_hills(path: Path, side: int) -> None:
 
 
 def measure(command: list[str | Path]) -> tuple[float, int]:
-    """Seconds and peak bytes."""
+    """Runs a command, and returns its seconds and its peak memory in bytes."""
     done = subprocess.run(["time", "-f", "%e %M", *command], capture_output=True, check=True)
     seconds, kib = done.stderr.split()[-2:]
     return float(seconds), int(kib) * 1024

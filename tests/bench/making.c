@@ -1,5 +1,5 @@
-/* What making chunks takes with no socket: a secondary beside its cold primary, and the pool with
- * one worker beside two. Prints JSON. */
+/* Times the making of chunks, with no socket. It compares a secondary with its cold primary, and a
+ * pool of one worker with a pool of two. Prints JSON. */
 #include <stdio.h>
 
 #include "engine/jobs/pool.h"
@@ -18,7 +18,7 @@ static ChunkKey key_of(int lod, int number)
     return (ChunkKey){lod, {column % SIDE, number % LAYERS - LAYERS / 2, column / SIDE}};
 }
 
-/* Over the chunks that have a surface, and each of their faces in turn. */
+/* Times the chunks that have a surface, with each of their faces masked in turn. */
 static void time_secondaries(TestWorld *world, int lod)
 {
     const Ground ground = {.field = &world->config.world.field};
@@ -74,7 +74,7 @@ static void post(void *signal)
     sem_post(signal);
 }
 
-/* Chunks a second, into an empty cache. */
+/* Returns how many chunks the pool makes in a second, starting with an empty cache. */
 static double time_pool(TestWorld *world, int workers)
 {
     static ChunkJob jobs[JOBS];

@@ -1,4 +1,4 @@
-"""A secondary beside its cold primary, and the pool with two workers beside one."""
+"""Compares a secondary with its cold primary, and a pool of two workers with a pool of one."""
 
 import json
 import statistics

@@ -2,7 +2,7 @@
  *
  *     bench_meshing LOD FILE
  *
- * Writes each block's 33³ samples to FILE, and prints the mean times as JSON. */
+ * Writes each chunk's 33³ samples to FILE, and prints the mean times as JSON. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,8 +30,7 @@ static void write_samples(const Samples *samples, FILE *file)
     }
 }
 
-/* The steps of ground_mesh_primary(), with a clock between them. Blocks with no surface are left
- * out. */
+/* Runs the steps of ground_mesh_primary(), and times each. Chunks with no surface are left out. */
 static void time_chunk(Scratch *scratch, const Field *field, ChunkKey key, Totals *totals,
                        FILE *file)
 {

@@ -13,7 +13,7 @@ LOAD = f"load players --format meshopt --dig --json --seconds {SECONDS} --warm-u
 
 
 def loop_seconds(daemon: Daemon) -> float:
-    """The loop is the main thread."""
+    """Returns the CPU time of the loop thread, which is the daemon's main thread."""
     return int(Path(f"/proc/{daemon.process.pid}/schedstat").read_text().split()[0]) / 1e9
 
 

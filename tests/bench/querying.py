@@ -1,4 +1,4 @@
-"""Closed forms beside marching, and warm queries a second."""
+"""Compares closed forms with marching, and measures warm queries per second."""
 
 import random
 import subprocess

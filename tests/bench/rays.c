@@ -1,5 +1,5 @@
-/* Warm rays on one thread, beside Embree on the same triangles. Prints a line of JSON for each kind
- * of ray, and one for the indexes. */
+/* Times warm rays on one thread, and Embree on the same triangles. Prints a line of JSON for each
+ * kind of ray, and one for the indexes. */
 #include <embree3/rtcore.h>
 #include <stdio.h>
 
@@ -8,8 +8,8 @@
 enum {
     RAYS = 100000,
     PASSES = 7,
-    RAYS_A_TURN = 512, /* about what a worker casts before it lets go of its chunks */
-    REACH = 16,        /* chunks from the centre, in x and z */
+    RAYS_PER_TURN = 512, /* about what a worker casts before it lets go of its chunks */
+    REACH = 16,          /* chunks from the centre, in x and z */
     LOWEST = -5,
     HIGHEST = 4,
 };
@@ -70,7 +70,7 @@ static void add_instance(Peer *peer, ChunkKey key, const Mesh *mesh)
     peer->our_bytes += (size_t)((const uint8_t *)mesh->indices - (const uint8_t *)mesh->index);
 }
 
-/* These return nanoseconds, and set each t, or −1. */
+/* Both cast functions return the nanoseconds taken, and set each ray's t, or −1 for a miss. */
 
 static int64_t cast_ours(TestWorld *world, double *hits)
 {
@@ -82,7 +82,7 @@ static int64_t cast_ours(TestWorld *world, double *hits)
         trace_begin(&trace, rays[i], (RayOptions){.mode = RAY_FIRST}, 1);
         REQUIRE(trace_run(&trace, &turn) == OUTCOME_DONE);
         hits[i] = trace.result.has_hit ? trace.result.hit.t : -1;
-        if (i % RAYS_A_TURN == 0)
+        if (i % RAYS_PER_TURN == 0)
             memo_release(&memo);
     }
     memo_release(&memo);
@@ -129,7 +129,8 @@ static void compare(TestWorld *world, const Peer *peer, const char *name)
            (double)least[1] / RAYS);
 }
 
-/* Level sight lines from that far above the ground; or for 0, probes from above all of it. */
+/* Makes level rays that start `height` above the ground. For a height of 0, it makes rays that
+ * point down from above all the terrain. */
 static void aim(TestWorld *world, double height)
 {
     Random random = random_seeded(1);

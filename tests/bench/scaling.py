@@ -1,4 +1,4 @@
-"""What stays flat: with more connections or explored ground, and for a ray behind a queue."""
+"""Checks that costs do not grow with connections, explored ground or a queue of chunks."""
 
 import statistics
 import time

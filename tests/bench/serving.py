@@ -48,7 +48,10 @@ def exchange(port: int, exchanges: list[Exchange], depth: int, count: int) -> No
 
 @contextlib.contextmanager
 def redis(scratch: Path) -> Iterator[tuple[int, int]]:
-    """Its port and process id. In Debian the server is this program, under another name."""
+    """Yields the port and process id of a Redis server.
+
+    In Debian, redis-server is the same program as redis-check-rdb.
+    """
     port = free_port()
     options = f"redis-server --bind 127.0.0.1 --port {port} --save".split() + [""]
     with subprocess.Popen(

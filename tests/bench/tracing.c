@@ -1,4 +1,4 @@
-/* Times each shape's closed form beside marching it, on the same rays. Prints Markdown rows. */
+/* Compares each shape's closed form with marching it, on the same rays. Prints Markdown rows. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ static Vec3 random_in_cube(double half_side)
     return point;
 }
 
-/* Nanoseconds a ray in the quickest pass. `hits` gets each t, or −1. */
+/* Returns nanoseconds per ray in the quickest pass. `hits` gets each t, or −1 for a miss. */
 static double time_rays(const Shape *shape, double *hits)
 {
     int64_t least = INT64_MAX;

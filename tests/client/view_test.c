@@ -31,7 +31,7 @@ static void apply(Viewer *viewer, const TerrainCommit *commit)
     assert_whole(viewer, vec3(at.x, at.y, at.z), RADIUS, commit->fine_radius);
 }
 
-/* Returns whether that was the last word on this position and revision. */
+/* Applies one commit. Returns whether the view has settled at this position and revision. */
 static bool take_commit(TerrainClient *client, Viewer *viewer, int timeout_ms, TerrainVec3 position,
                         uint64_t revision)
 {
@@ -178,7 +178,7 @@ TEST(after_a_crash_an_edit_applies_once_and_a_view_and_a_watch_resume)
     assert_true(terrain_traffic(player).bytes_received - first_load < first_load / 3);
     assert_current(player, &viewer);
 
-    /* In another history, revisions start again and all may have changed. */
+    /* In another epoch, revisions start again and any chunk may have changed. */
     daemon_kill(&daemon);
     daemon_restart(&daemon, "another", "[world]\nsource = plane\n");
     expect_change(watcher, 0);

@@ -71,7 +71,7 @@ TEST(every_transition_case_closes_on_every_face)
     }
 }
 
-/* Rays rely on it: such a triangle would belong to two cells. */
+/* Rays rely on this, because a triangle in a face would belong to two cells. */
 TEST(no_regular_triangle_lies_in_a_face)
 {
     RegularCases table;

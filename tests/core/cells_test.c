@@ -10,7 +10,8 @@ static Mesher *triangulate(Simd simd, const SignRows *signs)
     return mesher;
 }
 
-/* From a few specks, through every case, to more vertices than 16 bits can number. */
+/* Sets random signs. The rounds range from a few solid points to more vertices than 16 bits can
+ * number, and cover every case. */
 static void scatter(Random *random, int round, SignRows *signs)
 {
     const uint64_t row = ((uint64_t)1 << CHUNK_POINTS) - 1;

@@ -9,7 +9,8 @@ static ChunkKey key_at(int lod, Vec3 corner)
     return (ChunkKey){lod, {(int32_t)at.x, (int32_t)at.y, (int32_t)at.z}};
 }
 
-/* Random signs near the twelve edges of chunk (1, 0, 0, 0), where faces and the pin meet. */
+/* Gives random signs near the twelve edges of chunk (1, 0, 0, 0), where faces meet and vertices are
+ * pinned. */
 static float noisy_frame(const int32_t point[3], const void *context)
 {
     int near_faces = 0;

@@ -14,7 +14,7 @@ from fleet import Balancer, Relay, shared
 
 
 class Member:
-    """A daemon with a way to the database of its own, which can be cut."""
+    """A daemon that reaches the database through its own relay, which a test can cut."""
 
     def __init__(self, start, postgres, database, folder, name):
         self.relay = Relay(postgres.port)

@@ -7,7 +7,7 @@ from fleet import Postgres, shared
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
-    """So that no test meets the default world, or the settings, of whoever runs it."""
+    """Keeps tests away from the default world and the settings of whoever runs them."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("TERRAIN_TOKEN", raising=False)
     monkeypatch.delenv("TERRAIN_SERVER", raising=False)

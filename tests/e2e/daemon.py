@@ -120,7 +120,7 @@ class Client:
         return self.call("ray", **ray, **args)["hit"]["position"][1]
 
     def etags(self, levels=4, **args):
-        """Of the chunks that meet at the origin, with and without masks."""
+        """Returns the etags of the chunks that meet at the origin, with and without masks."""
         keys = itertools.product(range(levels), (-1, 0), (-1, 0), (-1, 0), (0, 63))
         asked = [
             self.send("chunk", lod=lod, x=x, y=y, z=z, mask=mask if lod else 0, **args)
@@ -186,7 +186,7 @@ class Daemon:
         assert done.returncode == status, done.stderr
         return done
 
-    def errand(self, *flags):
+    def run_terraind(self, *flags):
         """Runs another terraind with this one's config and folder."""
         command = [TERRAIND, "--config", self.config, "--data", self.data, *flags]
         return subprocess.run(command, capture_output=True, text=True)

@@ -6,7 +6,7 @@ import time
 import psycopg2
 import pytest
 from daemon import PLANE, eventually
-from digging import dig, health, insist
+from digging import dig, health, retry_edit
 from fleet import Pooler, Relay, shared
 
 WRITERS = """SELECT pid FROM pg_locks JOIN pg_database ON database = oid
@@ -47,7 +47,7 @@ def test_a_daemon_that_reconnects_spares_the_next_client_of_its_process(postgres
             else:
                 raise AssertionError("the pooler did not hand the process on")
             relay.heal()
-            assert insist(editor, **dig(90, id="after"))["revision"] == 2
+            assert retry_edit(editor, **dig(90, id="after"))["revision"] == 2
             other.execute("SELECT pg_backend_pid()")
             assert other.fetchone() == (process,)
         assert join("b", pooler.port).client().ground(90, 0) < -3
@@ -58,7 +58,7 @@ def test_a_daemon_ends_its_own_last_session_behind_a_pooler(postgres, database, 
         editor = join("a", relay.port).client("edit")
         [(process,)] = postgres.sql(WRITERS, database)
         relay.strand()
-        assert insist(editor, **dig(0, id="after"))["revision"] == 1
+        assert retry_edit(editor, **dig(0, id="after"))["revision"] == 1
         assert (process,) not in postgres.sql(WRITERS, database)
 
 
@@ -122,5 +122,5 @@ def test_check_passes_with_a_warning_where_the_database_is_out_of_reach(postgres
     with Relay(postgres.port) as relay:
         daemon = join("a", relay.port)
         daemon.stop()
-    done = daemon.errand("--check")
+    done = daemon.run_terraind("--check")
     assert done.returncode == 0 and "was not checked" in done.stderr

@@ -1,4 +1,4 @@
-"""Editors that go on through the faults of a fleet."""
+"""Editing clients that keep working while a fleet has faults."""
 
 import random
 import time
@@ -14,8 +14,8 @@ def health(daemon):
     return fetch(daemon, "/healthz")[0]
 
 
-def insist(editor, **edit):
-    """Sends it again for as long as it is in doubt."""
+def retry_edit(editor, **edit):
+    """Sends an edit, and sends it again for as long as the reply is in_doubt."""
     for _ in range(600):
         try:
             return editor.call("edit", **edit)
@@ -25,7 +25,7 @@ def insist(editor, **edit):
     raise AssertionError("it stayed in doubt")
 
 
-def dig_through(port, token, number, acknowledged, is_over):
+def keep_digging(port, token, number, acknowledged, is_over):
     """A client with no library: it reconnects, and retries by id. All dig in one place."""
     rng, editor = random.Random(f"{SEED} {number}"), None
     while not is_over.is_set():

@@ -26,7 +26,7 @@ def is_listening(port):
 
 
 class Postgres:
-    """In a temporary folder of its own, since it will not run as root."""
+    """A server in a temporary folder of its own, since PostgreSQL will not run as root."""
 
     def __init__(self, *settings, parent=None, port=None):
         self.folder = Path(tempfile.mkdtemp(prefix="terraind-postgres-", dir=parent))
@@ -135,7 +135,7 @@ class Pooler:
 
 
 def shared(config, address, tokens, world="default"):
-    """The config, on a world in PostgreSQL, with the edit token in the folder `tokens`."""
+    """Returns the config with its world in PostgreSQL, and its edit token in `tokens`."""
     if "[server]\n" not in config:
         config += "[server]\n"
     config = config.replace("[server]\n", f"[server]\nedit_token_file = {tokens}/edit.token\n")
@@ -162,13 +162,13 @@ class Relay:
         self.back.clear()
 
     def cut(self):
-        """Ends the connections that it has, and loses what they hold."""
+        """Closes the relay's connections, and drops the bytes that they hold."""
         while self.sockets:
             with contextlib.suppress(OSError):
                 self.sockets.pop().shutdown(socket.SHUT_RDWR)
 
     def strand(self):
-        """Ends them for the clients alone, as a firewall that forgets them does."""
+        """Closes only the clients' side, as a firewall does when it forgets a connection."""
         self.stranded.update(self.sockets[1::2])
         self.sockets = self.sockets[::2]
         self.cut()

@@ -17,7 +17,7 @@ def prose(page):
 
 
 def anchors(page):
-    """Those that GitHub makes from headings, and those that the page sets itself."""
+    """Returns the anchors that GitHub makes from headings, and those that the page sets."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.M)
     made = {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
     return made | set(re.findall(r'<a id="([^"]+)">', prose(page)))

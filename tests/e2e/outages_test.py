@@ -15,7 +15,7 @@ import psycopg2
 import pytest
 import websocket
 from daemon import PATIENCE_S, PLANE, ROOT, Client, Refused, eventually, fetch, sphere
-from digging import dig, dig_through, health, insist, whole_log
+from digging import dig, health, keep_digging, retry_edit, whole_log
 from fleet import Balancer, Postgres, Relay, shared
 from views import Viewer
 
@@ -72,7 +72,7 @@ def test_a_daemon_serves_what_it_has_and_catches_up(database, join, fault):
 
         if fault == "stops":
             database.start()
-        assert insist(other, **dig(-50, id="missed"))["revision"] == 3
+        assert retry_edit(other, **dig(-50, id="missed"))["revision"] == 3
         relay.heal()
         eventually(lambda: health(daemon) == 200)
         assert editor.ground(5000, 0) < -3 and editor.ground(-50, 0, min_revision=3) < -3
@@ -89,7 +89,7 @@ def test_an_edit_whose_answer_is_lost_applies_once(database, join):
         relay.back.clear()
         assert editor.refusal("edit", **dig(90, id="lost")).code == "in_doubt"
         relay.heal()
-        result = insist(editor, **dig(90, id="lost"))
+        result = retry_edit(editor, **dig(90, id="lost"))
         assert result["revision"] == 2 and result["removed"]
         assert editor.etags(min_revision=2) == watcher.etags(min_revision=2)
         assert watcher.call("hello")["revision"] == 2
@@ -103,7 +103,7 @@ def test_a_queue_of_edits_is_refused_together_while_the_world_is_locked(database
             with pytest.raises(Refused, match="unavailable"):
                 editor.result(request)
         assert editor.call("stats")["commit_failures"] == 1
-    assert insist(editor, **dig(0, id="free"))["revision"] == 1
+    assert retry_edit(editor, **dig(0, id="free"))["revision"] == 1
 
 
 def test_an_older_history_is_never_mixed_with_the_newer(database, join):
@@ -114,7 +114,7 @@ def test_an_older_history_is_never_mixed_with_the_newer(database, join):
     database.crash()
     subprocess.run(["cp", "-a", database.data, database.folder / "older"], check=True)
     database.start()
-    insist(editor, **dig(5000, id="newer"))
+    retry_edit(editor, **dig(5000, id="newer"))
     stopped.stop()
     editor = running.client("edit")
     editor.ground(0, 0, min_revision=2)
@@ -125,7 +125,7 @@ def test_an_older_history_is_never_mixed_with_the_newer(database, join):
             shutil.move(*(database.folder / name for name in names))
         database.start()
 
-    # While it is not looking, the older history grows a revision 2 of its own, in the same place.
+    # While the daemon is paused, the older history gets its own revision 2, in the same place.
     running.process.send_signal(signal.SIGSTOP)
     exchange_histories()
     unaware = join("unaware")
@@ -184,7 +184,7 @@ def test_a_fleet_behind_haproxy_outlives_a_daemon_and_its_database(database, sta
         node = start_node_player(balancer, token)
         eventually(lambda: all(d.client("read").call("stats")["view_commits"] for d in daemons))
         diggers = [
-            pool.submit(dig_through, balancer.port, token, number, each, is_over)
+            pool.submit(keep_digging, balancer.port, token, number, each, is_over)
             for number, each in enumerate(acknowledged)
         ]
         try:

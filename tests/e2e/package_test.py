@@ -55,7 +55,7 @@ def serving(command, folder):
 
 
 def readme_commands(clone):
-    """The lines of its shell blocks, and the commands in its sentences."""
+    """Returns the lines of the README's shell blocks, and the commands in its sentences."""
     text = (clone / "README.md").read_text()
     blocks = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S))
     lines = [line.split("#")[0].strip() for line in blocks.splitlines()]

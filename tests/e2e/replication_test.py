@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from daemon import PLANE, SEED, eventually, free_port
-from digging import dig, dig_through, health, insist, whole_log
+from digging import dig, health, keep_digging, retry_edit, whole_log
 from fleet import PASSWORD, Postgres, Standby, shared
 
 SETTINGS = ["synchronous_standby_names=*", "fsync=off", "client_min_messages=error"]
@@ -74,9 +74,9 @@ def test_with_the_standby_stopped_no_daemon_acknowledges_an_edit_or_shows_it(pai
     assert len(pair.primary.sql(f"SELECT 1 {WAITING}")) <= 3
 
     pair.standby.start()
-    assert [insist(each, **dig(90, id="doubtful"))["revision"] for each in everyone] == [2] * 3
+    assert [retry_edit(each, **dig(90, id="doubtful"))["revision"] for each in everyone] == [2] * 3
     pair.fail_over()
-    assert insist(editors[1], **dig(180, id="after"))["revision"] == 3
+    assert retry_edit(editors[1], **dig(180, id="after"))["revision"] == 3
 
 
 def test_a_commit_whose_wait_is_cancelled_is_in_doubt(pair, join):
@@ -87,7 +87,7 @@ def test_a_commit_whose_wait_is_cancelled_is_in_doubt(pair, join):
     with pytest.raises(Exception, match="in_doubt"):
         editor.result(request)
     pair.fail_over()
-    assert insist(editor, **dig(90, id="next"))["revision"] == 1
+    assert retry_edit(editor, **dig(90, id="next"))["revision"] == 1
 
 
 def test_daemons_follow_each_other_without_commits_of_their_own(pair, join):
@@ -112,7 +112,7 @@ def test_failovers_lose_no_acknowledged_edit_and_need_no_restart(pair, join):
 
     with ThreadPoolExecutor() as pool:
         diggers = [
-            pool.submit(dig_through, daemons[number % 2].port, token, number, each, is_over)
+            pool.submit(keep_digging, daemons[number % 2].port, token, number, each, is_over)
             for number, each in enumerate(acknowledged)
         ]
         try:

@@ -166,8 +166,8 @@ def test_a_config_is_refused_by_its_cause_and_never_gives_the_password_away(star
             start(config)
         assert "hunter2" not in str(refusal.value) and PASSWORD not in str(refusal.value)
     daemon = start(named + postgres.address() + " ; a comment")
-    assert "PostgreSQL" in daemon.errand("--check").stdout
-    assert PASSWORD not in daemon.errand("--check").stdout + daemon.log.read_text()
+    assert "PostgreSQL" in daemon.run_terraind("--check").stdout
+    assert PASSWORD not in daemon.run_terraind("--check").stdout + daemon.log.read_text()
 
 
 def test_a_world_moves_to_postgresql_and_back_and_is_never_left_behind(start, join, postgres):
@@ -180,8 +180,8 @@ def test_a_world_moves_to_postgresql_and_back_and_is_never_left_behind(start, jo
     daemon.stop()
     with pytest.raises(DidNotStart, match="--copy-to postgres"):
         join("a", PLANE + GOLD)
-    assert "has no edits" in daemon.errand("--copy-to", "sqlite").stderr
-    assert "copied 300 edits" in daemon.errand("--copy-to", "postgres").stdout
+    assert "has no edits" in daemon.run_terraind("--copy-to", "sqlite").stderr
+    assert "copied 300 edits" in daemon.run_terraind("--copy-to", "postgres").stdout
 
     with pytest.raises(DidNotStart, match="edits use it"):
         join("b", PLANE)
@@ -190,13 +190,13 @@ def test_a_world_moves_to_postgresql_and_back_and_is_never_left_behind(start, jo
     assert (editor.etags(), editor.call("log", limit=1000)) == (etags, log)
     assert editor.call("edit", **DIG)["revision"] == 301
     for store in ("postgres", "sqlite"):
-        assert "stop them all" in daemon.errand("--copy-to", store).stderr
+        assert "stop them all" in daemon.run_terraind("--copy-to", store).stderr
     etags = editor.etags()
     other.stop()
 
     with pytest.raises(DidNotStart, match="--copy-to sqlite"):
         start(PLANE + GOLD, name="b")
-    assert "copied 301 edits" in daemon.errand("--copy-to", "sqlite").stdout
+    assert "copied 301 edits" in daemon.run_terraind("--copy-to", "sqlite").stdout
     editor = start(PLANE + GOLD, name="a").client("edit")
     assert editor.etags() == etags and (daemon.data / "replaced-1.sqlite").exists()
     assert editor.call("edit", brushes=log["entries"][7]["brushes"], id="é7")["revision"] == 8
@@ -209,7 +209,7 @@ def test_a_damaged_world_is_not_copied(start, join):
     daemon.tamper("UPDATE bricks SET data = substr(data, 2) WHERE lod = 1")
     with pytest.raises(DidNotStart):
         join("world")
-    assert "damaged" in daemon.errand("--copy-to", "postgres").stderr
+    assert "damaged" in daemon.run_terraind("--copy-to", "postgres").stderr
     assert json.loads(join("other").ctl("info", "--json").stdout)["revision"] == 0
 
 

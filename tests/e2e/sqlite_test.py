@@ -1,4 +1,4 @@
-"""What can befall a SQLite store's files."""
+"""A SQLite store whose disk is full, or whose files are damaged or lost."""
 
 import resource
 
@@ -49,5 +49,5 @@ def test_check_finds_a_store_that_has_lost_its_edits(start):
     daemon.client("edit").call("edit", brushes=[sphere("add", (0, 0, 0), 3)])
     daemon.stop()
     (daemon.data / "world.sqlite").unlink()
-    done = daemon.errand("--check")
+    done = daemon.run_terraind("--check")
     assert done.returncode == 1 and "revision 1 was saved" in done.stderr

@@ -160,7 +160,7 @@ def test_a_newer_format_is_refused(start, store):
 
 
 def restore(daemon, backup):
-    return daemon.errand("--restore", backup)
+    return daemon.run_terraind("--restore", backup)
 
 
 def test_a_backup_of_a_running_world_restores_to_the_same_meshes(start, store, tmp_path):
@@ -252,7 +252,7 @@ def test_check_says_what_the_stored_world_would_refuse_and_changes_nothing(start
         (GOLD, GOLD, None),
     ):
         daemon.config.write_text(config.replace(old, new))
-        done = daemon.errand("--check")
+        done = daemon.run_terraind("--check")
         assert done.returncode == (1 if cause else 0), done.stderr
         assert cause in done.stderr if cause else "at revision 1" in done.stdout
         assert ("stop all" in done.stdout) == (store.is_shared and "tin" in new)
@@ -269,7 +269,7 @@ def test_check_makes_no_world(start, store):
     shutil.rmtree(daemon.data)
     if store.is_shared:
         store.sql(daemon, "DROP SCHEMA terraind CASCADE")
-    assert "stored world: no edits" in daemon.errand("--check").stdout
+    assert "stored world: no edits" in daemon.run_terraind("--check").stdout
     assert not daemon.data.exists()
     if store.is_shared:
         assert not store.sql(daemon, "SELECT 1 FROM pg_namespace WHERE nspname = 'terraind'")

@@ -12,7 +12,7 @@ UNPACKED = Path("/var/cache/terraind-tools") if os.geteuid() == 0 else CHECKOUT 
 
 
 def postgres_folders(root):
-    """The newest first. A folder that has only clients would mix two versions."""
+    """Returns the newest first. Folders with only clients are skipped, to avoid mixing versions."""
     servers = root.glob("usr/lib/postgresql/*/bin/postgres")
     return sorted((s.parent for s in servers), key=lambda folder: -float(folder.parent.name))
 

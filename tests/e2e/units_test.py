@@ -29,7 +29,7 @@ def recipe(words):
 
 @pytest.fixture
 def system():
-    """A root for the service's files. Its user could not enter one of pytest's folders."""
+    """Makes a root for the service's files, since its user cannot enter pytest's folders."""
     with tempfile.TemporaryDirectory(prefix="terraind-units-") as folder:
         os.chmod(folder, 0o755)
         yield Path(folder)

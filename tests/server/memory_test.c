@@ -86,8 +86,8 @@ static bool are_same(const Answer *a, const Answer *b)
     return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
 
-/* In a new world with one edit, the request meets a failure, unless it ends first. Then it is sent
- * again, and a chunk is fetched. Returns whether it met one. */
+/* Fails the nth allocation of a request, in a new world with one edit. Then sends the request
+ * again, and fetches a chunk. Returns false if the request made fewer allocations than that. */
 static bool try_with_failure(const Buffer *request, long nth, Answer answers[3])
 {
     Server *server =

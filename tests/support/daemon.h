@@ -15,12 +15,13 @@ typedef struct Daemon {
 /* `name` picks its config file and data folder; the same name finds the same data again. */
 Daemon daemon_start(const char *name, const char *config);
 
-/* One that has ended, on its address again. `name` may be that of another world. */
+/* Starts a daemon that has ended again, on the same address. `name` may be that of another
+ * world. */
 void daemon_restart(Daemon *daemon, const char *name, const char *config);
 
 TerrainClient *daemon_connect(const Daemon *daemon);
 TerrainClient *daemon_connect_editor(const Daemon *daemon);
 
-/* Expects a clean exit. */
+/* Stops the daemon, and fails the test unless it exits cleanly. */
 void daemon_stop(Daemon *daemon);
 void daemon_kill(Daemon *daemon);

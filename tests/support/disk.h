@@ -4,8 +4,9 @@
 
 #include <stdbool.h>
 
-/* From now, the write or sync after `healthy` more fails; if `for_good`, so do all after it. */
+/* Lets `healthy` more writes or syncs succeed, and fails the next. With `for_good`, all later ones
+ * fail too. */
 void disk_fail_after(int healthy, bool for_good);
 
-/* Returns whether anything failed. */
+/* Stops the failures. Returns whether any call had failed. */
 bool disk_heal(void);

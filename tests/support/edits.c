@@ -84,13 +84,13 @@ static void read_volumes(const TestWorld *world, const Value *map, int64_t sampl
     }
 }
 
-Balance test_edit(TestWorld *world, const Brush *brushes, size_t count)
+Volumes test_edit(TestWorld *world, const Brush *brushes, size_t count)
 {
     Edit edit = {.brushes = brushes, .brush_count = count};
     test_submit(world, &edit);
     EXPECT(edit.error.code == ERROR_NONE, "%s", edit.error.message);
 
-    Balance balance = {0};
+    Volumes totals = {0};
     msgpack_unpacked part;
     msgpack_unpacked_init(&part);
     size_t offset = 0;
@@ -98,9 +98,9 @@ Balance test_edit(TestWorld *world, const Brush *brushes, size_t count)
         REQUIRE(msgpack_unpack_next(&part, (const char *)edit.volumes.data, edit.volumes.size,
                                     &offset) > 0);
         if (i % 2)
-            read_volumes(world, &part.data, i == 1 ? balance.removed : balance.added);
+            read_volumes(world, &part.data, i == 1 ? totals.removed : totals.added);
     }
     msgpack_unpacked_destroy(&part);
     edit_free(&edit);
-    return balance;
+    return totals;
 }

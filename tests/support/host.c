@@ -40,7 +40,7 @@ static int connect_to(Server *server)
     const Connections *connections = &server->listener.connections;
     const struct sockaddr_storage address = listener_address(&server->listener);
     int client = socket(AF_INET, SOCK_STREAM, 0);
-    /* libFuzzer's timer may interrupt it, and then it goes on by itself. */
+    /* libFuzzer's timer may interrupt connect(), but the connection is still made. */
     REQUIRE(connect(client, (const struct sockaddr *)&address, sizeof address) == 0 ||
             errno == EINTR);
     for (uint64_t before = connections->accepted; connections->accepted == before;)

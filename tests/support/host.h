@@ -3,7 +3,7 @@
 
 #include "server/server.h"
 
-/* The config's text. There is one host at a time. */
+/* Starts a daemon from a config's text. Only one may be open at a time. */
 Server *host_open(const char *text);
 void host_close(Server *server);
 

@@ -29,9 +29,9 @@ void soup_free(Soup *soup)
     buffer_free(&soup->facets);
 }
 
-bool segment_in_wall(const Segment *segment, const Box *walls)
+bool edge_in_wall(const MeshEdge *edge, const Box *walls)
 {
-    const Point *ends = segment->ends;
+    const Point *ends = edge->ends;
     for (int axis = 0; walls && axis < 3; axis++) {
         double at = (double)ends[0].at[axis] / CELL_UNITS;
         if (ends[0].at[axis] == ends[1].at[axis] &&
@@ -41,16 +41,16 @@ bool segment_in_wall(const Segment *segment, const Box *walls)
     return false;
 }
 
-size_t unmatched_edges(const Segment *edges, size_t count)
+size_t unmatched_edges(const MeshEdge *edges, size_t count)
 {
     /* An edge is known by a 64-bit hash of its ends. */
-    typedef struct Walked {
+    typedef struct EdgeCount {
         uint64_t edge;
         int64_t surplus;
-    } Walked;
+    } EdgeCount;
     size_t slots = 2 * count + 1;
-    Walked *walked = calloc(slots, sizeof *walked);
-    REQUIRE(walked);
+    EdgeCount *counts = calloc(slots, sizeof *counts);
+    REQUIRE(counts);
     for (size_t i = 0; i < count; i++) {
         const Point *from = &edges[i].ends[0];
         const Point *to = &edges[i].ends[1];
@@ -58,29 +58,29 @@ size_t unmatched_edges(const Segment *edges, size_t count)
         const Point ends[2] = {forward ? *from : *to, forward ? *to : *from};
         uint64_t edge = XXH3_64bits(ends, sizeof ends);
         size_t slot = edge % slots;
-        while (walked[slot].edge && walked[slot].edge != edge)
+        while (counts[slot].edge && counts[slot].edge != edge)
             slot = (slot + 1) % slots;
-        walked[slot].edge = edge;
-        walked[slot].surplus += forward ? 1 : -1;
+        counts[slot].edge = edge;
+        counts[slot].surplus += forward ? 1 : -1;
     }
     size_t open = 0;
     for (size_t slot = 0; slot < slots; slot++)
-        open += (size_t)llabs(walked[slot].surplus);
-    free(walked);
+        open += (size_t)llabs(counts[slot].surplus);
+    free(counts);
     return open;
 }
 
 size_t soup_open_edges(const Soup *soup, const Box *walls)
 {
     Buffer edges = {0};
-    REQUIRE(buffer_reserve(&edges, 3 * soup_count(soup) * sizeof(Segment)));
+    REQUIRE(buffer_reserve(&edges, 3 * soup_count(soup) * sizeof(MeshEdge)));
     for (size_t i = 0; i < 3 * soup_count(soup); i++) {
         const Point *corners = BUFFER_ITEMS(&soup->facets, Facet)[i / 3].corners;
-        Segment edge = {{corners[i % 3], corners[(i + 1) % 3]}};
-        if (!segment_in_wall(&edge, walls))
+        MeshEdge edge = {{corners[i % 3], corners[(i + 1) % 3]}};
+        if (!edge_in_wall(&edge, walls))
             BUFFER_PUSH(&edges, edge);
     }
-    size_t open = unmatched_edges(BUFFER_ITEMS(&edges, Segment), BUFFER_COUNT(&edges, Segment));
+    size_t open = unmatched_edges(BUFFER_ITEMS(&edges, MeshEdge), BUFFER_COUNT(&edges, MeshEdge));
     buffer_free(&edges);
     return open;
 }

@@ -3,7 +3,7 @@
 
 #include "support/world.h"
 
-/* In level-0 position units. */
+/* A point's coordinates are in level-0 position units. */
 typedef struct Point {
     int64_t at[3];
 } Point;
@@ -12,19 +12,19 @@ typedef struct Facet {
     Point corners[3];
 } Facet;
 
-typedef struct Segment {
+typedef struct MeshEdge {
     Point ends[2];
-} Segment;
+} MeshEdge;
 
 Vec3 cells_from(Point point, Vec3 origin);
 
-/* The box is in level-0 cells, and may be NULL. */
-bool segment_in_wall(const Segment *segment, const Box *walls);
+/* Returns whether the edge lies in a face of `walls`, which is in level-0 cells and may be NULL. */
+bool edge_in_wall(const MeshEdge *edge, const Box *walls);
 
-/* How many are left when opposite ones cancel. */
-size_t unmatched_edges(const Segment *edges, size_t count);
+/* Returns how many edges are left when opposite ones cancel. */
+size_t unmatched_edges(const MeshEdge *edges, size_t count);
 
-/* All zeros is empty. */
+/* A soup is an unordered list of triangles. A zeroed one is empty. */
 typedef struct Soup {
     Buffer facets;
 } Soup;
@@ -33,17 +33,18 @@ void soup_add(Soup *soup, ChunkKey key, const Mesh *mesh);
 size_t soup_count(const Soup *soup);
 void soup_free(Soup *soup);
 
-/* Edges that are walked more often one way than the other, less those that lie in a wall of
- * `walls`, which is in level-0 cells and may be NULL. */
+/* Counts the edges that occur more often in one direction than in the other. Edges in a face of
+ * `walls` are left out. */
 size_t soup_open_edges(const Soup *soup, const Box *walls);
 
-/* Has triangles, none of them collapsed, and no open edge. */
+/* Asserts that the soup has triangles, that none is collapsed, and that no edge is open. */
 void assert_sealed(const Soup *soup, const Box *walls);
 
-/* Of a closed surface, in cubic cells. */
+/* Returns the volume of a closed surface, in cubic cells. */
 double soup_volume(const Soup *soup);
 
-/* The t of each crossing within `t`, in order, by testing every triangle. Lengths are cells. */
+/* Finds the t of each crossing within `t`, in order, by testing every triangle. Lengths are in
+ * cells. */
 size_t soup_crossings(const Soup *soup, Vec3 origin, Vec3 direction, Range t, double *crossings,
                       size_t capacity);
 
@@ -56,7 +57,7 @@ typedef struct Layout {
 /* The 2×2×2 chunks that meet at the low corner of `key`. */
 Layout layout_around(ChunkKey key);
 
-/* Splits a leaf, and whatever else that needs. */
+/* Splits a leaf, and any neighbours that would otherwise be two levels coarser. */
 void layout_split(Layout *layout, ChunkKey key);
 void layout_split_randomly(Layout *layout, TestWorld *world, Random *random, int splits);
 unsigned layout_mask(const Layout *layout, ChunkKey key);

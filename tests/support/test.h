@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-/* After those, which it needs. */
+/* cmocka needs the headers above to come first. */
 #include <cmocka.h>
 
 #include "base/error.h"
@@ -41,7 +41,7 @@ typedef struct Random {
 Random random_seeded(uint64_t salt);
 uint64_t random_next(Random *random);
 
-/* Both ends included. */
+/* The result may equal either `min` or `max`. */
 int random_int(Random *random, int min, int max);
 double random_between(Random *random, double min, double max);
 Vec3 random_in_cube(Random *random, double half_side);
@@ -50,6 +50,6 @@ typedef struct Path {
     char text[512];
 } Path;
 
-/* In a folder that is removed when the program ends. */
+/* Returns a path in a folder that is removed when the program ends. */
 Path scratch_path(const char *name);
 Path scratch_write(const char *name, const void *bytes, size_t size);

@@ -24,7 +24,7 @@ bool viewer_remove(Viewer *viewer, ChunkKey key)
     HeldChunk *held = (HeldChunk *)viewer_find(viewer, key);
     if (!held)
         return false;
-    buffer_free(&held->rim);
+    buffer_free(&held->border);
     *held = *held_at(viewer, held_count(viewer) - 1);
     viewer->chunks.size -= sizeof *held;
     return true;
@@ -40,9 +40,9 @@ void viewer_add(Viewer *viewer, ChunkKey key, unsigned mask, uint64_t etag, cons
     soup_add(&whole, key, mesh);
     for (size_t i = 0; i < 3 * soup_count(&whole); i++) {
         const Point *corners = BUFFER_ITEMS(&whole.facets, Facet)[i / 3].corners;
-        Segment edge = {{corners[i % 3], corners[(i + 1) % 3]}};
-        if (segment_in_wall(&edge, &faces))
-            REQUIRE(BUFFER_PUSH(&held.rim, edge));
+        MeshEdge edge = {{corners[i % 3], corners[(i + 1) % 3]}};
+        if (edge_in_wall(&edge, &faces))
+            REQUIRE(BUFFER_PUSH(&held.border, edge));
     }
     soup_free(&whole);
     REQUIRE(BUFFER_PUSH(&viewer->chunks, held));
@@ -59,15 +59,15 @@ void assert_whole(const Viewer *viewer, Vec3 position, double radius, double fin
             key = (ChunkKey){key.lod + 1, {key.at[0] >> 1, key.at[1] >> 1, key.at[2] >> 1}};
             EXPECT(!viewer_find(viewer, key), "chunks overlap");
         }
-        for (size_t j = 0; j < BUFFER_COUNT(&held->rim, Segment); j++) {
-            Segment edge = BUFFER_ITEMS(&held->rim, Segment)[j];
+        for (size_t j = 0; j < BUFFER_COUNT(&held->border, MeshEdge); j++) {
+            MeshEdge edge = BUFFER_ITEMS(&held->border, MeshEdge)[j];
             if (vec3_length(cells_from(edge.ends[0], position)) < radius ||
                 vec3_length(cells_from(edge.ends[1], position)) < radius)
                 REQUIRE(BUFFER_PUSH(&edges, edge));
         }
     }
-    assert_int_equal(unmatched_edges(BUFFER_ITEMS(&edges, Segment), BUFFER_COUNT(&edges, Segment)),
-                     0);
+    assert_int_equal(
+        unmatched_edges(BUFFER_ITEMS(&edges, MeshEdge), BUFFER_COUNT(&edges, MeshEdge)), 0);
     buffer_free(&edges);
 }
 

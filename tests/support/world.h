@@ -25,10 +25,10 @@ typedef struct TestWorld {
 #define SPHERE(center, radius)                                                                     \
     "[shape.ball]\nkind = sphere\ncenter = " center "\nradius = " #radius "\n"
 
-/* The config's text. */
+/* Opens a world from a config's text. */
 TestWorld *test_world(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Its value at each level-0 lattice point is what the function gives. */
+/* Opens a world whose value at each level-0 lattice point is what the function returns. */
 typedef float ValueAt(const int32_t point[3], const void *context);
 TestWorld *test_world_of(ValueAt *value_at, const void *context);
 
@@ -36,15 +36,16 @@ TestWorld *test_world_of(ValueAt *value_at, const void *context);
  */
 ValueAt static_noise;
 
-/* Closes it, and opens its store again. On failure it returns false, and must be reopened. */
+/* Closes the world, and opens its store again. After a failure, the world must be reopened before
+ * any other use. */
 bool test_world_reopen(TestWorld *world, Error *error);
 
 void test_world_free(TestWorld *world);
 
-/* NULL on failure. */
+/* Returns NULL on failure. */
 const CacheItem *test_try_item(TestWorld *world, ChunkKey key, unsigned mask, Error *error);
 
-/* They last as long as the world is open. */
+/* The results of these last as long as the world is open. */
 const CacheItem *test_item(TestWorld *world, ChunkKey key, unsigned mask);
 const Mesh *test_mesh(TestWorld *world, ChunkKey key, unsigned mask);
 
@@ -69,7 +70,7 @@ double test_ground(TestWorld *world, double x, double z);
 Brush test_sphere(BrushOp op, Vec3 center, double radius, uint8_t material);
 Brush test_box(BrushOp op, Vec3 center, Vec3 half_size, uint8_t material);
 
-/* Any op and shape, within `spread` of `center`. */
+/* Returns a brush with a random op and shape, within `spread` of `center`. */
 Brush test_random_brush(Random *random, Vec3 center, double spread);
 
 /* Starts an edit, for test_collect(). */
@@ -78,18 +79,18 @@ void test_start_edit(TestWorld *world, Edit *edit);
 /* Waits until that many edits have ended, and moves the reader to the latest revision. */
 void test_collect(TestWorld *world, size_t count);
 
-/* Waits for it to end, and moves the reader to the latest revision. Free it with edit_free(). */
+/* Applies an edit, and moves the reader to the latest revision. Free the edit with edit_free(). */
 void test_submit(TestWorld *world, Edit *edit);
 
-/* Solid samples by material. */
-typedef struct Balance {
+/* Counts of solid samples, by material. */
+typedef struct Volumes {
     int64_t added[MATERIAL_COUNT], removed[MATERIAL_COUNT];
-} Balance;
+} Volumes;
 
-/* The edit must succeed. */
-Balance test_edit(TestWorld *world, const Brush *brushes, size_t count);
+/* Applies an edit, which must succeed, and returns what it removed and added. */
+Volumes test_edit(TestWorld *world, const Brush *brushes, size_t count);
 
-static inline Balance test_brush(TestWorld *world, Brush brush)
+static inline Volumes test_brush(TestWorld *world, Brush brush)
 {
     return test_edit(world, &brush, 1);
 }
@@ -97,5 +98,5 @@ static inline Balance test_brush(TestWorld *world, Brush brush)
 /* Makes the reader read this snapshot, which it takes. */
 void test_read(TestWorld *world, const Snapshot *snapshot);
 
-/* Of the chunks that meet at the origin, at levels 0 to 3, with and without masks. */
+/* Hashes the chunks that meet at the origin, at levels 0 to 3, with and without masks. */
 uint64_t test_digest(TestWorld *world);

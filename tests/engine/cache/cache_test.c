@@ -25,7 +25,7 @@ static void ignore_wake(Waiter *waiter)
     free(waiter);
 }
 
-/* Returns whether it was a hit. */
+/* Returns whether the lookup was a hit. */
 static bool use(Cache *cache, uint64_t number)
 {
     Reservation reservation = {.key = key_of(number)};

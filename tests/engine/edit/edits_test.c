@@ -11,27 +11,27 @@ static int64_t total(const int64_t samples[MATERIAL_COUNT])
     return sum;
 }
 
-static Balance dig_everything(TestWorld *world)
+static Volumes dig_everything(TestWorld *world)
 {
     return test_brush(world, test_box(BRUSH_SUBTRACT, ORIGIN, vec3_splat(32), 0));
 }
 
-TEST(the_books_balance_exactly_for_each_material_over_random_brushes)
+TEST(reported_volumes_add_up_exactly_for_each_material_over_random_brushes)
 {
     const char *config = HILLS SPHERE("4 3 0", 9) "material = snow\n";
     TestWorld *untouched = test_world("%s", config);
     TestWorld *world = test_world("%s", config);
-    Balance stock = dig_everything(untouched);
+    Volumes stock = dig_everything(untouched);
     Random random = random_seeded(1);
     for (int round = 0; round < 150; round++) {
         Brush brushes[3];
         for (size_t i = 0; i < COUNT_OF(brushes); i++)
             brushes[i] = test_random_brush(&random, ORIGIN, 12);
-        Balance change = test_edit(world, brushes, (size_t)random_int(&random, 1, 3));
+        Volumes change = test_edit(world, brushes, (size_t)random_int(&random, 1, 3));
         for (int id = 0; id < MATERIAL_COUNT; id++)
             stock.removed[id] += change.added[id] - change.removed[id];
     }
-    Balance left = dig_everything(world);
+    Volumes left = dig_everything(world);
     assert_memory_equal(left.removed, stock.removed, sizeof left.removed);
     assert_true(total(left.removed) > 10000 && total(left.added) == 0);
     test_world_free(world);
@@ -42,10 +42,10 @@ TEST(each_op_does_what_it_says)
 {
     TestWorld *world = test_world(PLANE_WORLD(0));
     const Vec3 half = vec3_splat(4);
-    Balance built = test_brush(world, test_box(BRUSH_ADD, ORIGIN, half, MATERIAL_SNOW));
+    Volumes built = test_brush(world, test_box(BRUSH_ADD, ORIGIN, half, MATERIAL_SNOW));
     assert_true(built.added[MATERIAL_SNOW] == 256 && total(built.removed) == 0);
 
-    Balance painted = test_brush(world, test_box(BRUSH_PAINT, vec3(0, 2, 0), half, MATERIAL_SAND));
+    Volumes painted = test_brush(world, test_box(BRUSH_PAINT, vec3(0, 2, 0), half, MATERIAL_SAND));
     assert_true(painted.added[MATERIAL_SAND] == 384 && painted.removed[MATERIAL_SNOW] == 256);
     assert_true(painted.removed[MATERIAL_GRASS] == 64 && painted.removed[MATERIAL_DIRT] == 64);
     Traced top = test_trace(world, vec3(0, 9, 0), vec3(0, -1, 0), (Range){0, 20}, RAY_FIRST, 0);
@@ -53,12 +53,12 @@ TEST(each_op_does_what_it_says)
 
     Brush undone[] = {test_box(BRUSH_ADD, vec3(0, 40, 0), half, 0),
                       test_box(BRUSH_SUBTRACT, vec3(0, 40, 0), half, 0)};
-    Balance net = test_edit(world, undone, 2);
+    Volumes net = test_edit(world, undone, 2);
     assert_true(total(net.added) == 0 && total(net.removed) == 0);
 
     Brush flatten = test_sphere(BRUSH_FLATTEN, ORIGIN, 12, MATERIAL_DIRT);
     flatten.height = 1.25;
-    Balance levelled = test_brush(world, flatten);
+    Volumes levelled = test_brush(world, flatten);
     assert_true(levelled.removed[MATERIAL_SAND] == 128 && levelled.added[MATERIAL_DIRT] > 600);
     assert_near(test_ground(world, 0, 0), 1.25, 0.02);
     assert_near(test_ground(world, 8.5, 0.5), 1.25, 0.02);
@@ -82,7 +82,7 @@ TEST(smoothing_rounds_corners_fills_with_a_neighbour_and_leaves_flat_ground)
     assert_int_equal(test_digest(world), sharp);
 
     smooth.strength = 1;
-    Balance change = test_edit(world, (Brush[]){smooth, smooth, smooth}, 3);
+    Volumes change = test_edit(world, (Brush[]){smooth, smooth, smooth}, 3);
     assert_true(change.added[MATERIAL_SAND] > 0 &&
                 total(change.added) == change.added[MATERIAL_SAND]);
     assert_true(test_ground(world, 2.9, 2.9) < 4.5 && test_ground(world, 4, 0) > 0.8);
@@ -104,7 +104,7 @@ static Vec3 corner_of(const Soup *soup, size_t i)
     return vec3_divide(vec3((double)at[0], (double)at[1], (double)at[2]), CELL_UNITS);
 }
 
-/* Of the distinct vertices that lie farther from the brush than it may reach. */
+/* Hashes the distinct vertices that lie beyond the brush's reach. */
 static uint64_t digest_beyond(TestWorld *world, const Brush *brush)
 {
     uint64_t digest = 0;
@@ -196,7 +196,8 @@ TEST(a_small_dig_leaves_other_chunks_and_coarse_levels_cached)
     TestWorld *world = test_world(PLANE_WORLD(0.5));
     test_digest(world);
     uint64_t made = world->world->chunks.primaries_made;
-    /* Between the lines of level 3, and clear of every face at the levels below. */
+    /* This dig falls between the lattice lines of level 3, and is clear of every chunk face at
+     * finer levels. */
     test_brush(world, test_sphere(BRUSH_SUBTRACT, vec3(12, 4, 12), 0.3, 0));
     test_brush(world, test_sphere(BRUSH_ADD, vec3(12, 4, 12), 0.9, 0));
     test_digest(world);
@@ -212,7 +213,7 @@ TEST(edits_work_far_out_and_at_the_walls_of_the_world)
         test_brush(world, test_sphere(BRUSH_SUBTRACT, vec3(xs[i], 0.5, -xs[i]), 6, 0));
         assert_near(test_ground(world, xs[i], -xs[i]), -5.5, 0.02);
     }
-    Balance outside =
+    Volumes outside =
         test_brush(world, test_sphere(BRUSH_ADD, vec3(2.0 * WORLD_CELLS, 9, 0), 6, 0));
     assert_int_equal(total(outside.added), 0);
     test_world_free(world);
@@ -265,7 +266,7 @@ TEST(the_past_keeps_to_its_memory_budget)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_books_balance_exactly_for_each_material_over_random_brushes),
+        cmocka_unit_test(reported_volumes_add_up_exactly_for_each_material_over_random_brushes),
         cmocka_unit_test(each_op_does_what_it_says),
         cmocka_unit_test(smoothing_rounds_corners_fills_with_a_neighbour_and_leaves_flat_ground),
         cmocka_unit_test(no_vertex_moves_farther_than_the_blend_and_two_cells),

@@ -97,7 +97,8 @@ TEST(bounds_never_hide_a_surface_and_skip_most_empty_space)
     }
 }
 
-/* Stored edits lie on these values. If this fails, the change is wrong, and not the number. */
+/* Stored edits depend on these values. If this test fails, fix the code and not the expected
+ * hash. */
 TEST(the_noise_is_frozen)
 {
     Random random = {1};

@@ -10,7 +10,7 @@ typedef struct Answers {
     Span span;
 } Answers;
 
-/* With another form, or with none. */
+/* Queries the shape through `form`, which may be NULL, in place of its own. */
 static Answers ask(Shape shape, const RayForm *form, const Ray *ray)
 {
     ShapeKind kind = *shape.kind;
@@ -72,7 +72,7 @@ TEST(closed_forms_agree_with_their_fallbacks_and_with_marching)
         hits += direct.has_hit;
         same_normals += direct.has_hit && vec3_dot(direct.hit.normal, marched.hit.normal) > 0.9999;
     }
-    /* Differences round off an edge. */
+    /* Not all normals agree, because finite differences round off an edge. */
     assert_true(hits > 1000 && same_normals > hits * 0.98);
 }
 

@@ -36,7 +36,7 @@ static Path write_tile(const char *name)
     return scratch_write(name, bytes, sizeof bytes);
 }
 
-/* Rises from 0 to full scale along x. */
+/* Writes a map that rises from 0 to full scale along x. */
 static Path write_ramp(const char *name, uint32_t format)
 {
     static uint16_t pixels[4 * 256 * 3];

@@ -153,7 +153,7 @@ TEST(a_backlog_or_a_long_job_does_not_delay_another_queue)
     assert_true(cancelled.runs == 0 && cancelled.job.outcome == OUTCOME_FAILED);
 }
 
-TEST(a_query_does_not_wait_for_many_lanes_of_chunks)
+TEST(a_query_does_not_wait_for_many_queues_of_chunks)
 {
     Pool *pool = start(1, SIMD_OFF);
     static JobQueue queues[100];
@@ -181,7 +181,7 @@ static Outcome sleep_once(Job *job, Scratch *scratch, int64_t deadline)
     if (test->runs++ > 0)
         return OUTCOME_DONE;
     waiters_push(&sleepers, &job->waiter);
-    /* The last one wakes them all, itself too, before it has parked. */
+    /* The last job wakes them all, including itself before it has parked. */
     if (test->runs_needed)
         waiters_wake(sleepers);
     return OUTCOME_PARKED;
@@ -204,7 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_golden_hash_holds_across_workers_and_instruction_sets),
         cmocka_unit_test(a_backlog_or_a_long_job_does_not_delay_another_queue),
-        cmocka_unit_test(a_query_does_not_wait_for_many_lanes_of_chunks),
+        cmocka_unit_test(a_query_does_not_wait_for_many_queues_of_chunks),
         cmocka_unit_test(a_parked_job_frees_its_worker_and_runs_again_when_woken),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

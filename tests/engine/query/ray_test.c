@@ -97,7 +97,7 @@ TEST(rays_through_lattice_points_know_which_are_solid)
         double pitch = vec3_length(direction);
         if (pitch == 0)
             continue;
-        /* It starts a fraction of a step early, often exactly on a triangle. */
+        /* The ray starts a fraction of a step early, often exactly on a triangle. */
         double lead = random_int(&random, 1, 3) / 4.0;
         Vec3 origin = vec3_step(vec3(point[0], point[1], point[2]), direction, -lead);
         Traced traced = spans_of(world, origin, direction, 10 * pitch);

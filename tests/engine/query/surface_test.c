@@ -1,4 +1,4 @@
-/* The true surface, and a request's shapes on both surfaces. */
+/* Tests rays on the field, and a request's shapes on both the field and the mesh. */
 #include <stdio.h>
 
 #include "support/world.h"
@@ -19,7 +19,8 @@ static Ray random_ray(Random *random, Vec3 place, double spread)
 
 typedef bool IsSolid(const void *context, Vec3 point);
 
-/* The three modes agree with each other, and with points along the ray. Returns the first hit. */
+/* Checks that the three ray modes agree with each other, and with points along the ray. Returns the
+ * first hit. */
 static Traced check_ray(TestWorld *world, Ray ray, RayOptions options, IsSolid *is_solid,
                         const void *context)
 {

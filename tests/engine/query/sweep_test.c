@@ -23,8 +23,8 @@ static double to_triangle(Vec3 point, const Vec3 corners[3])
     return is_over ? fabs(vec3_dot(vec3_sub(point, corners[0]), vec3_normalize(normal))) : to_edge;
 }
 
-/* From the body's skin to the nearest triangle, up to a metre. Distance is convex along the axis.
- */
+/* Returns the distance from the body to the nearest triangle, up to a metre. The search relies on
+ * the distance being convex along the body's axis. */
 static double gap(const Soup *soup, Vec3 center, Body body)
 {
     double least = body.radius + 1;
@@ -48,7 +48,8 @@ static double gap(const Soup *soup, Vec3 center, Body body)
     return least - body.radius;
 }
 
-/* Steps by the gap, which cannot pass a triangle. Returns whether the sweep hit. */
+/* Checks a sweep against a body that moves by the gap at each step, and so cannot pass a triangle.
+ * Returns whether the sweep hit. */
 static bool check_sweep(TestWorld *world, const Soup *soup, Vec3 from, Vec3 to, Body body)
 {
     Vec3 way = vec3_normalize(vec3_sub(to, from));

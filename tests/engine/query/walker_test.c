@@ -43,7 +43,7 @@ static LatticeRay ray_from(Vec3 origin, Vec3 direction, double length)
     return ray;
 }
 
-/* The stretch of the line in a cell, by clipping against its six planes. */
+/* Returns the range of t in which the ray is in a cell, by clipping against its six planes. */
 static Range range_in(const LatticeRay *ray, const int32_t cell[3])
 {
     Range t = {0, ray->length};

@@ -44,7 +44,7 @@ static void deliver(Player *player, const WantedChunk *wanted)
     }
 }
 
-/* Delivers `most` chunks at most. If that is all of them, it is a commit. */
+/* Delivers up to `most` chunks of a step. If that is all of them, the step is committed. */
 static void take_step(Player *player, int splits, size_t most)
 {
     Step *step = &player->step;
