@@ -38,12 +38,12 @@ typedef struct Cell {
 
 /* The table for triangulating a loop at least cost, by dynamic programming. The part of the loop
  * from i to j costs cost[i][j], and uses the triangle (i, apex[i][j], j). */
-typedef struct Filling {
+typedef struct Triangulation {
     int size;
     uint8_t loop[MAX_EDGES];
     double cost[MAX_EDGES][MAX_EDGES];
     int apex[MAX_EDGES][MAX_EDGES];
-} Filling;
+} Triangulation;
 
 // clang-format off
 static const Face cube_faces[] = {
@@ -132,34 +132,34 @@ static double diagonal_cost(const Cell *cell, int a, int b)
     return length + (cell->faces_of[a] & cell->faces_of[b] ? 1000 : 0);
 }
 
-static void plan_filling(const Cell *cell, Filling *filling)
+static void triangulate_loop(const Cell *cell, Triangulation *table)
 {
-    for (int span = 2; span < filling->size; span++) {
-        for (int i = 0, j = span; j < filling->size; i++, j++) {
+    for (int span = 2; span < table->size; span++) {
+        for (int i = 0, j = span; j < table->size; i++, j++) {
             double best = INFINITY;
             for (int apex = i + 1; apex < j; apex++) {
-                double cost = filling->cost[i][apex] + filling->cost[apex][j];
+                double cost = table->cost[i][apex] + table->cost[apex][j];
                 if (cost < best - 1e-9) {
                     best = cost;
-                    filling->apex[i][j] = apex;
+                    table->apex[i][j] = apex;
                 }
             }
-            filling->cost[i][j] = best + diagonal_cost(cell, filling->loop[i], filling->loop[j]);
+            table->cost[i][j] = best + diagonal_cost(cell, table->loop[i], table->loop[j]);
         }
     }
 }
 
-static void emit_filling(const Filling *filling, int first, int last, Case *out)
+static void emit_triangles(const Triangulation *table, int first, int last, Case *out)
 {
     if (last - first < 2)
         return;
-    int apex = filling->apex[first][last];
+    int apex = table->apex[first][last];
     assert(out->count + 3 <= CASE_MAX_INDICES);
-    out->edges[out->count++] = filling->loop[first];
-    out->edges[out->count++] = filling->loop[apex];
-    out->edges[out->count++] = filling->loop[last];
-    emit_filling(filling, first, apex, out);
-    emit_filling(filling, apex, last, out);
+    out->edges[out->count++] = table->loop[first];
+    out->edges[out->count++] = table->loop[apex];
+    out->edges[out->count++] = table->loop[last];
+    emit_triangles(table, first, apex, out);
+    emit_triangles(table, apex, last, out);
 }
 
 static void derive_case(Cell *cell, unsigned solid, Case *out)
@@ -172,15 +172,15 @@ static void derive_case(Cell *cell, unsigned solid, Case *out)
     for (int start = 0; start < MAX_EDGES; start++) {
         if (next[start] == NO_EDGE)
             continue;
-        Filling filling = {0};
+        Triangulation table = {0};
         for (int edge = start; next[edge] != NO_EDGE;) {
             int following = next[edge];
-            filling.loop[filling.size++] = (uint8_t)edge;
+            table.loop[table.size++] = (uint8_t)edge;
             next[edge] = NO_EDGE;
             edge = following;
         }
-        plan_filling(cell, &filling);
-        emit_filling(&filling, 0, filling.size - 1, out);
+        triangulate_loop(cell, &table);
+        emit_triangles(&table, 0, table.size - 1, out);
     }
 }
 

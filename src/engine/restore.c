@@ -3,30 +3,29 @@
 
 #include "engine/world.h"
 
-typedef struct Checking {
+typedef struct BrickCheck {
     BrickCodec codec;
     Error *error;
     bool failed;
-} Checking;
+} BrickCheck;
 
 static bool check_brick(void *context, StoredBrick stored)
 {
-    Checking *checking = context;
-    Brick *brick = brick_decode(&checking->codec, stored, checking->error);
-    checking->failed = !brick;
+    BrickCheck *check = context;
+    Brick *brick = brick_decode(&check->codec, stored, check->error);
+    check->failed = !brick;
     free(brick);
-    return !checking->failed;
+    return !check->failed;
 }
 
 static bool check_store(Store *store, Error *error)
 {
     Buffer obsolete = {0};
-    Checking checking = {.error = error};
+    BrickCheck check = {.error = error};
     Snapshot *snapshot = snapshot_load(NULL, store, &(StoreHead){0}, &obsolete, error);
-    bool ok =
-        snapshot && store_scan_bricks(store, check_brick, &checking, error) && !checking.failed;
+    bool ok = snapshot && store_scan_bricks(store, check_brick, &check, error) && !check.failed;
     snapshot_release(snapshot);
-    codec_free(&checking.codec);
+    codec_free(&check.codec);
     buffer_free(&obsolete);
     return ok;
 }

@@ -1,46 +1,48 @@
-/* A watch hears of the edits that write in a box. world.h has the rules for threads.
- * Lengths are level-0 cells. */
+/* A watch reports the edits that write in a box. world.h has the rules for threads. Lengths are in
+ * level-0 cells. */
 #pragma once
 
 #include "engine/read.h"
 
-/* One revision, or several merged into one. */
+/* A change is one revision, or several merged into one. */
 typedef struct Change {
-    uint64_t revision; /* the last */
-    Extent written;    /* around every sample that they wrote */
+    uint64_t revision; /* the last one that was merged */
+    Extent written;    /* bounds every sample that the edits wrote */
 } Change;
 
-/* The caller owns it, and sets the first three fields. */
+/* The caller owns a Watch, and sets its first three fields. */
 typedef struct Watch {
     Box box;
-    uint64_t since; /* it hears of the revisions after this one */
+    uint64_t since; /* only later revisions are reported */
 
-    /* There is a change to take. One that is left is merged with the next. */
+    /* Called when there is a change to take. A change that is not taken is merged with the next. */
     void (*changed)(struct Watch *watch);
 
     Change pending;
     struct cds_list_head link;
 } Watch;
 
-/* Requires a `since` of world_revision() or later. For earlier changes, see below. */
+/* Starts a watch. `since` must be world_revision() or later; watch_read_past() finds earlier
+ * changes. */
 void world_watch(World *world, Watch *watch);
 void watch_end(Watch *watch);
 
 bool watch_has_change(const Watch *watch);
 
-/* Requires that it has one. */
+/* Requires watch_has_change(). */
 Change watch_take_change(Watch *watch);
 
 /* The changes in a box between two revisions, from the log. */
 typedef struct PastChanges {
     Box box;
-    uint64_t scanned, until; /* after the first, and up to the second */
-    size_t limit;            /* past this many, the last takes in the rest */
+    uint64_t scanned, until; /* revisions after `scanned`, up to `until`, remain */
+    size_t limit;            /* any further changes are merged into the last */
     Buffer changes;          /* of Change; the caller frees it */
 } PastChanges;
 
-/* For the `run` of a read that uses the store. */
+/* Reads some of the past changes. Call it from the `run` of a read that uses the store. */
 Outcome watch_read_past(PastChanges *past, Read *read, int64_t deadline);
 
-/* Around every sample that an edit wrote, if it wrote any within the box; and otherwise empty. */
+/* Returns the bounds of every sample that an edit wrote, or an empty extent if it wrote none in the
+ * box. */
 Extent entry_written_if_in(const LogEntry *entry, Box box);

@@ -10,7 +10,7 @@ enum {
     GL_FLOAT = 5126,
     GL_ARRAY_BUFFER = 34962,
     GL_ELEMENT_ARRAY_BUFFER = 34963,
-    ACCESSORS_A_MESH = 5,
+    ACCESSORS_PER_MESH = 5,
 };
 
 typedef struct Vertex {
@@ -103,7 +103,7 @@ void glb_add(GlbWriter *writer, const Mesh *mesh, ChunkKey key)
     buffer_append(binary, mesh->indices, mesh_index_bytes(mesh));
     pad_to_words(binary, 0, 0);
 
-    size_t first = ACCESSORS_A_MESH * writer->count;
+    size_t first = ACCESSORS_PER_MESH * writer->count;
     APPEND_MEMBER(
         &writer->meshes,
         "{\"primitives\":[{\"attributes\":{\"POSITION\":%zu,\"NORMAL\":%zu,\"COLOR_0\":%zu,"

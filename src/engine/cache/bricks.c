@@ -34,17 +34,17 @@ static bool fill(BrickSet *set, PlacedBrick *placed, const CacheItem *item)
     return true;
 }
 
-typedef struct Requiring {
+typedef struct BrickSearch {
     BrickSet *set;
     Cache *cache;
     int lod;
-} Requiring;
+} BrickSearch;
 
 static bool require_brick(void *context, const int32_t at[3], uint64_t revision)
 {
-    const Requiring *requiring = context;
-    BrickSet *set = requiring->set;
-    PlacedBrick placed = {.version = {{requiring->lod, {at[0], at[1], at[2]}}, revision}};
+    const BrickSearch *search = context;
+    BrickSet *set = search->set;
+    PlacedBrick placed = {.version = {{search->lod, {at[0], at[1], at[2]}}, revision}};
     size_t count = BUFFER_COUNT(&set->bricks, PlacedBrick);
     for (size_t i = 0; i < count; i++) {
         const BrickVersion *known = &BUFFER_ITEMS(&set->bricks, PlacedBrick)[i].version;
@@ -55,7 +55,7 @@ static bool require_brick(void *context, const int32_t at[3], uint64_t revision)
         return false;
     set->missing++;
     CacheKey key = brick_key(placed.version);
-    const CacheItem *item = cache_find(requiring->cache, &key);
+    const CacheItem *item = cache_find(search->cache, &key);
     return !item || fill(set, &BUFFER_ITEMS(&set->bricks, PlacedBrick)[count], item);
 }
 
@@ -63,7 +63,7 @@ bool brickset_require(BrickSet *set, Cache *cache, const Snapshot *snapshot, Gri
 {
     set->revision = snapshot->revision;
     return revision_map_visit(snapshot->bricks[grid.lod], bricks_holding(grid_extent(grid)),
-                              require_brick, &(Requiring){set, cache, grid.lod});
+                              require_brick, &(BrickSearch){set, cache, grid.lod});
 }
 
 size_t brickset_load(BrickSet *set, Cache *cache, BrickCodec *codec, Store *store)

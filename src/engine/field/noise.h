@@ -135,6 +135,7 @@ static const float deep_gains[DEEP_COUNT] = {
 /* The most that a tunnel's value can be, in tunnel radii. */
 #define TUNNEL_WIDEST 2.31F
 
+/* The settings that shape overhangs and tunnels, with reciprocals that save divisions. */
 typedef struct Carving {
     float reach, floor, radius, per_reach, per_floor;
 } Carving;

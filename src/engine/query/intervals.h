@@ -9,6 +9,7 @@
 #include "engine/field/form.h"
 #include "engine/query/collector.h"
 
+/* What the shapes do to the terrain along an interval of a ray. */
 typedef enum Effect {
     EFFECT_NONE,
     EFFECT_SOLID,

@@ -1,7 +1,7 @@
 /* Converts a pixel's size from a file's own coordinates to metres. */
 #include "engine/field/raster/reader.h"
 
-#define METRES_A_DEGREE 111195.0 /* on a sphere of the Earth's mean radius */
+#define METRES_PER_DEGREE 111195.0 /* on a sphere of the Earth's mean radius */
 #define MERCATOR_RADIUS 6378137.0
 
 static void find_spacing(const Georeference *where, double spacing[2])
@@ -9,8 +9,8 @@ static void find_spacing(const Georeference *where, double spacing[2])
     /* Results are rounded, so that the world does not depend on the last bit of a cosine. */
     if (where->coordinates == COORDINATES_DEGREES) {
         double shrink = cos(where->middle[1] * M_PI / 180);
-        spacing[0] = round(METRES_A_DEGREE * where->step[0] * shrink * 1000) / 1000;
-        spacing[1] = round(METRES_A_DEGREE * where->step[1] * 1000) / 1000;
+        spacing[0] = round(METRES_PER_DEGREE * where->step[0] * shrink * 1000) / 1000;
+        spacing[1] = round(METRES_PER_DEGREE * where->step[1] * 1000) / 1000;
         return;
     }
     double unit = where->coordinates == COORDINATES_WEB_MERCATOR

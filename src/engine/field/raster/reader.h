@@ -39,6 +39,7 @@ typedef struct Layout {
     bool is_lossy;
 } Layout;
 
+/* The state for loading one file into a raster. */
 typedef struct Load {
     /* The caller sets these. A raster that has pixels already is a window to be filled. */
     const char *path;

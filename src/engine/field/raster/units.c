@@ -34,7 +34,7 @@ static bool convert_lengths(Load *load, double scale, double offset)
 }
 
 /* Maps the value `low` to min_height, and `high` to max_height. */
-static bool stretch(Load *load, double low, double high)
+static bool map_to_heights(Load *load, double low, double high)
 {
     Range heights = load->options->heights;
     double step = (heights.max - heights.min) / (high - low);
@@ -61,7 +61,8 @@ static bool settle_unsigned(Load *load, double full_scale)
                          "and max_height, to 0 and %.0f if they are metres, or height_unit",
                          full_scale);
     }
-    return load->is_inverted ? stretch(load, full_scale, 0) : stretch(load, 0, full_scale);
+    return load->is_inverted ? map_to_heights(load, full_scale, 0)
+                             : map_to_heights(load, 0, full_scale);
 }
 
 /* Surveys store metres in floats, and terrain editors store fractions. */
@@ -78,7 +79,7 @@ static bool settle_floats(Load *load)
                          values.min, values.max);
     }
     if (given || (are_fractions && load->is_bare))
-        return stretch(load, 0, 1);
+        return map_to_heights(load, 0, 1);
     if (!are_fractions || load->has_georeference || !(values.min < values.max))
         return convert_lengths(load, 1, 0);
     return LOAD_FAIL(load, 0,
