@@ -83,6 +83,7 @@ test('server/memory', memory_test, suite: 'unit', env: test_env, timeout: 240)
 # Debian's modules belong to its own Python, which need not be the first on the PATH.
 python = find_program('/usr/bin/python3', 'python3')
 pytest = [python.full_path(), '-m', 'pytest', '-q', '-rfEs', '-p', 'no:cacheprovider']
+test('generated files', find_program('../scripts/generate'), args: '--check', suite: 'unit')
 report_skips = find_program('support/skips.sh')
 end_to_end_tests = {
   'protocol': [],

@@ -7,6 +7,12 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Bytes that something else owns. Where they are optional, NULL `data` means none. */
+typedef struct Bytes {
+    const void *data;
+    size_t size;
+} Bytes;
+
 typedef struct Buffer {
     uint8_t *data;
     size_t size;

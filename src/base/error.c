@@ -25,19 +25,6 @@ void error_prefix(Error *error, const char *format, ...)
 
 const char *error_code_name(ErrorCode code)
 {
-    static const char *const names[ERROR_CODE_COUNT] = {
-        [ERROR_NONE] = "ok",
-        [ERROR_BAD_REQUEST] = "bad_request",
-        [ERROR_UNKNOWN_METHOD] = "unknown_method",
-        [ERROR_UNAUTHORIZED] = "unauthorized",
-        [ERROR_TOO_LARGE] = "too_large",
-        [ERROR_BUSY] = "busy",
-        [ERROR_CANCELLED] = "cancelled",
-        [ERROR_EXPIRED] = "expired",
-        [ERROR_CONFLICT] = "conflict",
-        [ERROR_IN_DOUBT] = "in_doubt",
-        [ERROR_UNAVAILABLE] = "unavailable",
-        [ERROR_INTERNAL] = "internal",
-    };
+    static const char *const names[ERROR_CODE_COUNT] = {ERROR_CODE_NAMES};
     return names[code];
 }

@@ -5,21 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef enum ErrorCode {
-    ERROR_NONE,
-    ERROR_BAD_REQUEST,
-    ERROR_UNKNOWN_METHOD,
-    ERROR_UNAUTHORIZED,
-    ERROR_TOO_LARGE,
-    ERROR_BUSY,
-    ERROR_CANCELLED,
-    ERROR_EXPIRED,
-    ERROR_CONFLICT,
-    ERROR_IN_DOUBT,
-    ERROR_UNAVAILABLE,
-    ERROR_INTERNAL,
-    ERROR_CODE_COUNT
-} ErrorCode;
+#include "base/error_codes.gen.h"
 
 typedef struct Error {
     ErrorCode code;

@@ -13,7 +13,7 @@
 #include "base/util.h"
 #include "config/token.h"
 #include "core/vec3.h"
-#include "wire/role.h"
+#include "wire/protocol.gen.h"
 
 enum {
     MAX_PARAMETERS = 16

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "config/ini.h"
 #include "core/simd.h"
-#include "wire/role.h"
+#include "wire/protocol.gen.h"
 
 enum {
     MAX_WORKERS = 1024

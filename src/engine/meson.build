@@ -13,6 +13,7 @@ if has_avx2
   )
 endif
 
+subdir('field/shapes')
 subdir('store/postgres')
 
 engine_deps = [formats_dep, libpq, raster_libs, sqlite, threads, unistring, urcu, xxhash, zstd]
@@ -68,10 +69,6 @@ engine = static_library(
   'field/raster/zip.c',
   'field/samples.c',
   'field/shape.c',
-  'field/shapes/box.c',
-  'field/shapes/capsule.c',
-  'field/shapes/cylinder.c',
-  'field/shapes/sphere.c',
   'ground/brick.c',
   'ground/contour.c',
   'ground/meshing.c',
@@ -121,6 +118,7 @@ engine = static_library(
   'watch.c',
   'world.c',
   postgres_sources,
+  shape_sources,
   link_with: engine_avx2,
   dependencies: engine_deps,
 )

@@ -2,23 +2,15 @@
 #pragma once
 
 #include "base/util.h"
+#include "wire/protocol.gen.h" /* the limits on arguments */
 
-#define MAX_MESSAGE_BYTES (8 * MIB)
 #define MAX_MESSAGE_ELEMENTS ((size_t)1 << 20)
-#define MAX_RAYS ((size_t)65536)
-#define MAX_POINTS ((size_t)131072)
-#define MAX_SHAPES ((size_t)1024)
 #define MAX_BODY_CELLS 64 /* a sweep's radius, and its half height */
-#define MAX_REPLY_BYTES (32 * MIB)
 #define MAX_CONNECTIONS ((size_t)16384)
 #define MAX_ORIGIN_METRES 1e15
-#define MAX_BRUSHES ((size_t)1024)
-#define MAX_BRUSH_CELLS 512           /* along each axis */
-#define MAX_LABEL_BYTES ((size_t)256) /* an edit's id or tag */
+#define MAX_BRUSH_CELLS 512 /* along each axis */
 #define MAX_WATCHES ((size_t)1024)
 #define MAX_VIEWS ((size_t)256)
-#define MAX_VIEW_CHUNKS 65536
-#define MAX_LOG_ENTRIES 1000
 #define TICKET_MS 300000
 
 /* Until a connection has shown a token. */
@@ -37,7 +29,7 @@
 
 /* The longest time between a WebSocket's pings, or between heartbeats. Proxies allow 30 s or more.
  */
-#define PING_MS 20000
+#define PING_MS MAX_HEARTBEAT_MS
 
 /* How long a stopping daemon waits for clients to take their replies. */
 #define STOP_GRACE_MS 2000

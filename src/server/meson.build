@@ -4,6 +4,8 @@ server = static_library(
   'server',
   'dispatch.c',
   'handler.c',
+  'method_table.gen.c',
+  'methods/arguments.gen.c',
   'methods/backup.c',
   'methods/bulk.c',
   'methods/chunk.c',

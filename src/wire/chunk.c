@@ -2,20 +2,19 @@
 
 #include <string.h>
 
+#include "wire/messages.gen.h"
+
 enum {
     ETAG_SIZE = 16
 };
 
 static const char hex_digits[16] = "0123456789abcdef";
 
-const char *const format_names[FORMAT_COUNT + 1] = {"packed", "meshopt", "glb", "agk"};
-
-static void put_etag(Buffer *out, uint64_t etag)
+static Text etag_format(uint64_t etag, char text[ETAG_SIZE])
 {
-    char text[ETAG_SIZE + 1] = "";
     for (int i = ETAG_SIZE - 1; i >= 0; i--, etag >>= 4)
         text[i] = hex_digits[etag & 15];
-    put_string(out, "etag", text);
+    return (Text){text, ETAG_SIZE};
 }
 
 bool etag_parse(Text text, uint64_t *etag)
@@ -46,41 +45,47 @@ size_t chunk_bytes(const EncodedChunk *chunk)
     return keys + (chunk->format == FORMAT_PACKED ? mesh_array_bytes(mesh) : encoding->size);
 }
 
-static void put_mesh(Buffer *out, const Mesh *mesh)
+static WireMeshes mesh_of(const EncodedChunk *chunk)
 {
-    size_t vertices = mesh->vertex_count;
-    put_bytes(out, "positions", mesh->positions, vertices * 3 * sizeof *mesh->positions);
-    put_bytes(out, "normals", mesh->normals, vertices * 2);
-    put_bytes(out, "materials", mesh->materials, vertices);
-    put_bytes(out, "indices", mesh->indices, mesh_index_bytes(mesh));
+    const Mesh *mesh = chunk->content;
+    const Encoding *encoding = chunk->content;
+    WireMeshes wire = {.format = chunk->format};
+    if (chunk->format == FORMAT_PACKED) {
+        const size_t vertices = mesh->vertex_count;
+        wire.packed = (WirePackedMesh){
+            .positions = {mesh->positions, vertices * 3 * sizeof *mesh->positions},
+            .normals = {mesh->normals, vertices * 2},
+            .materials = {mesh->materials, vertices},
+            .indices = {mesh->indices, mesh_index_bytes(mesh)},
+        };
+    } else if (chunk->format == FORMAT_MESHOPT) {
+        const size_t split = encoding->vertex_bytes;
+        wire.meshopt = (WireMeshoptMesh){{encoding->data, split},
+                                         {encoding->data + split, encoding->size - split}};
+    } else {
+        /* Every other format is a WireMeshFile, at the same place in the union. */
+        wire.glb.data = (Bytes){encoding->data, encoding->size};
+    }
+    return wire;
 }
 
 void pack_chunk(Buffer *out, const EncodedChunk *chunk)
 {
-    static const size_t mesh_pairs[FORMAT_COUNT] = {4, 2, 1, 1};
     const Mesh *mesh = chunk->content;
     const Encoding *encoding = chunk->content;
+    const ChunkKey key = chunk->key;
+    char etag[ETAG_SIZE];
+    const WireChunk wire = {
+        .head.key = {key.lod, key.at[0], key.at[1], key.at[2]},
+        .head.mask = chunk->mask,
+        .head.revision = chunk->revision,
+        .head.vertices =
+            chunk->format == FORMAT_PACKED ? mesh->vertex_count : encoding->vertex_count,
+        .head.triangles = chunk_triangles(chunk),
+        .head.etag = etag_format(chunk->etag, etag),
+        .body = {true, mesh_of(chunk), .has_unchanged = chunk->unchanged,
+                 .has_mesh = !chunk->unchanged},
+    };
     buffer_reserve(out, chunk_bytes(chunk));
-    pack_map(out, 9 + (chunk->unchanged ? 1 : mesh_pairs[chunk->format]));
-    put_int(out, "lod", chunk->key.lod);
-    put_int(out, "x", chunk->key.at[0]);
-    put_int(out, "y", chunk->key.at[1]);
-    put_int(out, "z", chunk->key.at[2]);
-    put_uint(out, "mask", chunk->mask);
-    put_uint(out, "revision", chunk->revision);
-    put_uint(out, "vertices",
-             chunk->format == FORMAT_PACKED ? mesh->vertex_count : encoding->vertex_count);
-    put_uint(out, "triangles", chunk_triangles(chunk));
-    put_etag(out, chunk->etag);
-    if (chunk->unchanged) {
-        put_bool(out, "unchanged", true);
-    } else if (chunk->format == FORMAT_PACKED) {
-        put_mesh(out, mesh);
-    } else if (chunk->format == FORMAT_MESHOPT) {
-        put_bytes(out, "vertex_data", encoding->data, encoding->vertex_bytes);
-        put_bytes(out, "index_data", encoding->data + encoding->vertex_bytes,
-                  encoding->size - encoding->vertex_bytes);
-    } else {
-        put_bytes(out, "data", encoding->data, encoding->size);
-    }
+    wire_pack_chunk(out, &wire);
 }

@@ -3,17 +3,8 @@
 
 #include "core/mesh.h"
 #include "wire/pack.h"
+#include "wire/protocol.gen.h"
 #include "wire/value.h"
-
-typedef enum Format {
-    FORMAT_PACKED,
-    FORMAT_MESHOPT,
-    FORMAT_GLB,
-    FORMAT_AGK,
-    FORMAT_COUNT
-} Format;
-
-extern const char *const format_names[FORMAT_COUNT + 1];
 
 /* A mesh in any format but packed. Immutable. */
 typedef struct Encoding {
@@ -35,7 +26,7 @@ typedef struct EncodedChunk {
 
 uint32_t chunk_triangles(const EncodedChunk *chunk);
 
-/* About how many it takes when packed. */
+/* About how many bytes pack_chunk() writes. */
 size_t chunk_bytes(const EncodedChunk *chunk);
 void pack_chunk(Buffer *out, const EncodedChunk *chunk);
 

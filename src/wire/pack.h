@@ -1,4 +1,4 @@
-/* Appends MessagePack values to a Buffer. A `put` is a map's key and its value. */
+/* Appends MessagePack values to a Buffer. Any thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,19 +10,54 @@ void pack_nil(Buffer *out);
 void pack_bool(Buffer *out, bool value);
 void pack_int(Buffer *out, int64_t value);
 void pack_uint(Buffer *out, uint64_t value);
+void pack_uint64(Buffer *out, uint64_t value); /* always in 8 bytes, after the type's byte */
 void pack_double(Buffer *out, double value);
 void pack_text(Buffer *out, const char *text, size_t size);
 void pack_bytes(Buffer *out, const void *bytes, size_t size);
 void pack_doubles(Buffer *out, const double *values, size_t count);
+void pack_ints(Buffer *out, const int64_t *values, size_t count);
 void pack_array(Buffer *out, size_t count);
 void pack_map(Buffer *out, size_t pairs);
 
-/* Inline, so that the compiler counts a key's length. */
+/* Writes one of `count` names, or an empty string if `choice` is out of range. */
+void pack_choice(Buffer *out, const char *const *names, unsigned count, unsigned choice);
 
+/* This is inline so that the compiler can work out a key's length. */
 static inline void pack_string(Buffer *out, const char *string)
 {
     pack_text(out, string, strlen(string));
 }
+
+/* Writes a map and counts its pairs, of which there may be 65,535. Nothing may be taken from the
+ * buffer between map_begin() and map_end(). */
+typedef struct MapWriter {
+    Buffer *out;
+    size_t start;
+    size_t count;
+} MapWriter;
+
+static inline MapWriter map_begin(Buffer *out)
+{
+    const MapWriter map = {out, out->size, 0};
+    buffer_append(out, "", 1); /* map_end() writes the header here */
+    return map;
+}
+
+/* The caller then writes the key's value. */
+static inline void map_key(MapWriter *map, const char *key)
+{
+    map->count++;
+    pack_string(map->out, key);
+}
+
+/* Adds `count` pairs that are already coded. */
+static inline void map_append_pairs(MapWriter *map, Bytes pairs, size_t count)
+{
+    map->count += count;
+    buffer_append(map->out, pairs.data, pairs.size);
+}
+
+void map_end(const MapWriter *map);
 
 static inline void put_bool(Buffer *out, const char *key, bool value)
 {

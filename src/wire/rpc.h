@@ -5,10 +5,6 @@
 #include "wire/pack.h"
 #include "wire/value.h"
 
-enum {
-    PROTOCOL_VERSION = 1
-};
-
 typedef enum MessageType {
     MESSAGE_REQUEST,
     MESSAGE_REPLY,

@@ -5,9 +5,11 @@
 #include <msgpack.h>
 #include <stdbool.h>
 
+#include "base/buffer.h"
+
 typedef msgpack_object Value;
 
-/* Points into the message; not NUL-terminated. */
+/* Text that something else owns, such as a message. It has no NUL at its end. */
 typedef struct Text {
     const char *bytes;
     size_t size;
@@ -17,6 +19,26 @@ typedef struct List {
     const Value *items;
     size_t count;
 } List;
+
+/* A list or a map in one of the structs of messages.gen.h. It owns nothing. */
+typedef struct Collection {
+    size_t count;
+    union {
+        const Value *values;            /* of a list that was read */
+        const msgpack_object_kv *pairs; /* of a map that was read */
+        const void *source;             /* what `pack` writes from */
+    };
+
+    /* The writer of a message sets this function, which writes the whole list or map. */
+    void (*pack)(Buffer *out, const struct Collection *collection);
+
+    const char *key; /* the argument that held it, for errors */
+} Collection;
+
+static inline Text text_of(const char *string)
+{
+    return (Text){string, strlen(string)};
+}
 
 bool value_text(const Value *value, Text *text);
 bool value_list(const Value *value, List *list);
@@ -39,4 +61,14 @@ static inline bool text_is(Text text, const char *string)
     while (same < text.size && string[same] == text.bytes[same] && string[same])
         same++;
     return same == text.size && !string[same];
+}
+
+/* The text's place among `names`, which end with NULL, or -1. */
+static inline int text_index(Text text, const char *const *names)
+{
+    for (int i = 0; names[i]; i++) {
+        if (text_is(text, names[i]))
+            return i;
+    }
+    return -1;
 }

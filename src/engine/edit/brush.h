@@ -4,14 +4,7 @@
 
 #include "base/extent.h"
 #include "engine/field/shape.h"
-
-typedef enum BrushOp {
-    BRUSH_ADD,
-    BRUSH_SUBTRACT,
-    BRUSH_PAINT,
-    BRUSH_SMOOTH,
-    BRUSH_FLATTEN,
-} BrushOp;
+#include "wire/protocol.gen.h"
 
 enum {
     MAX_BRUSH_BLEND = 4, /* cells */

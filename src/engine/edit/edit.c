@@ -54,15 +54,15 @@ bool edit_repeat(void *context, const LogEntry *first)
 static void put_volumes(Buffer *out, const char *key, const uint64_t *samples, double cell,
                         const Materials *materials)
 {
-    size_t count = 0;
-    for (int id = 0; id < MATERIAL_COUNT; id++)
-        count += samples[id] > 0;
-    put_map(out, key, count);
+    pack_string(out, key);
+    MapWriter map = map_begin(out);
     for (int id = 0; id < MATERIAL_COUNT; id++) {
         if (samples[id] > 0) {
-            put_double(out, materials->by_id[id].name, (double)samples[id] * (cell * cell * cell));
+            map_key(&map, materials->by_id[id].name);
+            pack_double(out, (double)samples[id] * (cell * cell * cell));
         }
     }
+    map_end(&map);
 }
 
 void edit_discard_draft(Edit *edit)

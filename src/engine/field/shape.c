@@ -4,43 +4,23 @@
 #include "core/key.h"
 
 /* Each kind is a ShapeKind named `NAME_kind`, in shapes/NAME.c. */
-#define SHAPE_KINDS(KIND)                                                                          \
-    KIND(sphere)                                                                                   \
-    KIND(box)                                                                                      \
-    KIND(capsule)                                                                                  \
-    KIND(cylinder)
-
 #define DECLARE(name) extern const ShapeKind name##_kind;
 #define LIST(name) &name##_kind,
+#define SIZE(key, name, size) [key] = (size),
 
 SHAPE_KINDS(DECLARE)
 const ShapeKind *const shape_kinds[] = {SHAPE_KINDS(LIST) NULL};
-
-const char *const shape_op_names[] = {"add", "subtract", "intersect", NULL};
-
-const char *const shape_key_names[SHAPE_KEY_COUNT + 1] = {
-    [SHAPE_CENTER] = "center",     [SHAPE_RADIUS] = "radius", [SHAPE_HALF_SIZE] = "half_size",
-    [SHAPE_ROTATION] = "rotation", [SHAPE_FROM] = "from",     [SHAPE_TO] = "to",
-    [SHAPE_BLEND] = "blend",
-};
-
-const int shape_key_sizes[SHAPE_KEY_COUNT] = {
-    [SHAPE_CENTER] = 3, [SHAPE_RADIUS] = 1, [SHAPE_HALF_SIZE] = 3, [SHAPE_ROTATION] = 4,
-    [SHAPE_FROM] = 3,   [SHAPE_TO] = 3,     [SHAPE_BLEND] = 1,
-};
+const int shape_key_sizes[SHAPE_KEY_COUNT] = {SHAPE_KEYS(SIZE)};
 
 /* This is far past the world's walls, but short of where lengths lose their precision. */
 #define MAX_SHAPE_CELLS (4.0 * WORLD_CELLS)
 
 const ShapeKind *shape_kind_find(const char *name, size_t size, Error *error)
 {
-    const char *names[COUNT_OF(shape_kinds)] = {0};
-    for (size_t i = 0; shape_kinds[i]; i++)
-        names[i] = shape_kinds[i]->name;
-    int found = text_find(names, name, size);
+    int found = text_find(kind_names, name, size);
     if (found >= 0)
         return shape_kinds[found];
-    error_set(error, ERROR_BAD_REQUEST, "kind must be %s, not %s", text_choices(names).text,
+    error_set(error, ERROR_BAD_REQUEST, "kind must be %s, not %s", text_choices(kind_names).text,
               text_quote(name, size).text);
     return NULL;
 }

@@ -4,27 +4,8 @@
 
 #include "base/error.h"
 #include "engine/field/march.h"
+#include "wire/protocol.gen.h"
 
-typedef enum ShapeOp {
-    OP_ADD,
-    OP_SUBTRACT,
-    OP_INTERSECT,
-} ShapeOp;
-
-/* The numeric keys, named alike in the config and on the wire. */
-typedef enum ShapeKey {
-    SHAPE_CENTER,
-    SHAPE_RADIUS,
-    SHAPE_HALF_SIZE,
-    SHAPE_ROTATION,
-    SHAPE_FROM,
-    SHAPE_TO,
-    SHAPE_BLEND,
-    SHAPE_KEY_COUNT
-} ShapeKey;
-
-extern const char *const shape_op_names[];
-extern const char *const shape_key_names[SHAPE_KEY_COUNT + 1];
 extern const int shape_key_sizes[SHAPE_KEY_COUNT];
 
 typedef struct Shape Shape;

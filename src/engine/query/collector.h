@@ -5,13 +5,11 @@
 
 #include "base/buffer.h"
 #include "engine/field/shape.h"
+#include "wire/protocol.gen.h"
 
-typedef enum RayMode {
-    RAY_FIRST,
-    RAY_ANY,
-    RAY_SPANS,
-    RAY_FIRST_ENTRY, /* like RAY_FIRST, but ignores places where the ray leaves solid */
-} RayMode;
+/* This RayMode is not in the protocol. It is like RAY_FIRST, but ignores places where the ray
+ * leaves solid. */
+#define RAY_FIRST_ENTRY RAY_MODE_COUNT
 
 enum {
     MATERIAL_UNKNOWN = -1

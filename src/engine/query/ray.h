@@ -8,11 +8,7 @@
 #include "engine/query/memo.h"
 #include "engine/query/shape_set.h"
 #include "engine/query/walker.h"
-
-typedef enum Surface {
-    SURFACE_MESH,  /* the primary triangles of one level */
-    SURFACE_FIELD, /* the true surface */
-} Surface;
+#include "wire/protocol.gen.h"
 
 typedef struct RayOptions {
     RayMode mode;

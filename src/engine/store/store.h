@@ -26,11 +26,6 @@ enum {
     MAX_SUBJECT_BYTES = 256,
 };
 
-typedef struct Bytes {
-    const void *data; /* NULL if the value is absent */
-    size_t size;
-} Bytes;
-
 /* Names one immutable version of a brick: its level and place, and the edit that wrote it. */
 typedef struct BrickVersion {
     ChunkKey place;

@@ -1,9 +1,9 @@
 /* A backup is sent piece by piece, so the daemon never writes to a path that a client names.
- * Between requests the connection owns the copy's descriptor; during one, its task does. */
+ * The session owns the copy's descriptor between requests, and the task owns it during one. */
 #include <unistd.h>
 
 #include "base/file.h"
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 #include "server/session/task.h"
 
 #define PIECE_BYTES (2 * MIB)
@@ -45,11 +45,9 @@ static Outcome backup_run(Read *read, const Reader *reader, int64_t deadline)
 static void backup_write(Task *task, Buffer *out)
 {
     BackupTask *job = (BackupTask *)task;
-    pack_map(out, 4);
-    put_uint(out, "revision", job->backup.revision);
-    put_uint(out, "size", job->backup.size);
-    put_uint(out, "offset", job->offset);
-    put_bytes(out, "data", job->piece.data, job->piece.size);
+    const Bytes piece = {job->piece.data, job->piece.size};
+    wire_pack_backup_result(
+        out, &(WireBackupResult){job->backup.revision, job->backup.size, job->offset, piece});
     close_backup(&task->session->backup);
     task->session->backup = job->backup;
     job->backup.fd = -1;
@@ -61,21 +59,18 @@ static void backup_release(Task *task)
     buffer_free(&((BackupTask *)task)->piece);
 }
 
-bool method_backup(Call *call)
+bool method_backup(Call *call, const WireBackupArgs *args)
 {
     static const TaskKind kind = {backup_run, backup_write, backup_release, .uses_store = true};
-    static const char *const keys[] = {"offset", NULL};
     Backup *held = &call->session->backup;
-    Args args = args_open(call->args, keys, 0, &call->error);
-    int64_t offset = 0;
-    args_integer(args, "offset", 0, INT64_MAX, &offset);
-    if (offset > 0 && (held->fd < 0 || (uint64_t)offset >= held->size))
-        args_fail(args, "offset is in no backup; start one with offset 0, and await each piece");
-    BackupTask *job = args_ok(args) ? task_create(call, &kind, sizeof *job) : NULL;
+    if (args->offset > 0 && (held->fd < 0 || args->offset >= held->size))
+        return FAIL(&call->error, ERROR_BAD_REQUEST,
+                    "offset is in no backup; start one with offset 0, and await each piece");
+    BackupTask *job = task_create(call, &kind, sizeof *job);
     if (!job)
         return false;
     job->backup = *held;
-    job->offset = (uint64_t)offset;
+    job->offset = args->offset;
     held->fd = -1;
     task_start(&job->task, (Moment){0}, PIECE_BYTES);
     return true;

@@ -60,21 +60,39 @@ static size_t slice_count(const Bulk *bulk)
     return CLAMP(bulk->count / ITEMS_A_SLICE, 1, workers > 1 ? workers * SLICES_A_WORKER : 1);
 }
 
+static void append_list(Buffer *out, const Bulk *bulk, int list)
+{
+    for (size_t i = 0; i < slice_count(bulk); i++)
+        buffer_append(out, bulk->slices[i].lists[list].data, bulk->slices[i].lists[list].size);
+}
+
+static void pack_first_list(Buffer *out, const Collection *list)
+{
+    pack_array(out, list->count);
+    append_list(out, list->source, 0);
+}
+
+static void pack_second_list(Buffer *out, const Collection *list)
+{
+    pack_array(out, list->count);
+    append_list(out, list->source, 1);
+}
+
+Collection bulk_list(const Bulk *bulk, int list)
+{
+    return (Collection){bulk->count, .source = bulk,
+                        list == 0 ? pack_first_list : pack_second_list};
+}
+
 static void bulk_write(Task *task, Buffer *out)
 {
     const Bulk *bulk = (Bulk *)task;
-    const char *const *keys = bulk->kind->keys;
-    size_t lists = keys[1] ? 2 : 1;
     task->session->service->counters.queries += bulk->count;
     buffer_reserve(out, bulk->reply_bytes + 64);
-    pack_map(out, 1 + (keys[0] ? lists : bulk->own_pairs));
-    put_uint(out, "revision", task->read.snapshot->revision);
-    for (size_t list = 0; list < lists; list++) {
-        if (keys[list])
-            put_array(out, keys[list], bulk->count);
-        for (size_t i = 0; i < slice_count(bulk); i++)
-            buffer_append(out, bulk->slices[i].lists[list].data, bulk->slices[i].lists[list].size);
-    }
+    if (bulk->kind->write)
+        bulk->kind->write(bulk, task->read.snapshot->revision, out);
+    else
+        append_list(out, bulk, 0);
 }
 
 static void bulk_release(Task *task)
@@ -89,11 +107,11 @@ static void bulk_release(Task *task)
     shape_set_free(&bulk->shape_set);
 }
 
-void *bulk_create(Call *call, Args args, const BulkKind *kind, size_t size, size_t count)
+void *bulk_create(Call *call, const BulkKind *kind, size_t size, size_t count)
 {
     static const TaskKind whole = {
         .run = run_whole, .write_result = bulk_write, .release = bulk_release};
-    Bulk *bulk = args_ok(args) ? task_create(call, &whole, size) : NULL;
+    Bulk *bulk = args_ok(&call->error) ? task_create(call, &whole, size) : NULL;
     if (bulk) {
         bulk->kind = kind;
         bulk->count = count;
@@ -101,14 +119,14 @@ void *bulk_create(Call *call, Args args, const BulkKind *kind, size_t size, size
     return bulk;
 }
 
-bool bulk_start(Bulk *bulk, Args args)
+bool bulk_start(Call *call, Bulk *bulk, const WireMoment *given)
 {
-    Moment moment = args_moment(args);
+    Moment moment = read_moment(given, &call->error);
     size_t count = slice_count(bulk);
-    bulk->slices = args_ok(args) ? calloc(count, sizeof *bulk->slices) : NULL;
+    bulk->slices = args_ok(&call->error) ? calloc(count, sizeof *bulk->slices) : NULL;
     if (!bulk->slices || !shape_set_index(&bulk->shape_set)) {
         task_destroy(&bulk->task);
-        return args_ok(args) && error_no_memory(args.error);
+        return args_ok(&call->error) && error_no_memory(&call->error);
     }
     for (size_t i = 0; i < count; i++) {
         Slice *slice = &bulk->slices[i];
@@ -124,41 +142,30 @@ bool bulk_start(Bulk *bulk, Args args)
     return true;
 }
 
-void put_first_hit(Buffer *out, const RayResult *result, const Materials *materials)
+WireFirstHit first_hit_of(const RayResult *result, const Materials *materials)
 {
     const RayHit *hit = &result->hit;
-    put_bool(out, "inside", result->inside);
-    pack_string(out, "hit");
-    if (!result->has_hit) {
-        pack_nil(out);
-        return;
-    }
-    pack_map(out, 5 + (hit->shape >= 0));
-    put_double(out, "t", hit->t);
-    put_vec3(out, "position", hit->position);
-    put_vec3(out, "normal", hit->normal);
-    put_string(out, "material", materials->by_id[hit->material].name);
-    put_bool(out, "entering", hit->entering);
-    if (hit->shape >= 0)
-        put_int(out, "shape", hit->shape);
+    if (!result->has_hit)
+        return (WireFirstHit){.inside = result->inside};
+    const Text material = text_of(materials->by_id[hit->material].name);
+    return (WireFirstHit){
+        .inside = result->inside,
+        .hit = {hit->t, hit->position, hit->normal, material, hit->entering, hit->shape,
+                .has_shape = hit->shape >= 0},
+        .has_hit = true,
+    };
 }
 
-void args_finish_ray(Args args, Ray *ray)
+Ray read_ray(const WireRay *given, double t_min, Error *error)
 {
-    if (vec3_largest(vec3_abs(ray->origin)) > MAX_ORIGIN_METRES)
-        args_fail(args, "origin must be within %g m of the world's centre", MAX_ORIGIN_METRES);
-    if (ray->t.max < ray->t.min)
-        args_fail(args, "t_max (%g) must not be below t_min (%g)", ray->t.max, ray->t.min);
-    if (vec3_largest(vec3_abs(ray->direction)) == 0)
-        args_fail(args, "direction must not be zero");
+    Ray ray = {given->origin, given->direction, {t_min, given->t_max}};
+    if (vec3_largest(vec3_abs(ray.origin)) > MAX_ORIGIN_METRES)
+        args_fail(error, "origin must be within %g m of the world's centre", MAX_ORIGIN_METRES);
+    if (ray.t.max < ray.t.min)
+        args_fail(error, "t_max (%g) must not be below t_min (%g)", ray.t.max, ray.t.min);
+    if (vec3_largest(vec3_abs(ray.direction)) == 0)
+        args_fail(error, "direction must not be zero");
     else
-        ray->direction = vec3_normalize(ray->direction);
-}
-
-void args_ray(Args args, Ray *ray)
-{
-    args_numbers(args, "origin", ray->origin.at, 3);
-    args_numbers(args, "direction", ray->direction.at, 3);
-    args_number(args, "t_max", 0, INFINITY, &ray->t.max);
-    args_finish_ray(args, ray);
+        ray.direction = vec3_normalize(ray.direction);
+    return ray;
 }

@@ -20,8 +20,9 @@ typedef struct BulkKind {
     /* Answers item `slice->next` into the slice's lists. After a yield it is called again. */
     Outcome (*answer)(Slice *slice, const QueryContext *turn);
 
-    /* The key of each list. With none, the one item's result is pairs of the reply itself. */
-    const char *keys[2];
+    /* Writes the result, whose lists it gets from bulk_list(). It is NULL for a query of one item,
+     * whose `answer` writes the whole result as its first list. */
+    void (*write)(const Bulk *bulk, uint64_t revision, Buffer *out);
 } BulkKind;
 
 /* The first member of each query's own struct. Slices only read it. */
@@ -29,23 +30,21 @@ struct Bulk {
     Task task;
     const BulkKind *kind;
     size_t count;
-    size_t own_pairs; /* where there is no list: how many the result has */
     ShapeSet shape_set;
     Slice *slices;
     atomic_size_t reply_bytes;
 };
 
-/* NULL if the arguments have failed already, or memory has run out. */
-void *bulk_create(Call *call, Args args, const BulkKind *kind, size_t size, size_t count);
+/* NULL if the call has failed already, or memory has run out. */
+void *bulk_create(Call *call, const BulkKind *kind, size_t size, size_t count);
 
-/* Reads the moment, and starts the query or destroys it. Returns what its method should. */
-bool bulk_start(Bulk *bulk, Args args);
+/* Starts the query, or destroys it if the call has failed. Returns what its method should. */
+bool bulk_start(Call *call, Bulk *bulk, const WireMoment *given);
 
-/* The pairs `inside` and `hit`. */
-void put_first_hit(Buffer *out, const RayResult *result, const Materials *materials);
+/* List 0 or 1 of all the slices, joined. */
+Collection bulk_list(const Bulk *bulk, int list);
+
+WireFirstHit first_hit_of(const RayResult *result, const Materials *materials);
 
 /* Checks a ray from a request, and gives its direction unit length. */
-void args_finish_ray(Args args, Ray *ray);
-
-/* `origin`, `direction` and `t_max`; it keeps `t.min`. */
-void args_ray(Args args, Ray *ray);
+Ray read_ray(const WireRay *given, double t_min, Error *error);

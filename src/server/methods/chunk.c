@@ -1,12 +1,10 @@
 #include "wire/chunk.h"
 
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 #include "server/methods/shapes.h"
 #include "server/session/task.h"
 
-enum {
-    MAX_ETAG = 256
-};
+_Static_assert(MAX_LOD == 12 && ALL_FACES == 63, "proto/protocol.toml states these ranges");
 
 typedef struct ChunkTask {
     Task task;
@@ -48,48 +46,35 @@ static void chunk_release(Task *task)
     cache_release(((ChunkTask *)task)->item);
 }
 
-static ChunkKey read_key(Args args)
+static ChunkKey read_key(const WireChunkKey *given, Error *error)
 {
-    static const char *const axes[] = {"x", "y", "z"};
-    int64_t lod = 0;
-    args_integer(args, "lod", 0, MAX_LOD, &lod);
-    ChunkKey key = {.lod = (int32_t)lod};
-    for (int axis = 0; axis < 3; axis++) {
-        int64_t at = 0;
-        args_integer(args, axes[axis], -key_limit(key.lod), key_limit(key.lod) - 1, &at);
-        key.at[axis] = (int32_t)at;
-    }
-    return key;
+    const int32_t lod = (int32_t)given->lod;
+    const int64_t limit = key_limit(lod);
+    args_check_integer("x", given->x, -limit, limit - 1, error);
+    args_check_integer("y", given->y, -limit, limit - 1, error);
+    args_check_integer("z", given->z, -limit, limit - 1, error);
+    return (ChunkKey){.lod = lod, .at = {(int32_t)given->x, (int32_t)given->y, (int32_t)given->z}};
 }
 
-bool method_chunk(Call *call)
+bool method_chunk(Call *call, const WireChunkArgs *args)
 {
     static const TaskKind kind = {.run = chunk_run,
                                   .write_result = chunk_write,
                                   .release = chunk_release,
                                   .job_class = JOB_LOADING};
-    static const char *const keys[] = {"lod",    "x",    "y",         "z", "mask",
-                                       "format", "etag", MOMENT_KEYS, NULL};
+    Error *error = &call->error;
+    ChunkKey key = read_key(&args->key, error);
+    Moment moment = read_moment(&args->moment, error);
+    if (key.lod == 0 && args->mask != 0)
+        args_fail(error, "mask must be 0 at lod 0, which has no finer neighbours");
 
-    Args args = args_open(call->args, keys, 4, &call->error);
-    ChunkKey key = read_key(args);
-    int64_t mask = 0;
-    int format = FORMAT_PACKED;
-    Text etag = {0};
-    args_integer(args, "mask", 0, ALL_FACES, &mask);
-    args_choice(args, "format", format_names, &format);
-    args_text(args, "etag", MAX_ETAG, &etag);
-    Moment moment = args_moment(args);
-    if (key.lod == 0 && mask != 0)
-        args_fail(args, "mask must be 0 at lod 0, which has no finer neighbours");
-
-    ChunkTask *chunk = args_ok(args) ? task_create(call, &kind, sizeof *chunk) : NULL;
+    ChunkTask *chunk = args_ok(error) ? task_create(call, &kind, sizeof *chunk) : NULL;
     if (!chunk)
         return false;
     chunk->key = key;
-    chunk->mask = (unsigned)mask;
-    chunk->format = (Format)format;
-    chunk->has_etag = etag_parse(etag, &chunk->etag);
+    chunk->mask = (unsigned)args->mask;
+    chunk->format = args->format;
+    chunk->has_etag = etag_parse(args->etag, &chunk->etag);
     task_start(&chunk->task, moment, 0);
     return true;
 }

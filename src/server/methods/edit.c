@@ -1,7 +1,7 @@
 #include <unistr.h>
 
 #include "server/limits.h"
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 #include "server/methods/shapes.h"
 #include "server/session/task.h"
 
@@ -13,14 +13,11 @@ typedef struct EditTask {
     Brush brushes[];
 } EditTask;
 
-static const char *const ops[] = {"add", "subtract", "paint", "smooth", "flatten", NULL};
-
 static void edit_write(Task *task, Buffer *out)
 {
     const Edit *edit = &((EditTask *)task)->edit;
-    pack_map(out, 3);
-    put_uint(out, "revision", edit->revision);
-    buffer_append(out, edit->volumes.data, edit->volumes.size);
+    const Bytes volumes = {edit->volumes.data, edit->volumes.size};
+    wire_pack_edit_result(out, &(WireEditResult){edit->revision, {.coded = volumes}});
 }
 
 static void edit_release(Task *task)
@@ -41,96 +38,84 @@ static void on_edit_ended(Edit *edit)
     task_finish(task, edit->error.code == ERROR_NONE);
 }
 
-static void check_size(Args args, const Shape *shape, double cell_size)
+static void check_size(const Shape *shape, double cell_size, Error *error)
 {
     if (shape->blend > MAX_BRUSH_BLEND * (1 + 1e-9))
-        args_fail(args, "blend must be at most %g m in an edit", MAX_BRUSH_BLEND * cell_size);
+        args_fail(error, "blend must be at most %g m in an edit", MAX_BRUSH_BLEND * cell_size);
     double span = vec3_largest(vec3_sub(shape->bounds.max, shape->bounds.min));
-    if (args_ok(args) && span > MAX_BRUSH_CELLS) {
-        error_set(args.error, ERROR_TOO_LARGE, "the %s spans %g m, and a brush may span %g m",
+    if (args_ok(error) && span > MAX_BRUSH_CELLS) {
+        error_set(error, ERROR_TOO_LARGE, "the %s spans %g m, and a brush may span %g m",
                   shape->kind->name, span * cell_size, MAX_BRUSH_CELLS * cell_size);
     }
 }
 
-/* Also appends it to `encoded`, with every default spelled out, so that a retry compares equal. */
-static bool read_brush(const World *world, const Value *map, Brush *brush, Buffer *encoded,
-                       Error *error)
+/* Also spells out every default in `given`, so that a retry is stored as the same bytes. */
+static bool read_brush(const World *world, WireBrush *given, Brush *brush, Error *error)
 {
-    static const char *const own_keys[] = {"op", "strength", "height", NULL};
     const double cell_size = world_cell_size(world);
-    Args args = shape_args_open(map, own_keys, 1, error);
-    ShapeSpec spec = SHAPE_DEFAULTS;
-    int op = 0;
-    args_choice(args, "op", ops, &op);
-    *brush = (Brush){.op = (BrushOp)op, .strength = 1};
-    args_shape(args, world, &spec, &brush->shape);
-
-    double height = brush->shape.center.y * cell_size;
-    double extent = WORLD_CELLS * cell_size;
-    if (args_number(args, "strength", 0, 1, &brush->strength) && op != BRUSH_SMOOTH)
-        args_fail(args, "strength is only for smooth");
-    if (args_number(args, "height", -extent, extent, &height) && op != BRUSH_FLATTEN)
-        args_fail(args, "height is only for flatten");
-    brush->height = height / cell_size;
-    if (args_ok(args))
-        check_size(args, &brush->shape, cell_size);
-    if (!args_ok(args))
+    const double extent = WORLD_CELLS * cell_size;
+    if (!read_shape(world, &given->shape, OP_ADD, &brush->shape, error) ||
+        !args_check_number("height", given->height, -extent, extent, error))
         return false;
+    if (!given->has_strength)
+        given->strength = 1;
+    if (!given->has_height)
+        given->height = brush->shape.center.y * cell_size;
+    given->has_strength = given->op == BRUSH_SMOOTH;
+    given->has_height = given->op == BRUSH_FLATTEN;
 
-    pack_shape(encoded, &spec, world_materials(world),
-               1 + (op == BRUSH_SMOOTH || op == BRUSH_FLATTEN));
-    put_string(encoded, "op", ops[op]);
-    if (op == BRUSH_SMOOTH)
-        put_double(encoded, "strength", brush->strength);
-    if (op == BRUSH_FLATTEN)
-        put_double(encoded, "height", height);
-    return true;
+    brush->op = given->op;
+    brush->strength = given->strength;
+    brush->height = given->height / cell_size;
+    check_size(&brush->shape, cell_size, error);
+    return args_ok(error);
 }
 
-static Bytes read_label(Args args, const char *key, char *storage)
+static Bytes copy_label(const char *key, Text text, char *storage, Error *error)
 {
-    Text text;
-    if (!args_text(args, key, MAX_LABEL_BYTES, &text))
-        return (Bytes){0};
     if (text.size > 0)
         memcpy(storage, text.bytes, text.size);
     if (u8_check((const uint8_t *)storage, text.size) || memchr(storage, '\0', text.size))
-        args_fail(args, "%s must be UTF-8 text", key);
+        args_fail(error, "%s must be UTF-8 text", key);
     return (Bytes){storage, text.size};
 }
 
-static bool read_edit(Call *call, Args args, List list, EditTask *job)
+static bool read_edit(Call *call, const WireEditArgs *args, EditTask *job)
 {
+    const Collection *list = &args->brushes;
+    Error *error = &call->error;
     Edit *edit = &job->edit;
-    edit->id = read_label(args, "id", job->id);
-    edit->tag = read_label(args, "tag", job->tag);
-    if (edit->id.data && edit->id.size == 0)
-        args_fail(args, "id must not be empty; leave it out instead");
-    pack_array(&job->encoded, list.count);
-    for (size_t i = 0; i < list.count && args_ok(args); i++) {
-        if (!read_brush(call->world, &list.items[i], &job->brushes[i], &job->encoded, args.error))
-            error_prefix(args.error, "brushes[%zu]: ", i);
+    if (args->has_id)
+        edit->id = copy_label("id", args->id, job->id, error);
+    if (args->has_tag)
+        edit->tag = copy_label("tag", args->tag, job->tag, error);
+    if (args->has_id && args->id.size == 0)
+        args_fail(error, "id must not be empty; leave it out instead");
+    pack_array(&job->encoded, list->count);
+    for (size_t i = 0; i < list->count && args_ok(error); i++) {
+        WireBrush given;
+        if (wire_read_brush_at(list, i, &given, error) &&
+            args_item_nested(list, i, read_brush(call->world, &given, &job->brushes[i], error),
+                             error))
+            wire_pack_brush(&job->encoded, &given);
     }
     edit->brushes = job->brushes;
-    edit->brush_count = list.count;
+    edit->brush_count = list->count;
     edit->encoded = (Bytes){job->encoded.data, job->encoded.size};
-    return args_ok(args) && (!job->encoded.failed || error_no_memory(args.error));
+    return args_ok(error) && (!job->encoded.failed || error_no_memory(error));
 }
 
-bool method_edit(Call *call)
+bool method_edit(Call *call, const WireEditArgs *args)
 {
     static const TaskKind kind = {
         .write_result = edit_write, .release = edit_release, .cancel = edit_cancel};
-    static const char *const keys[] = {"brushes", "id", "tag", NULL};
-    Args args = args_open(call->args, keys, 1, &call->error);
-    List list = {0};
-    if (args_list(args, "brushes", MAX_BRUSHES, &list) && list.count == 0)
-        args_fail(args, "brushes is empty");
-    size_t size = sizeof(EditTask) + list.count * sizeof(Brush);
-    EditTask *job = args_ok(args) ? task_create(call, &kind, size) : NULL;
+    if (args->brushes.count == 0)
+        return FAIL(&call->error, ERROR_BAD_REQUEST, "brushes is empty");
+    size_t size = sizeof(EditTask) + args->brushes.count * sizeof(Brush);
+    EditTask *job = task_create(call, &kind, size);
     if (!job)
         return false;
-    if (!read_edit(call, args, list, job)) {
+    if (!read_edit(call, args, job)) {
         task_destroy(&job->task);
         return false;
     }

@@ -1,28 +1,26 @@
 /* `hello` and `ticket`. */
 #include "engine/query/memo.h"
 #include "server/limits.h"
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 #include "server/session/task.h"
 
-static void put_materials(Buffer *out, const Materials *materials)
+static void pack_materials(Buffer *out, const Collection *collection)
 {
-    size_t count = 0;
-    for (int id = 0; id < MATERIAL_COUNT; id++)
-        count += material_exists(materials, id);
-    put_map(out, "materials", count);
+    const Materials *materials = collection->source;
+    MapWriter map = map_begin(out);
     for (int id = 0; id < MATERIAL_COUNT; id++) {
         if (!material_exists(materials, id))
             continue;
-        put_map(out, materials->by_id[id].name, 2);
-        put_int(out, "id", id);
-        put_array(out, "color", 3);
-        for (int channel = 0; channel < 3; channel++)
-            pack_uint(out, materials->by_id[id].color[channel]);
+        const uint8_t *color = materials->by_id[id].color;
+        map_key(&map, materials->by_id[id].name);
+        wire_pack_material(out, &(WireMaterial){id, {{color[0], color[1], color[2]}}});
     }
+    map_end(&map);
 }
 
-static void put_limits(Buffer *out, const Service *service)
+static void pack_limits(Buffer *out, const Collection *collection)
 {
+    const Service *service = collection->source;
     const Count limits[] = {
         {"message_bytes", MAX_MESSAGE_BYTES},
         {"message_elements", MAX_MESSAGE_ELEMENTS},
@@ -56,59 +54,47 @@ static void put_limits(Buffer *out, const Service *service)
         {"guest_message_bytes", GUEST_MESSAGE_BYTES},
         {"stranger_ms", STRANGER_DEADLINE_MS},
         {"timeout_ms", (uint64_t)(service->config->server.timeout_seconds * 1000)},
-        {"heartbeat_ms", PING_MS},
+        {"heartbeat_ms", MAX_HEARTBEAT_MS},
         {"client_bytes", service->config->server.client_bytes},
     };
-    pack_string(out, "limits");
     pack_counts(out, limits, COUNT_OF(limits));
 }
 
-bool method_hello(Call *call)
+bool method_hello(Call *call, const WireHelloArgs *args)
 {
-    static const char *const keys[] = {"token", NULL};
     Service *service = call->session->service;
     Secret pass = {""};
-    Args args = args_open(call->args, keys, 0, &call->error);
-    Text token;
-    if (args_text(args, "token", MAX_MESSAGE_BYTES, &token)) {
-        Role role = tokens_accept(&service->tokens, token.bytes, token.size, &pass);
+    if (args->has_token) {
+        Role role = tokens_accept(&service->tokens, args->token.bytes, args->token.size, &pass);
         if (role == ROLE_NONE)
             return FAIL(&call->error, ERROR_UNAUTHORIZED, "the token is not one of this world's");
         session_grant(call->session, role);
     }
-    if (!args_ok(args))
-        return false;
 
     const WorldConfig *world = &service->config->world;
-    Buffer *out = call_reply(call);
-    pack_map(out, 10 + (pass.text[0] != 0) + (world->map.pixels[0] > 0));
-    if (world->map.pixels[0] > 0) {
-        put_map(out, "map", 2);
-        put_vec3(out, "min", world->map.bounds.min);
-        put_vec3(out, "max", world->map.bounds.max);
-    }
-    if (pass.text[0])
-        put_string(out, "token", pass.text);
-    put_uint(out, "protocol", PROTOCOL_VERSION);
-    put_string(out, "version", TERRAIN_VERSION);
-    put_string(out, "role", role_names[call->session->role]);
-    put_uint(out, "revision", world_revision(call->world));
-    put_string(out, "epoch", world_epoch(call->world));
-    put_double(out, "cell_size", world->field.cell_size);
-    put_uint(out, "max_lod", MAX_LOD);
-    put_double(out, "transition_width", (double)world->transition_width / CELL_UNITS);
-    put_materials(out, world_materials(call->world));
-    put_limits(out, service);
+    const WireInfo info = {
+        .map = {world->map.bounds.min, world->map.bounds.max},
+        .has_map = world->map.pixels[0] > 0,
+        .token = text_of(pass.text),
+        .has_token = pass.text[0] != 0,
+        .protocol = PROTOCOL_VERSION,
+        .version = text_of(TERRAIN_VERSION),
+        .role = call->session->role,
+        .revision = world_revision(call->world),
+        .epoch = text_of(world_epoch(call->world)),
+        .cell_size = world->field.cell_size,
+        .max_lod = MAX_LOD,
+        .transition_width = (double)world->transition_width / CELL_UNITS,
+        .materials = {.source = world_materials(call->world), pack_materials},
+        .limits = {.source = service, pack_limits},
+    };
+    wire_pack_info(call_reply(call), &info);
     return true;
 }
 
 bool method_ticket(Call *call)
 {
-    static const char *const keys[] = {NULL};
-    if (!args_ok(args_open(call->args, keys, 0, &call->error)))
-        return false;
-    Buffer *out = call_reply(call);
-    pack_map(out, 1);
-    put_string(out, "ticket", tokens_issue_ticket(&call->session->service->tokens).text);
+    const Secret ticket = tokens_issue_ticket(&call->session->service->tokens);
+    wire_pack_ticket_result(call_reply(call), &(WireTicketResult){text_of(ticket.text)});
     return true;
 }

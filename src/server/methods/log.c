@@ -1,6 +1,6 @@
 #include "engine/watch.h"
 #include "server/limits.h"
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 #include "server/methods/shapes.h"
 #include "server/session/task.h"
 
@@ -13,10 +13,10 @@ typedef struct LogTask {
     Range time; /* seconds since 1970 */
     char tag[MAX_LABEL_BYTES];
     size_t tag_size;
-    int64_t limit;
+    uint64_t limit;
 
     uint64_t scanned;
-    int64_t count;
+    uint64_t count;
     Buffer entries; /* encoded */
 } LogTask;
 
@@ -34,28 +34,28 @@ static bool matches(const LogTask *log, const LogEntry *entry)
            (!log->by_box || !extent_is_empty(entry_written_if_in(entry, log->box)));
 }
 
-static void put_label(Buffer *out, const char *key, Bytes label)
+static void pack_stored(Buffer *out, const Collection *list)
 {
-    pack_string(out, key);
-    if (label.data)
-        pack_text(out, label.data, label.size);
-    else
-        pack_nil(out);
+    const Bytes *stored = list->source;
+    buffer_append(out, stored->data, stored->size);
 }
 
 static void pack_entry(Buffer *out, const LogEntry *entry, Box box, double cell_size)
 {
-    Extent written = entry_written_if_in(entry, box);
-    pack_map(out, extent_is_empty(written) ? 7 : 9);
-    put_uint(out, "revision", entry->revision);
-    put_double(out, "time", seconds_of(entry));
-    put_label(out, "id", entry->id);
-    put_label(out, "tag", entry->tag);
-    pack_string(out, "brushes");
-    buffer_append(out, entry->brushes.data, entry->brushes.size);
-    buffer_append(out, entry->volumes.data, entry->volumes.size);
-    if (!extent_is_empty(written))
-        put_extent(out, written, cell_size);
+    const Extent written = entry_written_if_in(entry, box);
+    const WireLogEntry wire = {
+        .revision = entry->revision,
+        .time = seconds_of(entry),
+        .id = {entry->id.data, entry->id.size},
+        .has_id = entry->id.data != NULL,
+        .tag = {entry->tag.data, entry->tag.size},
+        .has_tag = entry->tag.data != NULL,
+        .brushes = {.source = &entry->brushes, pack_stored},
+        .volumes.coded = entry->volumes,
+        .written = box_in_metres(written, cell_size),
+        .has_written = !extent_is_empty(written),
+    };
+    wire_pack_log_entry(out, &wire);
 }
 
 static bool is_finished(const LogTask *log)
@@ -83,18 +83,23 @@ static Outcome log_run(Read *read, const Reader *reader, int64_t deadline)
     return is_finished(log) ? outcome_of_buffer(&log->entries, &read->error) : OUTCOME_YIELDED;
 }
 
+static void pack_entries(Buffer *out, const Collection *list)
+{
+    const Buffer *entries = list->source;
+    pack_array(out, list->count);
+    buffer_append(out, entries->data, entries->size);
+}
+
 static void log_write_page(Task *task, Buffer *out)
 {
     const LogTask *log = (LogTask *)task;
-    pack_map(out, 3);
-    put_uint(out, "revision", task->read.snapshot->revision);
-    put_array(out, "entries", (size_t)log->count);
-    buffer_append(out, log->entries.data, log->entries.size);
-    pack_string(out, "next");
-    if (log->scanned < task->read.snapshot->revision)
-        pack_uint(out, log->scanned);
-    else
-        pack_nil(out);
+    const WireLogResult page = {
+        .revision = task->read.snapshot->revision,
+        .entries = {log->count, .source = &log->entries, pack_entries},
+        .next = log->scanned,
+        .has_next = log->scanned < task->read.snapshot->revision,
+    };
+    wire_pack_log_result(out, &page);
 }
 
 static void log_release(Task *task)
@@ -102,36 +107,27 @@ static void log_release(Task *task)
     buffer_free(&((LogTask *)task)->entries);
 }
 
-bool method_log(Call *call)
+bool method_log(Call *call, const WireLogArgs *args)
 {
     static const TaskKind kind = {log_run, log_write_page, log_release, .uses_store = true};
-    static const char *const keys[] = {"since",   "tag",   "min",       "max", "from_time",
-                                       "to_time", "limit", MOMENT_KEYS, NULL};
-    Args args = args_open(call->args, keys, 0, &call->error);
-    LogTask *log = args_ok(args) ? task_create(call, &kind, sizeof *log) : NULL;
+    const WireBox given = {args->has_min ? args->min : vec3_splat(-INFINITY),
+                           args->has_max ? args->max : vec3_splat(INFINITY)};
+    const Box box = read_box(&given, world_cell_size(call->world), &call->error);
+    const Moment moment = read_moment(&args->moment, &call->error);
+    LogTask *log = args_ok(&call->error) ? task_create(call, &kind, sizeof *log) : NULL;
     if (!log)
         return false;
 
-    int64_t since = 0;
-    Text tag = {0};
-    log->limit = 100;
-    log->time = (Range){-INFINITY, INFINITY};
-    log->box = args_box(args, world_cell_size(call->world));
-    log->by_box = value_get(args.map, "min") || value_get(args.map, "max");
-    log->by_tag = args_text(args, "tag", MAX_LABEL_BYTES, &tag);
-    args_integer(args, "since", 0, INT64_MAX, &since);
-    args_integer(args, "limit", 1, MAX_LOG_ENTRIES, &log->limit);
-    args_numbers(args, "from_time", &log->time.min, 1);
-    args_numbers(args, "to_time", &log->time.max, 1);
-    Moment moment = args_moment(args);
-    if (!args_ok(args)) {
-        task_destroy(&log->task);
-        return false;
-    }
-    if (tag.size > 0)
-        memcpy(log->tag, tag.bytes, tag.size);
-    log->tag_size = tag.size;
-    log->scanned = (uint64_t)since;
+    log->limit = args->limit;
+    log->time = (Range){args->has_from_time ? args->from_time : -INFINITY,
+                        args->has_to_time ? args->to_time : INFINITY};
+    log->box = box;
+    log->by_box = args->has_min || args->has_max;
+    log->by_tag = args->has_tag;
+    if (args->tag.size > 0)
+        memcpy(log->tag, args->tag.bytes, args->tag.size);
+    log->tag_size = args->tag.size;
+    log->scanned = args->since;
     task_start(&log->task, moment, PAGE_BYTES);
     return true;
 }

@@ -2,7 +2,7 @@
 #include "engine/query/points.h"
 #include "server/limits.h"
 #include "server/methods/bulk.h"
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 
 typedef struct Points {
     Bulk bulk;
@@ -42,39 +42,45 @@ static Outcome answer_sample(Slice *slice, const QueryContext *turn)
     return OUTCOME_DONE;
 }
 
-/* Of `size` coordinates each. */
-static Points *read_points(Call *call, Args args, const BulkKind *kind, size_t size)
+static Points *points_create(Call *call, const BulkKind *kind, size_t count)
 {
-    List list = {0};
-    args_list(args, "points", MAX_POINTS, &list);
-    Points *query =
-        bulk_create(call, args, kind, sizeof *query + list.count * sizeof(Vec3), list.count);
-    for (size_t i = 0; query && i < list.count && args_ok(args); i++) {
-        if (!value_numbers(&list.items[i], query->points[i].at, size))
-            args_fail(args, "points[%zu] must be %s: finite numbers", i,
-                      size == 2 ? "[x, z]" : "[x, y, z]");
-    }
-    return query;
+    return bulk_create(call, kind, sizeof(Points) + count * sizeof(Vec3), count);
 }
 
-bool method_height(Call *call)
+static void write_heights(const Bulk *bulk, uint64_t revision, Buffer *out)
 {
-    static const BulkKind kind = {answer_height, {"heights"}};
-    static const char *const keys[] = {"points", "below", MOMENT_KEYS, NULL};
-    Args args = args_open(call->args, keys, 1, &call->error);
-    Points *query = read_points(call, args, &kind, 2);
+    wire_pack_height_result(out, &(WireHeightResult){revision, bulk_list(bulk, 0)});
+}
+
+bool method_height(Call *call, const WireHeightArgs *args)
+{
+    static const BulkKind kind = {answer_height, write_heights};
+    Points *query = points_create(call, &kind, args->points.count);
     if (!query)
         return false;
-    query->below = INFINITY;
-    args_numbers(args, "below", &query->below, 1);
-    return bulk_start(&query->bulk, args);
+    query->below = args->has_below ? args->below : INFINITY;
+    for (size_t i = 0; i < args->points.count; i++) {
+        WireColumn column;
+        if (!wire_read_column_at(&args->points, i, &column, &call->error))
+            break;
+        query->points[i] = vec3(column.at[0], column.at[1], 0);
+    }
+    return bulk_start(call, &query->bulk, &args->moment);
 }
 
-bool method_sample(Call *call)
+static void write_samples(const Bulk *bulk, uint64_t revision, Buffer *out)
 {
-    static const BulkKind kind = {answer_sample, {"solid", "materials"}};
-    static const char *const keys[] = {"points", MOMENT_KEYS, NULL};
-    Args args = args_open(call->args, keys, 1, &call->error);
-    Points *query = read_points(call, args, &kind, 3);
-    return query && bulk_start(&query->bulk, args);
+    wire_pack_sample_result(out,
+                            &(WireSampleResult){revision, bulk_list(bulk, 0), bulk_list(bulk, 1)});
+}
+
+bool method_sample(Call *call, const WireSampleArgs *args)
+{
+    static const BulkKind kind = {answer_sample, write_samples};
+    Points *query = points_create(call, &kind, args->points.count);
+    if (!query)
+        return false;
+    for (size_t i = 0; i < args->points.count && args_ok(&call->error); i++)
+        wire_read_vec3_at(&args->points, i, &query->points[i], &call->error);
+    return bulk_start(call, &query->bulk, &args->moment);
 }

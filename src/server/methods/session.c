@@ -1,34 +1,19 @@
 /* `heartbeat` and `cancel`. */
 #include "server/limits.h"
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 #include "server/session/task.h"
 
-bool method_heartbeat(Call *call)
+bool method_heartbeat(Call *call, const WireHeartbeatArgs *args)
 {
-    static const char *const keys[] = {"interval_ms", "part_bytes", NULL};
-    Args args = args_open(call->args, keys, 1, &call->error);
-    int64_t interval_ms = 0;
-    int64_t part_bytes = 0;
-    args_integer(args, "interval_ms", 0, PING_MS, &interval_ms);
-    args_integer(args, "part_bytes", KIB, MAX_REPLY_BYTES, &part_bytes);
-    if (!args_ok(args))
-        return false;
-    session_set_heartbeat(call->session, interval_ms * MILLISECOND);
-    connection_use_parts(&call->session->connection, (size_t)part_bytes);
-    pack_map(call_reply(call), 0);
+    session_set_heartbeat(call->session, (int64_t)args->interval_ms * MILLISECOND);
+    connection_use_parts(&call->session->connection, args->part_bytes);
+    wire_pack_empty(call_reply(call));
     return true;
 }
 
-bool method_cancel(Call *call)
+bool method_cancel(Call *call, const WireCancelArgs *args)
 {
-    static const char *const keys[] = {"id", NULL};
-    Args args = args_open(call->args, keys, 1, &call->error);
-    int64_t id;
-    if (!args_integer(args, "id", 0, UINT32_MAX, &id))
-        return false;
-    bool cancelled = tasks_cancel(call->session, (uint32_t)id);
-    Buffer *out = call_reply(call);
-    pack_map(out, 1);
-    put_bool(out, "cancelled", cancelled);
+    const WireCancelResult result = {tasks_cancel(call->session, (uint32_t)args->id)};
+    wire_pack_cancel_result(call_reply(call), &result);
     return true;
 }

@@ -1,77 +1,73 @@
 #include "server/methods/shapes.h"
 
-enum {
-    MAX_NAME = 256
-};
+#include <stdlib.h>
 
-Args shape_args_open(const Value *map, const char *const *own_keys, int required, Error *error)
+/* A key that was given goes into the spec, and any other takes the spec's default. */
+static void exchange_key(ShapeSpec *spec, ShapeKey key, void *numbers, bool *is_given)
 {
-    const char *keys[1 + MAX_OWN_KEYS + 1 + SHAPE_KEY_COUNT + 1] = {"kind"};
-    size_t count = 1;
-    while (*own_keys)
-        keys[count++] = *own_keys++;
-    keys[count++] = "material";
-    memcpy(keys + count, shape_key_names, sizeof shape_key_names);
-    return args_open(map, keys, 1 + required, error);
+    const size_t bytes = (size_t)shape_key_sizes[key] * sizeof(double);
+    if (*is_given)
+        memcpy(spec->numbers[key], numbers, bytes);
+    else
+        memcpy(numbers, spec->numbers[key], bytes);
+    spec->given |= (unsigned)*is_given << key;
+    *is_given = shape_kind_takes(spec->kind, key);
 }
 
-void args_shape(Args args, const World *world, ShapeSpec *spec, Shape *shape)
+bool read_shape(const World *world, WireShape *given, ShapeOp op, Shape *shape, Error *error)
 {
-    Text name;
-    if (args_text(args, "kind", MAX_NAME, &name))
-        spec->kind = shape_kind_find(name.bytes, name.size, args.error);
-    if (args_text(args, "material", MAX_NAME, &name))
-        materials_find(world_materials(world), name.bytes, name.size, &spec->material, args.error);
-    for (ShapeKey key = 0; key < SHAPE_KEY_COUNT; key++) {
-        if (args_numbers(args, shape_key_names[key], spec->numbers[key],
-                         (size_t)shape_key_sizes[key]))
-            spec->given |= 1U << key;
+    const Materials *materials = world_materials(world);
+    ShapeSpec spec = SHAPE_DEFAULTS;
+    spec.kind = shape_kinds[given->kind];
+    spec.op = op;
+    if (given->has_material && !materials_find(materials, given->material.bytes,
+                                               given->material.size, &spec.material, error))
+        return false;
+    given->material = text_of(materials->by_id[spec.material].name);
+    given->has_material = true;
+
+#define EXCHANGE(key, name, size) exchange_key(&spec, key, &given->name, &given->has_##name);
+    SHAPE_KEYS(EXCHANGE)
+#undef EXCHANGE
+
+    return shape_make(&spec, world_cell_size(world), shape, &(ShapeKey){0}, error);
+}
+
+void read_solids(const World *world, const Collection *list, ShapeSet *shape_set, Error *error)
+{
+    if (list->count == 0)
+        return;
+    shape_set->shapes = calloc(list->count, sizeof *shape_set->shapes);
+    if (!shape_set->shapes) {
+        error_no_memory(error);
+        return;
     }
-    if (args_ok(args))
-        shape_make(spec, world_cell_size(world), shape, &(ShapeKey){0}, args.error);
-}
-
-void pack_shape(Buffer *out, const ShapeSpec *spec, const Materials *materials, size_t more_pairs)
-{
-    size_t pairs = 2 + more_pairs;
-    for (ShapeKey key = 0; key < SHAPE_KEY_COUNT; key++)
-        pairs += shape_kind_takes(spec->kind, key);
-    pack_map(out, pairs);
-    put_string(out, "kind", spec->kind->name);
-    for (ShapeKey key = 0; key < SHAPE_KEY_COUNT; key++) {
-        if (!shape_kind_takes(spec->kind, key))
-            continue;
-        pack_string(out, shape_key_names[key]);
-        if (shape_key_sizes[key] == 1)
-            pack_double(out, spec->numbers[key][0]);
-        else
-            pack_doubles(out, spec->numbers[key], (size_t)shape_key_sizes[key]);
+    for (size_t i = 0; i < list->count && args_ok(error); i++) {
+        WireSolid given;
+        Shape *shape = &shape_set->shapes[shape_set->count++];
+        if (wire_read_solid_at(list, i, &given, error))
+            args_item_nested(list, i, read_shape(world, &given.shape, given.op, shape, error),
+                             error);
     }
-    put_string(out, "material", materials->by_id[spec->material].name);
 }
 
-Box args_box(Args args, double cell_size)
+Moment read_moment(const WireMoment *given, Error *error)
 {
-    Box box = {vec3_splat(-INFINITY), vec3_splat(INFINITY)};
-    args_numbers(args, "min", box.min.at, 3);
-    args_numbers(args, "max", box.max.at, 3);
-    if (vec3_largest(vec3_sub(box.min, box.max)) > 0)
-        args_fail(args, "min must not be above max on any axis");
-    return (Box){vec3_divide(box.min, cell_size), vec3_divide(box.max, cell_size)};
+    if (given->has_min_revision && given->has_at_revision)
+        args_fail(error, "give min_revision or at_revision, not both");
+    return (Moment){given->has_at_revision ? given->at_revision : given->min_revision,
+                    given->has_at_revision};
 }
 
-void put_extent(Buffer *out, Extent samples, double cell_size)
+Box read_box(const WireBox *given, double cell_size, Error *error)
 {
-    put_vec3(out, "min", vec3_scale(extent_box(samples).min, cell_size));
-    put_vec3(out, "max", vec3_scale(extent_box(samples).max, cell_size));
+    if (vec3_largest(vec3_sub(given->min, given->max)) > 0)
+        args_fail(error, "min must not be above max on any axis");
+    return (Box){vec3_divide(given->min, cell_size), vec3_divide(given->max, cell_size)};
 }
 
-Moment args_moment(Args args)
+WireBox box_in_metres(Extent samples, double cell_size)
 {
-    int64_t revision = 0;
-    bool at_least = args_integer(args, "min_revision", 0, INT64_MAX, &revision);
-    bool exactly = args_integer(args, "at_revision", 0, INT64_MAX, &revision);
-    if (at_least && exactly)
-        args_fail(args, "give min_revision or at_revision, not both");
-    return (Moment){(uint64_t)revision, exactly};
+    const Box box = extent_box(samples);
+    return (WireBox){vec3_scale(box.min, cell_size), vec3_scale(box.max, cell_size)};
 }

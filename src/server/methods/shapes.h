@@ -1,29 +1,20 @@
-/* Shapes and boxes as requests give them. */
+/* Converts the shapes, boxes and moments of requests to the engine's types. A reader sets the
+ * error if it refuses what it is given. Any thread. */
 #pragma once
 
+#include "engine/query/shape_set.h"
 #include "engine/read.h"
-#include "wire/args.h"
-#include "wire/pack.h"
+#include "server/methods/arguments.gen.h"
 
-enum {
-    MAX_OWN_KEYS = 4
-};
+/* Also spells out in `given` every default that its kind has. */
+bool read_shape(const World *world, WireShape *given, ShapeOp op, Shape *shape, Error *error);
 
-/* Opens a shape's map, which may also have `own_keys`, the first `required` of them required. */
-Args shape_args_open(const Value *map, const char *const *own_keys, int required, Error *error);
+/* Reads a list of Solid. The caller frees the set, even after a failure. */
+void read_solids(const World *world, const Collection *list, ShapeSet *shape_set, Error *error);
 
-/* Reads all but `op`, and leaves the spec's own. */
-void args_shape(Args args, const World *world, ShapeSpec *spec, Shape *shape);
+Moment read_moment(const WireMoment *given, Error *error);
 
-/* Starts a map with every key of the shape, and room for `more_pairs`. */
-void pack_shape(Buffer *out, const ShapeSpec *spec, const Materials *materials, size_t more_pairs);
+/* The result is in level-0 cells. */
+Box read_box(const WireBox *given, double cell_size, Error *error);
 
-#define MOMENT_KEYS "min_revision", "at_revision"
-
-Moment args_moment(Args args);
-
-/* `min` and `max`, in metres; a missing one has no limit. The box is in level-0 cells. */
-Box args_box(Args args, double cell_size);
-
-/* `min` and `max`, in metres. */
-void put_extent(Buffer *out, Extent samples, double cell_size);
+WireBox box_in_metres(Extent samples, double cell_size);

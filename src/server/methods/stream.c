@@ -4,7 +4,7 @@
 
 #include "server/limits.h"
 #include "server/session/quota.h"
-#include "wire/rpc.h"
+#include "wire/messages.gen.h"
 
 /* A view adds to the output only while it is this short, so what a slow client is sent is fresh. */
 #define VIEW_BACKLOG (128 * KIB)
@@ -28,37 +28,35 @@ static Stream *stream_of(ViewListener *listener)
     return CONTAINER_OF(listener, Stream, listener);
 }
 
-static void put_removals(Buffer *out, const ViewUpdate *update)
+static void pack_keys(Buffer *out, const Collection *list)
 {
-    put_array(out, "remove", update->removed_count);
-    for (size_t i = 0; i < update->removed_count; i++) {
-        pack_array(out, 4);
-        pack_int(out, update->removed[i].lod);
-        for (int axis = 0; axis < 3; axis++)
-            pack_int(out, update->removed[i].at[axis]);
-    }
+    const ChunkKey *keys = list->source;
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_ints(out, (int64_t[]){keys[i].lod, keys[i].at[0], keys[i].at[1], keys[i].at[2]}, 4);
+}
+
+static void pack_chunks(Buffer *out, const Collection *list)
+{
+    const EncodedChunk *chunks = list->source;
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_chunk(out, &chunks[i]);
 }
 
 static void pack_update(Buffer *out, int64_t id, const ViewUpdate *update)
 {
-    rpc_begin_notification(out, "update");
-    pack_map(out, 4 + (update->is_commit ? 4 : 0) + (update->error != NULL));
-    put_int(out, "id", id);
-    put_removals(out, update);
-    put_array(out, "add", update->added_count);
-    for (size_t i = 0; i < update->added_count; i++)
-        pack_chunk(out, &update->added[i]);
-    put_bool(out, "commit", update->is_commit);
-    if (update->is_commit) {
-        put_vec3(out, "position", update->position);
-        put_uint(out, "revision", update->revision);
-        put_double(out, "fine_radius", update->fine_radius);
-        put_bool(out, "settled", update->settled);
-    }
-    if (update->error) {
-        pack_string(out, "error");
-        pack_error(out, update->error);
-    }
+    const WireUpdate wire = {
+        .id = (uint64_t)id,
+        .remove = {update->removed_count, .source = update->removed, pack_keys},
+        .add = {update->added_count, .source = update->added, pack_chunks},
+        .commit = update->is_commit,
+        .state = {update->position, update->revision, update->fine_radius, update->settled},
+        .has_state = update->is_commit,
+        .error = update->error,
+        .has_error = update->error != NULL,
+    };
+    wire_notify_update(out, &wire);
 }
 
 static void on_update(ViewListener *listener, const ViewUpdate *update)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "server/limits.h"
-#include "server/methods/methods.h"
+#include "server/methods/methods.gen.h"
 #include "server/methods/shapes.h"
 #include "server/session/quota.h"
 #include "server/session/task.h"
@@ -21,18 +21,16 @@ typedef struct Watcher {
 
 struct CatchUp {
     Task task;
-    Watcher *watcher; /* NULL once that has ended; the loop's */
+    Watcher *watcher; /* NULL once the watch has ended. Only the loop thread uses it. */
     PastChanges past;
 };
 
 static void send_change(const Watcher *watcher, Change change)
 {
-    Buffer *out = &watcher->session->connection.output;
-    rpc_begin_notification(out, "changed");
-    pack_map(out, 4);
-    put_int(out, "id", watcher->subscription.id);
-    put_uint(out, "revision", change.revision);
-    put_extent(out, change.written, world_cell_size(watcher->session->service->world));
+    const double cell_size = world_cell_size(watcher->session->service->world);
+    const WireChange wire = {(uint64_t)watcher->subscription.id, change.revision,
+                             box_in_metres(change.written, cell_size)};
+    wire_notify_changed(&watcher->session->connection.output, &wire);
 }
 
 static SendResult watcher_send(Subscription *subscription)
@@ -76,12 +74,6 @@ static bool end_by_id(Session *session, int64_t id, size_t *count)
     return found != NULL;
 }
 
-static void pack_started(Buffer *out, uint64_t revision)
-{
-    pack_map(out, 1);
-    put_uint(out, "revision", revision);
-}
-
 static Outcome catch_up_run(Read *read, const Reader *reader, int64_t deadline)
 {
     (void)reader;
@@ -93,7 +85,7 @@ static void catch_up_write(Task *task, Buffer *out)
     CatchUp *catch_up = (CatchUp *)task;
     Watcher *watcher = catch_up->watcher;
     const Buffer *changes = &catch_up->past.changes;
-    pack_started(out, catch_up->past.until);
+    wire_pack_started(out, &(WireStarted){catch_up->past.until});
     if (!watcher)
         return;
     for (size_t i = 0; i < BUFFER_COUNT(changes, Change); i++)
@@ -129,18 +121,14 @@ static bool start_in_the_past(Call *call, Watcher *watcher, uint64_t since)
     return true;
 }
 
-bool method_watch(Call *call)
+bool method_watch(Call *call, const WireWatchArgs *args)
 {
-    static const char *const keys[] = {"min", "max", "id", "since", NULL};
     Session *session = call->session;
     const uint64_t now = world_revision(call->world);
-    Args args = args_open(call->args, keys, 2, &call->error);
-    Box box = args_box(args, world_cell_size(call->world));
-    int64_t id = 0;
-    int64_t since = (int64_t)now;
-    args_integer(args, "id", 0, INT64_MAX, &id);
-    args_integer(args, "since", 0, INT64_MAX, &since);
-    if (!args_ok(args))
+    const uint64_t since = args->has_since ? args->since : now;
+    const int64_t id = (int64_t)args->id;
+    const Box box = read_box(&args->box, world_cell_size(call->world), &call->error);
+    if (!args_ok(&call->error))
         return false;
     size_t count;
     if (!end_by_id(session, id, &count) && count >= MAX_WATCHES)
@@ -150,27 +138,20 @@ bool method_watch(Call *call)
     Watcher *watcher = malloc(sizeof *watcher);
     if (!watcher)
         return error_no_memory(&call->error);
-    *watcher = (Watcher){.watch = {box, MAX(now, (uint64_t)since), .changed = on_changed},
-                         .session = session};
+    *watcher =
+        (Watcher){.watch = {box, MAX(now, since), .changed = on_changed}, .session = session};
     subscription_add(&session->subscriptions, &watcher->subscription, &watcher_kind, id);
     world_watch(call->world, &watcher->watch);
     quota_charge(session, 0, sizeof *watcher);
-    if ((uint64_t)since < now)
-        return start_in_the_past(call, watcher, (uint64_t)since);
-    pack_started(call_reply(call), now);
+    if (since < now)
+        return start_in_the_past(call, watcher, since);
+    wire_pack_started(call_reply(call), &(WireStarted){now});
     return true;
 }
 
-bool method_unwatch(Call *call)
+bool method_unwatch(Call *call, const WireUnwatchArgs *args)
 {
-    static const char *const keys[] = {"id", NULL};
-    Args args = args_open(call->args, keys, 0, &call->error);
-    int64_t id = 0;
-    args_integer(args, "id", 0, INT64_MAX, &id);
-    if (!args_ok(args))
-        return false;
-    Buffer *out = call_reply(call);
-    pack_map(out, 1);
-    put_bool(out, "ended", end_by_id(call->session, id, &(size_t){0}));
+    const WireUnwatchResult result = {end_by_id(call->session, (int64_t)args->id, &(size_t){0})};
+    wire_pack_unwatch_result(call_reply(call), &result);
     return true;
 }

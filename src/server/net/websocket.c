@@ -5,7 +5,7 @@
 #include <wslay/wslay.h>
 
 #include "base/util.h"
-#include "wire/rpc.h"
+#include "wire/messages.gen.h"
 
 enum {
     FRAGMENT_OVERHEAD = 128 /* in wslay, even for an empty one */
@@ -146,10 +146,8 @@ static void send_parts(WebSocket *socket, const uint8_t *bytes, size_t size, Buf
     Buffer part = {0};
     for (size_t at = 0; at < size && !wire->failed; at += socket->part_bytes) {
         part.size = 0;
-        rpc_begin_notification(&part, "part");
-        pack_map(&part, 2);
-        put_uint(&part, "size", size);
-        put_bytes(&part, "data", bytes + at, MIN(size - at, socket->part_bytes));
+        wire_notify_part(&part,
+                         &(WirePart){size, {bytes + at, MIN(size - at, socket->part_bytes)}});
         wire->failed |= part.failed;
         send_message(socket, WSLAY_BINARY_FRAME, part.data, part.size, wire);
     }

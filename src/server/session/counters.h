@@ -4,9 +4,10 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "wire/protocol.gen.h"
 
 enum {
-    METHOD_COUNT = 18, /* with one for all unknown names */
+    METHOD_COUNT = PROTOCOL_METHOD_COUNT + 1, /* with one for all unknown names */
     LATENCY_BUCKETS = 12,
 };
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "server/limits.h"
-#include "wire/rpc.h"
+#include "wire/messages.gen.h"
 
 Session *session_create(Service *service)
 {
@@ -77,8 +77,7 @@ void session_send_heartbeat_if_due(Session *session)
     session->heartbeat_at = now;
     /* Bytes that wait to be sent will do as a sign of life. More would only pile up behind them. */
     if (connection_is_quiet(connection)) {
-        rpc_begin_notification(&connection->output, "heartbeat");
-        pack_map(&connection->output, 0);
+        wire_notify_heartbeat(&connection->output);
         connection_wake(connection);
     }
 }

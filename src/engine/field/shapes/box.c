@@ -32,9 +32,7 @@ static Span box_span(const Shape *shape, const Ray *ray)
 CONVEX_FORM(box_form, box_span);
 
 const ShapeKind box_kind = {
-    .name = "box",
-    .required = 1U << SHAPE_CENTER | 1U << SHAPE_HALF_SIZE,
-    .optional = 1U << SHAPE_ROTATION,
+    BOX_DESCRIPTION,
     .finish = box_finish,
     .distance = box_signed_distance,
     .form = &box_form,

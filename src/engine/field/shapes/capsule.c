@@ -34,8 +34,7 @@ static Span capsule_span(const Shape *shape, const Ray *ray)
 CONVEX_FORM(capsule_form, capsule_span);
 
 const ShapeKind capsule_kind = {
-    .name = "capsule",
-    .required = 1U << SHAPE_FROM | 1U << SHAPE_TO | 1U << SHAPE_RADIUS,
+    CAPSULE_DESCRIPTION,
     .finish = capsule_finish,
     .distance = capsule_distance,
     .form = &capsule_form,

@@ -33,8 +33,7 @@ static Span cylinder_span(const Shape *shape, const Ray *ray)
 CONVEX_FORM(cylinder_form, cylinder_span);
 
 const ShapeKind cylinder_kind = {
-    .name = "cylinder",
-    .required = 1U << SHAPE_FROM | 1U << SHAPE_TO | 1U << SHAPE_RADIUS,
+    CYLINDER_DESCRIPTION,
     .finish = cylinder_finish,
     .distance = cylinder_distance,
     .form = &cylinder_form,

@@ -21,8 +21,7 @@ static Span sphere_span(const Shape *shape, const Ray *ray)
 CONVEX_FORM(sphere_form, sphere_span);
 
 const ShapeKind sphere_kind = {
-    .name = "sphere",
-    .required = 1U << SHAPE_CENTER | 1U << SHAPE_RADIUS,
+    SPHERE_DESCRIPTION,
     .finish = sphere_finish,
     .distance = sphere_distance,
     .form = &sphere_form,

@@ -1,3 +1,0 @@
-#include "wire/role.h"
-
-const char *const role_names[ROLE_COUNT + 1] = {"none", "view", "read", "edit"};
