@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#include "base/material.h"
 #include "config/server.h"
 #include "engine/world.h"
 

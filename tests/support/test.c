@@ -2,7 +2,6 @@
 
 #include <ftw.h>
 #include <stdio.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 Random random_seeded(uint64_t salt)

@@ -127,11 +127,6 @@ static void entry_reclaim(struct rcu_head *retirement)
     atomic_fetch_sub(&cache->retired_bytes, sizeof *entry);
 }
 
-void cache_hold(const CacheItem *item)
-{
-    atomic_fetch_add_explicit(&entry_of(item)->references, 1, memory_order_relaxed);
-}
-
 void cache_release(const CacheItem *item)
 {
     if (!item || atomic_fetch_sub(&entry_of(item)->references, 1) > 1)
@@ -391,11 +386,6 @@ const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item)
     free(item.value);
     free(entry);
     return found;
-}
-
-void cache_abandon(Cache *cache, Reservation *reservation)
-{
-    settle(cache, reservation, NULL);
 }
 
 CacheStats cache_stats(Cache *cache)

@@ -58,13 +58,11 @@ void cache_destroy(Cache *cache);
 const CacheItem *cache_find(Cache *cache, const CacheKey *key);
 const CacheItem *cache_peek(Cache *cache, const CacheKey *key);
 
-void cache_hold(const CacheItem *item);
-
 /* Accepts NULL. */
 void cache_release(const CacheItem *item);
 
 typedef enum ReserveResult {
-    RESERVE_GRANTED, /* the caller must fulfil or abandon the reservation */
+    RESERVE_GRANTED, /* the caller must then call cache_fulfil() */
     RESERVE_FOUND,   /* the caller holds `found` */
     RESERVE_PARKED,  /* another job is making the value, and will wake the waiter */
 } ReserveResult;
@@ -75,7 +73,6 @@ ReserveResult cache_reserve(Cache *cache, Reservation *reservation, Waiter *wait
 /* Gives the cache a reserved value, and returns its item, which the caller holds. If the value is
  * NULL or memory runs out, it frees the value, abandons the reservation and returns NULL. */
 const CacheItem *cache_fulfil(Cache *cache, Reservation *reservation, CacheItem item);
-void cache_abandon(Cache *cache, Reservation *reservation);
 
 /* Like cache_fulfil(), for a value that needs no reservation. If the key is already cached, the
  * existing item is returned. */

@@ -3,7 +3,6 @@
  * it. */
 #pragma once
 
-#include "base/error.h"
 #include "core/simd.h"
 #include "engine/field/samples.h"
 #include "engine/field/shape.h"

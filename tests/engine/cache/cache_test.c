@@ -141,7 +141,7 @@ TEST(one_reservation_is_granted_and_the_rest_wait_for_it)
     const CacheItem *item;
     assert_int_equal(cache_reserve(cache, &first, NULL, &item), RESERVE_GRANTED);
     assert_int_equal(cache_reserve(cache, &second, &waiter, &item), RESERVE_PARKED);
-    cache_abandon(cache, &first);
+    assert_null(cache_fulfil(cache, &first, (CacheItem){0}));
     assert_int_equal(wakes, 1);
 
     assert_int_equal(cache_reserve(cache, &second, NULL, &item), RESERVE_GRANTED);

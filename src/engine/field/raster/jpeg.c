@@ -1,7 +1,6 @@
 /* Reads JPEG images, grey or in colour. */
 #include <setjmp.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "engine/field/raster/reader.h"
 
