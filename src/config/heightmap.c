@@ -14,7 +14,7 @@ static void read_size(Section section, RasterOptions *options)
 {
     double sides[2];
     const char *text = section_text(section, "size");
-    int least = text && strchr(text, ',') ? 2 : 1; /* in whole numbers, a comma separates */
+    int least = text && strchr(text, ',') ? 2 : 1; /* a comma here is no decimal point */
     int count = section_numbers(section, "size", sides, least, 2);
     for (int i = 0; count > 0 && i < 2; i++) {
         double side = sides[i % count];

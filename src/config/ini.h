@@ -41,7 +41,8 @@ static inline bool ini_ok(const Ini *ini)
 /* Sets the error, unless one is set already. Line 0 means the file as a whole. */
 void ini_fail(Ini *ini, int line, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* Takes a `;` or `#` inside a value. False if a number follows, since `30; 20` may be a list. */
+/* Whether a `;` or `#` inside a value may start a comment. It may not if a number follows, because
+ * `30; 20` could be meant as a list. */
 bool ini_could_be_comment(const char *mark);
 
 /* Refuses a section that is repeated or not listed. "shape.NAME" allows any NAME. */
@@ -74,6 +75,6 @@ bool section_bytes(Section section, const char *key, size_t min, size_t *bytes);
 /* Returns how many numbers it read, `min` to `max`, or 0. */
 int section_numbers(Section section, const char *key, double *numbers, int min, int max);
 
-/* The value as a path, or NULL. A relative path starts at the file's folder. The caller frees it.
- */
+/* The value as a path, which the caller frees, or NULL. A relative path starts at the folder of the
+ * INI file. */
 char *section_path(Section section, const char *key);

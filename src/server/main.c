@@ -1,3 +1,4 @@
+/* terraind's entry point: it loads the config, and runs the mode that the flags ask for. */
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -7,8 +8,7 @@
 
 /* jemalloc's settings. Any thread may fill the cache, so all threads share one arena. With an arena
  * each, memory that one thread freed could not serve another, and the process would grow to several
- * times the cache's budget. Free pages are kept for a minute, because the cache soon reuses them.
- */
+ * times the cache's budget. Free pages are kept for a minute, since the cache reuses them. */
 const char *malloc_conf = "narenas:1,dirty_decay_ms:60000";
 
 static bool serve(const Config *config, Error *error)
