@@ -80,6 +80,14 @@ memory_test = executable(
 )
 test('server/memory', memory_test, suite: 'unit', env: test_env, timeout: 240)
 
+bare_engine = executable(
+  'bare_engine',
+  'support/bare_engine.c',
+  'support/disk.c',
+  include_directories: '.',
+  dependencies: server_dep,
+)
+
 # Debian's modules belong to its own Python, which need not be the first on the PATH.
 python = find_program('/usr/bin/python3', 'python3')
 pytest = [python.full_path(), '-m', 'pytest', '-q', '-rfEs', '-p', 'no:cacheprovider']
@@ -90,6 +98,7 @@ end_to_end_tests = {
   'limits': ['threads'],
   'programs': [],
   'access': [],
+  'cutoffs': ['threads'],
   'database': [],
   'edits': ['threads'],
   'heightmaps': [],
@@ -103,6 +112,7 @@ end_to_end_tests = {
   'layers': [],
   'manual': [],
   'linking': [],
+  'migration': [],
   'load': [],
   'operations': ['threads'],
   'outages': [],
@@ -125,7 +135,7 @@ foreach name, suites : end_to_end_tests
     suite: ['e2e'] + suites,
     env: test_env,
     priority: name in ['outages', 'package', 'edits', 'replication'] ? 1 : 0, # the longest first
-    depends: [terraind, terrainctl, backend, libterrain.get_shared_lib()],
+    depends: [terraind, terrainctl, backend, bare_engine, libterrain.get_shared_lib()],
     timeout: name == 'package' ? 600 : 240, # it builds a clone
   )
 endforeach

@@ -9,7 +9,7 @@
 
 enum {
     MAX_MESSAGE = 1024,
-    MAX_FORMATS = 32, /* more format strings than the daemon has */
+    MAX_FORMATS = 64, /* more format strings than the daemon has */
     FLOOD_LINES = 20,
 };
 

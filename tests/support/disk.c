@@ -1,13 +1,14 @@
 #include "support/disk.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-static atomic_bool armed, stays_broken;
+static atomic_bool armed, stays_broken, kills;
 static atomic_int countdown;
 
 void disk_fail_after(int healthy, bool for_good)
@@ -15,6 +16,12 @@ void disk_fail_after(int healthy, bool for_good)
     countdown = healthy;
     stays_broken = for_good;
     armed = true;
+}
+
+void disk_kill_after(int healthy)
+{
+    kills = true;
+    disk_fail_after(healthy, true);
 }
 
 bool disk_heal(void)
@@ -28,6 +35,8 @@ static bool fails(int cause)
     int left = armed ? countdown-- : 1;
     if (left > 0 || (left < 0 && !stays_broken))
         return false;
+    if (kills)
+        raise(SIGKILL);
     errno = cause;
     return true;
 }

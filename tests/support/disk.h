@@ -8,5 +8,8 @@
  * fail too. */
 void disk_fail_after(int healthy, bool for_good);
 
+/* Lets `healthy` more writes or syncs succeed, and kills the process at the next. */
+void disk_kill_after(int healthy);
+
 /* Stops the failures. Returns whether any call had failed. */
 bool disk_heal(void);

@@ -55,16 +55,19 @@ bool postgres_scan_cutoffs(Store *base, CutoffScan *scan, Error *error)
     return pg_session_run(store, &statement, take_cutoff, scan, error);
 }
 
+/* Damaged rows are left behind, or a restore would not cure them. */
 bool pg_inherit_cutoffs(Postgres *staged, Error *error)
 {
     PgStatement statement = {
         .text = "INSERT INTO terraind.revocations AS stored"
                 "    SELECT $1, subject, cutoff, sequence + (SELECT coalesce(max(sequence), 0)"
                 "        FROM terraind.revocations WHERE world = $1)"
-                "    FROM terraind.revocations JOIN terraind.worlds ON world = id WHERE name = $2 "
+                "    FROM terraind.revocations JOIN terraind.worlds ON world = id WHERE name = $2"
+                "    AND cutoff > 0 AND length(subject) BETWEEN 1 AND $3::bigint "
                 "ON CONFLICT (subject, world)"
                 "    DO UPDATE SET cutoff = greatest(excluded.cutoff, stored.cutoff)"};
     statement_number(&statement, staged->shared->world);
     statement_text(&statement, staged->shared->name);
+    statement_number(&statement, MAX_SUBJECT_BYTES);
     return pg_session_run_once(staged, &statement, NULL, NULL, error);
 }

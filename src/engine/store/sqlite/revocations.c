@@ -99,12 +99,9 @@ bool sql_inherit_cutoffs(DataFolder *folder, Error *error)
     if (ok && !merge_old_store(staged, error)) {
         /* A store that is damaged, or of a later format, must not prevent its own replacement. */
         ok = error->code == ERROR_INTERNAL || error->code == ERROR_CONFLICT;
-        if (ok) {
-            log_write(LOG_WARNING,
-                      "cannot keep the revocations of the store that was there, so make the "
-                      "recent ones again: %s",
-                      error->message);
-        }
+        error_prefix(error, "cannot keep the revocations of %s: ", folder->store);
+        if (ok)
+            log_write(LOG_WARNING, "%s. Make the recent ones again", error->message);
     }
     sql_close(staged);
     return ok;
