@@ -5,6 +5,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import client
 import daemon
 import messages
 import names
@@ -28,6 +29,7 @@ def generate() -> dict[str, str]:
         **names.generate(protocol),
         **messages.generate(protocol),
         **daemon.generate(protocol),
+        **client.generate(protocol),
     }
 
 

@@ -142,6 +142,19 @@ def keys(record: Record, path: str = "") -> Iterator[tuple[str, Field]]:
             yield path, each
 
 
+def key_names(fields: list[Field]) -> list[str]:
+    """Every key that these fields can put in their map, each once."""
+    names: list[str] = []
+    for each in fields:
+        if isinstance(each.type, Variant):
+            names += key_names([f for case in each.type.cases.values() for f in case.fields])
+        elif each.is_included and isinstance(each.type, Record):
+            names += key_names(each.type.fields)
+        else:
+            names.append(each.name)
+    return list(dict.fromkeys(names))
+
+
 def coded_alone(types: list[Type]) -> list[Record]:
     """The records that are maps of their own somewhere in these types, and not just included."""
     whole = list(types)
@@ -220,6 +233,12 @@ class Protocol:
         self, name: str, result: Table | str, args: Table | None = None, **rest: Any
     ) -> Method:
         arguments = self._add_record(pascal(name) + "Args", args)
+        names = key_names(arguments.fields)
+        if (
+            "min_revision" in names
+            and [n for n in names if n != "at_revision"][-1] != "min_revision"
+        ):
+            raise ValueError(f"{name} must take min_revision last, where libterrain overwrites it")
         if isinstance(result, str):
             return Method(name, arguments, self._type(result), **rest)
         return Method(name, arguments, self._add_record(pascal(name) + "Result", result), **rest)

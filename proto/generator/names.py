@@ -59,6 +59,10 @@ def generate(protocol: Protocol) -> dict[str, str]:
         header += [*enum_type(enum, count, []), f"extern {names};", ""]
         source += [f"{names} = {c.strings(list(enum.values))};"]
     header += shape_macros(protocol)
+    header += ["/* The ShapeKey bits of the keys that each kind requires or may have. */"]
+    header += ["extern const unsigned kind_keys[KIND_COUNT];"]
+    rows = [key_bits(each.required + each.optional) + "," for each in protocol.shapes.values()]
+    source += ["", "const unsigned kind_keys[KIND_COUNT] = {", *c.indent(rows), "};"]
 
     purpose = "The protocol's limits, enums and kinds of shape. Each list of names ends with NULL."
     files = "".join(f"  '{name}.c',\n" for name in protocol.shapes)

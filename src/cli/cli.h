@@ -56,8 +56,10 @@ struct Cli {
 
 extern const Command info_command, stats_command, chunk_command, ray_command, export_command,
     dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
-    log_command, backup_command, open_command, height_command, sample_command, sweep_command,
-    map_command, load_command;
+    log_command, backup_command, open_command, sweep_command, map_command, load_command;
+
+/* The commands of probe.c. The list ends with NULL. */
+extern const Command *const probe_commands[];
 
 /* Finds the command among `commands`, which ends with NULL, and sorts out its parameters. */
 void cli_parse(Cli *cli, const Command *const *commands, int argc, char **argv);

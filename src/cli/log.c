@@ -52,19 +52,22 @@ static double read_time(Cli *cli, const char *name)
 static cJSON *json_of_brush(const TerrainBrush *brush)
 {
     const TerrainShape *shape = &brush->shape;
-    bool has_axis = shape->kind == TERRAIN_CAPSULE || shape->kind == TERRAIN_CYLINDER;
+    const unsigned keys = (unsigned)shape->kind < KIND_COUNT ? kind_keys[shape->kind] : 0;
     cJSON *object = cJSON_CreateObject();
     cJSON_AddStringToObject(object, "op", terrain_op_name(brush->op));
     cJSON_AddStringToObject(object, "kind", terrain_shape_name(shape->kind));
-    json_add_vector(object, has_axis ? "from" : "center", has_axis ? shape->from : shape->center);
-    if (has_axis)
+    if (keys & 1U << SHAPE_CENTER)
+        json_add_vector(object, "center", shape->center);
+    if (keys & 1U << SHAPE_FROM)
+        json_add_vector(object, "from", shape->from);
+    if (keys & 1U << SHAPE_TO)
         json_add_vector(object, "to", shape->to);
-    if (shape->kind == TERRAIN_BOX) {
+    if (keys & 1U << SHAPE_HALF_SIZE)
         json_add_vector(object, "half_size", shape->half_size);
+    if (keys & 1U << SHAPE_ROTATION)
         cJSON_AddItemToObject(object, "rotation", cJSON_CreateDoubleArray(shape->rotation, 4));
-    } else {
+    if (keys & 1U << SHAPE_RADIUS)
         cJSON_AddNumberToObject(object, "radius", shape->radius);
-    }
     if (brush->op != TERRAIN_SUBTRACT && brush->op != TERRAIN_SMOOTH)
         cJSON_AddStringToObject(object, "material", shape->material);
     if (shape->blend > 0)

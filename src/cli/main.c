@@ -1,18 +1,37 @@
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/cli.h"
 
 enum {
-    EXIT_USAGE = 2
+    EXIT_USAGE = 2,
+    MAX_COMMANDS = 64,
 };
 
-static const Command *const commands[] = {
-    &open_command,   &info_command,   &chunk_command,  &ray_command,     &height_command,
-    &sample_command, &sweep_command,  &map_command,    &export_command,  &dig_command,
-    &build_command,  &paint_command,  &smooth_command, &flatten_command, &watch_command,
-    &log_command,    &backup_command, &stats_command,  &load_command,    NULL,
-};
+/* Returns every command, in the order of the help. The list ends with NULL. */
+static const Command *const *list_commands(void)
+{
+    static const Command *const first[] = {&open_command, &info_command, &chunk_command,
+                                           &ray_command, NULL};
+    static const Command *const last[] = {&sweep_command,  &map_command,
+                                          &export_command, &dig_command,
+                                          &build_command,  &paint_command,
+                                          &smooth_command, &flatten_command,
+                                          &watch_command,  &log_command,
+                                          &backup_command, &stats_command,
+                                          &load_command,   NULL};
+    static const Command *const *const groups[] = {first, probe_commands, last, NULL};
+    static const Command *commands[MAX_COMMANDS + 1];
+    size_t count = 0;
+    for (size_t group = 0; groups[group]; group++) {
+        for (const Command *const *command = groups[group]; *command; command++) {
+            assert(count < MAX_COMMANDS);
+            commands[count++] = *command;
+        }
+    }
+    return commands;
+}
 
 static void report_failure(const Cli *cli)
 {
@@ -30,7 +49,7 @@ static void report_failure(const Cli *cli)
     }
 }
 
-static void run(Cli *cli)
+static void run(Cli *cli, const Command *const *commands)
 {
     if (cli_text(cli, "--version")) {
         puts("terrainctl " TERRAIN_VERSION);
@@ -47,10 +66,11 @@ static void run(Cli *cli)
 
 int main(int argc, char **argv)
 {
+    const Command *const *commands = list_commands();
     Cli cli = {0};
     cli_parse(&cli, commands, argc, argv);
     if (cli_ok(&cli))
-        run(&cli);
+        run(&cli, commands);
     terrain_close(cli.client);
     if (cli_ok(&cli))
         return EXIT_SUCCESS;

@@ -40,7 +40,7 @@ static cJSON *run_sample(Cli *cli)
     return result;
 }
 
-const Command height_command = {
+static const Command height_command = {
     .name = "height",
     .summary = "Find the height of the ground",
     .run = run_height,
@@ -52,9 +52,11 @@ const Command height_command = {
         },
 };
 
-const Command sample_command = {
+static const Command sample_command = {
     .name = "sample",
     .summary = "Tell whether a point is solid, and of what",
     .run = run_sample,
     .parameters = {{"PLACE", NULL, "x,y,z in metres"}, AT_PARAMETER},
 };
+
+const Command *const probe_commands[] = {&height_command, &sample_command, NULL};

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/solids.h"
+#include "wire/protocol.gen.h"
 
 static void read_numbers(Cli *cli, const cJSON *value, double *numbers, int count)
 {
@@ -34,8 +35,6 @@ static int find_word(Cli *cli, const char *what, const char *word, const char *c
 
 static void read_solid(Cli *cli, const cJSON *object, TerrainSolid *solid)
 {
-    static const char *const kinds[] = {"sphere", "box", "capsule", "cylinder", NULL};
-    static const char *const ops[] = {"add", "subtract", "intersect", NULL};
     static const char *const keys[] = {"center",   "half_size", "from",     "to",
                                        "radius",   "blend",     "rotation", "op",
                                        "material", "kind",      NULL};
@@ -53,7 +52,7 @@ static void read_solid(Cli *cli, const cJSON *object, TerrainSolid *solid)
     TerrainShape *shape = &solid->shape;
     TerrainVec3 *const vectors[] = {&shape->center, &shape->half_size, &shape->from, &shape->to};
     const char *kind = cJSON_GetStringValue(cJSON_GetObjectItem(object, "kind"));
-    shape->kind = (TerrainShapeKind)find_word(cli, "each shape's kind", kind, kinds);
+    shape->kind = (TerrainShapeKind)find_word(cli, "each shape's kind", kind, kind_names);
     for (const cJSON *value = object->child; value && cli_ok(cli); value = value->next) {
         int key = find_word(cli, "a key", value->string, keys);
         if (key >= CENTER && key <= TO)
@@ -63,7 +62,8 @@ static void read_solid(Cli *cli, const cJSON *object, TerrainSolid *solid)
         else if (key == ROTATION)
             read_numbers(cli, value, shape->rotation, 4);
         else if (key == OP)
-            solid->op = (TerrainSolidOp)find_word(cli, "op", cJSON_GetStringValue(value), ops);
+            solid->op =
+                (TerrainSolidOp)find_word(cli, "op", cJSON_GetStringValue(value), shape_op_names);
         else if (key == MATERIAL)
             shape->material = cJSON_IsString(value) ? value->valuestring : "";
     }

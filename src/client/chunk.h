@@ -1,9 +1,8 @@
 /* Writes and reads `chunk`. */
 #pragma once
 
-#include "base/buffer.h"
-#include "client/reply.h"
+#include "client/replies.gen.h"
 
-void put_format(Buffer *out, TerrainFormat format);
+TerrainChunkKey key_to_public(Reply *reply, WireChunkKey key);
 
 Decoder decode_chunk;

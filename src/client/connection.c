@@ -82,9 +82,7 @@ static void begin_connection(TerrainClient *client)
         return;
     }
     Buffer *out = request_begin(&client->requests, client->coding->hello, TO_LIBRARY);
-    pack_map(out, client->token != NULL);
-    if (client->token)
-        put_string(out, "token", client->token);
+    wire_pack_hello_args(out, &(WireHelloArgs){text_or_none(client->token), client->token != NULL});
     request_send(&client->requests);
 }
 
@@ -150,7 +148,7 @@ static Reply *decode(TerrainClient *client, const Message *message, const Method
     reply->info = client->info;
     reply->type = message->error ? TERRAIN_EVENT_ERROR : method->event;
     if (message->error)
-        reply->error = read_error(reply, message->error);
+        reply->error = copy_error(reply, read_wire_error(reply, message->error));
     else if (method->decode)
         method->decode(reply, body, reply->result);
     return reply;

@@ -5,10 +5,10 @@
 #include <sys/random.h>
 
 #include "client/connection.h"
+#include "client/replies.gen.h"
 #include "client/shape.h"
-#include "wire/pack.h"
 
-static Decoder decode_change;
+static Decoder decode_edit, decode_change;
 
 static const Method edit_method = {"edit", TERRAIN_EVENT_EDIT, sizeof(TerrainEditResult),
                                    decode_edit, EFFECT_EDIT};
@@ -17,55 +17,69 @@ static const Method unwatch_method = {"unwatch", TERRAIN_EVENT_DONE, 0, NULL, EF
 const Method changed_notification = {"changed", TERRAIN_EVENT_CHANGED, sizeof(TerrainChange),
                                      decode_change, EFFECT_READ};
 
-static const char *const ops[] = {"add", "subtract", "paint", "smooth", "flatten", NULL};
+_Static_assert((int)TERRAIN_FLATTEN == (int)BRUSH_FLATTEN, "the ops keep their order");
+
+enum {
+    ID_SIZE = 33 /* 128 bits in hexadecimal, and a NUL */
+};
 
 const char *terrain_op_name(TerrainBrushOp op)
 {
-    return (unsigned)op <= TERRAIN_FLATTEN ? ops[op] : "";
+    return (unsigned)op < BRUSH_OP_COUNT ? brush_op_names[op] : "";
 }
 
-static void write_brush(Buffer *out, const TerrainBrush *brush)
+static void pack_brushes(Buffer *out, const Collection *list)
 {
-    write_shape(out, &brush->shape, 1 + brush->has_strength + brush->has_height);
-    put_string(out, "op", terrain_op_name(brush->op));
-    if (brush->has_strength)
-        put_double(out, "strength", brush->strength);
-    if (brush->has_height)
-        put_double(out, "height", brush->height);
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        const TerrainBrush *brush = (const TerrainBrush *)list->source + i;
+        const WireBrush wire = {
+            .shape = shape_to_wire(&brush->shape),
+            .op = (BrushOp)brush->op,
+            .strength = brush->strength,
+            .has_strength = brush->has_strength,
+            .height = brush->height,
+            .has_height = brush->has_height,
+        };
+        wire_pack_brush(out, &wire);
+    }
 }
 
 TerrainBrush read_brush(Reply *reply, const Value *map)
 {
-    TerrainBrush brush = {.op = (TerrainBrushOp)read_choice(reply, value_get(map, "op"), ops),
-                          .shape = read_shape(reply, map)};
-    brush.has_strength = value_number(value_get(map, "strength"), &brush.strength);
-    brush.has_height = value_number(value_get(map, "height"), &brush.height);
-    return brush;
+    WireBrush wire;
+    wire_decode_brush(reply, map, &wire);
+    return (TerrainBrush){
+        .op = (TerrainBrushOp)wire.op,
+        .shape = shape_to_public(reply, &wire.shape),
+        .strength = wire.strength,
+        .has_strength = wire.has_strength,
+        .height = wire.height,
+        .has_height = wire.has_height,
+    };
 }
 
-static void put_random_id(TerrainClient *client, Buffer *out)
+static const char *random_id(TerrainClient *client, char id[ID_SIZE])
 {
     uint64_t random[2] = {0};
-    char id[2 * sizeof random + 1];
     if (getentropy(random, sizeof random) != 0)
         link_fail(&client->link, "the system gives no random numbers");
-    snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
-    put_string(out, "id", id);
+    snprintf(id, ID_SIZE, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+    return id;
 }
 
 static void write_edit(TerrainClient *client, const TerrainEdit *edit, Recipient recipient)
 {
     Buffer *out = request_begin(&client->requests, &edit_method, recipient);
-    pack_map(out, 2 + (edit->tag != NULL));
-    put_array(out, "brushes", edit->brush_count);
-    for (size_t i = 0; i < edit->brush_count; i++)
-        write_brush(out, &edit->brushes[i]);
-    if (edit->id)
-        put_string(out, "id", edit->id);
-    else
-        put_random_id(client, out);
-    if (edit->tag)
-        put_string(out, "tag", edit->tag);
+    char id[ID_SIZE];
+    const WireEditArgs args = {
+        .brushes = {edit->brush_count, .source = edit->brushes, pack_brushes},
+        .id = text_of(edit->id ? edit->id : random_id(client, id)),
+        .has_id = true,
+        .tag = text_or_none(edit->tag),
+        .has_tag = edit->tag != NULL,
+    };
+    wire_pack_edit_args(out, &args);
 }
 
 TerrainEditResult *terrain_edit(TerrainClient *client, const TerrainEdit *edit, TerrainError *error)
@@ -80,34 +94,34 @@ TerrainRequest terrain_send_edit(TerrainClient *client, const TerrainEdit *edit)
     return request_send(&client->requests);
 }
 
-static TerrainVolumes read_volumes(Reply *reply, const Value *value)
+static TerrainVolumes copy_volumes(Reply *reply, Collection map)
 {
-    msgpack_object_map map = read_map(reply, value);
-    TerrainVolume *items = reply_allocate(reply, map.size, sizeof *items);
-    for (size_t i = 0; items && i < map.size; i++)
-        items[i] = (TerrainVolume){read_string(reply, &map.ptr[i].key),
-                                   read_number(reply, &map.ptr[i].val)};
-    return (TerrainVolumes){map.size, items};
+    TerrainVolume *items = reply_allocate(reply, map.count, sizeof *items);
+    for (size_t i = 0; items && i < map.count; i++)
+        items[i] = (TerrainVolume){copy_text(reply, read_text(reply, &map.pairs[i].key)),
+                                   read_number(reply, &map.pairs[i].val)};
+    return (TerrainVolumes){map.count, items};
 }
 
-void decode_edit(Reply *reply, const Value *value, void *result)
+TerrainEditResult edit_result_of(Reply *reply, uint64_t revision, const WireVolumes *volumes)
 {
-    *(TerrainEditResult *)result = (TerrainEditResult){
-        read_count(reply, value_get(value, "revision")),
-        read_volumes(reply, value_get(value, "removed")),
-        read_volumes(reply, value_get(value, "added")),
-    };
+    return (TerrainEditResult){revision, copy_volumes(reply, volumes->removed),
+                               copy_volumes(reply, volumes->added)};
+}
+
+static void decode_edit(Reply *reply, const Value *value, void *result)
+{
+    WireEditResult wire;
+    wire_decode_edit_result(reply, value, &wire);
+    *(TerrainEditResult *)result = edit_result_of(reply, wire.revision, &wire.volumes);
 }
 
 void write_watch(Requests *requests, const TerrainWatch *watch, Recipient recipient)
 {
     Buffer *out = request_begin(requests, &watch_method, recipient);
     requests->draft.watch = *watch;
-    pack_map(out, 3 + watch->has_since);
-    put_box(out, watch->box);
-    put_uint(out, "id", watch->id);
-    if (watch->has_since)
-        put_uint(out, "since", watch->since);
+    wire_pack_watch_args(
+        out, &(WireWatchArgs){box_to_wire(watch->box), watch->id, watch->since, watch->has_since});
 }
 
 bool terrain_watch(TerrainClient *client, const TerrainWatch *watch, TerrainError *error)
@@ -124,8 +138,8 @@ TerrainRequest terrain_send_watch(TerrainClient *client, const TerrainWatch *wat
 
 static void write_unwatch(TerrainClient *client, uint32_t id, Recipient recipient)
 {
-    pack_counts(request_begin(&client->requests, &unwatch_method, recipient), &(Count){"id", id},
-                1);
+    Buffer *out = request_begin(&client->requests, &unwatch_method, recipient);
+    wire_pack_unwatch_args(out, &(WireUnwatchArgs){id});
     client->requests.draft.watch.id = id;
 }
 
@@ -143,9 +157,8 @@ TerrainRequest terrain_send_unwatch(TerrainClient *client, uint32_t id)
 
 static void decode_change(Reply *reply, const Value *value, void *result)
 {
-    *(TerrainChange *)result = (TerrainChange){
-        (uint32_t)read_integer(reply, value_get(value, "id"), 0, UINT32_MAX),
-        read_count(reply, value_get(value, "revision")),
-        read_box(reply, value),
-    };
+    WireChange wire;
+    wire_decode_change(reply, value, &wire);
+    const uint32_t id = (uint32_t)in_range(reply, (int64_t)wire.id, 0, UINT32_MAX);
+    *(TerrainChange *)result = (TerrainChange){id, wire.revision, box_to_public(wire.box)};
 }

@@ -7,5 +7,4 @@ extern const Method changed_notification;
 
 void write_watch(Requests *requests, const TerrainWatch *watch, Recipient recipient);
 TerrainBrush read_brush(Reply *reply, const Value *map);
-
-Decoder decode_edit;
+TerrainEditResult edit_result_of(Reply *reply, uint64_t revision, const WireVolumes *volumes);

@@ -1,7 +1,6 @@
 #include "client/heartbeat.h"
 
 #include "base/util.h"
-#include "wire/pack.h"
 
 enum {
     SHORTEST_TIMEOUT_MS = 1000,
@@ -18,8 +17,8 @@ static bool ask(Heartbeat *heartbeat, Requests *requests)
     const int64_t interval =
         MIN(heartbeat->wanted / BEATS_PER_TIMEOUT, heartbeat->longest_interval);
     Buffer *out = request_begin(requests, &heartbeat_method, TO_LIBRARY);
-    pack_map(out, 1);
-    put_int(out, "interval_ms", interval / MILLISECOND);
+    wire_pack_heartbeat_args(
+        out, &(WireHeartbeatArgs){.interval_ms = (uint64_t)(interval / MILLISECOND)});
     heartbeat->request = request_send(requests);
     return true;
 }

@@ -13,6 +13,7 @@ client = static_library(
   'log.c',
   'probe.c',
   'ray.c',
+  'replies.gen.c',
   'reply.c',
   'requests.c',
   'shape.c',

@@ -1,29 +1,38 @@
+/* `height`, `sample` and `sweep`. */
 #include "base/util.h"
 #include "client/connection.h"
 #include "client/ray.h"
+#include "client/replies.gen.h"
 #include "client/vector.h"
-#include "wire/pack.h"
 
-static Decoder decode_heights, decode_samples;
+static Decoder decode_heights, decode_samples, decode_sweep;
 
 static const Method height_method = {"height", TERRAIN_EVENT_HEIGHTS, sizeof(TerrainHeights),
                                      decode_heights, EFFECT_READ};
 static const Method sample_method = {"sample", TERRAIN_EVENT_SAMPLES, sizeof(TerrainSamples),
                                      decode_samples, EFFECT_READ};
 static const Method sweep_method = {"sweep", TERRAIN_EVENT_SWEEP, sizeof(TerrainRayResult),
-                                    decode_ray, EFFECT_READ};
+                                    decode_sweep, EFFECT_READ};
+
+static void pack_columns(Buffer *out, const Collection *list)
+{
+    const TerrainColumn *columns = list->source;
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_doubles(out, (double[]){columns[i].x, columns[i].z}, 2);
+}
 
 static void write_height(TerrainClient *client, const TerrainHeightQuery *query,
                          Recipient recipient)
 {
     Buffer *out = request_begin(&client->requests, &height_method, recipient);
-    pack_map(out, 2 + query->has_below);
-    put_moment(&client->requests, query->moment);
-    if (query->has_below)
-        put_double(out, "below", query->below);
-    put_array(out, "points", query->count);
-    for (size_t i = 0; i < query->count; i++)
-        pack_doubles(out, (double[]){query->columns[i].x, query->columns[i].z}, 2);
+    const WireHeightArgs args = {
+        .points = {query->count, .source = query->columns, pack_columns},
+        .below = query->below,
+        .has_below = query->has_below,
+        .moment = request_moment(&client->requests, query->moment),
+    };
+    wire_pack_height_args(out, &args);
 }
 
 TerrainHeights *terrain_height(TerrainClient *client, const TerrainHeightQuery *query,
@@ -41,23 +50,31 @@ TerrainRequest terrain_send_height(TerrainClient *client, const TerrainHeightQue
 
 static void decode_heights(Reply *reply, const Value *value, void *result)
 {
-    List list = read_list(reply, value_get(value, "heights"));
-    TerrainHeight *items = reply_allocate(reply, list.count, sizeof *items);
-    for (size_t i = 0; items && i < list.count; i++)
-        items[i].found = value_number(&list.items[i], &items[i].y);
-    *(TerrainHeights *)result =
-        (TerrainHeights){read_count(reply, value_get(value, "revision")), list.count, items};
+    WireHeightResult wire;
+    wire_decode_height_result(reply, value, &wire);
+    TerrainHeight *items = reply_allocate(reply, wire.heights.count, sizeof *items);
+    for (size_t i = 0; items && i < wire.heights.count; i++)
+        items[i].found = value_number(&wire.heights.values[i], &items[i].y);
+    *(TerrainHeights *)result = (TerrainHeights){wire.revision, wire.heights.count, items};
+}
+
+static void pack_points(Buffer *out, const Collection *list)
+{
+    const TerrainVec3 *points = list->source;
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_doubles(out, from_public(points[i]).at, 3);
 }
 
 static void write_sample(TerrainClient *client, const TerrainSampleQuery *query,
                          Recipient recipient)
 {
     Buffer *out = request_begin(&client->requests, &sample_method, recipient);
-    pack_map(out, 2);
-    put_moment(&client->requests, query->moment);
-    put_array(out, "points", query->count);
-    for (size_t i = 0; i < query->count; i++)
-        pack_doubles(out, from_public(query->points[i]).at, 3);
+    const WireSampleArgs args = {
+        .points = {query->count, .source = query->points, pack_points},
+        .moment = request_moment(&client->requests, query->moment),
+    };
+    wire_pack_sample_args(out, &args);
 }
 
 TerrainSamples *terrain_sample(TerrainClient *client, const TerrainSampleQuery *query,
@@ -75,27 +92,25 @@ TerrainRequest terrain_send_sample(TerrainClient *client, const TerrainSampleQue
 
 static void decode_samples(Reply *reply, const Value *value, void *result)
 {
-    List solid = read_list(reply, value_get(value, "solid"));
-    List materials = read_list(reply, value_get(value, "materials"));
-    size_t count = MIN(solid.count, materials.count);
-    reply->malformed |= solid.count != materials.count;
+    WireSampleResult wire;
+    wire_decode_sample_result(reply, value, &wire);
+    size_t count = MIN(wire.solid.count, wire.materials.count);
+    reply->malformed |= wire.solid.count != wire.materials.count;
     TerrainSample *items = reply_allocate(reply, count, sizeof *items);
     for (size_t i = 0; items && i < count; i++) {
-        items[i].solid = read_flag(reply, &solid.items[i]);
-        items[i].material = items[i].solid ? read_string(reply, &materials.items[i]) : NULL;
+        items[i].solid = read_flag(reply, &wire.solid.values[i]);
+        if (items[i].solid)
+            items[i].material = copy_text(reply, read_text(reply, &wire.materials.values[i]));
     }
-    *(TerrainSamples *)result =
-        (TerrainSamples){read_count(reply, value_get(value, "revision")), count, items};
+    *(TerrainSamples *)result = (TerrainSamples){wire.revision, count, items};
 }
 
 static void write_sweep(TerrainClient *client, const TerrainSweep *sweep, Recipient recipient)
 {
     Buffer *out = request_begin(&client->requests, &sweep_method, recipient);
-    pack_map(out, 6);
-    put_ray(out, &sweep->path);
-    put_double(out, "radius", sweep->radius);
-    put_double(out, "half_height", sweep->half_height);
-    put_moment(&client->requests, sweep->moment);
+    const WireSweepArgs args = {ray_to_wire(&sweep->path), sweep->radius, sweep->half_height,
+                                request_moment(&client->requests, sweep->moment)};
+    wire_pack_sweep_args(out, &args);
 }
 
 TerrainRayResult *terrain_sweep(TerrainClient *client, const TerrainSweep *sweep,
@@ -109,4 +124,13 @@ TerrainRequest terrain_send_sweep(TerrainClient *client, const TerrainSweep *swe
 {
     write_sweep(client, sweep, TO_POLL);
     return request_send(&client->requests);
+}
+
+static void decode_sweep(Reply *reply, const Value *value, void *result)
+{
+    TerrainRayResult *sweep = result;
+    WireSweepResult wire;
+    wire_decode_sweep_result(reply, value, &wire);
+    sweep->revision = wire.revision;
+    copy_first_hit(reply, &wire.answer, sweep);
 }

@@ -1,68 +1,70 @@
 #include "client/ray.h"
 
-#include "base/util.h"
 #include "client/connection.h"
+#include "client/replies.gen.h"
 #include "client/shape.h"
 #include "client/vector.h"
-#include "wire/pack.h"
 
-static Decoder decode_rays;
+static Decoder decode_ray, decode_rays;
 
 static const Method ray_method = {"ray", TERRAIN_EVENT_RAY, sizeof(TerrainRayResult), decode_ray,
                                   EFFECT_READ};
 static const Method rays_method = {"rays", TERRAIN_EVENT_RAYS, sizeof(TerrainRayBatch), decode_rays,
                                    EFFECT_READ};
 
-static void put_solids(Buffer *out, const TerrainSolid *solids, size_t count)
+static void pack_solids(Buffer *out, const Collection *list)
 {
-    static const char *const ops[] = {"add", "subtract", "intersect"};
-    put_array(out, "shapes", count);
-    for (size_t i = 0; i < count; i++) {
-        write_shape(out, &solids[i].shape, 1);
-        put_string(out, "op", (size_t)solids[i].op < COUNT_OF(ops) ? ops[solids[i].op] : "");
+    const TerrainSolid *solids = list->source;
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        wire_pack_solid(out, &(WireSolid){shape_to_wire(&solids[i].shape), (ShapeOp)solids[i].op});
+}
+
+static void pack_rays(Buffer *out, const Collection *list)
+{
+    const TerrainRay *rays = list->source;
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        TerrainVec3 o = rays[i].origin;
+        TerrainVec3 d = rays[i].direction;
+        pack_doubles(out, (double[]){o.x, o.y, o.z, d.x, d.y, d.z, rays[i].t_max}, 7);
     }
 }
 
-void put_ray(Buffer *out, const TerrainRay *ray)
+WireRay ray_to_wire(const TerrainRay *ray)
 {
-    put_vec3(out, "origin", from_public(ray->origin));
-    put_vec3(out, "direction", from_public(ray->direction));
-    put_double(out, "t_max", ray->t_max);
+    return (WireRay){from_public(ray->origin), from_public(ray->direction), ray->t_max};
 }
 
-/* Leaves room in the map for `more_pairs`. */
-static Buffer *begin_with_options(TerrainClient *client, const Method *method, Recipient recipient,
-                                  const TerrainRayOptions *given, size_t more_pairs)
+static WireRayOptions options_to_wire(Requests *requests, const TerrainRayOptions *given)
 {
-    static const char *const modes[] = {"first", "any", "spans"};
-    TerrainRayOptions options = given ? *given : (TerrainRayOptions){0};
-    Buffer *out = request_begin(&client->requests, method, recipient);
-    pack_map(out, 6 + more_pairs);
-    put_string(out, "mode", (size_t)options.mode < COUNT_OF(modes) ? modes[options.mode] : "");
-    put_double(out, "t_min", options.t_min);
-    put_int(out, "lod", options.lod);
-    put_moment(&client->requests, options.moment);
-    put_string(out, "surface", options.surface == TERRAIN_FIELD ? "field" : "mesh");
-    put_solids(out, options.shapes, options.shape_count);
-    return out;
+    const TerrainRayOptions options = given ? *given : (TerrainRayOptions){0};
+    return (WireRayOptions){
+        .t_min = options.t_min,
+        .mode = (RayMode)options.mode,
+        .surface = options.surface == TERRAIN_FIELD ? SURFACE_FIELD : SURFACE_MESH,
+        .lod = options.lod,
+        .shapes = {options.shape_count, .source = options.shapes, pack_solids},
+        .has_shapes = options.shape_count > 0,
+        .moment = request_moment(requests, options.moment),
+    };
 }
 
 static void write_ray(TerrainClient *client, const TerrainRay *ray,
                       const TerrainRayOptions *options, Recipient recipient)
 {
-    put_ray(begin_with_options(client, &ray_method, recipient, options, 3), ray);
+    Buffer *out = request_begin(&client->requests, &ray_method, recipient);
+    const WireRayArgs args = {ray_to_wire(ray), options_to_wire(&client->requests, options)};
+    wire_pack_ray_args(out, &args);
 }
 
 static void write_rays(TerrainClient *client, const TerrainRay *rays, size_t count,
                        const TerrainRayOptions *options, Recipient recipient)
 {
-    Buffer *out = begin_with_options(client, &rays_method, recipient, options, 1);
-    put_array(out, "rays", count);
-    for (size_t i = 0; i < count; i++) {
-        TerrainVec3 o = rays[i].origin;
-        TerrainVec3 d = rays[i].direction;
-        pack_doubles(out, (double[]){o.x, o.y, o.z, d.x, d.y, d.z, rays[i].t_max}, 7);
-    }
+    Buffer *out = request_begin(&client->requests, &rays_method, recipient);
+    const WireRaysArgs args = {{count, .source = rays, pack_rays},
+                               options_to_wire(&client->requests, options)};
+    wire_pack_rays_args(out, &args);
 }
 
 TerrainRayResult *terrain_ray(TerrainClient *client, const TerrainRay *ray,
@@ -93,61 +95,63 @@ TerrainRequest terrain_send_rays(TerrainClient *client, const TerrainRay *rays, 
     return request_send(&client->requests);
 }
 
-static const TerrainHit *read_hit(Reply *reply, const Value *value)
+void copy_first_hit(Reply *reply, const WireFirstHit *wire, TerrainRayResult *result)
 {
-    TerrainHit *hit = value ? reply_allocate(reply, 1, sizeof *hit) : NULL;
+    TerrainHit *hit = wire->has_hit ? reply_allocate(reply, 1, sizeof *hit) : NULL;
+    result->inside = wire->inside;
+    result->hit = hit;
     if (!hit)
-        return NULL;
-    hit->t = read_number(reply, value_get(value, "t"));
-    hit->position = read_vector(reply, value_get(value, "position"));
-    hit->normal = read_vector(reply, value_get(value, "normal"));
-    hit->material = read_string(reply, value_get(value, "material"));
-    hit->entering = read_flag(reply, value_get(value, "entering"));
-    const Value *shape = value_get(value, "shape");
-    hit->shape = shape ? (int)read_integer(reply, shape, 0, INT32_MAX) : -1;
-    return hit;
+        return;
+    hit->t = wire->hit.t;
+    hit->position = to_public(wire->hit.position);
+    hit->normal = to_public(wire->hit.normal);
+    hit->material = copy_text(reply, wire->hit.material);
+    hit->entering = wire->hit.entering;
+    hit->shape = wire->hit.has_shape ? (int)in_range(reply, wire->hit.shape, 0, INT32_MAX) : -1;
 }
 
-static void read_spans(Reply *reply, const Value *value, TerrainRayResult *result)
+static void copy_spans(Reply *reply, Collection list, TerrainRayResult *result)
 {
-    List list = read_list(reply, value);
     TerrainSpan *spans = reply_allocate(reply, list.count, sizeof *spans);
     for (size_t i = 0; spans && i < list.count; i++) {
-        double ends[2] = {0};
-        reply->malformed |= !value_numbers(&list.items[i], ends, 2);
-        spans[i] = (TerrainSpan){ends[0], ends[1]};
+        WireSpan span;
+        wire_decode_span(reply, &list.values[i], &span);
+        spans[i] = (TerrainSpan){span.at[0], span.at[1]};
     }
     result->spans = spans;
     result->span_count = list.count;
 }
 
-static void read_result(Reply *reply, const Value *value, TerrainRayResult *result)
+static void copy_answer(Reply *reply, const WireRayResults *answer, TerrainRayResult *result)
 {
-    const Value *spans = value_get(value, "spans");
-    const Value *error = value_get(value, "error");
-    result->inside = read_flag(reply, value_get(value, "inside"));
-    result->hit = read_hit(reply, value_get(value, "hit"));
-    result->blocked = read_flag(reply, value_get(value, "blocked"));
-    result->error = error ? read_error(reply, error) : NULL;
-    if (spans)
-        read_spans(reply, spans, result);
+    if (answer->ray_mode == RAY_ANY)
+        result->blocked = answer->any.blocked;
+    else if (answer->ray_mode == RAY_SPANS)
+        copy_spans(reply, answer->spans.spans, result);
+    else
+        copy_first_hit(reply, &answer->first, result);
 }
 
-void decode_ray(Reply *reply, const Value *value, void *result)
+static void decode_ray(Reply *reply, const Value *value, void *result)
 {
     TerrainRayResult *ray = result;
-    ray->revision = read_count(reply, value_get(value, "revision"));
-    read_result(reply, value, ray);
+    WireRayResult wire;
+    wire_decode_ray_result(reply, value, &wire);
+    ray->revision = wire.revision;
+    copy_answer(reply, &wire.answer, ray);
 }
 
 static void decode_rays(Reply *reply, const Value *value, void *result)
 {
-    uint64_t revision = read_count(reply, value_get(value, "revision"));
-    List list = read_list(reply, value_get(value, "results"));
-    TerrainRayResult *results = reply_allocate(reply, list.count, sizeof *results);
-    for (size_t i = 0; results && i < list.count; i++) {
-        results[i].revision = revision;
-        read_result(reply, &list.items[i], &results[i]);
+    WireRaysResult wire;
+    wire_decode_rays_result(reply, value, &wire);
+    TerrainRayResult *results = reply_allocate(reply, wire.results.count, sizeof *results);
+    for (size_t i = 0; results && i < wire.results.count; i++) {
+        WireRayOutcome outcome;
+        wire_decode_ray_outcome(reply, &wire.results.values[i], &outcome);
+        results[i].revision = wire.revision;
+        results[i].error = copy_error(reply, outcome.error);
+        copy_answer(reply, &outcome.answer, &results[i]);
     }
-    *(TerrainRayBatch *)result = (TerrainRayBatch){revision, list.count, results};
+    *(TerrainRayBatch *)result = (TerrainRayBatch){wire.revision, wire.results.count, results};
 }

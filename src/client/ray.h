@@ -1,9 +1,9 @@
-/* Writes and reads `ray` and `rays`. */
+/* Converts rays and their hits, for `ray`, `rays` and `sweep`. */
 #pragma once
 
-#include "base/buffer.h"
-#include "client/reply.h"
+#include "client/replies.gen.h"
 
-void put_ray(Buffer *out, const TerrainRay *ray); /* three pairs */
+WireRay ray_to_wire(const TerrainRay *ray);
 
-Decoder decode_ray;
+/* Sets the result's `inside` and `hit`. */
+void copy_first_hit(Reply *reply, const WireFirstHit *wire, TerrainRayResult *result);

@@ -56,25 +56,21 @@ Buffer *request_begin(Requests *requests, const Method *method, Recipient recipi
     return &requests->draft_bytes;
 }
 
-void put_moment(Requests *requests, TerrainMoment moment)
+WireMoment request_moment(Requests *requests, TerrainMoment moment)
 {
-    Buffer *out = &requests->draft_bytes;
-    if (moment.kind == TERRAIN_EXACTLY) {
-        put_uint(out, "at_revision", moment.revision);
-        return;
-    }
-    /* The value takes its full width, because transmit() overwrites it at each try. */
-    put_uint(out, "min_revision", UINT64_MAX);
-    requests->draft.min_revision_offset = out->size - sizeof(uint64_t);
+    if (moment.kind == TERRAIN_EXACTLY)
+        return (WireMoment){.at_revision = moment.revision, .has_at_revision = true};
+    requests->draft.has_min_revision = true;
     requests->draft.min_revision = moment.kind == TERRAIN_AT_LEAST ? moment.revision : 0;
+    return (WireMoment){.has_min_revision = true}; /* transmit() writes the value */
 }
 
 static void transmit(Requests *requests, Pending *pending)
 {
     const Request *request = &pending->request;
     const uint64_t revision = htobe64(MAX(request->min_revision, requests->revision_seen));
-    if (request->min_revision_offset)
-        memcpy(pending->bytes + request->min_revision_offset, &revision, sizeof revision);
+    if (request->has_min_revision)
+        memcpy(pending->bytes + pending->size - sizeof revision, &revision, sizeof revision);
     pending->is_sent = true;
     pending->times_sent++;
     link_write(requests->link, pending->bytes, pending->size);
@@ -217,6 +213,7 @@ void requests_cancel(Requests *requests, uint32_t id)
         return;
     }
     pending->is_cancelled = true;
-    pack_counts(request_begin(requests, &cancel_method, TO_LIBRARY), &(Count){"id", id}, 1);
+    wire_pack_cancel_args(request_begin(requests, &cancel_method, TO_LIBRARY),
+                          &(WireCancelArgs){id});
     request_send(requests);
 }

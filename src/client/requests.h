@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "client/inbox.h"
+#include "wire/messages.gen.h"
 
 /* What a method changes on the daemon, which decides how it is retried and resumed. */
 typedef enum MethodEffect {
@@ -29,8 +30,8 @@ typedef struct Request {
     uint32_t id; /* first, since it is the key */
     const Method *method;
     Recipient recipient;
-    uint64_t min_revision;      /* what the caller asked for */
-    size_t min_revision_offset; /* of those 8 bytes in the message; 0 if it has none */
+    uint64_t min_revision; /* what the caller asked for */
+    bool has_min_revision; /* then it is the last 8 bytes of the message */
 
     /* A subscription's arguments are kept for resuming it. The method's writer sets them. */
     union {
@@ -71,8 +72,9 @@ void requests_free(Requests *requests);
 /* The caller writes one map of arguments to the buffer, and then sends the request. */
 Buffer *request_begin(Requests *requests, const Method *method, Recipient recipient);
 
-/* Writes one key and value of that map. */
-void put_moment(Requests *requests, TerrainMoment moment);
+/* Gives the moment for those arguments, and notes it in the draft. Each time that the request is
+ * sent, its `min_revision` is raised to the latest revision seen. */
+WireMoment request_moment(Requests *requests, TerrainMoment moment);
 
 /* Queues the draft. While the link is not up, it waits for requests_resend(). */
 TerrainRequest request_send(Requests *requests);

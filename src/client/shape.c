@@ -1,72 +1,51 @@
 #include "client/shape.h"
 
-#include "base/text.h"
 #include "client/vector.h"
-#include "wire/pack.h"
 
-static const char *const kinds[] = {"sphere", "box", "capsule", "cylinder", NULL};
+_Static_assert((int)TERRAIN_CYLINDER == (int)KIND_CYLINDER, "the kinds keep their order");
 
 const char *terrain_shape_name(TerrainShapeKind kind)
 {
-    return (unsigned)kind <= TERRAIN_CYLINDER ? kinds[kind] : "";
+    return (unsigned)kind < KIND_COUNT ? kind_names[kind] : "";
 }
 
-void write_shape(Buffer *out, const TerrainShape *shape, size_t more_pairs)
+WireShape shape_to_wire(const TerrainShape *shape)
 {
+    const unsigned keys = (unsigned)shape->kind < KIND_COUNT ? kind_keys[shape->kind] : 0;
     const double *rotation = shape->rotation;
-    bool is_box = shape->kind == TERRAIN_BOX;
-    bool has_axis = shape->kind == TERRAIN_CAPSULE || shape->kind == TERRAIN_CYLINDER;
-    bool rotated = is_box && (rotation[0] || rotation[1] || rotation[2] || rotation[3]);
-    pack_map(out, 4 + has_axis + rotated + (shape->material != NULL) + more_pairs);
-    put_string(out, "kind", terrain_shape_name(shape->kind));
-    put_double(out, "blend", shape->blend);
-    put_vec3(out, has_axis ? "from" : "center",
-             from_public(has_axis ? shape->from : shape->center));
-    if (has_axis)
-        put_vec3(out, "to", from_public(shape->to));
-    if (is_box)
-        put_vec3(out, "half_size", from_public(shape->half_size));
-    else
-        put_double(out, "radius", shape->radius);
-    if (rotated) {
-        pack_string(out, "rotation");
-        pack_doubles(out, rotation, 4);
-    }
-    if (shape->material)
-        put_string(out, "material", shape->material);
+    WireShape wire = {.kind = (Kind)shape->kind,
+                      .material = text_or_none(shape->material),
+                      .has_material = shape->material != NULL};
+
+#define COPY(key, name, size)                                                                      \
+    memcpy(&wire.name, &shape->name, (size) * sizeof(double));                                     \
+    wire.has_##name = keys >> (key)&1;
+    SHAPE_KEYS(COPY)
+#undef COPY
+
+    wire.has_blend = true;
+    wire.has_rotation &= rotation[0] || rotation[1] || rotation[2] || rotation[3];
+    return wire;
 }
 
-static TerrainVec3 vector_or_zero(const Value *map, const char *key)
+TerrainShape shape_to_public(Reply *reply, const WireShape *wire)
 {
-    Vec3 vector = {0};
-    value_numbers(value_get(map, key), vector.at, 3);
-    return to_public(vector);
-}
+    TerrainShape shape = {.kind = (TerrainShapeKind)wire->kind,
+                          .material = copy_text(reply, wire->material)};
 
-TerrainShape read_shape(Reply *reply, const Value *map)
-{
-    TerrainShape shape = {
-        .kind = (TerrainShapeKind)read_choice(reply, value_get(map, "kind"), kinds),
-        .center = vector_or_zero(map, "center"),
-        .half_size = vector_or_zero(map, "half_size"),
-        .from = vector_or_zero(map, "from"),
-        .to = vector_or_zero(map, "to"),
-        .material = read_string(reply, value_get(map, "material")),
-    };
-    value_number(value_get(map, "radius"), &shape.radius);
-    value_number(value_get(map, "blend"), &shape.blend);
-    value_numbers(value_get(map, "rotation"), shape.rotation, 4);
+#define COPY(key, name, size) memcpy(&shape.name, &wire->name, (size) * sizeof(double));
+    SHAPE_KEYS(COPY)
+#undef COPY
+
     return shape;
 }
 
-void put_box(Buffer *out, TerrainBox box)
+WireBox box_to_wire(TerrainBox box)
 {
-    put_vec3(out, "min", from_public(box.min));
-    put_vec3(out, "max", from_public(box.max));
+    return (WireBox){from_public(box.min), from_public(box.max)};
 }
 
-TerrainBox read_box(Reply *reply, const Value *map)
+TerrainBox box_to_public(WireBox box)
 {
-    return (TerrainBox){read_vector(reply, value_get(map, "min")),
-                        read_vector(reply, value_get(map, "max"))};
+    return (TerrainBox){to_public(box.min), to_public(box.max)};
 }

@@ -1,12 +1,11 @@
-/* Writes and reads shapes and boxes. */
+/* Converts shapes and boxes between the public types and the protocol's. */
 #pragma once
 
-#include "base/buffer.h"
-#include "client/reply.h"
+#include "client/replies.gen.h"
 
-/* Starts a map, with room for `more_pairs`. */
-void write_shape(Buffer *out, const TerrainShape *shape, size_t more_pairs);
-TerrainShape read_shape(Reply *reply, const Value *map);
+/* The result has only the keys that the shape's kind takes, and borrows its material. */
+WireShape shape_to_wire(const TerrainShape *shape);
+TerrainShape shape_to_public(Reply *reply, const WireShape *wire);
 
-void put_box(Buffer *out, TerrainBox box); /* two pairs */
-TerrainBox read_box(Reply *reply, const Value *map);
+WireBox box_to_wire(TerrainBox box);
+TerrainBox box_to_public(WireBox box);

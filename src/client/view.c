@@ -1,10 +1,9 @@
 #include "client/view.h"
 
-#include "base/util.h"
 #include "client/chunk.h"
 #include "client/connection.h"
+#include "client/replies.gen.h"
 #include "client/vector.h"
-#include "wire/pack.h"
 
 static Decoder decode_update;
 
@@ -12,25 +11,32 @@ static const Method view_method = {"view", TERRAIN_EVENT_DONE, 0, NULL, EFFECT_V
 const Method update_notification = {"update", TERRAIN_EVENT_COMMIT, sizeof(TerrainCommit),
                                     decode_update, EFFECT_READ};
 
+static void pack_etags(Buffer *out, const Collection *list)
+{
+    const char *const *etags = list->source;
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_string(out, etags[i]);
+}
+
 void write_view(Requests *requests, const TerrainView *view, Recipient recipient)
 {
     Buffer *out = request_begin(requests, &view_method, recipient);
     requests->draft.view = *view;
     requests->draft.view.have = NULL;
-    pack_map(out, 5 + (view->near != 0) + (view->max_rate != 0) + (view->have != NULL));
-    put_vec3(out, "position", from_public(view->position));
-    put_double(out, "radius", view->radius);
-    put_uint(out, "id", view->id);
-    put_format(out, view->format);
-    put_moment(requests, (TerrainMoment){TERRAIN_LATEST, 0});
-    if (view->near != 0)
-        put_double(out, "near", view->near);
-    if (view->max_rate != 0)
-        put_double(out, "max_rate", view->max_rate);
-    if (view->have)
-        put_array(out, "have", view->have_count);
-    for (size_t i = 0; view->have && i < view->have_count; i++)
-        pack_string(out, view->have[i]);
+    const WireViewArgs args = {
+        .position = from_public(view->position),
+        .radius = view->radius,
+        .near = view->near != 0 ? view->near : DEFAULT_VIEW_NEAR,
+        .id = view->id,
+        .format = (Format)view->format,
+        .max_rate = view->max_rate,
+        .has_max_rate = view->max_rate != 0,
+        .have = {view->have_count, .source = view->have, pack_etags},
+        .has_have = view->have != NULL,
+        .min_revision = request_moment(requests, (TerrainMoment){TERRAIN_LATEST, 0}).min_revision,
+    };
+    wire_pack_view_args(out, &args);
 }
 
 bool terrain_view(TerrainClient *client, const TerrainView *view, TerrainError *error)
@@ -47,38 +53,34 @@ TerrainRequest terrain_send_view(TerrainClient *client, const TerrainView *view)
 
 static TerrainChunkKey read_key(Reply *reply, const Value *value)
 {
-    int32_t numbers[4] = {0};
-    List list = read_list(reply, value);
-    reply->malformed |= list.count != COUNT_OF(numbers);
-    for (size_t i = 0; i < MIN(list.count, COUNT_OF(numbers)); i++)
-        numbers[i] = (int32_t)read_integer(reply, &list.items[i], INT32_MIN, INT32_MAX);
-    return (TerrainChunkKey){numbers[0], numbers[1], numbers[2], numbers[3]};
+    WireKeyRow row;
+    wire_decode_key_row(reply, value, &row);
+    return key_to_public(reply, (WireChunkKey){row.at[0], row.at[1], row.at[2], row.at[3]});
 }
 
 static void decode_update(Reply *reply, const Value *value, void *result)
 {
     TerrainCommit *commit = result;
-    commit->id = (uint32_t)read_integer(reply, value_get(value, "id"), 0, UINT32_MAX);
-    if (value_get(value, "error")) {
-        commit->error = read_error(reply, value_get(value, "error"));
+    WireUpdate wire;
+    wire_decode_update(reply, value, &wire);
+    commit->id = (uint32_t)in_range(reply, (int64_t)wire.id, 0, UINT32_MAX);
+    if (wire.has_error) {
+        commit->error = copy_error(reply, wire.error);
         return;
     }
-    List removed = read_list(reply, value_get(value, "remove"));
-    List added = read_list(reply, value_get(value, "add"));
-    TerrainChunkKey *keys = reply_allocate(reply, removed.count, sizeof *keys);
-    TerrainChunk *chunks = reply_allocate(reply, added.count, sizeof *chunks);
-    for (; keys && commit->removed_count < removed.count; commit->removed_count++)
-        keys[commit->removed_count] = read_key(reply, &removed.items[commit->removed_count]);
-    for (; chunks && commit->added_count < added.count; commit->added_count++)
-        decode_chunk(reply, &added.items[commit->added_count], &chunks[commit->added_count]);
+    TerrainChunkKey *keys = reply_allocate(reply, wire.remove.count, sizeof *keys);
+    TerrainChunk *chunks = reply_allocate(reply, wire.add.count, sizeof *chunks);
+    for (; keys && commit->removed_count < wire.remove.count; commit->removed_count++)
+        keys[commit->removed_count] = read_key(reply, &wire.remove.values[commit->removed_count]);
+    for (; chunks && commit->added_count < wire.add.count; commit->added_count++)
+        decode_chunk(reply, &wire.add.values[commit->added_count], &chunks[commit->added_count]);
     commit->removed = keys;
     commit->added = chunks;
 
-    reply->is_partial = !read_flag(reply, value_get(value, "commit"));
-    if (reply->is_partial)
-        return;
-    commit->position = read_vector(reply, value_get(value, "position"));
-    commit->revision = read_count(reply, value_get(value, "revision"));
-    commit->fine_radius = read_number(reply, value_get(value, "fine_radius"));
-    commit->settled = read_flag(reply, value_get(value, "settled"));
+    reply->is_partial = !wire.commit;
+    reply->malformed |= wire.commit && !wire.has_state;
+    commit->position = to_public(wire.state.position);
+    commit->revision = wire.state.revision;
+    commit->fine_radius = wire.state.fine_radius;
+    commit->settled = wire.state.settled;
 }

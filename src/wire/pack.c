@@ -101,6 +101,8 @@ void map_end(const MapWriter *map)
 void pack_counts(Buffer *out, const Count *counts, size_t size)
 {
     pack_map(out, size);
-    for (size_t i = 0; i < size; i++)
-        put_uint(out, counts[i].name, counts[i].value);
+    for (size_t i = 0; i < size; i++) {
+        pack_string(out, counts[i].name);
+        pack_uint(out, counts[i].value);
+    }
 }

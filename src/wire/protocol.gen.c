@@ -13,3 +13,10 @@ const char *const shape_op_names[SHAPE_OP_COUNT + 1] = {"add", "subtract", "inte
 const char *const brush_op_names[BRUSH_OP_COUNT + 1] = {"add", "subtract", "paint", "smooth", "flatten", NULL};
 const char *const kind_names[KIND_COUNT + 1] = {"sphere", "box", "capsule", "cylinder", NULL};
 const char *const shape_key_names[SHAPE_KEY_COUNT + 1] = {"center", "radius", "half_size", "rotation", "from", "to", "blend", NULL};
+
+const unsigned kind_keys[KIND_COUNT] = {
+    1U << SHAPE_CENTER | 1U << SHAPE_RADIUS,
+    1U << SHAPE_CENTER | 1U << SHAPE_HALF_SIZE | 1U << SHAPE_ROTATION,
+    1U << SHAPE_FROM | 1U << SHAPE_TO | 1U << SHAPE_RADIUS,
+    1U << SHAPE_FROM | 1U << SHAPE_TO | 1U << SHAPE_RADIUS,
+};

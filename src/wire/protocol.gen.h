@@ -128,3 +128,6 @@ extern const char *const shape_key_names[SHAPE_KEY_COUNT + 1];
 
 #define CYLINDER_DESCRIPTION \
     .name = "cylinder", .required = 1U << SHAPE_FROM | 1U << SHAPE_TO | 1U << SHAPE_RADIUS, .optional = 0
+
+/* The ShapeKey bits of the keys that each kind requires or may have. */
+extern const unsigned kind_keys[KIND_COUNT];

@@ -45,14 +45,16 @@ static void begin_with_id(Buffer *out, MessageType type, uint32_t id)
 void rpc_begin_request(Buffer *out, uint32_t id, const char *method)
 {
     begin_with_id(out, MESSAGE_REQUEST, id);
-    put_array(out, method, 1);
+    pack_string(out, method);
+    pack_array(out, 1);
 }
 
 void rpc_begin_notification(Buffer *out, const char *method)
 {
     pack_array(out, 3);
     pack_uint(out, MESSAGE_NOTIFICATION);
-    put_array(out, method, 1);
+    pack_string(out, method);
+    pack_array(out, 1);
 }
 
 void rpc_begin_reply(Buffer *out, uint32_t id)
@@ -71,5 +73,6 @@ void rpc_write_error(Buffer *out, uint32_t id, const Error *error)
 void pack_error(Buffer *out, const Error *error)
 {
     pack_array(out, 2);
-    put_string(out, error_code_name(error->code), error->message);
+    pack_string(out, error_code_name(error->code));
+    pack_string(out, error->message);
 }

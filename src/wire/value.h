@@ -40,6 +40,12 @@ static inline Text text_of(const char *string)
     return (Text){string, strlen(string)};
 }
 
+/* For an optional string, which may be NULL. */
+static inline Text text_or_none(const char *string)
+{
+    return string ? text_of(string) : (Text){0};
+}
+
 bool value_text(const Value *value, Text *text);
 bool value_list(const Value *value, List *list);
 bool value_bool(const Value *value, bool *flag);

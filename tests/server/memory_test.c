@@ -4,7 +4,7 @@
 #include "support/host.h"
 #include "support/test.h"
 #include "wire/frame.h"
-#include "wire/rpc.h"
+#include "wire/messages.gen.h"
 
 static atomic_long countdown;
 
@@ -31,37 +31,41 @@ static Buffer chunk_request(void)
 {
     Buffer out = {0};
     rpc_begin_request(&out, 1, "chunk");
-    pack_map(&out, 6);
-    put_int(&out, "lod", 1);
-    put_int(&out, "x", 0);
-    put_int(&out, "y", 0);
-    put_int(&out, "z", 0);
-    put_int(&out, "mask", 21);
-    put_string(&out, "format", "meshopt");
+    wire_pack_chunk_args(&out,
+                         &(WireChunkArgs){.key.lod = 1, .mask = 21, .format = FORMAT_MESHOPT});
     return out;
 }
 
-static void put_ball(Buffer *out, const char *key, const char *op, Vec3 center)
+static WireShape ball_at(const Vec3 *center)
 {
-    put_array(out, key, 1);
-    pack_map(out, 4);
-    put_string(out, "op", op);
-    put_string(out, "kind", "sphere");
-    put_vec3(out, "center", center);
-    put_double(out, "radius", 3);
+    return (WireShape){KIND_SPHERE, *center, 3, .has_center = true, .has_radius = true};
 }
 
-static Buffer ray_request(const char *surface)
+static void pack_solid_ball(Buffer *out, const Collection *list)
+{
+    pack_array(out, 1);
+    wire_pack_solid(out, &(WireSolid){ball_at(list->source), OP_ADD});
+}
+
+static void pack_digging_ball(Buffer *out, const Collection *list)
+{
+    pack_array(out, 1);
+    wire_pack_brush(out, &(WireBrush){ball_at(list->source), .op = BRUSH_SUBTRACT});
+}
+
+static Buffer ray_request(Surface surface)
 {
     Buffer out = {0};
     rpc_begin_request(&out, 1, "ray");
-    pack_map(&out, 6);
-    put_vec3(&out, "origin", vec3(12, 40, 12));
-    put_vec3(&out, "direction", vec3(0, -1, 0));
-    put_double(&out, "t_max", 70);
-    put_string(&out, "mode", "spans");
-    put_string(&out, "surface", surface);
-    put_ball(&out, "shapes", "add", vec3(12, 30, 12));
+    const Vec3 center = vec3(12, 30, 12);
+    const WireRayArgs args = {
+        .ray = {vec3(12, 40, 12), vec3(0, -1, 0), 70},
+        .options.mode = RAY_SPANS,
+        .options.surface = surface,
+        .options.shapes = {.source = &center, pack_solid_ball},
+        .options.has_shapes = true,
+    };
+    wire_pack_ray_args(&out, &args);
     return out;
 }
 
@@ -69,9 +73,8 @@ static Buffer edit_request(const char *id, Vec3 center)
 {
     Buffer out = {0};
     rpc_begin_request(&out, 1, "edit");
-    pack_map(&out, 2);
-    put_string(&out, "id", id);
-    put_ball(&out, "brushes", "subtract", center);
+    wire_pack_edit_args(
+        &out, &(WireEditArgs){{.source = &center, pack_digging_ball}, text_of(id), .has_id = true});
     return out;
 }
 
@@ -133,8 +136,8 @@ TEST(a_chunk_survives_any_failed_allocation)
 
 TEST(a_ray_survives_any_failed_allocation)
 {
-    fail_each_allocation(ray_request("mesh"));
-    fail_each_allocation(ray_request("field"));
+    fail_each_allocation(ray_request(SURFACE_MESH));
+    fail_each_allocation(ray_request(SURFACE_FIELD));
 }
 
 TEST(an_edit_survives_any_failed_allocation)
