@@ -30,6 +30,7 @@ test_env = {
 unit_tests = {
   'base/text': [],
   'wire/frame': [],
+  'wire/pack': [],
   'engine/field/field': [],
   'engine/field/form': [],
   'engine/field/heightmap': [],

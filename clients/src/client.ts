@@ -1,3 +1,4 @@
+import { Calls } from "./calls.gen.js";
 import { decoderReady } from "./mesh.js";
 import type * as P from "./protocol.js";
 import { type CallOptions, type Options, Session, type State } from "./session.js";
@@ -11,20 +12,18 @@ export interface Platform {
   randomId(): string;
 }
 
-interface Revised {
-  revision: number;
-}
-
 /**
  * A connection to terraind. Calls fail with a `TerrainError`. When the connection is lost the
  * client reconnects, sends the unanswered calls again, and resumes its views and watches. No read
  * answers from an older revision than one that it has seen.
  */
-export class Client {
+export class Client extends Calls {
   private constructor(
-    private readonly session: Session,
+    session: Session,
     private readonly platform: Platform,
-  ) {}
+  ) {
+    super(session);
+  }
 
   /** Use `connect`. */
   static async open(options: Options, platform: Platform): Promise<Client> {
@@ -50,7 +49,7 @@ export class Client {
     this.session.close();
   }
 
-  /** Asks again, as for the present revision. Every role may. */
+  /** Asks for the `Info` again, for example to learn the present revision. Every role may call it. */
   hello(options?: CallOptions): Promise<P.Info> {
     return this.session.call("hello", {}, options);
   }
@@ -67,51 +66,16 @@ export class Client {
     return this.session.call("chunk", args, options);
   }
 
-  ray<M extends P.RayMode = "first">(
-    args: P.Ray & P.RayOptions<M>,
-    options?: CallOptions,
-  ): Promise<Revised & P.RayResults[M]> {
-    return this.session.call("ray", args, options);
-  }
-
-  rays<M extends P.RayMode = "first">(
-    args: { rays: P.RayRow[] } & P.RayOptions<M>,
-    options?: CallOptions,
-  ): Promise<Revised & { results: (P.RayResults[M] | { error: P.WireError })[] }> {
-    return this.session.call("rays", args, options);
-  }
-
-  /** The highest level-0 ground at or under `below`. */
-  height(
-    args: P.HeightArgs,
-    options?: CallOptions,
-  ): Promise<Revised & { heights: (number | null)[] }> {
-    return this.session.call("height", args, options);
-  }
-
-  sample(
-    args: { points: P.Vec3[] } & P.Moment,
-    options?: CallOptions,
-  ): Promise<Revised & { solid: boolean[]; materials: (string | null)[] }> {
-    return this.session.call("sample", args, options);
-  }
-
-  sweep(args: P.SweepArgs, options?: CallOptions): Promise<Revised & P.RayResults["first"]> {
-    return this.session.call("sweep", args, options);
-  }
-
   /**
-   * A result means that it is on disk. While that is in doubt it is sent again, by its id, until the
-   * call times out as `in_doubt`. Any other error means that it was not applied.
+   * A result means that the edit is on disk. While that is in doubt, the edit is sent again with the
+   * same id, until the call times out as `in_doubt`. Any other error means that it was not applied.
+   * Without an `id`, the client makes one up, so that it can safely retry.
    */
   edit(args: P.EditArgs, options?: CallOptions): Promise<P.EditResult> {
     return this.session.call("edit", { ...args, id: args.id ?? this.platform.randomId() }, options);
   }
 
-  async watch(
-    args: P.Box & { since?: number },
-    onChange: (change: P.Change) => void,
-  ): Promise<Watch> {
+  async watch(args: Omit<P.WatchArgs, "id">, onChange: (change: P.Change) => void): Promise<Watch> {
     const watch = new Watch(this.session, { min: args.min, max: args.max }, args.since, onChange);
     await watch.start();
     return watch;
@@ -128,9 +92,8 @@ export class Client {
 
   /** The entries that pass every filter, oldest first. */
   async *log(args: P.LogArgs = {}, options?: CallOptions): AsyncGenerator<P.LogEntry> {
-    type Page = { entries: P.LogEntry[]; next: number | null };
     for (let since: number | null = args.since ?? 0; since !== null;) {
-      const page: Page = await this.session.call("log", { ...args, since }, options);
+      const page: P.LogResult = await this.session.call("log", { ...args, since }, options);
       yield* page.entries;
       since = page.next;
     }
@@ -139,11 +102,7 @@ export class Client {
   /** The pieces of a file for `terraind --restore`. */
   async *backup(options: CallOptions = { timeoutMs: Infinity }): AsyncGenerator<Uint8Array> {
     for (let offset = 0, size = 1; offset < size;) {
-      const piece: { size: number; data: Uint8Array } = await this.session.call(
-        "backup",
-        { offset },
-        options,
-      );
+      const piece: P.BackupResult = await this.session.call("backup", { offset }, options);
       yield piece.data;
       offset += piece.data.length;
       size = piece.size;
@@ -152,10 +111,6 @@ export class Client {
 
   /** A token for the edit role that works once, to hand to a web page. */
   async ticket(options?: CallOptions): Promise<string> {
-    return (await this.session.call<{ ticket: string }>("ticket", {}, options)).ticket;
-  }
-
-  stats(options?: CallOptions): Promise<Record<string, number>> {
-    return this.session.call("stats", {}, options);
+    return (await this.session.call<P.TicketResult>("ticket", {}, options)).ticket;
   }
 }

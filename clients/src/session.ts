@@ -1,6 +1,7 @@
 import { decode, encode } from "@msgpack/msgpack";
 import { Heartbeat } from "./heartbeat.js";
 import { type Info, type Moment, TerrainError, type WireError } from "./protocol.js";
+import { READS } from "./reads.gen.js";
 import type { Dialer, Transport } from "./transport.js";
 
 export type State = "connected" | "reconnecting" | "closed";
@@ -53,8 +54,6 @@ const GREETING_MS = 5000;
 const HEARTBEAT_TIMEOUT_MS = 8000;
 const PART_BYTES = 16 * 1024;
 const RESEND_MS = 250;
-
-const READS = new Set(["chunk", "ray", "rays", "height", "sample", "sweep", "log", "view"]);
 
 /** These refuse an edit before its id is looked up, so they say nothing of an earlier try. */
 const REFUSED_UNSEEN = new Set(["busy", "cancelled", "unauthorized"]);

@@ -1,4 +1,4 @@
-import type { Box, Change, TerrainError } from "./protocol.js";
+import type { Box, Change, Started, TerrainError } from "./protocol.js";
 import type { Session, Subscription } from "./session.js";
 
 /** Tells of edits in a box. After a lost connection it catches up by itself. */
@@ -52,7 +52,7 @@ export class Watch implements Subscription {
 
   private async send(): Promise<void> {
     const args = { ...this.box, id: this.id, since: this.since };
-    const { revision } = await this.session.call<{ revision: number }>("watch", args);
+    const { revision } = await this.session.call<Started>("watch", args);
     this.since ??= revision;
   }
 }

@@ -46,10 +46,6 @@ def decode_value(type: Type, value: str, to: str) -> str:
     return f"wire_decode_{snake(type.name)}(reply, {value}, &{to});"
 
 
-def is_present(names: list[str], keys: list[str]) -> str:
-    return " || ".join(f"values[{keys.index(name)}]" for name in names)
-
-
 def decode_fields(record: Record, owner: str, keys: list[str]) -> list[str]:
     return [line for field in record.fields for line in decode_field(field, owner, keys)]
 
@@ -57,10 +53,10 @@ def decode_fields(record: Record, owner: str, keys: list[str]) -> list[str]:
 def decode_variant(variant: Variant, to: str, keys: list[str]) -> list[str]:
     """The keys that are present decide the case. Of cases that are alike, the first is chosen."""
     lines: list[str] = []
-    seen = []
+    seen: list[Record] = []
     for name, case in variant.cases.items():
         if case not in seen:
-            test = f"{'else ' * bool(seen)}if ({is_present(key_names(case.fields), keys)})"
+            test = f"{'else ' * bool(seen)}if ({c.is_present(key_names(case.fields), keys)})"
             choose = f"{to}.{snake(variant.by.name)} = {c.constant(variant.by, name)};"
             lines += c.block(test, [choose, *decode_fields(case, f"{to}.{name}.", keys)])
             seen.append(case)
@@ -76,7 +72,9 @@ def decode_field(field: Field, owner: str, keys: list[str]) -> list[str]:
     else:
         lines = [decode_value(field.type, f"values[{keys.index(field.name)}]", to)]
     if has_flag(field):
-        return c.block(f"if ({is_present(key_names([field]), keys)})", [f"{flag} = true;", *lines])
+        return c.block(
+            f"if ({c.is_present(key_names([field]), keys)})", [f"{flag} = true;", *lines]
+        )
     return lines
 
 

@@ -12,6 +12,7 @@ from model import (
     Tuple,
     Type,
     coded_alone,
+    key_names,
     keys,
     reachable,
     snake,
@@ -64,6 +65,8 @@ def read_field(field: Field, key: int, owner: str) -> list[str]:
         return lines + c.block(f"if ({read})", found)
     if isinstance(field.default, str):
         lines += [f'{to} = text_of("{field.default}");']
+    elif isinstance(field.default, list):
+        lines += [f"{to}.at[{i}] = {number};" for i, number in enumerate(field.default)]
     elif field.default:
         lines += [f"{to} = {str(field.default).lower()};"]
     if has_flag(field):
@@ -71,33 +74,57 @@ def read_field(field: Field, key: int, owner: str) -> list[str]:
     return lines + [f"(void)({read});" if isinstance(field.type, Record) else f"{read};"]
 
 
-def check_only(field: Field, key: int, record: Record) -> list[str]:
-    """Refuses a key that the chosen value of an enum does not take."""
+def required_keys(field: Field) -> list[str]:
+    """The keys that must be given if the field is."""
+    if field.is_included and isinstance(field.type, Record):
+        inner = [each for each in field.type.fields if each.is_required and not each.only]
+        return [name for each in inner for name in required_keys(each)]
+    return [field.name]
+
+
+def check_presence(record: Record, owner: str, names: list[str]) -> list[str]:
+    """Checks the keys whose presence depends on other keys."""
     lines = []
-    for path, other in keys(record):
-        if (values := field.only.get(other.name)) and isinstance(other.type, Enum):
-            tests = [f"to->{path}{other.name} != {c.constant(other.type, v)}" for v in values]
+    for field in record.fields:
+        flag = f"{owner}has_{field.name}"
+        require = f"args_require(&args, {bits(required_keys(field), names)});"
+        if field.is_included and isinstance(field.type, Record):
+            lines += check_presence(field.type, f"{owner}{field.name}.", names)
+            if has_flag(field):
+                lines += [f"{flag} = {c.is_present(key_names([field]), names)};"]
+                lines += c.block(f"if ({flag})", [require])
+        for key, values in field.only.items():
+            enum = record.enum(key)
+            chosen = " || ".join(f"{owner}{key} == {c.constant(enum, v)}" for v in values)
             fail = f'args_fail(error, "{field.name} is only for {" or ".join(values)}");'
-            lines += c.block(f"if (args_has(&args, {key}) && {' && '.join(tests)})", [fail])
+            lines += c.block(f"if ({flag} && !({chosen}))", [fail])
+            lines += c.block(f"if ({chosen})", [require]) * field.is_required
     return lines
+
+
+def bits(chosen: list[str], names: list[str]) -> str:
+    return hex(sum(1 << names.index(name) for name in chosen))
 
 
 def reader(record: Record) -> c.Function:
     fields = list(keys(record))
-    required = sum(field.is_required << key for key, (_, field) in enumerate(fields))
+    names = key_names(record.fields)
+    if len(names) != len(fields) or len(names) > 64:
+        raise ValueError(f"{record.name} may have 64 keys, which must all differ")
+    required = required_keys(Field("", record, is_included=True))
     body = [
-        f"static const char *const keys[] = {c.strings([field.name for _, field in fields])};",
-        f"const Value *values[{len(fields)}] = {{0}};",
-        f"const Args args = args_open(map, keys, {required:#x}, values, error);",
+        f"static const char *const keys[] = {c.strings(names)};",
+        f"const Value *values[{len(names)}] = {{0}};",
+        "const Args args = args_open(map, keys, values, error);",
         *["int choice;"] * any(isinstance(field.type, Enum) for _, field in fields),
+        *[f"args_require(&args, {bits(required, names)});"] * bool(required),
         f"*to = ({c_type(record)}){{0}};",
     ]
     for key, (path, field) in enumerate(fields):
         body += read_field(field, key, "to->" + path)
-    for key, (_, field) in enumerate(fields):
-        body += check_only(field, key, record)
+    body += [*check_presence(record, "to->", names), "return args_ok(error);"]
     parameters = f"const Value *map, {c_type(record)} *to, Error *error"
-    return f"bool wire_read_{snake(record.name)}({parameters})", body + ["return args_ok(error);"]
+    return f"bool wire_read_{snake(record.name)}({parameters})", body
 
 
 def item_reader(item: Type) -> c.Function:

@@ -9,6 +9,8 @@ import client
 import daemon
 import messages
 import names
+import reference
+import typescript
 from model import Protocol, Table
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -30,6 +32,8 @@ def generate() -> dict[str, str]:
         **messages.generate(protocol),
         **daemon.generate(protocol),
         **client.generate(protocol),
+        **typescript.generate(protocol),
+        "proto/README.md": reference.generate(protocol, read("proto/README.md")),
     }
 
 

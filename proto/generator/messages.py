@@ -54,7 +54,7 @@ def c_type(type: Type) -> str:
 
 
 def has_flag(field: Field) -> bool:
-    return bool(field.optional) or isinstance(field.type, Nullable)
+    return bool(field.optional or field.only) or isinstance(field.type, Nullable)
 
 
 def struct(type: Type) -> list[str]:
@@ -80,7 +80,7 @@ def defaults(method: Method) -> list[str]:
     return [
         f"#define DEFAULT_{method.name.upper()}_{field.name.upper()} {field.default}"
         for _, field in keys(method.args)
-        if field.default and isinstance(field.default, (int, float))
+        if field.default and type(field.default) in (int, float)
     ]
 
 
@@ -121,7 +121,7 @@ def pack_field(field: Field, owner: str) -> list[str]:
             lines = [key, f"pack_uint64(out, {value});"]
         case _:
             lines = [key, *pack_value(field.type, value)]
-    return c.block(f"if ({flag})", lines) if field.optional else lines
+    return c.block(f"if ({flag})", lines) if has_flag(field) else lines
 
 
 def packer(record: Record, verb: str) -> c.Function:

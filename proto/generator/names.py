@@ -1,7 +1,7 @@
 """Generates the protocol's enums, limits and kinds of shape, for all of the C code."""
 
 import c
-from model import Enum, Protocol, Tuple, snake
+from model import NOTICE, Enum, Protocol, Tuple, snake
 
 
 def enum_type(enum: Enum, count: str, first: list[str]) -> list[str]:
@@ -72,5 +72,5 @@ def generate(protocol: Protocol) -> dict[str, str]:
         "src/wire/protocol.gen.c": c.file(
             "The names of the protocol's enums.", ["wire/protocol.gen.h", "<stddef.h>"], source
         ),
-        "src/engine/field/shapes/meson.build": f"# {c.NOTICE}\nshape_sources = files(\n{files})\n",
+        "src/engine/field/shapes/meson.build": f"# {NOTICE}\nshape_sources = files(\n{files})\n",
     }

@@ -79,8 +79,7 @@ static void sort_values(const Args *args, msgpack_object_map map)
     }
 }
 
-Args args_open(const Value *map, const char *const *keys, uint64_t required, const Value **values,
-               Error *error)
+Args args_open(const Value *map, const char *const *keys, const Value **values, Error *error)
 {
     Args args = {keys, values, error};
     error->code = ERROR_NONE;
@@ -89,17 +88,21 @@ Args args_open(const Value *map, const char *const *keys, uint64_t required, con
         sort_values(&args, map->via.map);
     else if (map && map->type != MSGPACK_OBJECT_NIL && !(value_list(map, &list) && list.count == 0))
         args_fail(error, "expected a map of keys and values");
-    for (int key = 0; required; key++, required >>= 1) {
-        if (required & 1 && !values[key])
-            args_fail(error, "%s is missing", keys[key]);
-    }
     return args;
+}
+
+void args_require(const Args *args, uint64_t keys)
+{
+    for (int key = 0; keys; key++, keys >>= 1) {
+        if (keys & 1 && !args->values[key])
+            args_fail(args->error, "%s is missing", args->keys[key]);
+    }
 }
 
 bool args_none(const Value *map, Error *error)
 {
     const Value *unused = NULL;
-    args_open(map, (const char *const[]){NULL}, 0, &unused, error);
+    args_open(map, (const char *const[]){NULL}, &unused, error);
     return args_ok(error);
 }
 

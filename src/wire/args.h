@@ -30,10 +30,11 @@ typedef struct Args {
 } Args;
 
 /* Clears the error, and sorts the map into `values`, which must be all NULL. It refuses a key that
- * is repeated, or is not in `keys`, which ends with NULL. `required` has a bit for each key that
- * must be given. A NULL map is an empty one. */
-Args args_open(const Value *map, const char *const *keys, uint64_t required, const Value **values,
-               Error *error);
+ * is repeated, or is not in `keys`, which ends with NULL. A NULL map is an empty one. */
+Args args_open(const Value *map, const char *const *keys, const Value **values, Error *error);
+
+/* `keys` has a bit for each key that must be given. */
+void args_require(const Args *args, uint64_t keys);
 
 /* Checks the arguments of a method that takes none. */
 bool args_none(const Value *map, Error *error);

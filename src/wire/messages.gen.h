@@ -397,19 +397,19 @@ typedef struct WireKeyRow {
     int64_t at[4]; /* lod, x, y, z */
 } WireKeyRow;
 
-typedef struct WireCommit {
+typedef struct WireCommitState {
     Vec3 position;
     uint64_t revision;
     double fine_radius;
     bool settled;
-} WireCommit;
+} WireCommitState;
 
 typedef struct WireUpdate {
     uint64_t id;
     Collection remove;
     Collection add;
     bool commit;
-    WireCommit state;
+    WireCommitState state;
     const Error *error;
     bool has_state;
     bool has_error;

@@ -8,8 +8,9 @@ bool wire_read_chunk_args(const Value *map, WireChunkArgs *to, Error *error)
 {
     static const char *const keys[] = {"lod", "x", "y", "z", "mask", "format", "etag", "min_revision", "at_revision", NULL};
     const Value *values[9] = {0};
-    const Args args = args_open(map, keys, 0xf, values, error);
+    const Args args = args_open(map, keys, values, error);
     int choice;
+    args_require(&args, 0xf);
     *to = (WireChunkArgs){0};
     args_integer(&args, 0, 0, 12, &to->key.lod);
     args_integer(&args, 1, INT64_MIN, INT64_MAX, &to->key.x);
@@ -29,8 +30,9 @@ bool wire_read_solid(const Value *map, WireSolid *to, Error *error)
 {
     static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", "op", NULL};
     const Value *values[10] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
     int choice;
+    args_require(&args, 0x1);
     *to = (WireSolid){0};
     if (args_choice_in_any_case(&args, 0, kind_names, &choice))
         to->shape.kind = (Kind)choice;
@@ -52,8 +54,9 @@ bool wire_read_ray_args(const Value *map, WireRayArgs *to, Error *error)
 {
     static const char *const keys[] = {"origin", "direction", "t_max", "t_min", "mode", "surface", "lod", "shapes", "min_revision", "at_revision", NULL};
     const Value *values[10] = {0};
-    const Args args = args_open(map, keys, 0x7, values, error);
+    const Args args = args_open(map, keys, values, error);
     int choice;
+    args_require(&args, 0x7);
     *to = (WireRayArgs){0};
     args_numbers(&args, 0, to->ray.origin.at, 3);
     args_numbers(&args, 1, to->ray.direction.at, 3);
@@ -76,8 +79,9 @@ bool wire_read_rays_args(const Value *map, WireRaysArgs *to, Error *error)
 {
     static const char *const keys[] = {"rays", "t_min", "mode", "surface", "lod", "shapes", "min_revision", "at_revision", NULL};
     const Value *values[8] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
     int choice;
+    args_require(&args, 0x1);
     *to = (WireRaysArgs){0};
     args_list(&args, 0, MAX_RAYS, &to->rays);
     args_number(&args, 1, 0, INFINITY, &to->options.t_min);
@@ -98,7 +102,8 @@ bool wire_read_height_args(const Value *map, WireHeightArgs *to, Error *error)
 {
     static const char *const keys[] = {"points", "below", "min_revision", "at_revision", NULL};
     const Value *values[4] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
     *to = (WireHeightArgs){0};
     args_list(&args, 0, MAX_POINTS, &to->points);
     to->has_below = args_number(&args, 1, -INFINITY, INFINITY, &to->below);
@@ -111,7 +116,8 @@ bool wire_read_sample_args(const Value *map, WireSampleArgs *to, Error *error)
 {
     static const char *const keys[] = {"points", "min_revision", "at_revision", NULL};
     const Value *values[3] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
     *to = (WireSampleArgs){0};
     args_list(&args, 0, MAX_POINTS, &to->points);
     to->moment.has_min_revision = args_count(&args, 1, 0, INT64_MAX, &to->moment.min_revision);
@@ -123,7 +129,8 @@ bool wire_read_sweep_args(const Value *map, WireSweepArgs *to, Error *error)
 {
     static const char *const keys[] = {"origin", "direction", "t_max", "radius", "half_height", "min_revision", "at_revision", NULL};
     const Value *values[7] = {0};
-    const Args args = args_open(map, keys, 0xf, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0xf);
     *to = (WireSweepArgs){0};
     args_numbers(&args, 0, to->path.origin.at, 3);
     args_numbers(&args, 1, to->path.direction.at, 3);
@@ -139,8 +146,9 @@ bool wire_read_brush(const Value *map, WireBrush *to, Error *error)
 {
     static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", "op", "strength", "height", NULL};
     const Value *values[12] = {0};
-    const Args args = args_open(map, keys, 0x201, values, error);
+    const Args args = args_open(map, keys, values, error);
     int choice;
+    args_require(&args, 0x201);
     *to = (WireBrush){0};
     if (args_choice_in_any_case(&args, 0, kind_names, &choice))
         to->shape.kind = (Kind)choice;
@@ -156,9 +164,9 @@ bool wire_read_brush(const Value *map, WireBrush *to, Error *error)
         to->op = (BrushOp)choice;
     to->has_strength = args_number(&args, 10, 0, 1, &to->strength);
     to->has_height = args_number(&args, 11, -INFINITY, INFINITY, &to->height);
-    if (args_has(&args, 10) && to->op != BRUSH_SMOOTH)
+    if (to->has_strength && !(to->op == BRUSH_SMOOTH))
         args_fail(error, "strength is only for smooth");
-    if (args_has(&args, 11) && to->op != BRUSH_FLATTEN)
+    if (to->has_height && !(to->op == BRUSH_FLATTEN))
         args_fail(error, "height is only for flatten");
     return args_ok(error);
 }
@@ -167,7 +175,8 @@ bool wire_read_edit_args(const Value *map, WireEditArgs *to, Error *error)
 {
     static const char *const keys[] = {"brushes", "id", "tag", NULL};
     const Value *values[3] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
     *to = (WireEditArgs){0};
     args_list(&args, 0, MAX_BRUSHES, &to->brushes);
     to->has_id = args_text(&args, 1, MAX_LABEL_BYTES, &to->id);
@@ -179,8 +188,9 @@ bool wire_read_view_args(const Value *map, WireViewArgs *to, Error *error)
 {
     static const char *const keys[] = {"position", "radius", "near", "id", "format", "max_rate", "have", "min_revision", NULL};
     const Value *values[8] = {0};
-    const Args args = args_open(map, keys, 0x3, values, error);
+    const Args args = args_open(map, keys, values, error);
     int choice;
+    args_require(&args, 0x3);
     *to = (WireViewArgs){0};
     args_numbers(&args, 0, to->position.at, 3);
     args_number(&args, 1, 0, INFINITY, &to->radius);
@@ -200,7 +210,7 @@ bool wire_read_hello_args(const Value *map, WireHelloArgs *to, Error *error)
 {
     static const char *const keys[] = {"token", NULL};
     const Value *values[1] = {0};
-    const Args args = args_open(map, keys, 0x0, values, error);
+    const Args args = args_open(map, keys, values, error);
     *to = (WireHelloArgs){0};
     to->has_token = args_text(&args, 0, MAX_MESSAGE_BYTES, &to->token);
     return args_ok(error);
@@ -210,7 +220,8 @@ bool wire_read_cancel_args(const Value *map, WireCancelArgs *to, Error *error)
 {
     static const char *const keys[] = {"id", NULL};
     const Value *values[1] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
     *to = (WireCancelArgs){0};
     args_count(&args, 0, 0, 4294967295, &to->id);
     return args_ok(error);
@@ -220,7 +231,8 @@ bool wire_read_watch_args(const Value *map, WireWatchArgs *to, Error *error)
 {
     static const char *const keys[] = {"min", "max", "id", "since", NULL};
     const Value *values[4] = {0};
-    const Args args = args_open(map, keys, 0x3, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x3);
     *to = (WireWatchArgs){0};
     args_numbers(&args, 0, to->box.min.at, 3);
     args_numbers(&args, 1, to->box.max.at, 3);
@@ -233,7 +245,7 @@ bool wire_read_unwatch_args(const Value *map, WireUnwatchArgs *to, Error *error)
 {
     static const char *const keys[] = {"id", NULL};
     const Value *values[1] = {0};
-    const Args args = args_open(map, keys, 0x0, values, error);
+    const Args args = args_open(map, keys, values, error);
     *to = (WireUnwatchArgs){0};
     args_count(&args, 0, 0, INT64_MAX, &to->id);
     return args_ok(error);
@@ -243,7 +255,7 @@ bool wire_read_log_args(const Value *map, WireLogArgs *to, Error *error)
 {
     static const char *const keys[] = {"since", "tag", "min", "max", "from_time", "to_time", "limit", "min_revision", "at_revision", NULL};
     const Value *values[9] = {0};
-    const Args args = args_open(map, keys, 0x0, values, error);
+    const Args args = args_open(map, keys, values, error);
     *to = (WireLogArgs){0};
     args_count(&args, 0, 0, INT64_MAX, &to->since);
     to->has_tag = args_text(&args, 1, MAX_LABEL_BYTES, &to->tag);
@@ -262,7 +274,7 @@ bool wire_read_backup_args(const Value *map, WireBackupArgs *to, Error *error)
 {
     static const char *const keys[] = {"offset", NULL};
     const Value *values[1] = {0};
-    const Args args = args_open(map, keys, 0x0, values, error);
+    const Args args = args_open(map, keys, values, error);
     *to = (WireBackupArgs){0};
     args_count(&args, 0, 0, INT64_MAX, &to->offset);
     return args_ok(error);
@@ -272,7 +284,8 @@ bool wire_read_heartbeat_args(const Value *map, WireHeartbeatArgs *to, Error *er
 {
     static const char *const keys[] = {"interval_ms", "part_bytes", NULL};
     const Value *values[2] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
     *to = (WireHeartbeatArgs){0};
     args_count(&args, 0, 0, MAX_HEARTBEAT_MS, &to->interval_ms);
     to->has_part_bytes = args_count(&args, 1, 1024, MAX_REPLY_BYTES, &to->part_bytes);
