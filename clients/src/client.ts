@@ -25,7 +25,7 @@ export class Client extends Calls {
     super(session);
   }
 
-  /** Use `connect`. */
+  /** This is internal: call `connect` instead. */
   static async open(options: Options, platform: Platform): Promise<Client> {
     const session = new Session(options, platform.dial);
     await Promise.all([session.open(), decoderReady]);

@@ -19,7 +19,7 @@ export class Heartbeat {
     this.wait(BEATS_A_TIMEOUT);
   }
 
-  /** For any bytes from the daemon. */
+  /** Call this whenever any bytes come from the daemon. */
   hear(): void {
     this.stop();
     this.wait(BEATS_A_TIMEOUT);

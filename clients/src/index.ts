@@ -9,7 +9,7 @@ export type { CallOptions, Options, State } from "./session.js";
 export { type Commit, keyOf, type View, type ViewHandlers } from "./view.js";
 export type { Watch } from "./watch.js";
 
-// Not randomUUID, which pages served over plain HTTP lack.
+// This avoids randomUUID, because pages served over plain HTTP lack it.
 const randomId = (): string => crypto.getRandomValues(new BigUint64Array(2)).join("-");
 
 export function connect(options: Options): Promise<Client> {

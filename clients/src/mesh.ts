@@ -3,13 +3,13 @@ import type { Chunk, ChunkKey, Vec3 } from "./protocol.js";
 
 /** A chunk's triangles, ready for a GPU. */
 export interface Mesh {
-  /** Three a vertex, from 0 to 32768: see `placementOf`. */
+  /** Three numbers for each vertex, from 0 to 32768: see `placementOf`. */
   positions: Uint16Array;
-  /** Three a vertex, of unit length. */
+  /** A unit vector for each vertex. */
   normals: Float32Array;
-  /** An id a vertex. */
+  /** A material id for each vertex. */
   materials: Uint8Array;
-  /** Three a triangle, counter-clockwise from the air. */
+  /** Three for each triangle, counter-clockwise when seen from the air. */
   indices: Uint16Array | Uint32Array;
 }
 
@@ -42,7 +42,7 @@ function decodeNormals(octahedral: DataView, stride: number, count: number): Flo
   return normals;
 }
 
-/** A field's bytes lie anywhere in their message, and wider arrays need alignment. */
+/** Copies the bytes, because they may lie at any offset and wider arrays need alignment. */
 const aligned = (bytes: Uint8Array): ArrayBuffer => new Uint8Array(bytes).buffer;
 
 const indicesIn = (bytes: ArrayBuffer, vertices: number): Uint16Array | Uint32Array =>

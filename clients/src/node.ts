@@ -27,7 +27,7 @@ const dialTcp: Dialer = (url, listener) => {
     }
   }
 
-  // Apart from the reading, so that what a user's handler throws is not taken for a lost connection.
+  // Each message gets a microtask, so that a handler's exception does not end the connection.
   async function read(): Promise<string> {
     for await (const message of decodeMultiStream(counted()))
       queueMicrotask(() => listener.message(message));

@@ -27,7 +27,7 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
-/** Something that lives on the daemon's side of a connection, and must be made again on a new one. */
+/** A view or a watch. The daemon forgets it with the connection, so a new one must resume it. */
 export interface Subscription {
   notify(args: never): void;
   resume(): void;
@@ -36,11 +36,11 @@ export interface Subscription {
 interface Pending {
   method: string;
   message: Uint8Array;
-  /** Of a read: the `min_revision` that the caller asked for, and the one in the message. */
+  /** For a read: the `min_revision` that the caller asked for, and the one in the message. */
   floor?: { asked: number; written: number };
   timesSent: number;
-  /** On this connection. */
-  out: boolean;
+  /** Whether it has been sent on the present connection. */
+  isSent: boolean;
   aborted: boolean;
   settle(error: TerrainError | null, result?: unknown): void;
 }
@@ -55,10 +55,10 @@ const HEARTBEAT_TIMEOUT_MS = 8000;
 const PART_BYTES = 16 * 1024;
 const RESEND_MS = 250;
 
-/** These refuse an edit before its id is looked up, so they say nothing of an earlier try. */
+/** These errors come before an edit's id is looked up, so an earlier try may have applied. */
 const REFUSED_UNSEEN = new Set(["busy", "cancelled", "unauthorized"]);
 
-/** These mean nothing on another connection, or are sent again by their subscriptions. */
+/** These methods are not resent: they concern one connection, or a subscription resends them. */
 const BOUND_TO_CONNECTION = new Set(["view", "watch", "unwatch", "cancel", "backup"]);
 
 /** Requests and notifications over a connection that is made again whenever it is lost. */
@@ -72,9 +72,9 @@ export class Session {
   private heartbeat?: Heartbeat;
   private token?: string;
   private readonly pending = new Map<number, Pending>();
-  /** The latest of this epoch, which no read may fall short of. */
+  /** The latest revision seen in this epoch. No read may answer from an older one. */
   private revisionSeen = 0;
-  /** Runs while an edit waits to be sent again. No later one may overtake it. */
+  /** This timer runs while an edit waits to be sent again. No later edit may overtake it. */
   private resendTimer?: ReturnType<typeof setTimeout>;
   private lastId = HELLO_ID;
   private retryMs = FIRST_RETRY_MS;
@@ -124,7 +124,7 @@ export class Session {
       const abort = (): void => this.abort(id, call);
       const expire = (): void => {
         this.abandon(call, new TerrainError("timed_out", `no reply in ${timeoutMs} ms`));
-        if (call.out) this.cancel(id);
+        if (call.isSent) this.cancel(id);
       };
       const timer = Number.isFinite(timeoutMs) ? setTimeout(expire, timeoutMs) : undefined;
       const call: Pending = {
@@ -132,7 +132,7 @@ export class Session {
         message,
         floor: isFloored ? { asked, written } : undefined,
         timesSent: 0,
-        out: false,
+        isSent: false,
         aborted: false,
         settle: (error, result) => {
           this.pending.delete(id);
@@ -156,7 +156,7 @@ export class Session {
     } else if (this.state === "connected") {
       if (call.method === "edit" && this.resendTimer) return;
       this.raiseFloor(call);
-      call.out = true;
+      call.isSent = true;
       call.timesSent++;
       this.transport?.send(call.message);
     } else if (this.state === "closed") {
@@ -175,14 +175,14 @@ export class Session {
   private sendWaiting(): void {
     clearTimeout(this.resendTimer);
     this.resendTimer = undefined;
-    for (const call of [...this.pending.values()]) if (!call.out) this.start(call);
+    for (const call of [...this.pending.values()]) if (!call.isSent) this.start(call);
   }
 
   private refuse(call: Pending, error: TerrainError): void {
     const mayHaveApplied = call.method === "edit" && call.timesSent > 1;
     const isRetried = error.code === "in_doubt" || (mayHaveApplied && error.code === "busy");
     if (isRetried && !call.aborted) {
-      call.out = false;
+      call.isSent = false;
       this.resendTimer ??= setTimeout(() => this.sendWaiting(), RESEND_MS);
     } else if (mayHaveApplied && REFUSED_UNSEEN.has(error.code)) {
       this.abandon(call, error);
@@ -199,7 +199,7 @@ export class Session {
 
   private abort(id: number, call: Pending): void {
     call.aborted = true;
-    if (call.out) this.cancel(id);
+    if (call.isSent) this.cancel(id);
     else this.abandon(call, new TerrainError("cancelled", "the call was aborted"));
   }
 
@@ -240,10 +240,10 @@ export class Session {
     this.hangUp();
     this.state = "reconnecting";
     for (const call of [...this.pending.values()]) {
-      call.out = false;
+      call.isSent = false;
       if (call.aborted || BOUND_TO_CONNECTION.has(call.method)) this.abandon(call, error);
     }
-    // Spread out, so that the clients of a restarted daemon do not all come at once.
+    // The delay is random, so that the clients of a restarted daemon do not all come at once.
     this.timer = setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random()));
     this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
     if (wasConnected) this.options.onState?.("reconnecting", error);

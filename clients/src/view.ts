@@ -33,16 +33,16 @@ export interface ViewHandlers<F extends Format> {
 
 /** The chunks around a player. After a lost connection it resumes by itself. */
 export class View<F extends Format> implements Subscription {
-  /** As of the last commit, by `keyOf`: they do not overlap, and have no crack. */
+  /** The chunks at the last commit, by `keyOf`. They do not overlap, and have no crack. */
   readonly chunks = new Map<string, Chunk<F>>();
 
   private readonly id: number;
-  /** What the next commit changes; null removes. */
+  /** The chunks that the next commit changes. Null means a removal. */
   private readonly staged = new Map<string, Chunk<F> | null>();
-  /** By etag, until the view settles. */
+  /** Chunks that the daemon need not resend, by etag. They are dropped when the view settles. */
   private readonly kept = new Map<string, Chunk<F>>();
 
-  /** Use `Client.view`. */
+  /** This is internal: call `Client.view` instead. */
   constructor(
     private readonly session: Session,
     private args: ViewArgs<F>,
@@ -70,13 +70,13 @@ export class View<F extends Format> implements Subscription {
     });
   }
 
-  /** One last commit removes every chunk. */
+  /** Ends the view, with one last commit that removes every chunk. */
   end(): Promise<void> {
     return this.move({ radius: 0 });
   }
 
   resume(): void {
-    // The daemon starts from nothing, so whatever it does not send again goes at its first commit.
+    // The daemon starts from nothing, so its first commit removes any chunk that it did not resend.
     this.staged.clear();
     for (const [key, chunk] of this.chunks) {
       this.staged.set(key, null);

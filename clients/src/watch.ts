@@ -1,12 +1,12 @@
 import type { Box, Change, Started, TerrainError } from "./protocol.js";
 import type { Session, Subscription } from "./session.js";
 
-/** Tells of edits in a box. After a lost connection it catches up by itself. */
+/** Reports edits in a box. After a lost connection it catches up by itself. */
 export class Watch implements Subscription {
   private readonly id: number;
   private epoch: string;
 
-  /** Use `Client.watch`. */
+  /** This is internal: call `Client.watch` instead. */
   constructor(
     private readonly session: Session,
     private readonly box: Box,
@@ -44,7 +44,7 @@ export class Watch implements Subscription {
     });
   }
 
-  /** Where the past cannot be followed, anything in the box may have changed. */
+  /** Reports the whole box as changed, for when the missed edits cannot be listed. */
   private startOver(): void {
     this.epoch = this.session.info.epoch;
     this.notify({ ...this.box, revision: this.session.info.revision });

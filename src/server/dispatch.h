@@ -6,5 +6,5 @@
 /* Names each method's counters. */
 void dispatch_name_counters(Counters *counters);
 
-/* False if the bytes are not a request or a notification. */
+/* Returns false if the bytes are not a request or a notification. */
 bool dispatch(Session *session, const uint8_t *message, size_t size);

@@ -6,7 +6,7 @@
 #include "wire/protocol.gen.h"
 #include "wire/value.h"
 
-/* A mesh in any format but packed. Immutable. */
+/* A mesh in any format but packed. It never changes once it is made. */
 typedef struct Encoding {
     uint32_t vertex_count, triangle_count;
     size_t size;
@@ -30,5 +30,5 @@ uint32_t chunk_triangles(const EncodedChunk *chunk);
 size_t chunk_bytes(const EncodedChunk *chunk);
 void pack_chunk(Buffer *out, const EncodedChunk *chunk);
 
-/* False for text that no chunk has as its etag. */
+/* Returns false unless the text has the form of an etag: 16 hexadecimal digits. */
 bool etag_parse(Text text, uint64_t *etag);

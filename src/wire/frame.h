@@ -1,6 +1,6 @@
 /* Finds where a MessagePack-RPC message ends, and refuses one that passes the limits as soon as a
- * header shows it. msgpack-c allocates on a header's word alone, so it gets whole messages only.
- * A scanner belongs to one stream; each byte is looked at once, however it arrives. */
+ * header shows it. msgpack-c allocates whatever a header states, so it is given only whole
+ * messages. A scanner belongs to one stream; each byte is looked at once, however it arrives. */
 #pragma once
 
 #include <stddef.h>
@@ -22,7 +22,7 @@ typedef enum FrameStatus {
     FRAME_TOO_LARGE,
 } FrameStatus;
 
-/* All zeros is the start of a message. */
+/* A scanner that is all zeros is ready for the start of a message. */
 typedef struct FrameScanner {
     size_t offset;
     size_t elements;

@@ -118,5 +118,5 @@ typedef struct Count {
     uint64_t value;
 } Count;
 
-/* A map of whole numbers. */
+/* Writes a map of whole numbers. */
 void pack_counts(Buffer *out, const Count *counts, size_t size);

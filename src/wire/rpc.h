@@ -11,7 +11,7 @@ typedef enum MessageType {
     MESSAGE_NOTIFICATION,
 } MessageType;
 
-/* Points into the bytes and the zone that it was read with. */
+/* A Message points into the bytes and the zone that it was read with. */
 typedef struct Message {
     MessageType type;
     uint32_t id;        /* of a request or a reply */
@@ -20,8 +20,8 @@ typedef struct Message {
     const Value *error; /* of a reply; NULL on success */
 } Message;
 
-/* Requires a whole message, as frame_scan() finds them. False if it is not MessagePack-RPC, or
- * memory ran out. */
+/* Requires a whole message, as frame_scan() finds them. Returns false if it is not MessagePack-RPC,
+ * or memory ran out. */
 bool rpc_read(const uint8_t *data, size_t size, msgpack_zone *zone, Message *message);
 
 /* Each writes a message's start; one value must follow: the arguments, or the result. */
@@ -31,5 +31,5 @@ void rpc_begin_reply(Buffer *out, uint32_t id);
 
 void rpc_write_error(Buffer *out, uint32_t id, const Error *error);
 
-/* [code, message] */
+/* Writes `[code, message]`. */
 void pack_error(Buffer *out, const Error *error);

@@ -16,7 +16,7 @@ bool value_text(const Value *value, Text *text)
 
 bool value_list(const Value *value, List *list)
 {
-    /* Lua has one empty table, which its encoders write either way. */
+    /* In Lua an empty list and an empty map are the same, so its encoders may send either. */
     if (value && value->type == MSGPACK_OBJECT_MAP && value->via.map.size == 0)
         *list = (List){0};
     else if (value && value->type == MSGPACK_OBJECT_ARRAY)

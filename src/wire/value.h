@@ -40,7 +40,7 @@ static inline Text text_of(const char *string)
     return (Text){string, strlen(string)};
 }
 
-/* For an optional string, which may be NULL. */
+/* Returns empty text for NULL. */
 static inline Text text_or_none(const char *string)
 {
     return string ? text_of(string) : (Text){0};
@@ -50,14 +50,14 @@ bool value_text(const Value *value, Text *text);
 bool value_list(const Value *value, List *list);
 bool value_bool(const Value *value, bool *flag);
 
-/* Finite only. */
+/* These two accept only finite numbers. */
 bool value_number(const Value *value, double *number);
 bool value_integer(const Value *value, int64_t *integer);
 
-/* A list of exactly `count` finite numbers. */
+/* Reads a list of exactly `count` finite numbers. */
 bool value_numbers(const Value *value, double *numbers, size_t count);
 
-/* NULL if `map` is no map, or the key is missing or nil. */
+/* Returns NULL if `map` is not a map, or the key is missing or nil. */
 const Value *value_get(const Value *map, const char *key);
 
 /* Names are short and mostly differ at once, so a loop is quicker than strlen and memcmp. */
@@ -69,7 +69,7 @@ static inline bool text_is(Text text, const char *string)
     return same == text.size && !string[same];
 }
 
-/* The text's place among `names`, which end with NULL, or -1. */
+/* Returns the text's place among `names`, which end with NULL, or -1. */
 static inline int text_index(Text text, const char *const *names)
 {
     for (int i = 0; names[i]; i++) {

@@ -1,5 +1,5 @@
 /* `watch` and `unwatch`. A watch that starts in the past first catches up from the log, and holds
- * back what comes meanwhile. */
+ * back new changes until it has. */
 #include "engine/watch.h"
 
 #include <stdlib.h>
@@ -65,7 +65,7 @@ static void watcher_end(Subscription *subscription)
 static const SubscriptionKind watcher_kind = {ROLE_READ, .is_light = true, .send = watcher_send,
                                               .end = watcher_end};
 
-/* Returns whether there was one. If not, `count` is how many watches the session has. */
+/* Returns whether a watch had this id. If not, `count` is how many watches the session has. */
 static bool end_by_id(Session *session, int64_t id, size_t *count)
 {
     Subscription *found = subscription_find(&session->subscriptions, &watcher_kind, id, count);
@@ -95,7 +95,7 @@ static void catch_up_write(Task *task, Buffer *out)
     on_changed(&watcher->watch);
 }
 
-/* A watch that failed to catch up, or was cancelled, does not go on. */
+/* Ends the watch if catching up failed or was cancelled. */
 static void catch_up_release(Task *task)
 {
     CatchUp *catch_up = (CatchUp *)task;
