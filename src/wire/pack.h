@@ -22,10 +22,19 @@ void pack_map(Buffer *out, size_t pairs);
 /* Writes one of `count` names, or an empty string if `choice` is out of range. */
 void pack_choice(Buffer *out, const char *const *names, unsigned count, unsigned choice);
 
-/* This is inline so that the compiler can work out a key's length. */
+/* Most of a message is short keys. This is inline so that each becomes a few stores. */
 static inline void pack_string(Buffer *out, const char *string)
 {
-    pack_text(out, string, strlen(string));
+    const uint8_t fixstr = 0xa0;
+    const size_t size = strlen(string);
+    if (size >= 32 || out->failed || size >= out->capacity - out->size) {
+        pack_text(out, string, size);
+        return;
+    }
+    uint8_t *at = out->data + out->size;
+    out->size += 1 + size;
+    at[0] = (uint8_t)(fixstr | size);
+    memcpy(at + 1, string, size); // NOLINT(bugprone-not-null-terminated-result)
 }
 
 /* Writes a map and counts its pairs, of which there may be 65,535. Nothing may be taken from the

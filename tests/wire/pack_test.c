@@ -39,11 +39,30 @@ static void a_map_writer_leaves_a_failed_buffer_alone(void **state)
     assert_int_equal(out.size, 0);
 }
 
+static void a_string_has_the_same_bytes_whatever_room_the_buffer_has(void **state)
+{
+    (void)state;
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789";
+    Buffer expected = {0};
+    Buffer written = {0};
+    for (size_t i = 0; i < 1000; i++) {
+        const char *string = letters + i % sizeof letters;
+        pack_text(&expected, string, strlen(string));
+        pack_string(&written, string);
+        assert_true(written.size <= written.capacity);
+    }
+    assert_int_equal(written.size, expected.size);
+    assert_memory_equal(written.data, expected.data, expected.size);
+    buffer_free(&expected);
+    buffer_free(&written);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_writer_gives_the_bytes_of_a_counted_map),
         cmocka_unit_test(a_map_writer_leaves_a_failed_buffer_alone),
+        cmocka_unit_test(a_string_has_the_same_bytes_whatever_room_the_buffer_has),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
