@@ -75,6 +75,7 @@ if with_daemon
   if get_option('b_sanitize') == 'none'
     allocator = declare_dependency(
       dependencies: dependency('jemalloc', version: '>= 5.3'),
+      compile_args: '-DHAVE_JEMALLOC',
       link_args: '-Wl,--export-dynamic-symbol=malloc_conf',
     )
   endif
@@ -102,7 +103,7 @@ endif
 terraind = executable(
   'terraind',
   daemon_sources,
-  dependencies: [server_dep, allocator],
+  dependencies: server_dep,
   install: true,
 )
 terrainctl = executable(

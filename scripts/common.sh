@@ -13,7 +13,7 @@ build_packages=(
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
 test_packages=(
-    libcmocka-dev python3-pytest python3-msgpack python3-numpy python3-websocket iproute2 chromium
+    libcmocka-dev python3-pytest python3-jwt python3-msgpack python3-numpy python3-websocket iproute2 chromium
     gdal-bin python3-gdal imagemagick openimageio-tools time systemd git dpkg-dev
     python3-psycopg2 openssl tzdata
 )

@@ -102,6 +102,8 @@ end_to_end_tests = {
   'cutoffs': ['threads'],
   'database': [],
   'edits': ['threads'],
+  'greedy': [],
+  'players': ['threads'],
   'heightmaps': [],
   'balancer': [],
   'ascii_grids': [],

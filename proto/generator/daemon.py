@@ -154,7 +154,7 @@ def methods(protocol: Protocol) -> dict[str, str]:
             body = [f"return args_none(call->args, &call->error) && method_{name}(call);"]
         source += c.function(f"static bool serve_{name}(Call *call)", body)
         role = c.constant(protocol.enums["Role"], method.role)
-        rows += [f'{{"{name}", serve_{name}, {role}, {str(method.served_when_busy).lower()}}},']
+        rows += [f'{{"{name}", serve_{name}, {role}}},']
     source += ["const Method method_table[PROTOCOL_METHOD_COUNT] = {", *c.indent(rows), "};"]
     return {
         "src/server/methods/methods.gen.h": c.file(

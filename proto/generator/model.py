@@ -111,7 +111,6 @@ class Method:
     result: Type
     doc: str
     role: str
-    served_when_busy: bool = False
     typescript_by_hand: bool = False
 
 

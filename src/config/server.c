@@ -22,6 +22,7 @@ static const char *const server_keys[] = {"listen",
                                           "view_token_file",
                                           "read_token_file",
                                           "edit_token_file",
+                                          "signing_key_file",
                                           "allowed_hosts",
                                           "allowed_origins",
                                           NULL};
@@ -72,6 +73,8 @@ static void read_access(ServerConfig *server, Section section)
     server->token_files[ROLE_VIEW] = section_path(section, "view_token_file");
     server->token_files[ROLE_READ] = section_path(section, "read_token_file");
     server->token_files[ROLE_EDIT] = section_path(section, "edit_token_file");
+    server->signing_key_file = section_path(section, "signing_key_file");
+    server->signing_key_given = server->signing_key_file != NULL;
     server->allowed_hosts = copy_of(section, "allowed_hosts");
     server->allowed_origins = copy_of(section, "allowed_origins");
     const char *origins = server->allowed_origins;
@@ -148,7 +151,9 @@ static bool name_token_files(ServerConfig *server, Error *error)
         if (!*file)
             return error_no_memory(error);
     }
-    return true;
+    if (!server->signing_key_file)
+        server->signing_key_file = text_format("%s/signing.key", server->data);
+    return server->signing_key_file || error_no_memory(error);
 }
 
 bool server_config_read(ServerConfig *server, const Flags *flags, Ini *ini)
@@ -175,6 +180,7 @@ bool server_config_load(ServerConfig *server, const Flags *flags, Error *error)
 void server_config_free(ServerConfig *server)
 {
     free(server->data);
+    free(server->signing_key_file);
     free(server->allowed_hosts);
     free(server->allowed_origins);
     for (Role role = 0; role < ROLE_COUNT; role++)

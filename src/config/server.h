@@ -31,7 +31,9 @@ typedef struct ServerConfig {
     Simd simd;
     bool anonymous_given;
     Role anonymous;
-    char *token_files[ROLE_COUNT];         /* owned; none for ROLE_NONE */
+    char *token_files[ROLE_COUNT]; /* owned; none for ROLE_NONE */
+    char *signing_key_file;        /* owned */
+    bool signing_key_given;
     char *allowed_hosts, *allowed_origins; /* owned; lists, or NULL */
 } ServerConfig;
 

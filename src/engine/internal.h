@@ -11,6 +11,7 @@
 
 struct World {
     WorldSettings settings;
+    Notifier notifier;
     StoreHead opened_at;
     size_t index_bytes; /* as it was loaded */
 

@@ -75,6 +75,7 @@ engine = static_library(
   'ground/overlay.c',
   'ground/revision_map.c',
   'ground/snapshot.c',
+  'jobs/fair.c',
   'jobs/pool.c',
   'query/collector.c',
   'query/intervals.c',

@@ -12,6 +12,8 @@ void account_init(Account *account)
     for (JobClass job_class = 0; job_class < JOB_CLASS_COUNT; job_class++)
         job_queue_init(&account->queues[job_class], job_class);
     job_queue_init(&account->store_queue, JOB_QUERY);
+    fair_queue_init(&account->edit_queue);
+    account->under_way = 0;
 }
 
 static Outcome run_with(Read *read, Scratch *scratch, int64_t deadline)
@@ -29,6 +31,7 @@ static Outcome run_on_worker(Job *job, Scratch *scratch, int64_t deadline)
 static void finish(Read *read, Outcome outcome)
 {
     read->succeeded = outcome == OUTCOME_DONE;
+    read->account->under_way--;
     read->ended(read);
 }
 
@@ -39,9 +42,12 @@ static void on_job_ended(Job *job)
 
 void read_cancel(Read *read)
 {
-    atomic_store(&read->job.cancelled, true);
+    job_cancel(&read->job);
     for (Read *part = read->first_part; part; part = part->next_part)
-        atomic_store(&part->job.cancelled, true);
+        job_cancel(&part->job);
+    /* One that waits for its revision has no job to bring it back. */
+    if (read->wait_until)
+        read->world->notifier.notify(read->world->notifier.context);
 }
 
 static void on_part_ended(Job *job)
@@ -82,6 +88,7 @@ static void try_on_owner(Read *read)
         /* Its revision might expire meanwhile, so it takes one anew. */
         snapshot_release(read->snapshot);
         read->snapshot = NULL;
+        read->account->under_way--;
     } else {
         submit(read->world->workers, &read->account->queues[read->job_class], read);
     }
@@ -115,6 +122,7 @@ void world_read(World *world, Account *account, Read *read)
 {
     read->world = world;
     read->account = account;
+    account->under_way++;
     if (read->moment.revision <= timeline_revision(world->timeline)) {
         launch(read);
         return;
@@ -148,6 +156,7 @@ void reads_resume_waiting(World *world)
         if (!has_come && !is_cancelled && now < read->wait_until)
             continue;
         cds_list_del(&read->link);
+        read->wait_until = 0;
         if (has_come && !is_cancelled) {
             launch(read);
         } else {

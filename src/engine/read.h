@@ -47,7 +47,7 @@ struct Read {
     Job job;
     BrickSet bricks;
     struct cds_list_head link; /* while it waits for its revision */
-    int64_t wait_until;
+    int64_t wait_until;        /* 0 unless it does */
     Read *whole, *first_part, *next_part;
     int parts_out;
 };

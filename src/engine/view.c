@@ -5,25 +5,27 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/allocation.h"
 #include "engine/internal.h"
 #include "engine/read.h"
 #include "engine/view/loader.h"
 
-#define RETRY_TIME SECOND /* after `unavailable` */
-#define STEP_SECONDS 0.25 /* that a step should take at the viewer's rate */
-#define BYTES_A_SPLIT (100.0 * KIB)
+#define RETRY_TIME SECOND       /* after `unavailable` */
+#define STEP_SECONDS 0.25       /* that a step should take at the viewer's rate */
+#define STALE_TIME (5 * SECOND) /* that a step may keep a snapshot which has expired */
+#define BYTES_PER_SPLIT (100.0 * KIB)
 
 enum {
-    SPLITS_A_STEP = 8,
+    SPLITS_PER_STEP = 8,
     RESUMING_ETAGS = 8,
 };
 
 struct View {
     World *world;
-    Account *account;
     ViewListener *listener;
     struct cds_list_head link;
     bool has_ended;
+    size_t loader_bytes; /* as they were before any load that is under way */
 
     ViewRequest request;
     int64_t wait_until; /* for the request's revision */
@@ -33,11 +35,20 @@ struct View {
     Buffer held;        /* of etags, in order */
     bool held_is_new;   /* it came after the step in hand began */
 
-    ViewRequest answering; /* the request that the step in hand is for */
-    bool refined_last;     /* that step was free to refine */
+    /* The step in hand, or else the last. */
+    ViewRequest answering;
+    int64_t step_began_at;
+    JobClass job_class;
+    bool refined_last; /* it was free to refine */
+    Account *account;  /* of the load under way */
     EditCursor cursor;
     Loader loader;
 };
+
+static bool is_in_step(const View *view)
+{
+    return view->loader.goal.snapshot != NULL;
+}
 
 static void free_view(View *view)
 {
@@ -52,10 +63,20 @@ void view_end(View *view)
 {
     view->has_ended = true;
     cds_list_del(&view->link);
-    if (view->loader.state == LOADER_WORKING)
+    if (view->loader.load)
         loader_cancel(&view->loader);
     else
         free_view(view);
+}
+
+/* The next step makes up for it. */
+static void abandon_step(View *view)
+{
+    view->is_unanswered = true;
+    /* The plan learns of edits when the step is planned. */
+    if (!view->loader.is_planned)
+        view->cursor.edited = extent_join(view->cursor.edited, view->loader.goal.edited);
+    loader_end_step(&view->loader);
 }
 
 static void report_failure(View *view, const Error *error)
@@ -67,36 +88,79 @@ static void report_failure(View *view, const Error *error)
         view->listener->update(view->listener, &(ViewUpdate){.error = error});
 }
 
+void view_rest(View *view, const Error *error)
+{
+    report_failure(view, error);
+    if (view->loader.load)
+        loader_cancel(&view->loader);
+    else if (is_in_step(view))
+        abandon_step(view);
+}
+
 static void check_edits(View *view, const Snapshot *snapshot)
 {
     cursor_advance(&view->cursor, &view->world->recent, view->loader.plan, view->loader.step.scope,
                    snapshot);
 }
 
-static void on_loader_returned(Loader *loader, const Error *error)
+static void give_update(View *view, const EncodedChunk *added, size_t added_count)
 {
-    View *view = CONTAINER_OF(loader, View, loader);
-    if (view->has_ended) {
-        free_view(view);
+    Loader *loader = &view->loader;
+    Buffer *removed = &loader->step.removed;
+    const ViewUpdate update = {
+        .removed = BUFFER_ITEMS(removed, ChunkKey),
+        .removed_count = BUFFER_COUNT(removed, ChunkKey),
+        .added = added,
+        .added_count = added_count,
+        .lacks_removals = removed->failed,
+        .is_commit = loader_has_taken_step(loader),
+        .position = view->answering.position,
+        .revision = loader->goal.snapshot->revision,
+        .fine_radius = loader->step.fine_radius * world_cell_size(view->world),
+        .settled = loader->step.settled,
+    };
+    if (update.is_commit || update.added_count + update.removed_count > 0 || update.lacks_removals)
+        view->listener->update(view->listener, &update);
+    buffer_free(removed);
+    if (!update.is_commit)
         return;
-    }
-    view->listener->wake(view->listener);
+    view->retry_at = 0;
+    loader_end_step(loader);
+    if (update.settled && !view->held_is_new)
+        buffer_free(&view->held);
+}
+
+static void take_load(View *view, const Error *error)
+{
     /* The plan could not be checked while a job had it. */
     const Snapshot *snapshot = timeline_latest(view->world->timeline);
     check_edits(view, snapshot);
     snapshot_release(snapshot);
     if (!error) {
-        loader_load_window(loader);
+        EncodedChunk added[LOAD_CHUNKS];
+        give_update(view, added, loader_take(&view->loader, &view->held, added));
         return;
     }
     /* A step that outlived its revision or its request is simply planned again. */
-    if (error->code != ERROR_EXPIRED && !view->is_unanswered)
+    if (error->code != ERROR_EXPIRED && !view->is_unanswered && !view->is_resting)
         report_failure(view, error);
-    view->is_unanswered = true;
-    loader_end_step(loader);
+    abandon_step(view);
 }
 
-View *view_create(World *world, Account *account, ViewListener *listener)
+static void on_loaded(Loader *loader, const Error *error)
+{
+    View *view = CONTAINER_OF(loader, View, loader);
+    view->account->under_way--;
+    if (!view->has_ended)
+        take_load(view, error);
+    loader_end_load(loader);
+    if (view->has_ended)
+        free_view(view);
+    else
+        view->listener->wake(view->listener);
+}
+
+View *view_create(World *world, ViewListener *listener)
 {
     View *view = calloc(1, sizeof *view);
     Plan *plan = plan_create();
@@ -106,12 +170,11 @@ View *view_create(World *world, Account *account, ViewListener *listener)
         return NULL;
     }
     view->world = world;
-    view->account = account;
     view->listener = listener;
     view->is_resting = true;
     view->cursor = cursor_at_latest(&world->recent);
-    view->loader = (Loader){plan,           world->workers,     world->settings.workers,
-                            &world->chunks, on_loader_returned, .step.scope = NO_EXTENT};
+    view->loader = (Loader){plan,           world->workers, world->settings.workers,
+                            &world->chunks, on_loaded,      .step.scope = NO_EXTENT};
     cds_list_add_tail(&view->link, &world->views);
     return view;
 }
@@ -136,18 +199,30 @@ void view_set_held(View *view, Buffer etags)
 
 size_t view_bytes(const View *view)
 {
-    return sizeof *view + view->held.capacity + plan_bytes(view->request.viewpoint);
+    const Loader *loader = &view->loader;
+    return allocation_size(view) + allocation_size(view->held.data) +
+           (loader->load ? view->loader_bytes + allocation_size(loader->load)
+                         : loader_bytes(loader));
 }
 
-bool view_has_work(const View *view)
+size_t view_expected_bytes(Viewpoint viewpoint)
 {
-    return !view->is_resting && (view->loader.state != LOADER_IDLE || view->is_unanswered ||
-                                 !view->loader.step.settled || cursor_needs_step(&view->cursor));
+    return sizeof(View) + plan_expected_bytes(viewpoint);
 }
 
-bool view_can_advance(const View *view)
+ViewState view_state(const View *view)
 {
-    return view->loader.state != LOADER_WORKING && view_has_work(view);
+    if (view->loader.load)
+        return VIEW_LOADING;
+    if (view->is_resting)
+        return VIEW_IDLE;
+    if (is_in_step(view))
+        return VIEW_READY;
+    if (!view->is_unanswered && view->answering.viewpoint.radius == 0)
+        return VIEW_FINISHED;
+    if (!view->is_unanswered && view->loader.step.settled && !cursor_needs_step(&view->cursor))
+        return VIEW_IDLE;
+    return view->world->recent.revision < view->request.min_revision ? VIEW_WAITING : VIEW_READY;
 }
 
 static int choose_splits(View *view)
@@ -160,8 +235,8 @@ static int choose_splits(View *view)
     if (!view->refined_last)
         return 0;
     const double rate = view->request.max_rate;
-    return rate > 0 ? (int)CLAMP(rate * STEP_SECONDS / BYTES_A_SPLIT, 1, SPLITS_A_STEP)
-                    : SPLITS_A_STEP;
+    return rate > 0 ? (int)CLAMP(rate * STEP_SECONDS / BYTES_PER_SPLIT, 1, SPLITS_PER_STEP)
+                    : SPLITS_PER_STEP;
 }
 
 static void begin_step(View *view)
@@ -171,76 +246,40 @@ static void begin_step(View *view)
     view->is_unanswered = view->held_is_new = false;
     StepGoal goal = {view->request.viewpoint, .splits = choose_splits(view),
                      .format = view->request.format};
-    const bool is_upkeep = view->loader.step.settled || goal.splits == 0;
-    goal.queue = &view->account->queues[is_upkeep ? JOB_UPKEEP : JOB_LOADING];
+    view->job_class = view->loader.step.settled || goal.splits == 0 ? JOB_UPKEEP : JOB_LOADING;
+    view->step_began_at = clock_now();
     goal.snapshot = cursor_begin_step(&view->cursor, view->world->timeline, &goal.edited);
     loader_begin_step(&view->loader, goal);
-}
-
-static ViewProgress begin_step_or_wait(View *view)
-{
-    const uint64_t revision = view->world->recent.revision;
-    if (revision >= view->request.min_revision) {
-        begin_step(view);
-        return VIEW_ADVANCED;
-    }
-    if (clock_now() >= view->wait_until) {
-        Error error;
-        revision_is_late(&error, view->request.min_revision, revision);
-        report_failure(view, &error);
-    }
-    return VIEW_WAITS;
-}
-
-static void give_update(View *view, size_t room)
-{
-    Loader *loader = &view->loader;
-    Buffer *removed = &loader->step.removed;
-    EncodedChunk added[WINDOW_CHUNKS];
-    const size_t added_count = loader_take(loader, room, &view->held, added);
-    const ViewUpdate update = {
-        .removed = BUFFER_ITEMS(removed, ChunkKey),
-        .removed_count = BUFFER_COUNT(removed, ChunkKey),
-        .added = added,
-        .added_count = added_count,
-        .lacks_removals = removed->failed,
-        .is_commit = loader_has_taken_step(loader),
-        .position = view->answering.position,
-        .revision = loader->goal.snapshot->revision,
-        .fine_radius = loader->step.fine_radius * world_cell_size(view->world),
-        .settled = loader->step.settled,
-    };
-    view->listener->update(view->listener, &update);
-    removed->size = 0;
 }
 
 /* Whether the viewer has gone so far that the rest of the step is of no use to it. */
 static bool has_left_step(const View *view)
 {
     const Viewpoint *now = &view->request.viewpoint;
-    return view->is_unanswered &&
+    return view->is_unanswered && view->world->recent.revision >= view->request.min_revision &&
            vec3_length(vec3_sub(now->position, view->answering.viewpoint.position)) >= now->radius;
 }
 
-ViewProgress view_advance(View *view, size_t room)
+void view_advance(View *view, Account *account, size_t room)
 {
     Loader *loader = &view->loader;
-    if (loader->state == LOADER_IDLE)
-        return begin_step_or_wait(view);
-    give_update(view, room);
+    if (is_in_step(view) && has_left_step(view))
+        abandon_step(view);
+    if (!is_in_step(view))
+        begin_step(view);
     if (loader_has_taken_step(loader)) {
-        view->retry_at = 0;
-        loader_end_step(loader);
-        if (loader->step.settled && !view->held_is_new)
-            buffer_free(&view->held);
-        const bool goes_on = view->is_unanswered || view->answering.viewpoint.radius > 0;
-        return goes_on ? VIEW_ADVANCED : VIEW_FINISHED;
+        give_update(view, NULL, 0);
+        return;
     }
-    if (loader_has_taken_window(loader) && has_left_step(view))
-        loader_end_step(loader);
-    else if (loader_has_taken_window(loader))
-        loader_next_window(loader);
-    return VIEW_ADVANCED;
+    view->loader_bytes = loader_bytes(loader);
+    if (loader_load(loader, &account->queues[view->job_class], room)) {
+        view->account = account;
+        account->under_way++;
+    } else {
+        Error error;
+        error_no_memory(&error);
+        view_rest(view, &error);
+    }
 }
 
 void views_check_edits(World *world)
@@ -252,7 +291,7 @@ void views_check_edits(World *world)
     const Snapshot *snapshot = timeline_latest(world->timeline);
     View *view;
     cds_list_for_each_entry (view, &world->views, link) {
-        if (view->loader.state == LOADER_WORKING)
+        if (view->loader.load)
             continue;
         check_edits(view, snapshot);
         const uint64_t awaited = view->request.min_revision;
@@ -263,12 +302,29 @@ void views_check_edits(World *world)
     snapshot_release(snapshot);
 }
 
+static void check_deadlines(View *view, int64_t now)
+{
+    World *world = view->world;
+    view->is_resting &= !view->retry_at || now < view->retry_at;
+    const ViewState state = view_state(view);
+    if (state == VIEW_WAITING && now >= view->wait_until) {
+        Error error;
+        revision_is_late(&error, view->request.min_revision, world->recent.revision);
+        report_failure(view, &error);
+    } else if (state != VIEW_READY) {
+        return;
+    }
+    /* A snapshot that only slow viewers hold would be memory outside every budget. */
+    if (is_in_step(view) && now - view->step_began_at > STALE_TIME &&
+        view->loader.goal.snapshot->revision < timeline_oldest(world->timeline))
+        abandon_step(view);
+    view->listener->wake(view->listener);
+}
+
 void views_check_deadlines(World *world)
 {
+    const int64_t now = clock_now();
     View *view;
-    cds_list_for_each_entry (view, &world->views, link) {
-        view->is_resting &= !view->retry_at || clock_now() < view->retry_at;
-        if (view_can_advance(view))
-            view->listener->wake(view->listener);
-    }
+    cds_list_for_each_entry (view, &world->views, link)
+        check_deadlines(view, now);
 }

@@ -1,7 +1,8 @@
 /* A view keeps one viewer supplied with the chunks around it, as a series of updates.
  *
- * The viewer pulls: a view works ahead only as far as its next update, so a slow viewer gets fewer
- * updates, each up to date. world.h has the rules for threads. */
+ * The viewer pulls: a view makes an update only when it is told that there is room for one. So a
+ * slow viewer gets fewer updates, each up to date, and costs little memory. world.h has the rules
+ * for threads. */
 #pragma once
 
 #include "engine/view/plan.h"
@@ -37,15 +38,23 @@ typedef struct ViewUpdate {
     bool settled;       /* nothing more is coming for that position and revision */
 } ViewUpdate;
 
-/* The caller's. It must last until `freed`. */
+/* The caller's. It must last until `freed`, and no callback may end the view. */
 typedef struct ViewListener {
-    void (*wake)(struct ViewListener *listener); /* it may be time to call view_advance() */
+    void (*wake)(struct ViewListener *listener); /* the view's state or size may have changed */
     void (*update)(struct ViewListener *listener, const ViewUpdate *update);
     void (*freed)(struct ViewListener *listener);
 } ViewListener;
 
+typedef enum ViewState {
+    VIEW_IDLE,     /* it has sent all that was asked for, or is resting */
+    VIEW_READY,    /* for view_advance() */
+    VIEW_WAITING,  /* for a revision */
+    VIEW_LOADING,  /* on the workers */
+    VIEW_FINISHED, /* it has removed every chunk, as a radius of 0 asks, and should be ended */
+} ViewState;
+
 /* It does nothing until its first request. NULL when out of memory. */
-View *view_create(World *world, Account *account, ViewListener *listener);
+View *view_create(World *world, ViewListener *listener);
 
 /* Stops its callbacks, but for `freed`, which comes now or when its jobs are back. */
 void view_end(View *view);
@@ -57,19 +66,17 @@ void view_request(View *view, const ViewRequest *request);
  * come without their meshes. */
 void view_set_held(View *view, Buffer etags);
 
-/* About the most memory that it takes for its last request. */
+/* Gives an update with this error, and then none until the next request. */
+void view_rest(View *view, const Error *error);
+
+ViewState view_state(const View *view);
+
+/* Makes the next update, now or on the workers. Its chunks pass `room` bytes by one for each worker
+ * at most, or by just one where the room is small. Requires VIEW_READY. */
+void view_advance(View *view, Account *account, size_t room);
+
+/* The memory that it holds, apart from the chunks of an update under way. */
 size_t view_bytes(const View *view);
 
-/* Whether more is to come for what was asked; and whether view_advance() can get on with it now. */
-bool view_has_work(const View *view);
-bool view_can_advance(const View *view);
-
-typedef enum ViewProgress {
-    VIEW_ADVANCED,
-    VIEW_WAITS,    /* for a revision; it will wake its listener */
-    VIEW_FINISHED, /* it has removed every chunk, as a radius of 0 asks, and should be ended */
-} ViewProgress;
-
-/* Begins a step, or gives an update whose chunks pass `room` bytes by one chunk at most.
- * Requires view_can_advance(). */
-ViewProgress view_advance(View *view, size_t room);
+/* About what a view of this viewpoint comes to hold. */
+size_t view_expected_bytes(Viewpoint viewpoint);

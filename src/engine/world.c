@@ -58,6 +58,7 @@ World *world_open(const WorldSettings *settings, Notifier notifier, Error *error
     if (worlds_owned++ == 0)
         cache_thread_begin();
     world->settings = *settings;
+    world->notifier = notifier;
     world->chunks.simd = settings->simd;
     world->chunks.encode_settings =
         (EncodeSettings){world_cell_size(world), world_materials(world)};
@@ -124,9 +125,9 @@ void world_check_deadlines(World *world)
     revoker_check_deadlines(world->revoker);
 }
 
-void world_edit(World *world, Edit *edit)
+void world_edit(World *world, Account *account, Edit *edit)
 {
-    editor_submit(world->editor, edit);
+    editor_submit(world->editor, &account->edit_queue, edit);
 }
 
 bool world_cancel_edit(World *world, Edit *edit)

@@ -48,17 +48,25 @@ const char *world_epoch(const World *world);
 /* Why it cannot store edits or follow other daemons', as a sentence; or NULL. */
 const char *world_problem(const World *world);
 
-/* Whom work is done for. Accounts get equal shares of the workers' time. An account must outlast
- * its reads and views, and its fields belong to the engine. */
+/* Whom work is done for. Accounts get equal shares of the workers' time, and of the editor's. Its
+ * fields belong to the engine. */
 typedef struct Account {
     JobQueue queues[JOB_CLASS_COUNT];
     JobQueue store_queue;
+    FairQueue edit_queue;
+    size_t under_way; /* reads and view updates */
 } Account;
 
 void account_init(Account *account);
 
-/* Applies an edit after those that were submitted before it, and then calls its `ended`. */
-void world_edit(World *world, Edit *edit);
+/* An account must last until it is idle, and until its edits have ended. */
+static inline bool account_is_idle(const Account *account)
+{
+    return account->under_way == 0;
+}
+
+/* Applies an edit after the account's earlier ones, and then calls its `ended`. */
+void world_edit(World *world, Account *account, Edit *edit);
 
 /* Whether it was in time to stop the edit. Its `ended` is called in either case. */
 bool world_cancel_edit(World *world, Edit *edit);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "server/method_table.h"
-#include "server/session/quota.h"
 
 void dispatch_name_counters(Counters *counters)
 {
@@ -42,8 +41,7 @@ static bool serve(Call *call, const Message *request)
                     "the parameters must be a list that holds one map of arguments");
     }
     call->args = parameters.count > 0 ? parameters.items : NULL;
-    return (method->served_when_busy || quota_admit(call->session, &call->error)) &&
-           method->serve(call);
+    return method->serve(call);
 }
 
 bool dispatch(Session *session, const uint8_t *message, size_t size)

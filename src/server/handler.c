@@ -1,8 +1,13 @@
 #include "server/handler.h"
 
 #include "server/dispatch.h"
+#include "server/session/access.h"
+#include "server/session/quota.h"
 #include "server/session/task.h"
 #include "server/site.h"
+
+/* For each tenant, in one round of the loop. */
+#define TURN_TIME (500 * MICROSECOND)
 
 static Connection *create(void *service)
 {
@@ -12,14 +17,15 @@ static Connection *create(void *service)
 
 static void opened(Connection *connection)
 {
-    session_open(session_of(connection));
+    access_open(session_of(connection));
 }
 
-static void begin_turn(Connection *connection)
+static int64_t begin_turn(Connection *connection)
 {
     Session *session = session_of(connection);
     subscriptions_send_light(&session->subscriptions);
     tasks_resume(session);
+    return TURN_TIME / (int64_t)session->tenant->session_count;
 }
 
 static bool is_behind(const Connection *connection)
@@ -35,6 +41,14 @@ static bool take_message(Connection *connection, const uint8_t *message, size_t 
 static void end_turn(Connection *connection)
 {
     subscriptions_send(&session_of(connection)->subscriptions);
+}
+
+static void after_turn(Connection *connection)
+{
+    Session *session = session_of(connection);
+    tasks_measure(session);
+    session_measure(session);
+    quota_enforce(session->service);
 }
 
 static bool has_more_to_do(const Connection *connection)
@@ -58,7 +72,7 @@ static void winding_down(Connection *connection)
 static void closing(Connection *connection)
 {
     Session *session = session_of(connection);
-    subscriptions_end_above(&session->subscriptions, ROLE_NONE);
+    access_close(session);
     tasks_abandon(session);
 }
 
@@ -67,10 +81,12 @@ static void destroy(Connection *connection)
     session_destroy(session_of(connection));
 }
 
-static bool respond(void *service, const HttpRequest *request, const struct sockaddr_storage *local,
-                    Buffer *out)
+static bool respond(Connection *connection, const HttpRequest *request, Buffer *out)
 {
-    return site_respond(service, request, local, out);
+    Session *session = session_of(connection);
+    if (request->is_forwarded)
+        access_note_forwarded(session);
+    return site_respond(session, request, out);
 }
 
 const Handler session_handler = {
@@ -80,6 +96,7 @@ const Handler session_handler = {
     .is_behind = is_behind,
     .take_message = take_message,
     .end_turn = end_turn,
+    .after_turn = after_turn,
     .has_more_to_do = has_more_to_do,
     .is_finished = is_finished,
     .winding_down = winding_down,

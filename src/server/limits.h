@@ -6,7 +6,8 @@
 
 #define MAX_MESSAGE_ELEMENTS ((size_t)1 << 20)
 #define MAX_BODY_CELLS 64 /* a sweep's radius, and its half height */
-#define MAX_CONNECTIONS ((size_t)16384)
+#define MAX_CONNECTIONS (16384 + MAX_SPARE_CONNECTIONS)
+#define MAX_SPARE_CONNECTIONS ((size_t)256) /* for backends, and those yet to show a token */
 #define MAX_ORIGIN_METRES 1e15
 #define MAX_BRUSH_CELLS 512 /* along each axis */
 #define MAX_WATCHES ((size_t)1024)

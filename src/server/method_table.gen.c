@@ -99,6 +99,18 @@ static bool serve_ticket(Call *call)
     return args_none(call->args, &call->error) && method_ticket(call);
 }
 
+static bool serve_grant(Call *call)
+{
+    WireGrantArgs args;
+    return wire_read_grant_args(call->args, &args, &call->error) && method_grant(call, &args);
+}
+
+static bool serve_revoke(Call *call)
+{
+    WireRevokeArgs args;
+    return wire_read_revoke_args(call->args, &args, &call->error) && method_revoke(call, &args);
+}
+
 static bool serve_heartbeat(Call *call)
 {
     WireHeartbeatArgs args;
@@ -106,21 +118,23 @@ static bool serve_heartbeat(Call *call)
 }
 
 const Method method_table[PROTOCOL_METHOD_COUNT] = {
-    {"chunk", serve_chunk, ROLE_VIEW, false},
-    {"ray", serve_ray, ROLE_READ, false},
-    {"rays", serve_rays, ROLE_READ, false},
-    {"height", serve_height, ROLE_READ, false},
-    {"sample", serve_sample, ROLE_READ, false},
-    {"sweep", serve_sweep, ROLE_READ, false},
-    {"edit", serve_edit, ROLE_EDIT, false},
-    {"view", serve_view, ROLE_VIEW, true},
-    {"hello", serve_hello, ROLE_NONE, true},
-    {"cancel", serve_cancel, ROLE_VIEW, true},
-    {"watch", serve_watch, ROLE_READ, false},
-    {"unwatch", serve_unwatch, ROLE_READ, true},
-    {"stats", serve_stats, ROLE_READ, true},
-    {"log", serve_log, ROLE_EDIT, false},
-    {"backup", serve_backup, ROLE_EDIT, false},
-    {"ticket", serve_ticket, ROLE_EDIT, true},
-    {"heartbeat", serve_heartbeat, ROLE_NONE, true},
+    {"chunk", serve_chunk, ROLE_VIEW},
+    {"ray", serve_ray, ROLE_READ},
+    {"rays", serve_rays, ROLE_READ},
+    {"height", serve_height, ROLE_READ},
+    {"sample", serve_sample, ROLE_READ},
+    {"sweep", serve_sweep, ROLE_READ},
+    {"edit", serve_edit, ROLE_EDIT},
+    {"view", serve_view, ROLE_VIEW},
+    {"hello", serve_hello, ROLE_NONE},
+    {"cancel", serve_cancel, ROLE_VIEW},
+    {"watch", serve_watch, ROLE_READ},
+    {"unwatch", serve_unwatch, ROLE_READ},
+    {"stats", serve_stats, ROLE_READ},
+    {"log", serve_log, ROLE_EDIT},
+    {"backup", serve_backup, ROLE_EDIT},
+    {"ticket", serve_ticket, ROLE_EDIT},
+    {"grant", serve_grant, ROLE_EDIT},
+    {"revoke", serve_revoke, ROLE_EDIT},
+    {"heartbeat", serve_heartbeat, ROLE_NONE},
 };

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "server/session/session.h"
+#include "server/session/access.h"
 
 typedef struct Reload {
     uv_work_t work;
     Reloader *reloader;
-    char *const *files;
+    const ServerConfig *config;
     Tokens fresh;
     Error error;
 } Reload;
@@ -16,21 +16,31 @@ typedef struct Reload {
 static void read_files(uv_work_t *work)
 {
     Reload *reload = CONTAINER_OF(work, Reload, work);
-    tokens_load(&reload->fresh, reload->files, &reload->error);
+    tokens_load(&reload->fresh, reload->config, &reload->error);
+}
+
+static const char *describe(bool has_changed)
+{
+    return has_changed ? "has changed" : "is the same";
 }
 
 static void apply(Service *service, const Tokens *fresh)
 {
+    bool has_changed[ROLE_COUNT] = {false};
     for (Role role = ROLE_VIEW; role < ROLE_COUNT; role++) {
-        bool changed = tokens_replace(&service->tokens, fresh, role);
-        log_write(LOG_INFO, "the %s token %s", role_names[role],
-                  changed ? "has changed" : "is the same");
-        Connection *each;
-        cds_list_for_each_entry (each, &service->connections->all, link) {
-            Session *session = session_of(each);
-            if (changed && session->has_token && session->role == role)
-                session_revoke(session);
-        }
+        has_changed[role] = tokens_replace(&service->tokens, fresh, role);
+        log_write(LOG_INFO, "the %s token %s", role_names[role], describe(has_changed[role]));
+    }
+    const bool has_new_key = !signing_keys_match(&service->tokens.signing_key, &fresh->signing_key);
+    service->tokens.signing_key = fresh->signing_key;
+    log_write(LOG_INFO, "the signing key %s", describe(has_new_key));
+
+    Connection *each;
+    cds_list_for_each_entry (each, &service->connections->all, link) {
+        Session *session = session_of(each);
+        if ((session->credential == CREDENTIAL_ROLE_TOKEN && has_changed[session->role]) ||
+            (session->credential == CREDENTIAL_PLAYER_TOKEN && has_new_key))
+            access_withdraw(session);
     }
 }
 
@@ -62,6 +72,6 @@ void reload_tokens(Reloader *reloader)
         return;
     }
     reload->reloader = reloader;
-    reload->files = reloader->service->config->server.token_files;
+    reload->config = &reloader->service->config->server;
     uv_queue_work(reloader->loop, &reload->work, read_files, on_read);
 }

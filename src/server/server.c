@@ -9,6 +9,7 @@
 #include "server/dispatch.h"
 #include "server/handler.h"
 #include "server/limits.h"
+#include "server/session/access.h"
 #include "server/systemd.h"
 
 static void notify_loop(void *server)
@@ -20,11 +21,13 @@ static void on_work_ended(uv_async_t *handle)
 {
     Server *server = handle->loop->data;
     world_dispatch(server->service.world);
+    access_check_revocations(&server->service);
     scheduler_run(&server->listener.connections.scheduler);
 }
 
-static void send_heartbeat(Connection *connection)
+static void sweep_session(Connection *connection)
 {
+    access_check_deadlines(session_of(connection));
     session_send_heartbeat_if_due(session_of(connection));
 }
 
@@ -33,7 +36,8 @@ static void on_sweep(uv_timer_t *timer)
     Server *server = timer->loop->data;
     world_check_deadlines(server->service.world);
     listener_check_deadlines(&server->listener);
-    connections_each(&server->listener.connections, send_heartbeat);
+    connections_each(&server->listener.connections, sweep_session);
+    tenants_forget_absent(&server->service.tenants);
     log_report_floods(false);
     systemd_still_alive();
 }
@@ -86,7 +90,6 @@ static bool start_listening(Server *server, Error *error)
     connections->handler = &session_handler;
     connections->context = &server->service;
     connections->timeout = (int64_t)(config->timeout_seconds * SECOND);
-    connections->buffer_budget = config->client_bytes / 2;
     int descriptor;
     if (!systemd_take_socket(&descriptor, error))
         return false;
@@ -100,7 +103,9 @@ static bool start_service(Server *server, Error *error)
     Service *service = &server->service;
     const ServerConfig *config = &service->config->server;
     const struct sockaddr_storage bound = listener_address(&server->listener);
-    const Role by_default = endpoint_is_loopback(&bound) ? ROLE_READ : ROLE_NONE;
+    /* allowed_hosts shows that a proxy brings strangers, who then look local. */
+    const bool is_private = endpoint_is_loopback(&bound) && !config->allowed_hosts;
+    const Role by_default = is_private ? ROLE_READ : ROLE_NONE;
     service->anonymous = config->anonymous_given ? config->anonymous : by_default;
     service->connections = &server->listener.connections;
     dispatch_name_counters(&service->counters);
@@ -108,7 +113,7 @@ static bool start_service(Server *server, Error *error)
         return error_no_memory(error);
     const WorldSettings settings = config_world_settings(service->config);
     service->world = world_open(&settings, (Notifier){notify_loop, server}, error);
-    return service->world && tokens_load(&service->tokens, config->token_files, error);
+    return service->world && tokens_load(&service->tokens, config, error);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused)
@@ -127,6 +132,7 @@ void server_close(Server *server)
     if (server->service.zone.chunk_list.head)
         msgpack_zone_destroy(&server->service.zone);
     listener_free(&server->listener);
+    tenants_free(&server->service.tenants);
     free(server);
 }
 
@@ -141,6 +147,7 @@ Server *server_open(const Config *config, Error *error)
     server->loop.data = server;
     server->service.config = config;
     server->service.started_at = clock_now();
+    tenants_init(&server->service.tenants);
     server->reloader = (Reloader){&server->service, .loop = &server->loop};
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a write past a size limit should fail, not kill */
@@ -163,6 +170,10 @@ static void say_ready(const Server *server)
               role_names[service->anonymous]);
     if (store->postgres)
         log_write(LOG_INFO, "the world is %s in PostgreSQL", text_quote_string(store->world).text);
+    if (store->postgres && !config->signing_key_given) {
+        log_write(LOG_WARNING, "signing_key_file is not set, so other daemons will refuse the "
+                               "players' tokens of this one");
+    }
     log_write(LOG_INFO, "data folder %s, at revision %" PRIu64, config->data,
               world_revision(service->world));
     printf("listening on %s\n", endpoint_of(&bound).text);

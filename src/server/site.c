@@ -5,8 +5,8 @@
 #include "base/endpoint.h"
 #include "server/assets.h"
 #include "server/net/response.h"
+#include "server/session/access.h"
 #include "server/session/metrics.h"
-#include "server/session/quota.h"
 
 /* `list` is set apart by spaces or commas, and may be NULL. */
 static bool is_listed(const char *list, const char *name)
@@ -64,12 +64,14 @@ static const char *reason_to_forbid(const ServerConfig *config, const HttpReques
     return NULL;
 }
 
-static void respond_with_metrics(const Service *service, const HttpRequest *request, Buffer *out)
+static void respond_with_metrics(const Session *session, const HttpRequest *request, Buffer *out)
 {
     static const char scheme[] = "Bearer ";
     const char *header = request->headers[HEADER_AUTHORIZATION];
-    Role role = service->anonymous;
-    if (strncasecmp(header, scheme, strlen(scheme)) == 0)
+    const Service *service = session->service;
+    Role role = access_anonymous_role(session);
+    const bool has_token = strncasecmp(header, scheme, strlen(scheme)) == 0;
+    if (has_token)
         role = tokens_role(&service->tokens, header + strlen(scheme));
     if (role < ROLE_READ) {
         http_respond(out, request, "401 Unauthorized", "WWW-Authenticate: Bearer\r\n",
@@ -77,7 +79,9 @@ static void respond_with_metrics(const Service *service, const HttpRequest *requ
         return;
     }
     Buffer text = {0};
-    metrics_write(service, &text);
+    Metrics metrics;
+    metrics_take(session, has_token, &metrics);
+    metrics_write(service, &metrics, &text);
     HttpBody body = {"text/plain; version=0.0.4; charset=utf-8", (const char *)text.data,
                      text.size};
     http_respond(out, request, "200 OK", "", body);
@@ -90,8 +94,6 @@ static const char *find_problem(const Service *service)
 {
     if (service->connections->is_stopping)
         return "It is stopping.\n";
-    if (quota_is_spent(service))
-        return "It has all the work that client_memory allows.\n";
     return world_problem(service->world);
 }
 
@@ -114,10 +116,11 @@ static void respond_with_file(const HttpRequest *request, Buffer *out)
         http_respond(out, request, "404 Not Found", "", http_text(why_not));
 }
 
-bool site_respond(const Service *service, const HttpRequest *request,
-                  const struct sockaddr_storage *local, Buffer *out)
+bool site_respond(const Session *session, const HttpRequest *request, Buffer *out)
 {
-    const char *forbidden = reason_to_forbid(&service->config->server, request, local);
+    const Service *service = session->service;
+    const struct sockaddr_storage local = socket_local(&session->connection.socket);
+    const char *forbidden = reason_to_forbid(&service->config->server, request, &local);
     if (forbidden)
         http_respond(out, request, "403 Forbidden", "", http_text(forbidden));
     else if (!request->is_get && !request->is_head)
@@ -128,7 +131,7 @@ bool site_respond(const Service *service, const HttpRequest *request,
     else if (strcmp(request->path, "/healthz") == 0)
         respond_with_health(service, request, out);
     else if (strcmp(request->path, "/metrics") == 0)
-        respond_with_metrics(service, request, out);
+        respond_with_metrics(session, request, out);
     else
         respond_with_file(request, out);
     return false;

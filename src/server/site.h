@@ -2,9 +2,7 @@
  * Loop thread only. */
 #pragma once
 
-#include "server/session/service.h"
+#include "server/session/session.h"
 
-/* Appends the response, and returns whether it has begun a WebSocket. `local` is the address that
- * the request reached. */
-bool site_respond(const Service *service, const HttpRequest *request,
-                  const struct sockaddr_storage *local, Buffer *out);
+/* Appends the response, and returns whether it has begun a WebSocket. */
+bool site_respond(const Session *session, const HttpRequest *request, Buffer *out);

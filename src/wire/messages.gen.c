@@ -269,8 +269,10 @@ void wire_pack_view_args(Buffer *out, const WireViewArgs *from)
     pack_doubles(out, from->position.at, 3);
     map_key(&map, "radius");
     pack_double(out, from->radius);
-    map_key(&map, "near");
-    pack_double(out, from->near);
+    if (from->has_near) {
+        map_key(&map, "near");
+        pack_double(out, from->near);
+    }
     map_key(&map, "id");
     pack_uint(out, from->id);
     map_key(&map, "format");
@@ -383,6 +385,46 @@ void wire_pack_backup_args(Buffer *out, const WireBackupArgs *from)
     MapWriter map = map_begin(out);
     map_key(&map, "offset");
     pack_uint(out, from->offset);
+    map_end(&map);
+}
+
+void wire_pack_grant_args(Buffer *out, const WireGrantArgs *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "subject");
+    pack_text(out, from->subject.bytes, from->subject.size);
+    map_key(&map, "ttl");
+    pack_double(out, from->ttl);
+    map_key(&map, "role");
+    pack_choice(out, role_names, ROLE_COUNT, from->role);
+    if (from->has_box) {
+        map_key(&map, "box");
+        pack_doubles(out, from->box.at, 6);
+    }
+    if (from->has_max_radius) {
+        map_key(&map, "max_radius");
+        pack_double(out, from->max_radius);
+    }
+    if (from->has_max_near) {
+        map_key(&map, "max_near");
+        pack_double(out, from->max_near);
+    }
+    if (from->has_max_views) {
+        map_key(&map, "max_views");
+        pack_uint(out, from->max_views);
+    }
+    if (from->has_max_rate) {
+        map_key(&map, "max_rate");
+        pack_double(out, from->max_rate);
+    }
+    map_end(&map);
+}
+
+void wire_pack_revoke_args(Buffer *out, const WireRevokeArgs *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "subject");
+    pack_text(out, from->subject.bytes, from->subject.size);
     map_end(&map);
 }
 
@@ -713,6 +755,14 @@ void wire_pack_ticket_result(Buffer *out, const WireTicketResult *from)
     MapWriter map = map_begin(out);
     map_key(&map, "ticket");
     pack_text(out, from->ticket.bytes, from->ticket.size);
+    map_end(&map);
+}
+
+void wire_pack_grant_result(Buffer *out, const WireGrantResult *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "token");
+    pack_text(out, from->token.bytes, from->token.size);
     map_end(&map);
 }
 

@@ -7,8 +7,8 @@
 #include "wire/protocol.gen.h"
 #include "wire/rpc.h"
 
-#define DEFAULT_VIEW_NEAR 64
 #define DEFAULT_LOG_LIMIT 100
+#define DEFAULT_GRANT_TTL 3600
 
 typedef struct WireChunkKey {
     int64_t lod;
@@ -141,6 +141,7 @@ typedef struct WireViewArgs {
     double max_rate;
     Collection have;
     uint64_t min_revision;
+    bool has_near;
     bool has_max_rate;
     bool has_have;
 } WireViewArgs;
@@ -189,6 +190,30 @@ typedef struct WireLogArgs {
 typedef struct WireBackupArgs {
     uint64_t offset;
 } WireBackupArgs;
+
+typedef struct WireBoxRow {
+    double at[6]; /* x0, y0, z0, x1, y1, z1 */
+} WireBoxRow;
+
+typedef struct WireGrantArgs {
+    Text subject;
+    double ttl;
+    Role role;
+    WireBoxRow box;
+    double max_radius;
+    double max_near;
+    uint64_t max_views;
+    double max_rate;
+    bool has_box;
+    bool has_max_radius;
+    bool has_max_near;
+    bool has_max_views;
+    bool has_max_rate;
+} WireGrantArgs;
+
+typedef struct WireRevokeArgs {
+    Text subject;
+} WireRevokeArgs;
 
 typedef struct WireHeartbeatArgs {
     uint64_t interval_ms;
@@ -393,6 +418,10 @@ typedef struct WireTicketResult {
     Text ticket;
 } WireTicketResult;
 
+typedef struct WireGrantResult {
+    Text token;
+} WireGrantResult;
+
 typedef struct WireKeyRow {
     int64_t at[4]; /* lod, x, y, z */
 } WireKeyRow;
@@ -443,6 +472,8 @@ void wire_pack_watch_args(Buffer *out, const WireWatchArgs *from);
 void wire_pack_unwatch_args(Buffer *out, const WireUnwatchArgs *from);
 void wire_pack_log_args(Buffer *out, const WireLogArgs *from);
 void wire_pack_backup_args(Buffer *out, const WireBackupArgs *from);
+void wire_pack_grant_args(Buffer *out, const WireGrantArgs *from);
+void wire_pack_revoke_args(Buffer *out, const WireRevokeArgs *from);
 void wire_pack_heartbeat_args(Buffer *out, const WireHeartbeatArgs *from);
 void wire_pack_chunk(Buffer *out, const WireChunk *from);
 void wire_pack_hit(Buffer *out, const WireHit *from);
@@ -462,6 +493,7 @@ void wire_pack_log_entry(Buffer *out, const WireLogEntry *from);
 void wire_pack_log_result(Buffer *out, const WireLogResult *from);
 void wire_pack_backup_result(Buffer *out, const WireBackupResult *from);
 void wire_pack_ticket_result(Buffer *out, const WireTicketResult *from);
+void wire_pack_grant_result(Buffer *out, const WireGrantResult *from);
 void wire_pack_empty(Buffer *out);
 void wire_notify_update(Buffer *out, const WireUpdate *from);
 void wire_notify_changed(Buffer *out, const WireChange *from);

@@ -58,7 +58,7 @@ def test_a_token_file_of_ones_own(start, tmp_path):
     daemon = start(config)
     assert daemon.client().call("hello", token="open sesame")["role"] == "edit"
     daemon.stop()
-    with pytest.raises(DidNotStart, match="must differ"):
+    with pytest.raises(DidNotStart, match="must all differ"):
         start(config + "view_token_file = ../mine\n")
     (tmp_path / "mine").write_text("\n")
     with pytest.raises(DidNotStart, match="must hold a token"):

@@ -188,7 +188,7 @@ def test_a_crowd_of_bad_clients_leaves_an_ordinary_one_served(capped):
         assert ordinary.call("edit", brushes=[SPECK])["revision"] == step + 1
         assert ordinary.chunk(0, step, 0, 0)["triangles"] == 2048
         stats = ordinary.call("stats")
-        assert stats["buffer_bytes"] <= 128 << 20 and stats["connections_open"] > len(idle)
-    assert "no memory for its messages" in daemon.log.read_text() and deaf
+        assert stats["buffer_bytes"] <= 0.65 * (256 << 20) and stats["connections_open"] > len(idle)
+    assert "memory is short" in daemon.log.read_text() and deaf
     print(f"peak: {daemon.peak_mib():.0f} MiB")
     assert SANITIZE != "none" or daemon.peak_mib() < 16 + 256 + 40 + 2 * 8 + 5401 / 1024

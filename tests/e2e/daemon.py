@@ -167,10 +167,15 @@ class Daemon:
             raise DidNotStart(self.log.read_text().splitlines()[-1])
         self.port = int(line.rsplit(":", 1)[1])
 
+    def secret(self, key, default):
+        named = re.search(f"^{key} = (.*)", self.config.read_text(), re.MULTILINE)
+        return (self.config.parent / named[1] if named else self.data / default).read_text().strip()
+
     def token(self, role):
-        named = re.search(f"^{role}_token_file = (.*)", self.config.read_text(), re.MULTILINE)
-        file = self.config.parent / named[1] if named else self.data / f"{role}.token"
-        return file.read_text().strip()
+        return self.secret(f"{role}_token_file", f"{role}.token")
+
+    def signing_key(self):
+        return self.secret("signing_key_file", "signing.key").encode()
 
     def client(self, role=None):
         client = Client(self.port)

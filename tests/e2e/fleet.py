@@ -135,10 +135,11 @@ class Pooler:
 
 
 def shared(config, address, tokens, world="default"):
-    """Returns the config with its world in PostgreSQL, and its edit token in `tokens`."""
+    """Returns the config with its world in PostgreSQL, and its secrets in `tokens`."""
     if "[server]\n" not in config:
         config += "[server]\n"
-    config = config.replace("[server]\n", f"[server]\nedit_token_file = {tokens}/edit.token\n")
+    secrets = f"edit_token_file = {tokens}/edit.token\nsigning_key_file = {tokens}/signing.key\n"
+    config = config.replace("[server]\n", f"[server]\n{secrets}")
     return f"{config}[store]\npostgres = {address}\nworld = {world}\n"
 
 

@@ -69,7 +69,7 @@ static uint64_t dig_at(Fixture *fixture, double x)
 {
     const Brush brush = test_sphere(BRUSH_SUBTRACT, vec3(x, 0, 8), 4, MATERIAL_ROCK);
     Dig dig = {.edit = {&brush, 1, .ended = on_dig_ended}};
-    world_edit(fixture->world, &dig.edit);
+    world_edit(fixture->world, &fixture->account, &dig.edit);
     run_until(fixture, &dig.has_ended);
     EXPECT(dig.edit.error.code == ERROR_NONE, "%s", dig.edit.error.message);
     edit_free(&dig.edit);
@@ -212,24 +212,22 @@ static void on_freed(ViewListener *listener)
     ((Player *)listener)->is_freed = true;
 }
 
-static ViewProgress settle(Fixture *fixture, View *view, Player *player)
+static ViewState settle(Fixture *fixture, View *view, Player *player)
 {
-    ViewProgress progress = VIEW_ADVANCED;
-    while (view_has_work(view) && progress != VIEW_FINISHED) {
-        player->is_awake = view_can_advance(view);
+    while (view_state(view) == VIEW_READY) {
+        view_advance(view, &fixture->account, 20 * KIB);
+        player->is_awake = view_state(view) != VIEW_LOADING;
         run_until(fixture, &player->is_awake);
-        if (view_can_advance(view))
-            progress = view_advance(view, 20 * KIB);
     }
-    return progress;
+    return view_state(view);
 }
 
 TEST(a_view_loads_follows_an_edit_and_ends_empty)
 {
     Fixture *fixture = *state;
     Player player = {{on_wake, on_update, on_freed}, .radius = 300};
-    View *view = view_create(fixture->world, &fixture->account, &player.listener);
-    assert_false(view_has_work(view));
+    View *view = view_create(fixture->world, &player.listener);
+    assert_int_equal(view_state(view), VIEW_IDLE);
     view_request(view, &(ViewRequest){.viewpoint = {.radius = player.radius, .near = 40}});
     settle(fixture, view, &player);
     const uint64_t untouched = viewer_find(&player.viewer, (ChunkKey){0})->etag;
@@ -254,9 +252,9 @@ TEST(a_view_that_ends_while_it_works_is_freed_later)
 {
     Fixture *fixture = *state;
     Player player = {.listener = {NULL, NULL, on_freed}};
-    View *view = view_create(fixture->world, &fixture->account, &player.listener);
+    View *view = view_create(fixture->world, &player.listener);
     view_request(view, &(ViewRequest){.viewpoint = {.radius = 300, .near = 40}});
-    view_advance(view, 0);
+    view_advance(view, &fixture->account, 0);
     view_end(view);
     assert_false(player.is_freed);
     run_until(fixture, &player.is_freed);

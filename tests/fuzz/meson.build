@@ -6,6 +6,7 @@ corpora = {
   'heightmap': 'heightmap',
   'brick': 'brick',
   'client': 'client',
+  'token': 'token',
 }
 foreach name, target : corpora
   program = executable(

@@ -17,6 +17,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         atexit(close_host);
     }
     host_exchange(server, (Bytes){data, size}, reply, sizeof reply, 20 * MILLISECOND);
-    REQUIRE(server->listener.connections.buffer_bytes == 0 && server->service.work_bytes == 0);
+    REQUIRE(host_bytes_held(server) == 0);
     return 0;
 }

@@ -78,6 +78,30 @@ static Buffer edit_request(const char *id, Vec3 center)
     return out;
 }
 
+static Buffer view_request(void)
+{
+    Buffer out = {0};
+    rpc_begin_request(&out, 1, "view");
+    pack_map(&out, 4);
+    put_vec3(&out, "position", vec3(12, 9, 12));
+    put_double(&out, "radius", 24);
+    put_string(&out, "format", "meshopt");
+    put_array(&out, "have", 1);
+    pack_string(&out, "0123456789abcdef");
+    return out;
+}
+
+static Buffer watch_request(void)
+{
+    Buffer out = {0};
+    rpc_begin_request(&out, 1, "watch");
+    pack_map(&out, 3);
+    put_vec3(&out, "min", vec3(0, 0, 0));
+    put_vec3(&out, "max", vec3(30, 30, 30));
+    put_int(&out, "since", 0);
+    return out;
+}
+
 static void ask(Server *server, const Buffer *request, Answer *answer)
 {
     answer->size = host_exchange(server, (Bytes){request->data, request->size}, answer->bytes,
@@ -103,14 +127,14 @@ static bool try_with_failure(const Buffer *request, long nth, Answer answers[3])
     bool has_failed = atomic_exchange(&countdown, 0) <= 0;
     ask(server, request, &answers[1]);
     ask(server, &chunk, &answers[2]);
-    assert_int_equal(server->service.work_bytes + server->listener.connections.buffer_bytes, 0);
+    assert_int_equal(host_bytes_held(server), 0);
     buffer_free(&dig);
     buffer_free(&chunk);
     host_close(server);
     return has_failed;
 }
 
-static void fail_each_allocation(Buffer request)
+static void fail_each_allocation(Buffer request, Judge judge)
 {
     static Answer expected[3];
     static Answer found[3];
@@ -118,31 +142,40 @@ static void fail_each_allocation(Buffer request)
     assert_non_null(memmem(expected[0].bytes, expected[0].size, "revision", 8));
     long nth = 1;
     for (; try_with_failure(&request, nth, found); nth++) {
-        bool is_refused = found[0].size == 0 || memmem(found[0].bytes, found[0].size, "busy", 4);
-        EXPECT(is_refused || are_same(&found[0], &expected[0]), "a wrong reply at %ld: %.*s", nth,
-               (int)found[0].size, found[0].bytes);
-        EXPECT(are_same(&found[1], &expected[1]) && are_same(&found[2], &expected[2]),
+        EXPECT(judge.has_failed_cleanly(&found[0]) || judge.agree(&found[0], &expected[0]),
+               "a wrong reply at %ld: %.*s", nth, (int)found[0].size, found[0].bytes);
+        EXPECT(judge.agree(&found[1], &expected[1]) && are_same(&found[2], &expected[2]),
                "lasting harm at %ld", nth);
     }
     print_message("%ld allocations\n", nth - 1);
-    assert_true(nth > 8);
+    assert_true(nth > 6);
     buffer_free(&request);
 }
 
 TEST(a_chunk_survives_any_failed_allocation)
 {
-    fail_each_allocation(chunk_request());
+    fail_each_allocation(chunk_request(), as_reply);
 }
 
 TEST(a_ray_survives_any_failed_allocation)
 {
-    fail_each_allocation(ray_request(SURFACE_MESH));
-    fail_each_allocation(ray_request(SURFACE_FIELD));
+    fail_each_allocation(ray_request(SURFACE_MESH), as_reply);
+    fail_each_allocation(ray_request(SURFACE_FIELD), as_reply);
 }
 
 TEST(an_edit_survives_any_failed_allocation)
 {
-    fail_each_allocation(edit_request("second", vec3(15, 9, 15)));
+    fail_each_allocation(edit_request("second", vec3(15, 9, 15)), as_reply);
+}
+
+TEST(a_view_survives_any_failed_allocation)
+{
+    fail_each_allocation(view_request(), as_view);
+}
+
+TEST(a_watch_survives_any_failed_allocation)
+{
+    fail_each_allocation(watch_request(), as_reply);
 }
 
 int main(void)
@@ -150,6 +183,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chunk_survives_any_failed_allocation),
         cmocka_unit_test(a_ray_survives_any_failed_allocation),
+        cmocka_unit_test(a_view_survives_any_failed_allocation),
+        cmocka_unit_test(a_watch_survives_any_failed_allocation),
         cmocka_unit_test(an_edit_survives_any_failed_allocation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

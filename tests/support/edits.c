@@ -57,7 +57,7 @@ static void count_edit(Edit *edit)
 void test_start_edit(TestWorld *world, Edit *edit)
 {
     edit->ended = count_edit;
-    world_edit(world->world, edit);
+    world_edit(world->world, &world->account, edit);
 }
 
 void test_collect(TestWorld *world, size_t count)

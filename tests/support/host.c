@@ -30,6 +30,14 @@ void host_close(Server *server)
     config_free(&config);
 }
 
+size_t host_bytes_held(Server *server)
+{
+    Service *service = &server->service;
+    tenants_forget_absent(&service->tenants);
+    return tenants_sum(&service->tenants, TIER_CLOSED).reserved + service->buffer_bytes +
+           service->fixed_bytes + service->loading_bytes + service->guest_count;
+}
+
 static void cut_off(Connection *connection)
 {
     connection_close(connection, CLOSE_STOP);

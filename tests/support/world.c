@@ -59,6 +59,7 @@ TestWorld *test_world(const char *format, ...)
     TestWorld *world = calloc(1, sizeof *world);
     REQUIRE(world);
     EXPECT(config_load(&world->config, &(Flags){.config = path.text}, &error), "%s", error.message);
+    account_init(&world->account);
     sem_init(&world->signal, 0, 0);
     sem_init(&world->work_ended, 0, 0);
     world->waiter.wake = wake;

@@ -15,6 +15,7 @@ typedef struct TestWorld {
     Reader reader; /* of the latest revision, unless a test moves it back */
     BrickSet bricks;
     Waiter waiter;
+    Account account;
     sem_t signal;     /* the waiter was woken */
     sem_t work_ended; /* it is time for world_dispatch() */
     Buffer held;      /* cache items */

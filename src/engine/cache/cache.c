@@ -3,8 +3,9 @@
  * A new entry joins the trial queue, which is allowed a tenth of the budget, and leaves the cache
  * at its end unless it was used again meanwhile. Only reuse earns a place in the main queue, so a
  * one-off scan displaces nothing there. Ghosts remember what left lately, and let it straight in.
- * Spare entries have a smaller trial queue of their own. A tiny one, such as an empty chunk, took
- * as long to make as any and costs nothing to keep, so it skips the trial.
+ * Spare entries have a smaller trial queue of their own. A tiny entry, such as an empty chunk,
+ * takes as long to make as any and costs little to keep. So tiny ones have a queue apart, which is
+ * allowed an eighth of the budget, and however many come they displace nothing beyond that.
  *
  * Versions of one value share a hash. A new one makes the older ones spare, since few reads want
  * the past, and only so many are kept.
@@ -34,7 +35,7 @@
 enum {
     MOST_LIVES = 12,
     MOST_VERSIONS = 8,
-    BYTES_A_BUCKET = 1024, /* of the budget; empty chunks make for many small entries */
+    BYTES_PER_BUCKET = 1024, /* of the budget; empty chunks make for many small entries */
     BUCKET_SIZE = sizeof(struct cds_lfht_node),
     MALLOC_OVERHEAD = 24,
     TINY_BYTES = 512,
@@ -67,7 +68,7 @@ struct Cache {
     atomic_size_t retired_bytes;
 
     pthread_mutex_t lock;
-    Queue spare, trial, main;
+    Queue spare, trial, tiny, main;
     uint32_t *ghosts;
     size_t ghost_count;
     Reservation *reservations;
@@ -91,7 +92,7 @@ Cache *cache_create(size_t budget)
     if (!cache)
         return NULL;
     size_t buckets = 64;
-    while (buckets * 2 <= budget / BYTES_A_BUCKET)
+    while (buckets * 2 <= budget / BYTES_PER_BUCKET)
         buckets *= 2;
     cache->budget = budget;
     cache->ghost_count = buckets / 8;
@@ -108,6 +109,7 @@ Cache *cache_create(size_t budget)
     pthread_mutex_init(&cache->lock, NULL);
     CDS_INIT_LIST_HEAD(&cache->spare.entries);
     CDS_INIT_LIST_HEAD(&cache->trial.entries);
+    CDS_INIT_LIST_HEAD(&cache->tiny.entries);
     CDS_INIT_LIST_HEAD(&cache->main.entries);
     return cache;
 }
@@ -232,8 +234,8 @@ static void remove_entry(Cache *cache, Entry *entry)
 
 static size_t bytes_in_use(Cache *cache)
 {
-    return cache->fixed_bytes + cache->spare.bytes + cache->trial.bytes + cache->main.bytes +
-           atomic_load(&cache->retired_bytes);
+    return cache->fixed_bytes + cache->spare.bytes + cache->trial.bytes + cache->tiny.bytes +
+           cache->main.bytes + atomic_load(&cache->retired_bytes);
 }
 
 /* Requires an item. */
@@ -241,9 +243,13 @@ static Queue *queue_to_shorten(Cache *cache)
 {
     if (cache->spare.bytes > cache->budget / 32)
         return &cache->spare;
+    if (cache->tiny.bytes > cache->budget / 8)
+        return &cache->tiny;
     if (cache->trial.bytes > cache->budget / 10)
         return &cache->trial;
-    return cache->main.bytes ? &cache->main : cache->spare.bytes ? &cache->spare : &cache->trial;
+    if (cache->main.bytes > 0)
+        return &cache->main;
+    return cache->spare.bytes ? &cache->spare : cache->trial.bytes ? &cache->trial : &cache->tiny;
 }
 
 static void evict_to_budget(Cache *cache)
@@ -254,7 +260,7 @@ static void evict_to_budget(Cache *cache)
         unsigned char lives = atomic_load_explicit(&entry->lives, memory_order_relaxed);
         if (lives > 0) {
             atomic_store_explicit(&entry->lives, lives - 1, memory_order_relaxed);
-            queue_push(&cache->main, entry);
+            queue_push(entry->bytes < TINY_BYTES ? &cache->tiny : &cache->main, entry);
             continue;
         }
         if (queue == &cache->trial)
@@ -292,6 +298,18 @@ static void supersede(Cache *cache, const Entry *entry)
         remove_entry(cache, queue_take(oldest));
 }
 
+static Queue *first_queue(Cache *cache, Entry *entry, bool is_spare)
+{
+    if (entry->bytes < TINY_BYTES)
+        return &cache->tiny;
+    if (is_spare)
+        return &cache->spare;
+    if (*ghost_of(cache, entry) != fingerprint_of(entry))
+        return &cache->trial;
+    atomic_store_explicit(&entry->lives, worth_of(entry) - 1, memory_order_relaxed);
+    return &cache->main;
+}
+
 static void admit(Cache *cache, Entry *entry, bool is_spare)
 {
     supersede(cache, entry);
@@ -300,11 +318,7 @@ static void admit(Cache *cache, Entry *entry, bool is_spare)
     cds_lfht_add(cache->table, entry->hash, &entry->node);
     urcu_memb_read_unlock();
     cache->items++;
-    bool left_lately = *ghost_of(cache, entry) == fingerprint_of(entry);
-    bool is_proven = entry->bytes < TINY_BYTES || (left_lately && !is_spare);
-    if (is_proven)
-        atomic_store_explicit(&entry->lives, worth_of(entry) - 1, memory_order_relaxed);
-    queue_push(is_proven ? &cache->main : is_spare ? &cache->spare : &cache->trial, entry);
+    queue_push(first_queue(cache, entry, is_spare), entry);
     evict_to_budget(cache);
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/edit/draft.h"
 #include "engine/edit/follower.h"
+#include "engine/jobs/fair.h"
 
 typedef struct Edit {
     const Brush *brushes;
@@ -19,6 +20,7 @@ typedef struct Edit {
     Buffer volumes; /* as in LogEntry */
 
     /* Only the editor uses the rest. */
+    FairQueue *queue;
     struct cds_list_head link;
     bool started;
     bool is_known_new;  /* a search of the log has ruled out an earlier edit with this id */

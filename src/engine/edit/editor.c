@@ -28,7 +28,8 @@ struct Editor {
     uint64_t applied;
 
     pthread_mutex_t lock;
-    struct cds_list_head waiting, ended, events;
+    FairShare waiting;
+    struct cds_list_head ended, events;
     bool stopping;
 };
 
@@ -36,10 +37,9 @@ static Edit *take_next(Editor *editor)
 {
     Edit *edit = NULL;
     pthread_mutex_lock(&editor->lock);
-    if (!cds_list_empty(&editor->waiting)) {
-        edit = CONTAINER_OF(editor->waiting.next, Edit, link);
+    if (!fair_is_empty(&editor->waiting)) {
+        edit = CONTAINER_OF(fair_pop(&editor->waiting), Edit, link);
         edit->started = true;
-        cds_list_del(&edit->link);
     }
     pthread_mutex_unlock(&editor->lock);
     return edit;
@@ -56,9 +56,14 @@ static void announce(void *context, RevisionEvent *event)
 static void run_batch(Editor *editor)
 {
     batch_begin(&editor->batch);
-    int64_t deadline = clock_now() + BATCH_TIME;
-    for (Edit *edit; clock_now() < deadline && (edit = take_next(editor));)
+    int64_t now = clock_now();
+    const int64_t deadline = now + BATCH_TIME;
+    for (Edit *edit; now < deadline && (edit = take_next(editor));) {
+        const int64_t began = now;
         batch_add(&editor->batch, edit);
+        now = clock_now();
+        fair_charge(edit->queue, now - began); /* only this thread uses a queue's debt */
+    }
     CDS_LIST_HEAD(ended);
     batch_finish(&editor->batch, &ended);
     if (cds_list_empty(&ended))
@@ -75,7 +80,7 @@ static bool await_work(Editor *editor)
 {
     Follower *follower = &editor->batch.follower;
     pthread_mutex_lock(&editor->lock);
-    const bool is_idle = cds_list_empty(&editor->waiting) && !editor->stopping;
+    const bool is_idle = fair_is_empty(&editor->waiting) && !editor->stopping;
     pthread_mutex_unlock(&editor->lock);
     if (is_idle && (follower->is_cut_off || !follower_is_due(follower))) {
         struct pollfd descriptors[] = {{editor->wake_descriptor, POLLIN, 0},
@@ -120,7 +125,7 @@ Editor *editor_start(const BatchSettings *settings, Notifier notifier, Error *er
     *editor = (Editor){.notifier = notifier,
                        .wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                        .lock = PTHREAD_MUTEX_INITIALIZER};
-    CDS_INIT_LIST_HEAD(&editor->waiting);
+    fair_share_init(&editor->waiting);
     CDS_INIT_LIST_HEAD(&editor->ended);
     CDS_INIT_LIST_HEAD(&editor->events);
     if ((editor->wake_descriptor >= 0 ||
@@ -145,11 +150,12 @@ void editor_stop(Editor *editor)
     editor_free(editor);
 }
 
-void editor_submit(Editor *editor, Edit *edit)
+void editor_submit(Editor *editor, FairQueue *queue, Edit *edit)
 {
+    edit->queue = queue;
     editor->pending++;
     pthread_mutex_lock(&editor->lock);
-    cds_list_add_tail(&edit->link, &editor->waiting);
+    fair_push(&editor->waiting, queue, &edit->link, false);
     pthread_mutex_unlock(&editor->lock);
     eventfd_write(editor->wake_descriptor, 1);
 }
@@ -161,7 +167,7 @@ bool editor_withdraw(Editor *editor, Edit *edit)
     if (in_time) {
         edit->started = true;
         error_set(&edit->error, ERROR_CANCELLED, "the edit was cancelled");
-        cds_list_del(&edit->link);
+        fair_remove(edit->queue, &edit->link);
         cds_list_add_tail(&edit->link, &editor->ended);
     }
     pthread_mutex_unlock(&editor->lock);

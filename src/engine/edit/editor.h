@@ -1,4 +1,4 @@
-/* The thread that applies edits, in the order they come, and follows those of other daemons.
+/* The thread that applies edits, taking their queues in turn, and follows those of other daemons.
  * One thread, the owner, submits edits and collects them. */
 #pragma once
 
@@ -13,8 +13,8 @@ Editor *editor_start(const BatchSettings *settings, Notifier notifier, Error *er
 /* Requires that every edit has been collected. Accepts NULL. */
 void editor_stop(Editor *editor);
 
-/* Requires an edit whose outcome is all zeros. */
-void editor_submit(Editor *editor, Edit *edit);
+/* Requires an edit whose outcome is all zeros. The queue must last until it has ended. */
+void editor_submit(Editor *editor, FairQueue *queue, Edit *edit);
 
 /* Ends an edit with `cancelled`, unless it has started. It must still be collected. */
 bool editor_withdraw(Editor *editor, Edit *edit);

@@ -32,9 +32,7 @@ static bool add_edit(Writer *writer, const Edit *edit, int64_t time, Transaction
 static bool add_edits(Writer *writer, const Drafter *drafts, Transaction *transaction,
                       Buffer *encoded)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    const int64_t time = (now.tv_sec * SECOND + now.tv_nsec) / MICROSECOND;
+    const int64_t time = clock_date();
     transaction->revision = drafts->head->revision;
     transaction->index_digest = drafts->head->index_digest;
     for (size_t i = 0; i < drafter_count(drafts); i++) {

@@ -1,6 +1,4 @@
-/* Invariants, all under the lock:
- * - A queue is in its class's `turns` exactly when it has jobs.
- * - A submitted job is in its queue, on a worker, parked, or in `ended`. */
+/* Under the lock, a submitted job is in its queue, on a worker, parked, or in `ended`. */
 #include "engine/jobs/pool.h"
 
 #include <assert.h>
@@ -8,7 +6,6 @@
 
 #include "engine/cache/cache.h"
 
-#define TIME_SLICE (500 * MICROSECOND)
 #define MOST_SAVED (8 * TIME_SLICE)
 
 typedef struct Worker {
@@ -18,7 +15,7 @@ typedef struct Worker {
 } Worker;
 
 typedef struct Share {
-    struct cds_list_head turns;
+    FairShare queues;
     int64_t spent; /* of the workers' time */
 } Share;
 
@@ -39,15 +36,15 @@ struct Pool {
 void job_queue_init(JobQueue *queue, JobClass job_class)
 {
     queue->job_class = job_class;
-    CDS_INIT_LIST_HEAD(&queue->jobs);
+    fair_queue_init(&queue->jobs);
 }
 
 static void enqueue(Pool *pool, Job *job)
 {
-    if (cds_list_empty(&job->queue->jobs))
-        cds_list_add_tail(&job->queue->link, &pool->shares[job->queue->job_class].turns);
     /* One that waited goes first: it is older than the rest, and may be holding bricks. */
-    (job->woken ? cds_list_add : cds_list_add_tail)(&job->link, &job->queue->jobs);
+    fair_push(&pool->shares[job->queue->job_class].queues, &job->queue->jobs, &job->link,
+              job->woken);
+    job->queued = true;
     job->parked = job->woken = false;
 }
 
@@ -56,24 +53,13 @@ static Share *share_in_turn(Pool *pool)
 {
     Share *next = NULL;
     for (Share *share = pool->shares; share < pool->shares + JOB_CLASS_COUNT; share++) {
-        if (!cds_list_empty(&share->turns) && (!next || share->spent < next->spent))
+        if (!fair_is_empty(&share->queues) && (!next || share->spent < next->spent))
             next = share;
     }
     /* An idle one saves up a little, and no more. */
     for (Share *share = pool->shares; next && share < pool->shares + JOB_CLASS_COUNT; share++)
         share->spent = MAX(share->spent, next->spent - MOST_SAVED);
     return next;
-}
-
-static Job *dequeue(Share *share)
-{
-    JobQueue *queue = CONTAINER_OF(share->turns.next, JobQueue, link);
-    Job *job = CONTAINER_OF(queue->jobs.next, Job, link);
-    cds_list_del(&job->link);
-    cds_list_del(&queue->link);
-    if (!cds_list_empty(&queue->jobs))
-        cds_list_add_tail(&queue->link, &share->turns);
-    return job;
 }
 
 static void wake_job(Waiter *waiter)
@@ -118,7 +104,8 @@ static void *work(void *argument)
             pthread_cond_wait(&pool->has_work, &pool->lock);
             continue;
         }
-        Job *job = dequeue(share);
+        Job *job = CONTAINER_OF(fair_pop(&share->queues), Job, link);
+        job->queued = false;
         pthread_mutex_unlock(&pool->lock);
         const int64_t began = clock_now();
         Outcome outcome = atomic_load(&job->cancelled)
@@ -127,6 +114,7 @@ static void *work(void *argument)
         const int64_t spent = clock_now() - began;
         pthread_mutex_lock(&pool->lock);
         share->spent += spent;
+        fair_charge(&job->queue->jobs, spent);
         if (put_back(pool, job, outcome)) {
             pthread_mutex_unlock(&pool->lock);
             pool->settings.notifier.notify(pool->settings.notifier.context);
@@ -164,7 +152,7 @@ Pool *pool_create(const PoolSettings *settings, Error *error)
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->has_work, NULL);
     for (int kind = 0; kind < JOB_CLASS_COUNT; kind++)
-        CDS_INIT_LIST_HEAD(&pool->shares[kind].turns);
+        fair_share_init(&pool->shares[kind].queues);
     CDS_INIT_LIST_HEAD(&pool->ended);
     while (pool->worker_count < settings->workers) {
         if (!start_worker(pool, error)) {
@@ -203,6 +191,24 @@ void pool_submit(Pool *pool, JobQueue *queue, Job *job)
     enqueue(pool, job);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->has_work);
+}
+
+void job_cancel(Job *job)
+{
+    atomic_store(&job->cancelled, true);
+    Pool *pool = job->pool;
+    if (!pool)
+        return;
+    bool must_notify = false;
+    pthread_mutex_lock(&pool->lock);
+    if (job->queued) {
+        job->queued = false;
+        fair_remove(&job->queue->jobs, &job->link);
+        must_notify = put_back(pool, job, OUTCOME_FAILED);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    if (must_notify)
+        pool->settings.notifier.notify(pool->settings.notifier.context);
 }
 
 void pool_collect(Pool *pool)

@@ -1,9 +1,9 @@
 /* The worker threads.
  *
  * The classes of job that have work share the workers' time equally, so a query does not wait
- * behind a backlog of chunks. Within a class, each client has a queue, and queues take turns of one
- * time slice, so one client's backlog does not delay another's. A worker never waits for another
- * job: a job that must wait is parked. One thread, the owner, submits jobs and collects them. */
+ * behind a backlog of chunks. Within a class, each client has a queue, and the queues share its
+ * time as fair.h describes. A worker never waits for another job: a job that must wait is parked.
+ * One thread, the owner, submits jobs and collects them. */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,6 +13,7 @@
 #include "base/thread.h"
 #include "base/waiter.h"
 #include "engine/ground/meshing.h"
+#include "engine/jobs/fair.h"
 
 typedef struct Pool Pool;
 
@@ -26,8 +27,7 @@ typedef enum JobClass {
 /* Must outlast its jobs. Its fields belong to the pool. */
 typedef struct JobQueue {
     JobClass job_class;
-    struct cds_list_head jobs;
-    struct cds_list_head link;
+    FairQueue jobs;
 } JobQueue;
 
 typedef struct Job Job;
@@ -40,13 +40,13 @@ struct Job {
 
     Waiter waiter;         /* for `run` to enlist */
     Outcome outcome;       /* once collected; OUTCOME_FAILED if it was cancelled in time */
-    atomic_bool cancelled; /* the owner may set it at any time */
+    atomic_bool cancelled; /* by job_cancel() */
 
     /* The pool's own. */
     Pool *pool;
     JobQueue *queue;
     struct cds_list_head link;
-    bool parked, woken;
+    bool queued, parked, woken;
 };
 
 typedef struct PoolSettings {
@@ -64,6 +64,10 @@ void job_queue_init(JobQueue *queue, JobClass job_class);
 
 /* The job belongs to the pool until it is collected. */
 void pool_submit(Pool *pool, JobQueue *queue, Job *job);
+
+/* Makes a job end soon: at once if it is waiting for its turn, since it holds memory meanwhile.
+ * The job need not be under way. */
+void job_cancel(Job *job);
 
 /* Calls `ended` for each job that has, in that order. */
 void pool_collect(Pool *pool);

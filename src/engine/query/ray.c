@@ -41,6 +41,19 @@ void trace_free(Trace *trace)
     intervals_free(&trace->field_intervals);
 }
 
+static size_t intervals_bytes(const Intervals *intervals)
+{
+    return intervals->spans.capacity + intervals->events.capacity + intervals->states.capacity +
+           intervals->list.capacity;
+}
+
+size_t trace_bytes(const Trace *trace)
+{
+    return trace->collector.spans.capacity + trace->request_shapes.capacity +
+           trace->field_shapes.capacity + intervals_bytes(&trace->intervals) +
+           intervals_bytes(&trace->field_intervals);
+}
+
 void walk_report_side(Trace *trace, double t, bool inside)
 {
     SideChange change =

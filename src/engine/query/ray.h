@@ -76,5 +76,8 @@ typedef struct Trace {
 void trace_begin(Trace *trace, Ray ray, RayOptions options, double cell_size);
 void trace_free(Trace *trace);
 
+/* The memory that it holds besides its own struct. */
+size_t trace_bytes(const Trace *trace);
+
 /* Runs until the trace ends, yields or is parked. Passing the work limit fails with `too_large`. */
 Outcome trace_run(Trace *trace, const QueryContext *context);

@@ -2,82 +2,110 @@
 
 #include <stdlib.h>
 
+#include "base/allocation.h"
+
 enum {
-    CHUNKS_A_JOB = 4 /* fewer are not worth waking another worker for */
+    LOAD_JOBS = 4,
+    CHUNKS_PER_JOB = 4, /* fewer are not worth waking another worker for */
 };
 
-static const WantedChunk *wanted_at(const Loader *loader, size_t slot)
+/* Each job may pass the load's room by a chunk, so a small room gets one job. */
+#define ROOM_PER_JOB (32 * KIB)
+
+typedef struct Load Load;
+
+typedef struct LoadJob {
+    Job job;
+    Load *load;
+    BrickSet bricks;
+    bool has_slot; /* it is in the middle of loading `slot` */
+    size_t slot;
+    Error error;
+} LoadJob;
+
+/* A slot stands for each of the next wanted chunks. Those that fit into the room are loaded. */
+struct Load {
+    Loader *loader;
+    JobQueue *queue;
+    size_t room;
+    atomic_size_t bytes; /* loaded so far */
+    atomic_size_t next_slot;
+    const CacheItem *slots[LOAD_CHUNKS];
+    int jobs_out;
+    LoadJob jobs[LOAD_JOBS];
+};
+
+static WantedChunk *wanted_at(const Loader *loader, size_t slot)
 {
-    return &BUFFER_ITEMS(&loader->step.wanted, WantedChunk)[loader->window_start + slot];
+    return &BUFFER_ITEMS(&loader->step.wanted, WantedChunk)[loader->taken + slot];
 }
 
-static size_t chunks_left(const Loader *loader)
+static size_t slot_count(const Loader *loader)
 {
-    return BUFFER_COUNT(&loader->step.wanted, WantedChunk) - loader->window_start;
+    return MIN(BUFFER_COUNT(&loader->step.wanted, WantedChunk) - loader->taken, LOAD_CHUNKS);
 }
 
-static void open_window(Loader *loader)
+static EncodedChunk chunk_at(const Loader *loader, size_t slot)
 {
-    loader->window_size = MIN(chunks_left(loader), WINDOW_CHUNKS);
-    loader->window_taken = 0;
-    loader->next_slot = 0;
+    const WantedChunk *wanted = wanted_at(loader, slot);
+    const CacheItem *item = loader->load->slots[slot];
+    return (EncodedChunk){wanted->key,         wanted->mask, loader->goal.snapshot->revision,
+                          loader->goal.format, item->value,  .etag = item->digest};
 }
 
-static void close_window(Loader *loader)
+static bool is_full(const Load *load)
 {
-    for (size_t slot = 0; slot < loader->window_size; slot++) {
-        cache_release(loader->window[slot]);
-        loader->window[slot] = NULL;
-    }
-    loader->window_start += loader->window_size;
-    loader->window_size = 0;
+    return load->bytes > load->room;
 }
 
 /* On a worker. */
 
-static Reader reader_of(LoaderJob *job, Scratch *scratch)
+static Outcome load_slot(LoadJob *job, Scratch *scratch, size_t slot)
 {
-    return (Reader){job->loader->chunks, job->loader->goal.snapshot, scratch, &job->job.waiter,
-                    &job->bricks};
-}
-
-static Outcome load_slot(LoaderJob *job, const Reader *reader, size_t slot)
-{
-    Loader *loader = job->loader;
-    const WantedChunk *wanted = wanted_at(loader, slot);
-    if (loader->window[slot])
+    Load *load = job->load;
+    const Loader *loader = load->loader;
+    if (load->slots[slot])
         return OUTCOME_DONE;
-    return chunks_get_as(reader, wanted->key, wanted->mask, loader->goal.format,
-                         &loader->window[slot], &job->error);
+    const WantedChunk *wanted = wanted_at(loader, slot);
+    const Reader reader = {loader->chunks, loader->goal.snapshot, scratch, &job->job.waiter,
+                           &job->bricks};
+    const CacheItem *item;
+    const Outcome outcome =
+        chunks_get_as(&reader, wanted->key, wanted->mask, loader->goal.format, &item, &job->error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    load->slots[slot] = item;
+    const EncodedChunk chunk = chunk_at(loader, slot);
+    load->bytes += chunk_triangles(&chunk) > 0 ? chunk_bytes(&chunk) : 0;
+    return OUTCOME_DONE;
 }
 
-static Outcome run_plan(Job *base, Scratch *scratch, int64_t deadline)
+static Outcome plan_and_search_cache(Job *base, Scratch *scratch, int64_t deadline)
 {
     (void)scratch, (void)deadline;
-    LoaderJob *job = (LoaderJob *)base;
-    Loader *loader = job->loader;
+    LoadJob *job = (LoadJob *)base;
+    Loader *loader = job->load->loader;
     const StepGoal *goal = &loader->goal;
     if (!plan_step(loader->plan, goal->viewpoint, goal->snapshot, goal->edited, goal->splits,
                    &loader->step)) {
         error_no_memory(&job->error);
         return OUTCOME_FAILED;
     }
-    open_window(loader);
-    Reader hits_only = reader_of(job, NULL);
-    for (size_t slot = 0; slot < loader->window_size; slot++)
-        load_slot(job, &hits_only, slot);
+    loader->is_planned = true;
+    for (size_t slot = 0; slot < slot_count(loader) && !is_full(job->load); slot++)
+        load_slot(job, NULL, slot);
     return OUTCOME_DONE;
 }
 
-static Outcome run_load(Job *base, Scratch *scratch, int64_t deadline)
+static Outcome load_slots(Job *base, Scratch *scratch, int64_t deadline)
 {
-    LoaderJob *job = (LoaderJob *)base;
-    Reader reader = reader_of(job, scratch);
+    LoadJob *job = (LoadJob *)base;
+    Load *load = job->load;
     do {
-        job->slot = job->has_slot ? job->slot : job->loader->next_slot++;
-        if (job->slot >= job->loader->window_size)
+        if (!job->has_slot &&
+            (is_full(load) || (job->slot = load->next_slot++) >= slot_count(load->loader)))
             return OUTCOME_DONE;
-        Outcome outcome = load_slot(job, &reader, job->slot);
+        const Outcome outcome = load_slot(job, scratch, job->slot);
         job->has_slot = outcome == OUTCOME_PARKED;
         if (outcome != OUTCOME_DONE)
             return outcome;
@@ -87,32 +115,53 @@ static Outcome run_load(Job *base, Scratch *scratch, int64_t deadline)
 
 /* On the owner's thread. */
 
-static void on_job_ended(Job *job)
-{
-    Loader *loader = ((LoaderJob *)job)->loader;
-    brickset_clear(&((LoaderJob *)job)->bricks);
-    if (--loader->jobs_out > 0)
-        return;
-    const Error *error = NULL;
-    for (int i = 0; i < LOADER_JOBS && !error; i++)
-        error = loader->jobs[i].error.code == ERROR_NONE ? NULL : &loader->jobs[i].error;
-    loader->returned(loader, error);
-}
+static void on_job_ended(Job *job);
 
-static void submit(Loader *loader, Outcome (*run)(Job *, Scratch *, int64_t), size_t count)
+static void submit(Load *load, Outcome (*run)(Job *, Scratch *, int64_t), size_t count)
 {
-    loader->state = LOADER_WORKING;
-    loader->jobs_out = (int)count;
-    for (size_t i = 0; i < LOADER_JOBS; i++)
-        loader->jobs[i].error.code = ERROR_NONE;
+    load->jobs_out = (int)count;
     for (size_t i = 0; i < count; i++) {
-        LoaderJob *job = &loader->jobs[i];
-        job->loader = loader;
-        job->has_slot = false;
+        LoadJob *job = &load->jobs[i];
+        job->load = load;
         job->job.run = run;
         job->job.ended = on_job_ended;
-        pool_submit(loader->pool, loader->goal.queue, &job->job);
+        pool_submit(load->loader->pool, load->queue, &job->job);
     }
+}
+
+/* Returns whether there were any to load. */
+static bool load_empty_slots(Load *load)
+{
+    size_t empty = 0;
+    for (size_t slot = 0; slot < slot_count(load->loader); slot++)
+        empty += load->slots[slot] == NULL;
+    if (empty == 0 || is_full(load))
+        return false;
+    const size_t useful = 1 + MIN((empty - 1) / CHUNKS_PER_JOB, load->room / ROOM_PER_JOB);
+    submit(load, load_slots, MIN(useful, (size_t)MIN(load->loader->workers, LOAD_JOBS)));
+    return true;
+}
+
+static const Error *first_error(const Load *load)
+{
+    static const Error cancelled = {ERROR_CANCELLED, "the load was cancelled"};
+    for (int i = 0; i < LOAD_JOBS; i++) {
+        if (load->jobs[i].error.code != ERROR_NONE)
+            return &load->jobs[i].error;
+    }
+    return load->jobs->job.cancelled ? &cancelled : NULL;
+}
+
+static void on_job_ended(Job *job)
+{
+    Load *load = ((LoadJob *)job)->load;
+    Loader *loader = load->loader;
+    brickset_clear(&((LoadJob *)job)->bricks);
+    if (--load->jobs_out > 0)
+        return;
+    const Error *error = first_error(load);
+    if (error || job->run != plan_and_search_cache || !load_empty_slots(load))
+        loader->loaded(loader, error);
 }
 
 void loader_begin_step(Loader *loader, StepGoal goal)
@@ -120,26 +169,30 @@ void loader_begin_step(Loader *loader, StepGoal goal)
     if (goal.format != loader->goal.format)
         plan_forget(loader->plan);
     loader->goal = goal;
-    loader->window_start = 0;
-    if (extent_is_empty(goal.edited) &&
-        plan_suits(loader->plan, goal.viewpoint, &loader->step.fine_radius)) {
-        open_window(loader);
-        loader->state = LOADER_READY;
-    } else {
-        submit(loader, run_plan, 1);
-    }
+    loader->taken = 0;
+    loader->is_planned = extent_is_empty(goal.edited) &&
+                         plan_suits(loader->plan, goal.viewpoint, &loader->step.fine_radius);
 }
 
-void loader_load_window(Loader *loader)
+bool loader_load(Loader *loader, JobQueue *queue, size_t room)
 {
-    size_t missing = 0;
-    for (size_t slot = 0; slot < loader->window_size; slot++)
-        missing += loader->window[slot] == NULL;
-    const size_t most_jobs = (size_t)MIN(loader->workers, LOADER_JOBS);
-    if (missing > 0)
-        submit(loader, run_load, MIN(1 + (missing - 1) / CHUNKS_A_JOB, most_jobs));
+    Load *load = loader->load = calloc(1, sizeof *load);
+    if (!load)
+        return false;
+    load->loader = loader;
+    load->queue = queue;
+    load->room = room;
+    if (loader->is_planned)
+        load_empty_slots(load);
     else
-        loader->state = LOADER_READY;
+        submit(load, plan_and_search_cache, 1);
+    return true;
+}
+
+void loader_cancel(Loader *loader)
+{
+    for (int i = 0; i < LOAD_JOBS; i++)
+        job_cancel(&loader->load->jobs[i].job);
 }
 
 int etag_compare(const void *a, const void *b)
@@ -154,60 +207,62 @@ static bool is_listed(const Buffer *etags, uint64_t etag)
            bsearch(&etag, etags->data, BUFFER_COUNT(etags, uint64_t), sizeof etag, etag_compare);
 }
 
-size_t loader_take(Loader *loader, size_t room, const Buffer *held,
-                   EncodedChunk chunks[WINDOW_CHUNKS])
+/* Moves the chunks that were not loaded to the back of the slots, in their order. */
+static void pass_loaded_slots(Loader *loader)
+{
+    size_t first_left = slot_count(loader);
+    for (size_t slot = first_left; slot-- > 0;) {
+        if (!loader->load->slots[slot])
+            *wanted_at(loader, --first_left) = *wanted_at(loader, slot);
+    }
+    loader->taken += first_left;
+}
+
+size_t loader_take(Loader *loader, const Buffer *held, EncodedChunk chunks[LOAD_CHUNKS])
 {
     size_t count = 0;
-    for (size_t bytes = 0; !loader_has_taken_window(loader) && bytes <= room;) {
-        const WantedChunk *wanted = wanted_at(loader, loader->window_taken);
-        const CacheItem *item = loader->window[loader->window_taken++];
-        const EncodedChunk chunk = {
-            wanted->key, wanted->mask, loader->goal.snapshot->revision, loader->goal.format,
-            item->value, item->digest, is_listed(held, item->digest)};
-        const ChunkAction action =
-            plan_deliver(loader->plan, wanted, chunk.etag, chunk_triangles(&chunk) > 0);
-        if (action == CHUNK_SEND) {
+    for (size_t slot = 0; slot < slot_count(loader); slot++) {
+        if (!loader->load->slots[slot])
+            continue;
+        EncodedChunk chunk = chunk_at(loader, slot);
+        chunk.unchanged = is_listed(held, chunk.etag);
+        const ChunkAction action = plan_deliver(loader->plan, wanted_at(loader, slot), chunk.etag,
+                                                chunk_triangles(&chunk) > 0);
+        if (action == CHUNK_SEND)
             chunks[count++] = chunk;
-            bytes += chunk_bytes(&chunk);
-        } else if (action == CHUNK_REMOVE) {
-            BUFFER_PUSH(&loader->step.removed, wanted->key);
-        }
+        else if (action == CHUNK_REMOVE)
+            BUFFER_PUSH(&loader->step.removed, chunk.key);
     }
+    pass_loaded_slots(loader);
     return count;
 }
 
-bool loader_has_taken_window(const Loader *loader)
+void loader_end_load(Loader *loader)
 {
-    return loader->window_taken == loader->window_size;
+    for (size_t slot = 0; slot < LOAD_CHUNKS; slot++)
+        cache_release(loader->load->slots[slot]);
+    free(loader->load);
+    loader->load = NULL;
 }
 
 bool loader_has_taken_step(const Loader *loader)
 {
-    return loader->window_taken == chunks_left(loader);
-}
-
-void loader_next_window(Loader *loader)
-{
-    close_window(loader);
-    open_window(loader);
-    loader_load_window(loader);
+    return loader->is_planned && slot_count(loader) == 0;
 }
 
 void loader_end_step(Loader *loader)
 {
-    close_window(loader);
     snapshot_release(loader->goal.snapshot);
     loader->goal.snapshot = NULL;
-    loader->state = LOADER_IDLE;
     buffer_free(&loader->step.wanted);
     if (loader->step.removed.size == 0)
         buffer_free(&loader->step.removed);
 }
 
-void loader_cancel(Loader *loader)
+size_t loader_bytes(const Loader *loader)
 {
-    for (int i = 0; i < LOADER_JOBS; i++)
-        atomic_store(&loader->jobs[i].job.cancelled, true);
+    return plan_bytes(loader->plan) + allocation_size(loader->step.wanted.data) +
+           allocation_size(loader->step.removed.data);
 }
 
 void loader_free(Loader *loader)

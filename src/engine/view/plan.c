@@ -1,6 +1,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "base/allocation.h"
 #include "engine/view/tree.h"
 
 enum {
@@ -17,6 +18,11 @@ void plan_destroy(Plan *plan)
     for (int octant = 0; plan && octant < 8; octant++)
         tree_free_children(plan, &plan->octants[octant]);
     free(plan);
+}
+
+size_t plan_bytes(const Plan *plan)
+{
+    return allocation_size(plan) + plan->node_count * sizeof(Node);
 }
 
 AffectedChunks affected_chunks(Extent written)

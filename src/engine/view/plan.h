@@ -41,8 +41,9 @@ typedef struct Step {
 Plan *plan_create(void);
 void plan_destroy(Plan *plan);
 
-/* About the most that a plan for this viewpoint takes. */
-size_t plan_bytes(Viewpoint viewpoint);
+/* The memory that a plan holds, and about what one for a viewpoint comes to hold. */
+size_t plan_bytes(const Plan *plan);
+size_t plan_expected_bytes(Viewpoint viewpoint);
 
 /* Whether a step would change nothing but the position. If so it sets `fine_radius`. */
 bool plan_suits(const Plan *plan, Viewpoint viewpoint, double *fine_radius);

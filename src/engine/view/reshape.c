@@ -346,7 +346,10 @@ void tree_reshape(Plan *plan, Viewpoint viewpoint, int64_t splits)
     pass_tree(plan, measure_spans);
 }
 
-size_t plan_bytes(Viewpoint viewpoint)
+size_t plan_expected_bytes(Viewpoint viewpoint)
 {
-    return sizeof(Plan) + (size_t)viewpoint_chunks(viewpoint) * 2 * sizeof(Node);
+    /* Above the top level, the ball lies in up to eight nodes of each level, and all are split. */
+    const size_t upper_nodes = (size_t)(OCTANT_LOD - top_lod_of(viewpoint)) * 8 * 8;
+    const size_t lower_nodes = (size_t)viewpoint_chunks(viewpoint) * 3 / 2;
+    return sizeof(Plan) + (viewpoint.radius > 0 ? upper_nodes + lower_nodes : 0) * sizeof(Node);
 }

@@ -194,8 +194,7 @@ bool wire_read_view_args(const Value *map, WireViewArgs *to, Error *error)
     *to = (WireViewArgs){0};
     args_numbers(&args, 0, to->position.at, 3);
     args_number(&args, 1, 0, INFINITY, &to->radius);
-    to->near = 64;
-    args_number(&args, 2, 0, INFINITY, &to->near);
+    to->has_near = args_number(&args, 2, 0, INFINITY, &to->near);
     args_count(&args, 3, 0, INT64_MAX, &to->id);
     to->format = FORMAT_PACKED;
     if (args_choice(&args, 4, format_names, &choice))
@@ -277,6 +276,37 @@ bool wire_read_backup_args(const Value *map, WireBackupArgs *to, Error *error)
     const Args args = args_open(map, keys, values, error);
     *to = (WireBackupArgs){0};
     args_count(&args, 0, 0, INT64_MAX, &to->offset);
+    return args_ok(error);
+}
+
+bool wire_read_grant_args(const Value *map, WireGrantArgs *to, Error *error)
+{
+    static const char *const keys[] = {"subject", "ttl", "role", "box", "max_radius", "max_near", "max_views", "max_rate", NULL};
+    const Value *values[8] = {0};
+    const Args args = args_open(map, keys, 0x1, values, error);
+    int choice;
+    *to = (WireGrantArgs){0};
+    args_text(&args, 0, MAX_LABEL_BYTES, &to->subject);
+    to->ttl = 3600;
+    args_number(&args, 1, 1, 1000000000.0, &to->ttl);
+    to->role = ROLE_VIEW;
+    if (args_choice(&args, 2, role_names, &choice))
+        to->role = (Role)choice;
+    to->has_box = args_numbers(&args, 3, to->box.at, 6);
+    to->has_max_radius = args_number(&args, 4, 0, INFINITY, &to->max_radius);
+    to->has_max_near = args_number(&args, 5, 0, INFINITY, &to->max_near);
+    to->has_max_views = args_count(&args, 6, 0, INT64_MAX, &to->max_views);
+    to->has_max_rate = args_number(&args, 7, 1, INFINITY, &to->max_rate);
+    return args_ok(error);
+}
+
+bool wire_read_revoke_args(const Value *map, WireRevokeArgs *to, Error *error)
+{
+    static const char *const keys[] = {"subject", NULL};
+    const Value *values[1] = {0};
+    const Args args = args_open(map, keys, 0x1, values, error);
+    *to = (WireRevokeArgs){0};
+    args_text(&args, 0, MAX_LABEL_BYTES, &to->subject);
     return args_ok(error);
 }
 

@@ -23,6 +23,8 @@ bool wire_read_watch_args(const Value *map, WireWatchArgs *to, Error *error);
 bool wire_read_unwatch_args(const Value *map, WireUnwatchArgs *to, Error *error);
 bool wire_read_log_args(const Value *map, WireLogArgs *to, Error *error);
 bool wire_read_backup_args(const Value *map, WireBackupArgs *to, Error *error);
+bool wire_read_grant_args(const Value *map, WireGrantArgs *to, Error *error);
+bool wire_read_revoke_args(const Value *map, WireRevokeArgs *to, Error *error);
 bool wire_read_heartbeat_args(const Value *map, WireHeartbeatArgs *to, Error *error);
 bool wire_read_solid_at(const Collection *list, size_t i, WireSolid *to, Error *error);
 bool wire_read_ray_row_at(const Collection *list, size_t i, WireRayRow *to, Error *error);

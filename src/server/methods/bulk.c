@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/allocation.h"
 #include "server/limits.h"
 
 enum {
     ITEM_BYTES = 256, /* about what an item and its result take */
-    ITEMS_A_SLICE = 64,
-    SLICES_A_WORKER = 4, /* since some items are far slower than others */
-    ITEMS_A_CLOCK_READING = 4,
+    ITEMS_PER_SLICE = 64,
+    SLICES_PER_WORKER = 4, /* since some items are far slower than others */
+    ITEMS_PER_CLOCK_READING = 4,
 };
 
 static size_t slice_bytes(const Slice *slice)
@@ -16,15 +17,22 @@ static size_t slice_bytes(const Slice *slice)
     return slice->lists[0].size + slice->lists[1].size;
 }
 
+static size_t slice_memory(const Slice *slice)
+{
+    return allocation_size(slice->lists[0].data) + allocation_size(slice->lists[1].data) +
+           trace_bytes(&slice->trace);
+}
+
 static Outcome run_slice(Slice *slice, const Reader *reader, int64_t deadline, Error *error)
 {
     ChunkMemo memo;
     memo.filled = 0;
     QueryContext turn = {reader, &memo, deadline, error};
-    size_t before = slice_bytes(slice);
+    const size_t before = slice_bytes(slice);
+    const size_t held_before = slice_memory(slice);
     Outcome outcome = OUTCOME_DONE;
     for (int item = 1; outcome == OUTCOME_DONE && slice->next < slice->end; item++) {
-        if (item % ITEMS_A_CLOCK_READING == 0 && clock_now() > deadline)
+        if (item % ITEMS_PER_CLOCK_READING == 0 && clock_now() > deadline)
             outcome = OUTCOME_YIELDED;
         else
             outcome = slice->bulk->kind->answer(slice, &turn);
@@ -32,6 +40,7 @@ static Outcome run_slice(Slice *slice, const Reader *reader, int64_t deadline, E
         slice->next += outcome == OUTCOME_DONE;
     }
     memo_release(&memo);
+    slice->bulk->slices_hold += slice_memory(slice) - held_before;
 
     size_t added = slice_bytes(slice) - before;
     if (atomic_fetch_add(&slice->bulk->reply_bytes, added) + added > MAX_REPLY_BYTES &&
@@ -57,7 +66,7 @@ static Outcome run_whole(Read *read, const Reader *reader, int64_t deadline)
 static size_t slice_count(const Bulk *bulk)
 {
     size_t workers = (size_t)bulk->task.session->service->config->server.workers;
-    return CLAMP(bulk->count / ITEMS_A_SLICE, 1, workers > 1 ? workers * SLICES_A_WORKER : 1);
+    return CLAMP(bulk->count / ITEMS_PER_SLICE, 1, workers > 1 ? workers * SLICES_PER_WORKER : 1);
 }
 
 static void append_list(Buffer *out, const Bulk *bulk, int list)
@@ -107,10 +116,19 @@ static void bulk_release(Task *task)
     shape_set_free(&bulk->shape_set);
 }
 
+static size_t bulk_held_bytes(const Task *task)
+{
+    const Bulk *bulk = (const Bulk *)task;
+    return allocation_size(bulk->slices) + bulk->slices_hold +
+           allocation_size(bulk->shape_set.shapes) + allocation_size(bulk->shape_set.nodes);
+}
+
 void *bulk_create(Call *call, const BulkKind *kind, size_t size, size_t count)
 {
-    static const TaskKind whole = {
-        .run = run_whole, .write_result = bulk_write, .release = bulk_release};
+    static const TaskKind whole = {.run = run_whole,
+                                   .write_result = bulk_write,
+                                   .release = bulk_release,
+                                   .held_bytes = bulk_held_bytes};
     Bulk *bulk = args_ok(&call->error) ? task_create(call, &whole, size) : NULL;
     if (bulk) {
         bulk->kind = kind;

@@ -33,6 +33,7 @@ struct Bulk {
     ShapeSet shape_set;
     Slice *slices;
     atomic_size_t reply_bytes;
+    atomic_size_t slices_hold; /* the memory of their lists and traces */
 };
 
 /* NULL if the call has failed already, or memory has run out. */

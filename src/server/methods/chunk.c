@@ -63,6 +63,10 @@ bool method_chunk(Call *call, const WireChunkArgs *args)
                                   .release = chunk_release,
                                   .job_class = JOB_LOADING};
     Error *error = &call->error;
+    if (call->session->claims.bounds.has_box) {
+        call->session->service->counters.bounds_refusals++;
+        return FAIL(error, ERROR_UNAUTHORIZED, "a token with a box forbids chunk; use view");
+    }
     ChunkKey key = read_key(&args->key, error);
     Moment moment = read_moment(&args->moment, error);
     if (key.lod == 0 && args->mask != 0)

@@ -120,7 +120,7 @@ bool method_edit(Call *call, const WireEditArgs *args)
         return false;
     }
     job->edit.ended = on_edit_ended;
-    task_enlist(&job->task, size + job->encoded.size);
-    world_edit(call->world, &job->edit);
+    if (task_enlist(&job->task, size + job->encoded.capacity))
+        world_edit(call->world, &call->session->own.account, &job->edit);
     return true;
 }

@@ -2,6 +2,9 @@
 #include "engine/query/memo.h"
 #include "server/limits.h"
 #include "server/methods/methods.gen.h"
+#include "server/methods/stream.h"
+#include "server/session/access.h"
+#include "server/session/quota.h"
 #include "server/session/task.h"
 
 static void pack_materials(Buffer *out, const Collection *collection)
@@ -26,7 +29,7 @@ static void pack_limits(Buffer *out, const Collection *collection)
         {"message_elements", MAX_MESSAGE_ELEMENTS},
         {"message_depth", FRAME_MAX_DEPTH},
         {"reply_bytes", MAX_REPLY_BYTES},
-        {"connections", service->connections->limit},
+        {"connections", quota_guest_limit(service)},
         {"in_flight", MAX_IN_FLIGHT},
         {"queued_chunks", MAX_QUEUED_CHUNKS},
         {"unsent_bytes", MAX_UNSENT_BYTES},
@@ -65,10 +68,10 @@ bool method_hello(Call *call, const WireHelloArgs *args)
     Service *service = call->session->service;
     Secret pass = {""};
     if (args->has_token) {
-        Role role = tokens_accept(&service->tokens, args->token.bytes, args->token.size, &pass);
-        if (role == ROLE_NONE)
-            return FAIL(&call->error, ERROR_UNAUTHORIZED, "the token is not one of this world's");
-        session_grant(call->session, role);
+        const Bytes token = {args->token.bytes, args->token.size};
+        if (!access_present(call->session, token, &pass, &call->error))
+            return false;
+        streams_apply_bounds(call->session);
     }
 
     const WorldConfig *world = &service->config->world;

@@ -22,4 +22,6 @@ bool method_stats(Call *call);
 bool method_log(Call *call, const WireLogArgs *args);
 bool method_backup(Call *call, const WireBackupArgs *args);
 bool method_ticket(Call *call);
+bool method_grant(Call *call, const WireGrantArgs *args);
+bool method_revoke(Call *call, const WireRevokeArgs *args);
 bool method_heartbeat(Call *call, const WireHeartbeatArgs *args);

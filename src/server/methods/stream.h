@@ -5,10 +5,10 @@
 #include "engine/view.h"
 #include "server/session/session.h"
 
-typedef struct Stream Stream;
+/* Moves the session's view with this id, or starts one. It takes `held` unless that is NULL, also
+ * on failure: see view_set_held(). On failure the view stays as it was. */
+bool stream_request(Session *session, int64_t id, const ViewRequest *request, Buffer *held,
+                    Error *error);
 
-/* The session's view with this id, or else a new one. NULL on failure. */
-Stream *stream_find_or_create(Session *session, int64_t id, Error *error);
-
-/* Moves the view. It takes `held` unless that is NULL: see view_set_held(). */
-void stream_request(Stream *stream, const ViewRequest *request, const Buffer *held);
+/* For a session whose bounds have changed: rests each view that is now outside them. */
+void streams_apply_bounds(Session *session);

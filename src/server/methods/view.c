@@ -1,15 +1,20 @@
 #include "server/limits.h"
 #include "server/methods/methods.gen.h"
 #include "server/methods/stream.h"
-#include "server/session/quota.h"
 #include "server/session/task.h"
 
-static ViewRequest read_request(const WireViewArgs *args, double cell_size, Error *error)
+#define DEFAULT_NEAR 64.0
+
+static ViewRequest read_request(Call *call, const WireViewArgs *args)
 {
+    Error *error = &call->error;
+    const double cell_size = world_cell_size(call->world);
+    const double near =
+        args->has_near ? args->near : MIN(DEFAULT_NEAR, call->session->claims.bounds.max_near);
     const ViewRequest request = {
         .position = args->position,
         .viewpoint = {vec3_divide(args->position, cell_size), args->radius / cell_size,
-                      args->near / cell_size},
+                      near / cell_size},
         .format = args->format,
         .max_rate = args->max_rate,
         .min_revision = args->min_revision,
@@ -40,18 +45,15 @@ static Buffer read_etags(const Collection *list, Error *error)
 
 bool method_view(Call *call, const WireViewArgs *args)
 {
-    Error *error = &call->error;
-    ViewRequest request = read_request(args, world_cell_size(call->world), error);
-    Buffer etags = read_etags(&args->have, error);
-    bool is_admitted =
-        args_ok(error) && (request.viewpoint.radius == 0 || quota_admit(call->session, error));
-    Stream *stream =
-        is_admitted ? stream_find_or_create(call->session, (int64_t)args->id, error) : NULL;
-    if (!stream) {
+    const ViewRequest request = read_request(call, args);
+    Buffer etags = read_etags(&args->have, &call->error);
+    if (!args_ok(&call->error)) {
         buffer_free(&etags);
         return false;
     }
-    stream_request(stream, &request, args->has_have ? &etags : NULL);
+    if (!stream_request(call->session, (int64_t)args->id, &request, args->has_have ? &etags : NULL,
+                        &call->error))
+        return false;
     wire_pack_started(call_reply(call), &(WireStarted){world_revision(call->world)});
     return true;
 }

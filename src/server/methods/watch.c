@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/allocation.h"
 #include "server/limits.h"
 #include "server/methods/methods.gen.h"
 #include "server/methods/shapes.h"
@@ -16,6 +17,7 @@ typedef struct Watcher {
     Subscription subscription;
     Watch watch;
     Session *session;
+    Charge charge;
     CatchUp *catching_up;
 } Watcher;
 
@@ -58,7 +60,7 @@ static void watcher_end(Subscription *subscription)
     if (watcher->catching_up)
         watcher->catching_up->watcher = NULL;
     watch_end(&watcher->watch);
-    quota_charge(watcher->session, sizeof *watcher, 0);
+    session_charge(watcher->session, &watcher->charge, (Charge){0});
     free(watcher);
 }
 
@@ -131,9 +133,12 @@ bool method_watch(Call *call, const WireWatchArgs *args)
     if (!args_ok(&call->error))
         return false;
     size_t count;
-    if (!end_by_id(session, id, &count) && count >= MAX_WATCHES)
+    const bool is_new = !end_by_id(session, id, &count);
+    if (is_new && count >= MAX_WATCHES)
         return FAIL(&call->error, ERROR_TOO_LARGE, "a connection may have %zu watches",
                     MAX_WATCHES);
+    if (is_new && !quota_admit(session, WORK_SUBSCRIPTION, sizeof(Watcher), &call->error))
+        return false;
 
     Watcher *watcher = malloc(sizeof *watcher);
     if (!watcher)
@@ -142,7 +147,7 @@ bool method_watch(Call *call, const WireWatchArgs *args)
         (Watcher){.watch = {box, MAX(now, since), .changed = on_changed}, .session = session};
     subscription_add(&session->subscriptions, &watcher->subscription, &watcher_kind, id);
     world_watch(call->world, &watcher->watch);
-    quota_charge(session, 0, sizeof *watcher);
+    session_charge(session, &watcher->charge, charge_of(allocation_size(watcher), 0));
     if (since < now)
         return start_in_the_past(call, watcher, since);
     wire_pack_started(call_reply(call), &(WireStarted){now});

@@ -2,6 +2,7 @@
  * the messages mean: it hands them to a Handler. Loop thread only. */
 #pragma once
 
+#include "server/net/pacer.h"
 #include "server/net/scheduler.h"
 #include "server/net/socket.h"
 #include "server/net/transport.h"
@@ -26,20 +27,22 @@ typedef enum CloseReason {
 /* As /metrics names it. */
 const char *close_reason_name(CloseReason reason);
 
-/* The layer above. A connection's work is done in turns: begin_turn, any messages, end_turn, and
- * then whatever was appended to the output is sent. */
+/* The layer above. A connection's work is done in turns: begin_turn, any messages, and end_turn.
+ * Then whatever was appended to the output is sent, and after_turn is called. */
 typedef struct Handler {
     /* Returns a connection of all zeros, within a struct of the handler's; NULL when out of memory.
      */
     Connection *(*create)(void *context);
     void (*opened)(Connection *connection); /* it must call connection_set_trust() */
 
-    void (*begin_turn)(Connection *connection);
+    /* Returns how long the turn may go on taking messages. It takes at least one. */
+    int64_t (*begin_turn)(Connection *connection);
     bool (*is_behind)(const Connection *connection); /* so it takes no message for now */
 
     /* It borrows the message. False if that is not of the protocol, which closes the connection. */
     bool (*take_message)(Connection *connection, const uint8_t *message, size_t size);
     void (*end_turn)(Connection *connection);
+    void (*after_turn)(Connection *connection);           /* it may close any connection */
     bool (*has_more_to_do)(const Connection *connection); /* so it wants another turn */
     bool (*is_finished)(const Connection *connection);    /* it owes the client nothing */
 
@@ -48,23 +51,21 @@ typedef struct Handler {
     void (*closing)(Connection *connection); /* nothing more can be sent */
     void (*destroy)(Connection *connection); /* once it is closed, and has no holds */
 
-    /* See Receiver. `local` is the address that the request reached. */
-    bool (*respond)(void *context, const HttpRequest *request, const struct sockaddr_storage *local,
-                    Buffer *out);
+    /* See Receiver. */
+    bool (*respond)(Connection *connection, const HttpRequest *request, Buffer *out);
 } Handler;
 
 /* All the connections of one loop. */
 typedef struct Connections {
     const Handler *handler;
-    void *context;        /* the handler's */
-    int64_t timeout;      /* for a message that is half sent, or output that is not read */
-    size_t buffer_budget; /* for messages on their way in or out */
-    size_t limit;         /* on `count` */
+    void *context;   /* the handler's */
+    int64_t timeout; /* for a message that is half sent, or output that is not read */
+    size_t limit;    /* on `count` */
 
     struct cds_list_head all;
-    size_t count; /* with closed ones that are still held */
-    size_t buffer_bytes;
-    bool is_stopping; /* the loop ends with the last of them */
+    struct cds_list_head strangers; /* oldest first; they give way when `count` is at its limit */
+    size_t count;                   /* with closed ones that are still held */
+    bool is_stopping;               /* the loop ends with the last of them */
     uint64_t accepted, closed[CLOSE_REASON_COUNT];
 
     Scheduler scheduler;
@@ -76,7 +77,7 @@ struct Connection {
 
     /* The rest belongs to this folder. */
     Connections *shared;
-    struct cds_list_head link;
+    struct cds_list_head link, stranger_link;
     Turn turn;
     Socket socket;
     Transport transport;
@@ -84,7 +85,8 @@ struct Connection {
     FrameScanner scanner;
     FrameLimits limits;
     size_t holds;
-    size_t buffer_bytes; /* as last counted */
+    Pace pace;
+    size_t wire_sent; /* the start of the transport's `wire`, which a pace lets out in pieces */
 
     /* A time is 0 while there is nothing to wait for. */
     int64_t stranger_since, half_sent_since;
@@ -107,9 +109,13 @@ void connection_set_probed(Connection *connection, bool is_probed);
 /* On a WebSocket, sends any message longer than this in parts. See websocket_use_parts(). */
 void connection_use_parts(Connection *connection, size_t part_bytes);
 
-/* Asks for a turn, now or within a hundredth of a second. */
+/* Keeps its output, with that of the pacer's other connections, within `rate` bytes a second.
+ * A pacer of NULL lifts the limit. */
+void connection_set_pace(Connection *connection, Pacer *pacer, double rate);
+
+/* Asks for a turn, now or soon after that time. */
 void connection_wake(Connection *connection);
-void connection_wake_later(Connection *connection);
+void connection_wake_at(Connection *connection, int64_t time);
 
 /* For a client whose output goes stale while it waits. */
 void connection_keep_queue_short(Connection *connection);
@@ -117,6 +123,19 @@ void connection_keep_queue_short(Connection *connection);
 bool connection_is_local(const Connection *connection);
 
 size_t connection_unsent(const Connection *connection);
+
+/* The memory of its messages on their way in or out. */
+size_t connection_buffer_bytes(const Connection *connection);
+
+/* The memory that it holds besides, apart from its own struct. */
+size_t connection_fixed_bytes(const Connection *connection);
+
+/* How long a message has been half sent, or its output unread. */
+int64_t connection_stalled_time(const Connection *connection);
+
+/* Whether the client's machine has acknowledged nothing for that long, though it was sent
+ * something. */
+bool connection_peer_is_dead(const Connection *connection, int64_t time);
 
 /* Its replies have piled up, so nothing that can wait should be added to them. */
 bool connection_is_clogged(const Connection *connection);

@@ -12,7 +12,7 @@ static void probe(Connection *connection, int64_t now)
         now - connection->probed_at < MIN(timeout / 3, PING_MS * MILLISECOND))
         return;
     connection->probed_at = now;
-    if (socket_peer_is_dead(&connection->socket, timeout)) {
+    if (connection_peer_is_dead(connection, timeout)) {
         connection_close(connection, CLOSE_DEAD);
     } else if (is_websocket && connection_is_quiet(connection)) {
         websocket_ping(connection->transport.websocket, &connection->transport.wire);

@@ -2,6 +2,7 @@
 
 #include <http_parser.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "base/util.h"
@@ -66,11 +67,22 @@ static bool read_target(Reading *reading)
     return true;
 }
 
+static bool is_added_by_proxies(const char *name, size_t size)
+{
+    static const char *const names[] = {"forwarded",        "via", "x-real-ip", "true-client-ip",
+                                        "cf-connecting-ip", NULL};
+    static const char prefix[] = "x-forwarded-";
+    return text_find(names, name, size) >= 0 ||
+           (size >= strlen(prefix) && strncasecmp(name, prefix, strlen(prefix)) == 0);
+}
+
 static int on_field(http_parser *parser, const char *name, size_t size)
 {
     static const char *const names[HEADER_COUNT + 1] = {
         "host", "origin", "authorization", "upgrade", "sec-websocket-key", "sec-websocket-version"};
-    ((Reading *)parser->data)->header = text_find(names, name, size);
+    Reading *reading = parser->data;
+    reading->header = text_find(names, name, size);
+    reading->request->is_forwarded |= is_added_by_proxies(name, size);
     return 0;
 }
 
@@ -106,6 +118,7 @@ FrameStatus http_read(const uint8_t *data, size_t size, HttpRequest *request, si
                                                   .on_header_value = on_value,
                                                   .on_headers_complete = on_head};
     request->path = "/";
+    request->is_forwarded = false;
     for (int header = 0; header < HEADER_COUNT; header++)
         request->headers[header] = "";
     Reading reading = {.request = request};

@@ -22,6 +22,7 @@ typedef enum HttpHeader {
 /* Its strings point into its own `text`, so it must not be copied. */
 typedef struct HttpRequest {
     bool is_get, is_head, wants_upgrade;
+    bool is_forwarded;                 /* it has a header that proxies add */
     const char *path;                  /* without the query */
     const char *headers[HEADER_COUNT]; /* empty if missing */
     char text[MAX_HTTP_HEAD];

@@ -12,6 +12,15 @@ enum {
     SPARE_DESCRIPTORS = 48
 };
 
+/* Whoever has been a stranger longest gives way, so that strangers cannot keep a backend out. */
+static bool make_room(Connections *shared)
+{
+    if (cds_list_empty(&shared->strangers))
+        return false;
+    connection_close(CONTAINER_OF(shared->strangers.next, Connection, stranger_link), CLOSE_FULL);
+    return true;
+}
+
 static void accept_connection(Listener *listener)
 {
     Connections *shared = &listener->connections;
@@ -24,12 +33,13 @@ static void accept_connection(Listener *listener)
     connection->shared = shared;
     connection->probed_at = clock_now();
     turn_init(&connection->turn);
+    CDS_INIT_LIST_HEAD(&connection->stranger_link);
     cds_list_add_tail(&connection->link, &shared->all);
     shared->count++;
 
     if (!socket_accept(&connection->socket, &shared->sockets, (uv_stream_t *)&listener->tcp)) {
         connection_close(connection, CLOSE_CLIENT);
-    } else if (shared->count > shared->limit) {
+    } else if (shared->count > shared->limit && !make_room(shared)) {
         connection_close(connection, CLOSE_FULL);
     } else {
         shared->accepted++;
@@ -94,6 +104,7 @@ bool listener_open(Listener *listener, uv_loop_t *loop, int descriptor, const Ad
     shared->limit = connection_limit();
     shared->sockets.events = &connection_events;
     CDS_INIT_LIST_HEAD(&shared->all);
+    CDS_INIT_LIST_HEAD(&shared->strangers);
     scheduler_init(&shared->scheduler, loop, connection_take_turn);
     uv_tcp_init(loop, &listener->tcp);
     if (descriptor < 0)

@@ -10,7 +10,7 @@ typedef struct Listener {
     bool accept_is_owed; /* libuv offers no more connections until the last is taken */
 } Listener;
 
-/* Requires the first four fields of `connections`, and otherwise all zeros. It listens on the
+/* Requires the first three fields of `connections`, and otherwise all zeros. It listens on the
  * descriptor, or on the address if that is −1. The caller closes the loop's handles at last, and
  * then calls listener_free(), whether or not this fails. */
 bool listener_open(Listener *listener, uv_loop_t *loop, int descriptor, const Address *address,

@@ -3,7 +3,7 @@
 #include "base/util.h"
 
 enum {
-    DELAY_MS = 10
+    TICK_MS = 10
 };
 
 void scheduler_init(Scheduler *scheduler, uv_loop_t *loop, void (*take)(Turn *turn))
@@ -57,18 +57,27 @@ void scheduler_wake(Scheduler *scheduler, Turn *turn)
 static void on_timer(uv_timer_t *timer)
 {
     Scheduler *scheduler = CONTAINER_OF(timer, Scheduler, timer);
-    while (!cds_list_empty(&scheduler->delayed)) {
-        Turn *turn = CONTAINER_OF(scheduler->delayed.next, Turn, delayed_link);
-        cds_list_del_init(&turn->delayed_link);
-        scheduler_wake(scheduler, turn);
+    const int64_t now = clock_now();
+    Turn *turn;
+    Turn *next;
+    cds_list_for_each_entry_safe (turn, next, &scheduler->delayed, delayed_link) {
+        if (turn->due_at <= now) {
+            cds_list_del_init(&turn->delayed_link);
+            scheduler_wake(scheduler, turn);
+        }
     }
+    if (cds_list_empty(&scheduler->delayed))
+        uv_timer_stop(timer);
 }
 
-void scheduler_wake_later(Scheduler *scheduler, Turn *turn)
+void scheduler_wake_at(Scheduler *scheduler, Turn *turn, int64_t time)
 {
-    if (!cds_list_empty(&turn->delayed_link))
+    if (!cds_list_empty(&turn->delayed_link)) {
+        turn->due_at = MIN(turn->due_at, time);
         return;
+    }
     if (cds_list_empty(&scheduler->delayed))
-        uv_timer_start(&scheduler->timer, on_timer, DELAY_MS, 0);
+        uv_timer_start(&scheduler->timer, on_timer, TICK_MS, TICK_MS);
+    turn->due_at = time;
     cds_list_add_tail(&turn->delayed_link, &scheduler->delayed);
 }

@@ -10,6 +10,7 @@
 typedef struct Turn {
     struct cds_list_head link;         /* among those that are ready, or empty */
     struct cds_list_head delayed_link; /* likewise */
+    int64_t due_at;                    /* while it is delayed */
 } Turn;
 
 typedef struct Scheduler {
@@ -27,9 +28,11 @@ void turn_init(Turn *turn);
 /* Takes it off both lists. */
 void turn_cancel(Turn *turn);
 
-/* Asks for a turn in the next round, or within a hundredth of a second. */
+/* Asks for a turn in the next round. */
 void scheduler_wake(Scheduler *scheduler, Turn *turn);
-void scheduler_wake_later(Scheduler *scheduler, Turn *turn);
+
+/* Asks for one within a hundredth of a second after that time. Only the earliest time is kept. */
+void scheduler_wake_at(Scheduler *scheduler, Turn *turn, int64_t time);
 
 /* Runs a round now, which the loop would otherwise do when it is next idle. */
 void scheduler_run(Scheduler *scheduler);

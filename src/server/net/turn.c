@@ -2,10 +2,6 @@
  * while its replies keep up. So its memory is bounded. */
 #include "server/net/turn.h"
 
-#include "server/net/buffers.h"
-
-#define TURN_TIME (500 * MICROSECOND)
-
 /* Why a turn takes no more messages. */
 typedef enum Pause {
     PAUSE_STARVED,   /* it needs more bytes */
@@ -49,9 +45,9 @@ static void time_half_sent(Connection *connection, bool is_starved, bool took_an
         connection->half_sent_since = is_half_sent ? clock_now() : 0;
 }
 
-static Pause take_messages(Connection *connection)
+static Pause take_messages(Connection *connection, int64_t time)
 {
-    const int64_t deadline = clock_now() + TURN_TIME;
+    const int64_t deadline = clock_now() + time;
     Buffer *input = &connection->input;
     Pause pause = PAUSE_STARVED;
     size_t taken = 0;
@@ -92,7 +88,7 @@ static void borrow_output(Connection *connection)
 static void decide_what_is_next(Connection *connection, Pause pause)
 {
     const bool is_starved = pause == PAUSE_STARVED;
-    const bool is_drained = connection->socket.sending.size == 0;
+    const bool is_drained = connection_unsent(connection) == 0;
     /* A WebSocket's pings pile up output without leaving any input. */
     const bool is_flooding = connection->transport.websocket && connection_is_clogged(connection);
     socket_set_reading(&connection->socket, is_starved && !connection->input_ended && !is_flooding);
@@ -119,13 +115,12 @@ void connection_take_turn(Turn *turn)
     }
     borrow_output(connection);
     connection->is_in_turn = true;
-    handler->begin_turn(connection);
-    const Pause pause = take_messages(connection);
+    const Pause pause = take_messages(connection, handler->begin_turn(connection));
     handler->end_turn(connection);
     connection->is_in_turn = false;
     if (!connection->is_closing)
         connection_flush(connection);
-    connection_count_buffers(connection);
+    handler->after_turn(connection);
     if (!connection->is_closing)
         decide_what_is_next(connection, pause);
 }
@@ -137,9 +132,8 @@ static Connection *connection_of(Socket *socket)
 
 static bool respond(void *context, const HttpRequest *request, Buffer *out)
 {
-    const Connection *connection = context;
-    const struct sockaddr_storage local = socket_local(&connection->socket);
-    return connection->shared->handler->respond(connection->shared->context, request, &local, out);
+    Connection *connection = context;
+    return connection->shared->handler->respond(connection, request, out);
 }
 
 static void on_received(Socket *socket, const uint8_t *bytes, size_t size)

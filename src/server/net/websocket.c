@@ -4,11 +4,13 @@
 #include <string.h>
 #include <wslay/wslay.h>
 
+#include "base/allocation.h"
 #include "base/util.h"
 #include "wire/messages.gen.h"
 
 enum {
-    FRAGMENT_OVERHEAD = 128 /* in wslay, even for an empty one */
+    FRAGMENT_OVERHEAD = 128,    /* in wslay, even for an empty one */
+    FRAME_CONTEXT_BYTES = 5120, /* wslay keeps this allocation to itself */
 };
 
 struct WebSocket {
@@ -63,6 +65,11 @@ static void on_frame(wslay_event_context_ptr context,
     WebSocket *socket = user;
     if (!wslay_is_ctrl_frame(frame->opcode))
         socket->pending += MIN(frame->payload_length, socket->limits.bytes) + FRAGMENT_OVERHEAD;
+}
+
+size_t websocket_bytes(const WebSocket *socket)
+{
+    return allocation_size(socket) + allocation_size(socket->context) + FRAME_CONTEXT_BYTES;
 }
 
 size_t websocket_pending(const WebSocket *socket)

@@ -23,7 +23,10 @@ typedef enum Unwrapped {
 Unwrapped websocket_unwrap(WebSocket *socket, const uint8_t *bytes, size_t size, FrameLimits limits,
                            Buffer *messages, Buffer *wire);
 
-/* The memory that a message which is not yet whole has claimed. */
+/* The memory that it holds between messages. */
+size_t websocket_bytes(const WebSocket *socket);
+
+/* The memory that it holds besides, for a message that is not yet whole. */
 size_t websocket_pending(const WebSocket *socket);
 
 /* Appends a frame for each of the whole messages. */

@@ -27,6 +27,7 @@ typedef struct Counters {
     uint64_t chunk_hits, chunk_misses;
     uint64_t queries;
     uint64_t view_commits, view_chunks;
+    uint64_t memory_refusals, token_refusals, bounds_refusals;
 } Counters;
 
 /* Goes with a request until it is answered. */

@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#ifdef HAVE_JEMALLOC
+#include <jemalloc/jemalloc.h>
+#endif
+
 typedef struct Totals {
     uint64_t requests, errors, cancelled;
 } Totals;
@@ -19,16 +23,28 @@ static Totals total_of_methods(const Counters *counters)
     return totals;
 }
 
-void metrics_visit(const Service *service,
-                   void (*visit)(Buffer *out, const Metric *metrics, size_t count), Buffer *out)
+/* 0 in a build with a sanitizer, which brings its own allocator. */
+static size_t allocated_bytes(void)
 {
+    size_t bytes = 0;
+#ifdef HAVE_JEMALLOC
+    mallctl("epoch", NULL, NULL, &(uint64_t){1}, sizeof(uint64_t));
+    mallctl("stats.allocated", &bytes, &(size_t){sizeof bytes}, NULL, 0);
+#endif
+    return bytes;
+}
+
+void metrics_take(const Session *asker, bool has_role_token, Metrics *metrics)
+{
+    const Service *service = asker->service;
+    const Charge clients = tenants_sum(&service->tenants, TIER_CLOSED);
     const Counters *counters = &service->counters;
     const Connections *connections = service->connections;
     const uint64_t *closed = connections->closed;
     const WorldStats world = world_stats(service->world);
     const Totals totals = total_of_methods(counters);
     // clang-format off
-    const Metric metrics[] = {
+    const Metric all[] = {
         {"revision", world.revision, "revision", "The latest revision"},
         {"oldest_revision", world.oldest_revision, "oldest_revision", "The oldest kept"},
         {"uptime_ms", (uint64_t)((clock_now() - service->started_at) / MILLISECOND), NULL, NULL},
@@ -42,8 +58,18 @@ void metrics_visit(const Service *service,
         {"cancelled", totals.cancelled, NULL, NULL},
         {"jobs_pending", world.jobs_pending, "jobs_pending", "Jobs for the workers"},
         {"reads_pending", world.store_reads_pending, "reads_pending", "Log reads and backups"},
-        {"buffer_bytes", connections->buffer_bytes, "buffer_bytes", "Messages on their way in or out"},
-        {"work_bytes", service->work_bytes, "work_bytes", "Set aside for requests and views"},
+        {"buffer_bytes", service->buffer_bytes, "buffer_bytes", "Messages on their way in or out"},
+        {"work_bytes", clients.held - service->buffer_bytes - service->fixed_bytes,
+         "work_bytes", "Held for requests, views and watches"},
+        {"client_bytes", clients.held, "client_bytes", "Held for clients, in all"},
+        {"client_reserved_bytes", clients.reserved,
+         "client_reserved_bytes", "What that is expected to grow to"},
+        {"allocated_bytes", allocated_bytes(), "allocated_bytes", "All that the daemon has allocated"},
+        {"players", service->tenants.player_count, "players", "Players with tokens of their own"},
+        {"memory_refusals", counters->memory_refusals, NULL, NULL},
+        {"token_refusals", counters->token_refusals, NULL, NULL},
+        {"bounds_refusals", counters->bounds_refusals, NULL, NULL},
+        {"memory_disconnects", closed[CLOSE_MEMORY], NULL, NULL},
         {"chunk_hits", counters->chunk_hits, "chunk_hits_total", "Chunks served at once"},
         {"chunk_misses", counters->chunk_misses, "chunk_misses_total", "Chunks served by a worker"},
         {"primaries_made", world.primaries_made, "primaries_made_total", "Primary meshes"},
@@ -73,7 +99,9 @@ void metrics_visit(const Service *service,
         {"bytes_out", connections->sockets.bytes_out, "sent_bytes_total", "To clients"},
     };
     // clang-format on
-    visit(out, metrics, COUNT_OF(metrics));
+    _Static_assert(COUNT_OF(all) == METRIC_COUNT, "Metrics has room for each");
+    memcpy(metrics->all, all, sizeof all);
+    metrics->holder_count = holders_find(asker, has_role_token, metrics->holders);
 }
 
 static void begin_family(Buffer *out, const char *name, const char *type, const char *help)
@@ -119,9 +147,30 @@ static void write_methods(Buffer *out, const MethodCounters *methods)
         write_latencies(out, &methods[i]);
 }
 
-static void write_plain(Buffer *out, const Metric *metrics, size_t count)
+static void write_refusals(Buffer *out, const Counters *counters)
 {
-    for (const Metric *each = metrics; each < metrics + count; each++) {
+    static const char line[] = "terraind_refusals_total{reason=\"%s\"} %" PRIu64 "\n";
+    begin_family(out, "refusals_total", "counter",
+                 "Requests refused for what the client is or has");
+    buffer_printf(out, line, "memory", counters->memory_refusals);
+    buffer_printf(out, line, "token", counters->token_refusals);
+    buffer_printf(out, line, "bounds", counters->bounds_refusals);
+}
+
+/* A name has no control characters, so only quotes and backslashes need escaping. */
+static void write_holder(Buffer *out, const Holder *holder)
+{
+    buffer_printf(out, "terraind_holder_bytes{kind=\"%s\",name=\"", holder->kind);
+    for (const char *c = holder->name; *c; c++) {
+        buffer_append(out, "\\", *c == '"' || *c == '\\');
+        buffer_append(out, c, 1);
+    }
+    buffer_printf(out, "\"} %zu\n", holder->bytes);
+}
+
+static void write_plain(Buffer *out, const Metric *metrics)
+{
+    for (const Metric *each = metrics; each < metrics + METRIC_COUNT; each++) {
         if (!each->name)
             continue;
         begin_family(out, each->name, strstr(each->name, "_total") ? "counter" : "gauge",
@@ -130,9 +179,13 @@ static void write_plain(Buffer *out, const Metric *metrics, size_t count)
     }
 }
 
-void metrics_write(const Service *service, Buffer *out)
+void metrics_write(const Service *service, const Metrics *metrics, Buffer *out)
 {
-    metrics_visit(service, write_plain, out);
+    write_plain(out, metrics->all);
+    write_refusals(out, &service->counters);
+    begin_family(out, "holder_bytes", "gauge", "Held for the clients that hold the most");
+    for (size_t i = 0; i < metrics->holder_count; i++)
+        write_holder(out, &metrics->holders[i]);
     begin_family(out, "uptime_seconds", "gauge", "Since the start");
     buffer_printf(out, "terraind_uptime_seconds %.3f\n",
                   (double)(clock_now() - service->started_at) / SECOND);

@@ -1,7 +1,7 @@
 /* The daemon's figures, as `stats` and /metrics give them. Loop thread only. */
 #pragma once
 
-#include "server/session/service.h"
+#include "server/session/holders.h"
 
 typedef struct Metric {
     const char *key; /* in `stats` */
@@ -10,9 +10,18 @@ typedef struct Metric {
     const char *help;
 } Metric;
 
-/* Shows `visit` the whole list, which lasts only for that call. */
-void metrics_visit(const Service *service,
-                   void (*visit)(Buffer *out, const Metric *metrics, size_t count), Buffer *out);
+enum {
+    METRIC_COUNT = 46
+};
+
+typedef struct Metrics {
+    Metric all[METRIC_COUNT];
+    Holder holders[MAX_HOLDERS];
+    size_t holder_count;
+} Metrics;
+
+/* See holders_find() for the first two. */
+void metrics_take(const Session *asker, bool has_role_token, Metrics *metrics);
 
 /* In Prometheus's text format. */
-void metrics_write(const Service *service, Buffer *out);
+void metrics_write(const Service *service, const Metrics *metrics, Buffer *out);

@@ -1,16 +1,35 @@
-/* Bounds the memory that all sessions' work can hold: requests in flight, views and watches.
- * That has half of `client_memory`, and when it is short, new work is refused. Loop thread only. */
+/* Shares `client_memory` and the daemon's connections between tenants.
+ *
+ * New work is admitted by what it is expected to grow to. What has been admitted is judged by what
+ * it really holds. Either way, when memory is short, the tenant that has the most gives way.
+ * docs/limits.md has the rules as users see them. Loop thread only. */
 #pragma once
 
 #include "server/session/session.h"
 
-/* False, with `busy`, if the session may not start more work now. */
-bool quota_admit(const Session *session, Error *error);
+/* A request is soon over, so it is still admitted when a subscription no longer is. */
+typedef enum WorkKind {
+    WORK_SUBSCRIPTION,
+    WORK_REQUEST,
+    WORK_KIND_COUNT
+} WorkKind;
 
-/* For work whose size goes from `before` to `after`. */
-void quota_charge(Session *session, size_t before, size_t after);
+/* Returns whether the session may reserve that many more bytes, and otherwise fails with `busy`.
+ * It may close another tenant's connection to make room. */
+bool quota_admit(Session *session, WorkKind kind, size_t bytes, Error *error);
+
+/* For the end of a turn: closes connections, perhaps this one, until what is held fits. */
+void quota_enforce(Service *service);
 
 /* Whether there is room for work that could as well be left unread. */
 bool quota_has_plenty(const Service *service);
 
-bool quota_is_spent(const Service *service);
+/* How many bytes of chunks one more update of a view may gather, of those that it wants. */
+size_t quota_room_to_load(const Service *service, size_t wanted);
+
+/* How many guests there may be. The rest of the connections are kept for backends. */
+size_t quota_guest_limit(const Service *service);
+
+/* Returns whether there is a place for one more guest. `player` is whose it is, or NULL. It may
+ * close a connection of a player who has many. */
+bool quota_admit_guest(Service *service, const Tenant *player);

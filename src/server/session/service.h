@@ -4,6 +4,7 @@
 #include "engine/world.h"
 #include "server/net/connection.h"
 #include "server/session/counters.h"
+#include "server/session/tenant.h"
 #include "server/session/tokens.h"
 #include "wire/value.h"
 
@@ -12,8 +13,15 @@ typedef struct Service {
     World *world;
     Connections *connections;
     Tokens tokens;
-    Role anonymous;    /* of a session that has shown no token */
-    size_t work_bytes; /* see quota.h */
+    Role anonymous;            /* of a session that has shown no token */
+    uint64_t revocations_seen; /* see world_revocations() */
+
+    Tenants tenants;
+    size_t buffer_bytes;  /* the part of what they hold that is messages */
+    size_t fixed_bytes;   /* and the part that a connection takes when it is idle */
+    size_t loading_bytes; /* set aside for the updates that are being made */
+    size_t guest_count;   /* see session_is_guest() */
+
     Counters counters;
     int64_t started_at;
     msgpack_zone zone; /* holds the message in hand */

@@ -3,8 +3,31 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/allocation.h"
 #include "server/limits.h"
 #include "wire/messages.gen.h"
+
+static void join(Session *session, Tenant *tenant)
+{
+    Service *service = session->service;
+    session->tenant = tenant;
+    cds_list_add_tail(&session->tenant_link, &tenant->sessions);
+    tenant->session_count++;
+    tenant->view_count += session->view_count;
+    tenant_charge(&service->tenants, tenant, (Charge){0}, session->charge);
+    service->guest_count += session_is_guest(session);
+}
+
+static void leave(Session *session)
+{
+    Service *service = session->service;
+    Tenant *tenant = session->tenant;
+    service->guest_count -= session_is_guest(session);
+    tenant_charge(&service->tenants, tenant, session->charge, (Charge){0});
+    tenant->view_count -= session->view_count;
+    tenant->session_count--;
+    cds_list_del(&session->tenant_link);
+}
 
 Session *session_create(Service *service)
 {
@@ -12,50 +35,62 @@ Session *session_create(Service *service)
     if (!session)
         return NULL;
     session->service = service;
+    session->claims.bounds = NO_BOUNDS;
     session->backup.fd = -1;
-    account_init(&session->account);
     CDS_INIT_LIST_HEAD(&session->tasks.all);
     CDS_INIT_LIST_HEAD(&session->tasks.queued);
+    CDS_INIT_LIST_HEAD(&session->tasks.growing);
     subscriptions_init(&session->subscriptions, &session->connection);
+    tenant_init(&session->own, TIER_PLAYER);
+    join(session, &session->own);
+    session_measure(session);
     return session;
 }
 
 void session_destroy(Session *session)
 {
+    leave(session);
+    session->service->buffer_bytes -= session->buffer_bytes;
+    session->service->fixed_bytes -= session->fixed_bytes;
     if (session->backup.fd >= 0)
         close(session->backup.fd);
     free(session);
 }
 
-static void set_role(Session *session, Role role, bool has_token)
+static Tier tier_of(Role role, Credential credential)
 {
+    if (role == ROLE_EDIT)
+        return TIER_EDITOR;
+    return role == ROLE_READ && credential == CREDENTIAL_ROLE_TOKEN ? TIER_READER : TIER_PLAYER;
+}
+
+void session_become(Session *session, Role role, Credential credential, Tenant *tenant)
+{
+    leave(session);
     session->role = role;
-    session->has_token = has_token;
-    /* Behind a balancer everyone may look local, and that is when anonymous is none. */
-    const bool is_trusted = has_token || (session->is_local && role != ROLE_NONE);
-    const size_t untrusted = role == ROLE_NONE ? STRANGER_MESSAGE_BYTES : GUEST_MESSAGE_BYTES;
-    const FrameLimits limits = {is_trusted ? MAX_MESSAGE_BYTES : untrusted, MAX_MESSAGE_ELEMENTS};
-    connection_set_trust(&session->connection, limits, role == ROLE_NONE);
+    session->credential = credential;
+    session->own.tier = tier_of(role, credential);
+    join(session, tenant ? tenant : &session->own);
 }
 
-void session_open(Session *session)
+void session_charge(Session *session, Charge *charge, Charge after)
 {
-    session->is_local = connection_is_local(&session->connection);
-    set_role(session, session->service->anonymous, false);
+    charge_replace(&session->charge, *charge, after);
+    tenant_charge(&session->service->tenants, session->tenant, *charge, after);
+    *charge = after;
 }
 
-void session_grant(Session *session, Role role)
+void session_measure(Session *session)
 {
-    set_role(session, role, true);
-    subscriptions_end_above(&session->subscriptions, session->role);
-}
-
-void session_revoke(Session *session)
-{
-    set_role(session, session->service->anonymous, false);
-    /* To end them in silence would leave the client with stale terrain. */
-    if (subscriptions_end_above(&session->subscriptions, session->role))
-        connection_close(&session->connection, CLOSE_TOKEN);
+    Service *service = session->service;
+    const size_t buffers = connection_buffer_bytes(&session->connection);
+    const size_t fixed = allocation_size(session) + connection_fixed_bytes(&session->connection);
+    Charge charge = charge_of(session->buffer_bytes + session->fixed_bytes, 0);
+    session_charge(session, &charge, charge_of(buffers + fixed, 0));
+    service->buffer_bytes += buffers - session->buffer_bytes;
+    service->fixed_bytes += fixed - session->fixed_bytes;
+    session->buffer_bytes = buffers;
+    session->fixed_bytes = fixed;
 }
 
 void session_set_heartbeat(Session *session, int64_t interval)

@@ -57,8 +57,6 @@ static void send_awake(Subscriptions *subscriptions, bool light_only)
         const SendResult result = each->kind->send(each);
         if (result != SEND_DONE)
             subscription_wake(each);
-        if (result == SEND_NEEDS_TIME)
-            connection_wake_later(subscriptions->connection);
         subscriptions->needs_room |= result == SEND_NEEDS_ROOM;
     }
 }
@@ -73,9 +71,6 @@ void subscriptions_send(Subscriptions *subscriptions)
 {
     subscriptions->needs_room = false;
     send_awake(subscriptions, false);
-    /* Another goes first next time, so that they share the room. */
-    if (!cds_list_empty(&subscriptions->awake))
-        cds_list_move(subscriptions->awake.prev, &subscriptions->awake);
 }
 
 bool subscriptions_are_busy(const Subscriptions *subscriptions)

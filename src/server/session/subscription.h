@@ -10,7 +10,7 @@ typedef struct Subscription Subscription;
 typedef enum SendResult {
     SEND_DONE,       /* it has sent all that it has, or has ended itself */
     SEND_NEEDS_ROOM, /* the output must drain first */
-    SEND_NEEDS_TIME, /* it has used up its rate */
+    SEND_LATER,      /* it has seen to it that the connection gets another turn */
 } SendResult;
 
 typedef struct SubscriptionKind {

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/allocation.h"
 #include "server/limits.h"
 #include "server/session/quota.h"
 
 #define CHUNKS_AT_ONCE (MAX_IN_FLIGHT / 2)
 
-/* What any task takes, beside the bytes that it declares. */
-#define TASK_OVERHEAD (2 * KIB)
+#define MEASURING_INTERVAL (5 * MILLISECOND)
 
 static bool has_room_to_load(const Session *session)
 {
@@ -48,6 +48,7 @@ void *task_create(Call *call, const TaskKind *kind, size_t size)
     task->read.uses_store = kind->uses_store;
     task->read.defer = kind->job_class == JOB_LOADING ? queue_if_no_room : NULL;
     task->kind = kind;
+    CDS_INIT_LIST_HEAD(&task->growing_link);
     task->session = call->session;
     task->id = call->id;
     task->stopwatch = call->stopwatch;
@@ -56,32 +57,47 @@ void *task_create(Call *call, const TaskKind *kind, size_t size)
 
 void task_destroy(Task *task)
 {
-    task->kind->release(task);
+    if (task->kind->release)
+        task->kind->release(task);
     read_free(&task->read);
     free(task);
 }
 
-void task_enlist(Task *task, size_t bytes)
+static Charge measure(const Task *task)
+{
+    const size_t more = task->kind->held_bytes ? task->kind->held_bytes(task) : 0;
+    return charge_of(allocation_size(task) + more, task->bytes);
+}
+
+bool task_enlist(Task *task, size_t bytes)
 {
     Session *session = task->session;
     task->bytes = bytes;
     cds_list_add_tail(&task->link, &session->tasks.all);
     session->tasks.count++;
     session->tasks.bytes += bytes;
-    quota_charge(session, 0, TASK_OVERHEAD + bytes);
     connection_hold(&session->connection);
+    const Charge charge = measure(task);
+    if (!quota_admit(session, WORK_REQUEST, charge.reserved, &task->read.error)) {
+        task_finish(task, false);
+        return false;
+    }
+    session_charge(session, &task->charge, charge);
+    if (task->kind->held_bytes)
+        cds_list_add_tail(&task->growing_link, &session->tasks.growing);
+    return true;
 }
 
 static void start_read(Task *task)
 {
-    world_read(task->session->service->world, &task->session->account, &task->read);
+    world_read(task->session->service->world, &task->session->tenant->account, &task->read);
 }
 
 void task_start(Task *task, Moment moment, size_t bytes)
 {
     task->read.moment = moment;
-    task_enlist(task, bytes);
-    start_read(task);
+    if (task_enlist(task, bytes))
+        start_read(task);
 }
 
 static void answer(Task *task, const Error *error)
@@ -103,13 +119,29 @@ void task_finish(Task *task, bool succeeded)
     if (!task->is_answered)
         answer(task, succeeded ? NULL : &task->read.error);
     cds_list_del(&task->link);
+    cds_list_del(&task->growing_link);
     session->tasks.count--;
     session->tasks.bytes -= task->bytes;
     session->tasks.loading_count -= task->is_loading;
-    quota_charge(session, TASK_OVERHEAD + task->bytes, 0);
+    session_charge(session, &task->charge, (Charge){0});
     task_destroy(task);
     connection_wake(&session->connection);
     connection_release(&session->connection);
+}
+
+void tasks_measure(Session *session)
+{
+    Tasks *tasks = &session->tasks;
+    if (cds_list_empty(&tasks->growing))
+        return;
+    const int64_t now = clock_now();
+    if (now >= tasks->measured_at + MEASURING_INTERVAL) {
+        tasks->measured_at = now;
+        Task *task;
+        cds_list_for_each_entry (task, &tasks->growing, growing_link)
+            session_charge(session, &task->charge, measure(task));
+    }
+    connection_wake_at(&session->connection, tasks->measured_at + MEASURING_INTERVAL);
 }
 
 bool tasks_are_behind(const Session *session)

@@ -12,6 +12,10 @@
 #include "config/token.h"
 #include "server/limits.h"
 
+enum {
+    STRONG_KEY_BYTES = 32 /* RFC 7518 asks for as many as the hash has */
+};
+
 static TokenHash hash_of(const char *token, size_t size)
 {
     TokenHash hash;
@@ -46,8 +50,8 @@ static Secret random_secret(void)
     return secret;
 }
 
-/* Written under another name first, so that a crash leaves no empty token. */
-static bool create_token(const char *path, Error *error)
+/* Written under another name first, so that a crash leaves no empty file. */
+static bool create_secret(const char *path, Error *error)
 {
     char *partial = text_format("%s.XXXXXX", path);
     if (!partial)
@@ -63,27 +67,39 @@ static bool create_token(const char *path, Error *error)
     }
     free(partial);
     if (ok)
-        log_write(LOG_INFO, "made a new token in %s", path);
+        log_write(LOG_INFO, "made a new secret in %s", path);
     return ok;
 }
 
-bool tokens_load(Tokens *tokens, char *const files[ROLE_COUNT], Error *error)
+/* It fails if the secret is the token of a role that is loaded already. */
+static bool load_secret(const Tokens *tokens, const ServerConfig *config, const char *path,
+                        Token *secret, Error *error)
+{
+    const bool is_missing = access(path, F_OK) != 0 && errno == ENOENT;
+    if ((is_missing && !create_secret(path, error)) || !token_read(path, secret, error))
+        return false;
+    const Role twin = tokens_role(tokens, secret->text);
+    return twin == ROLE_NONE ||
+           FAIL(error, ERROR_BAD_REQUEST,
+                "the tokens and the signing key must all differ, but %s and %s agree",
+                config->token_files[twin], path);
+}
+
+bool tokens_load(Tokens *tokens, const ServerConfig *config, Error *error)
 {
     *tokens = (Tokens){0};
+    Token secret;
     for (Role role = ROLE_VIEW; role < ROLE_COUNT; role++) {
-        Token token;
-        bool missing = access(files[role], F_OK) != 0 && errno == ENOENT;
-        if ((missing && !create_token(files[role], error)) ||
-            !token_read(files[role], &token, error))
+        if (!load_secret(tokens, config, config->token_files[role], &secret, error))
             return false;
-        TokenHash hash = hash_of(token.text, strlen(token.text));
-        Role twin = role_of(tokens, hash);
-        if (twin != ROLE_NONE) {
-            return FAIL(error, ERROR_BAD_REQUEST,
-                        "the %s and %s tokens must differ, but %s and %s agree", role_names[twin],
-                        role_names[role], files[twin], files[role]);
-        }
-        tokens->by_role[role] = hash;
+        tokens->by_role[role] = hash_of(secret.text, strlen(secret.text));
+    }
+    if (!load_secret(tokens, config, config->signing_key_file, &secret, error))
+        return false;
+    tokens->signing_key = signing_key_of((Bytes){secret.text, strlen(secret.text)});
+    if (strlen(secret.text) < STRONG_KEY_BYTES) {
+        log_write(LOG_WARNING, "the key in %s is under %d bytes, so a player could guess it",
+                  config->signing_key_file, STRONG_KEY_BYTES);
     }
     return true;
 }

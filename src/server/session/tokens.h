@@ -1,7 +1,9 @@
-/* The token of each role. Only their hashes are kept, and compared in constant time. */
+/* The token of each role, and the key that signs players' tokens. Only the roles' hashes are kept,
+ * and they are compared in constant time. */
 #pragma once
 
 #include "config/config.h"
+#include "server/session/jwt.h"
 
 typedef struct TokenHash {
     unsigned char bytes[32];
@@ -25,12 +27,13 @@ typedef struct Secret {
 
 typedef struct Tokens {
     TokenHash by_role[ROLE_COUNT];
+    SigningKey signing_key;
     Pass passes[MAX_PASSES]; /* a new one takes the place of the oldest */
     size_t passes_issued;
 } Tokens;
 
-/* Makes each file that does not exist, with a random token that only its owner can read. */
-bool tokens_load(Tokens *tokens, char *const files[ROLE_COUNT], Error *error);
+/* Makes each file that does not exist, with a random secret that only its owner can read. */
+bool tokens_load(Tokens *tokens, const ServerConfig *config, Error *error);
 
 Secret tokens_issue_ticket(Tokens *tokens);
 

@@ -144,7 +144,7 @@ TEST(a_backlog_or_a_long_job_does_not_delay_another_queue)
     submit(pool, &slow, &long_job);
     submit(pool, &polite, &quick);
     submit(pool, &greedy, &cancelled);
-    atomic_store(&cancelled.job.cancelled, true);
+    job_cancel(&cancelled.job);
     sem_post(&gate);
     finish(pool);
 
