@@ -78,7 +78,7 @@ static Buffer edit_request(const char *id, Vec3 center)
     return out;
 }
 
-static Buffer view_request(void)
+static Buffer request_for_view(void)
 {
     Buffer out = {0};
     rpc_begin_request(&out, 1, "view");
@@ -91,7 +91,7 @@ static Buffer view_request(void)
     return out;
 }
 
-static Buffer watch_request(void)
+static Buffer request_for_watch(void)
 {
     Buffer out = {0};
     rpc_begin_request(&out, 1, "watch");
@@ -112,6 +112,39 @@ static bool are_same(const Answer *a, const Answer *b)
 {
     return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
+
+static size_t count_of(const Answer *answer, const char *text)
+{
+    size_t count = 0;
+    for (size_t at = 0; at + strlen(text) <= answer->size; at++)
+        count += memcmp(answer->bytes + at, text, strlen(text)) == 0;
+    return count;
+}
+
+/* A view's chunks come in other batches once they are cached. */
+static bool settle_alike(const Answer *a, const Answer *b)
+{
+    return count_of(a, "settled\xc3") == 1 && count_of(a, "etag") == count_of(b, "etag");
+}
+
+static bool is_refused(const Answer *answer)
+{
+    return answer->size == 0 || count_of(answer, "busy") > 0;
+}
+
+/* A connection that is closed for want of memory may have been sent the start of a view. */
+static bool did_not_settle(const Answer *answer)
+{
+    return count_of(answer, "settled\xc3") == 0;
+}
+
+typedef struct Judge {
+    bool (*has_failed_cleanly)(const Answer *answer);
+    bool (*agree)(const Answer *found, const Answer *expected);
+} Judge;
+
+static const Judge as_reply = {is_refused, are_same};
+static const Judge as_view = {did_not_settle, settle_alike};
 
 /* Fails the nth allocation of a request, in a new world with one edit. Then sends the request
  * again, and fetches a chunk. Returns false if the request made fewer allocations than that. */
@@ -170,12 +203,12 @@ TEST(an_edit_survives_any_failed_allocation)
 
 TEST(a_view_survives_any_failed_allocation)
 {
-    fail_each_allocation(view_request(), as_view);
+    fail_each_allocation(request_for_view(), as_view);
 }
 
 TEST(a_watch_survives_any_failed_allocation)
 {
-    fail_each_allocation(watch_request(), as_reply);
+    fail_each_allocation(request_for_watch(), as_reply);
 }
 
 int main(void)

@@ -11,6 +11,12 @@ static bool is_operator(const Session *asker, bool has_role_token)
                               !asker->service->config->server.anonymous_given);
 }
 
+static bool is_worth_listing(const Tenant *tenant)
+{
+    return tenant->tier != TIER_CLOSED &&
+           (tenant->subject.size > 0 || tenant->charge.held > MODEST_BYTES);
+}
+
 /* `session` is any of the tenant's. */
 static Holder holder_of(const Session *session)
 {
@@ -35,7 +41,7 @@ size_t holders_find(const Session *asker, bool has_role_token, Holder holders[MA
     cds_list_for_each_entry (connection, &asker->service->connections->all, link) {
         const Session *each = session_of(connection);
         const Tenant *tenant = each->tenant;
-        if (tenant->tier == TIER_CLOSED || tenant->sessions.next != &each->tenant_link)
+        if (!is_worth_listing(tenant) || tenant->sessions.next != &each->tenant_link)
             continue;
         size_t place = count;
         for (; place > 0 && largest[place - 1]->tenant->charge.held < tenant->charge.held; place--)
