@@ -191,6 +191,34 @@ export type BackupArgs = {
   offset?: number;
 };
 
+/** Each role allows all that the ones before it do. */
+export type Role = "none" | "view" | "read" | "edit";
+
+export type BoxRow = [x0: number, y0: number, z0: number, x1: number, y1: number, z1: number];
+
+export type GrantArgs = {
+  /** The player's name or number. */
+  subject: string;
+  /** Seconds until the token ends. */
+  ttl?: number;
+  /** `view` or `read`. */
+  role?: Role;
+  /** Where a view's `position` must lie. It forbids `chunk`. */
+  box?: BoxRow;
+  /** Of a view. */
+  max_radius?: number;
+  /** Of a view. */
+  max_near?: number;
+  /** Over all of the player's connections to a daemon. */
+  max_views?: number;
+  /** Bytes a second, over those connections. */
+  max_rate?: number;
+};
+
+export type RevokeArgs = {
+  subject: string;
+};
+
 export type HeartbeatArgs = {
   /** At most four come a second. 0 ends them. */
   interval_ms: number;
@@ -323,9 +351,6 @@ export type Started = {
   revision: number;
 };
 
-/** Each role allows all that the ones before it do. */
-export type Role = "none" | "view" | "read" | "edit";
-
 export type Color = [red: number, green: number, blue: number];
 
 export type Material = {
@@ -401,6 +426,10 @@ export type BackupResult = {
 
 export type TicketResult = {
   ticket: string;
+};
+
+export type GrantResult = {
+  token: string;
 };
 
 export type Empty = Record<string, never>;

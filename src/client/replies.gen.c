@@ -382,6 +382,15 @@ void wire_decode_ticket_result(Reply *reply, const Value *value, WireTicketResul
     to->ticket = read_text(reply, values[0]);
 }
 
+void wire_decode_grant_result(Reply *reply, const Value *value, WireGrantResult *to)
+{
+    static const char *const keys[] = {"token", NULL};
+    const Value *values[1] = {0};
+    find_values(value, keys, values);
+    *to = (WireGrantResult){0};
+    to->token = read_text(reply, values[0]);
+}
+
 void wire_decode_update(Reply *reply, const Value *value, WireUpdate *to)
 {
     static const char *const keys[] = {"id", "remove", "add", "commit", "position", "revision", "fine_radius", "settled", "error", NULL};

@@ -32,6 +32,7 @@ void wire_decode_log_entry(Reply *reply, const Value *value, WireLogEntry *to);
 void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to);
 void wire_decode_backup_result(Reply *reply, const Value *value, WireBackupResult *to);
 void wire_decode_ticket_result(Reply *reply, const Value *value, WireTicketResult *to);
+void wire_decode_grant_result(Reply *reply, const Value *value, WireGrantResult *to);
 void wire_decode_update(Reply *reply, const Value *value, WireUpdate *to);
 void wire_decode_change(Reply *reply, const Value *value, WireChange *to);
 void wire_decode_part(Reply *reply, const Value *value, WirePart *to);

@@ -27,7 +27,8 @@ void write_view(Requests *requests, const TerrainView *view, Recipient recipient
     const WireViewArgs args = {
         .position = from_public(view->position),
         .radius = view->radius,
-        .near = view->near != 0 ? view->near : DEFAULT_VIEW_NEAR,
+        .near = view->near,
+        .has_near = view->near != 0,
         .id = view->id,
         .format = (Format)view->format,
         .max_rate = view->max_rate,

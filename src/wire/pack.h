@@ -68,60 +68,6 @@ static inline void map_append_pairs(MapWriter *map, Bytes pairs, size_t count)
 
 void map_end(const MapWriter *map);
 
-static inline void put_bool(Buffer *out, const char *key, bool value)
-{
-    pack_string(out, key);
-    pack_bool(out, value);
-}
-
-static inline void put_int(Buffer *out, const char *key, int64_t value)
-{
-    pack_string(out, key);
-    pack_int(out, value);
-}
-
-static inline void put_uint(Buffer *out, const char *key, uint64_t value)
-{
-    pack_string(out, key);
-    pack_uint(out, value);
-}
-
-static inline void put_double(Buffer *out, const char *key, double value)
-{
-    pack_string(out, key);
-    pack_double(out, value);
-}
-
-static inline void put_string(Buffer *out, const char *key, const char *string)
-{
-    pack_string(out, key);
-    pack_string(out, string);
-}
-
-static inline void put_bytes(Buffer *out, const char *key, const void *bytes, size_t size)
-{
-    pack_string(out, key);
-    pack_bytes(out, bytes, size);
-}
-
-static inline void put_vec3(Buffer *out, const char *key, Vec3 vector)
-{
-    pack_string(out, key);
-    pack_doubles(out, vector.at, 3);
-}
-
-static inline void put_array(Buffer *out, const char *key, size_t count)
-{
-    pack_string(out, key);
-    pack_array(out, count);
-}
-
-static inline void put_map(Buffer *out, const char *key, size_t pairs)
-{
-    pack_string(out, key);
-    pack_map(out, pairs);
-}
-
 typedef struct Count {
     const char *name;
     uint64_t value;

@@ -78,16 +78,19 @@ static Buffer edit_request(const char *id, Vec3 center)
     return out;
 }
 
+static void pack_one_etag(Buffer *out, const Collection *list)
+{
+    (void)list;
+    pack_array(out, 1);
+    pack_string(out, "0123456789abcdef");
+}
+
 static Buffer request_for_view(void)
 {
     Buffer out = {0};
     rpc_begin_request(&out, 1, "view");
-    pack_map(&out, 4);
-    put_vec3(&out, "position", vec3(12, 9, 12));
-    put_double(&out, "radius", 24);
-    put_string(&out, "format", "meshopt");
-    put_array(&out, "have", 1);
-    pack_string(&out, "0123456789abcdef");
+    wire_pack_view_args(&out, &(WireViewArgs){vec3(12, 9, 12), 24, .format = FORMAT_MESHOPT,
+                                              .have.pack = pack_one_etag, .has_have = true});
     return out;
 }
 
@@ -95,10 +98,7 @@ static Buffer request_for_watch(void)
 {
     Buffer out = {0};
     rpc_begin_request(&out, 1, "watch");
-    pack_map(&out, 3);
-    put_vec3(&out, "min", vec3(0, 0, 0));
-    put_vec3(&out, "max", vec3(30, 30, 30));
-    put_int(&out, "since", 0);
+    wire_pack_watch_args(&out, &(WireWatchArgs){.box.max = vec3(30, 30, 30), .has_since = true});
     return out;
 }
 

@@ -283,8 +283,9 @@ bool wire_read_grant_args(const Value *map, WireGrantArgs *to, Error *error)
 {
     static const char *const keys[] = {"subject", "ttl", "role", "box", "max_radius", "max_near", "max_views", "max_rate", NULL};
     const Value *values[8] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
     int choice;
+    args_require(&args, 0x1);
     *to = (WireGrantArgs){0};
     args_text(&args, 0, MAX_LABEL_BYTES, &to->subject);
     to->ttl = 3600;
@@ -304,7 +305,8 @@ bool wire_read_revoke_args(const Value *map, WireRevokeArgs *to, Error *error)
 {
     static const char *const keys[] = {"subject", NULL};
     const Value *values[1] = {0};
-    const Args args = args_open(map, keys, 0x1, values, error);
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
     *to = (WireRevokeArgs){0};
     args_text(&args, 0, MAX_LABEL_BYTES, &to->subject);
     return args_ok(error);
