@@ -19,6 +19,7 @@ if has_viewer
       'src/client.ts',
       'src/heartbeat.ts',
       'src/index.ts',
+      'src/login.ts',
       'src/mesh.ts',
       'src/messages.gen.ts',
       'src/protocol.ts',

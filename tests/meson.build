@@ -57,6 +57,7 @@ unit_tests = {
   'client/calls': [],
   'client/client': ['threads'],
   'client/heartbeat': [],
+  'client/token': [],
   'client/view': ['threads'],
 }
 extra_sources = {
@@ -102,6 +103,7 @@ end_to_end_tests = {
   'cutoffs': ['threads'],
   'database': [],
   'edits': ['threads'],
+  'grant': [],
   'greedy': [],
   'players': ['threads'],
   'heightmaps': [],
@@ -144,7 +146,7 @@ foreach name, suites : end_to_end_tests
 endforeach
 
 if has_viewer
-  foreach name : ['client', 'formats', 'heartbeat', 'viewer']
+  foreach name : ['client', 'formats', 'heartbeat', 'token', 'viewer']
     test(
       'typescript/' + name,
       report_skips,

@@ -1,6 +1,7 @@
 import { Calls } from "./calls.gen.js";
 import { decoderReady } from "./mesh.js";
 import type * as P from "./protocol.js";
+import { TerrainError } from "./protocol.js";
 import { type CallOptions, type Options, Session, type State } from "./session.js";
 import type { Dialer } from "./transport.js";
 import { View, type ViewHandlers } from "./view.js";
@@ -32,7 +33,7 @@ export class Client extends Calls {
     return new Client(session, platform);
   }
 
-  /** What the daemon said when the connection was last made. */
+  /** What the daemon said when the connection was last made, or the token last replaced. */
   get info(): P.Info {
     return this.session.info;
   }
@@ -47,6 +48,16 @@ export class Client extends Calls {
 
   close(): void {
     this.session.close();
+  }
+
+  /**
+   * Replaces the token, for later calls and later connections. Views go on, and one that rests as
+   * `unauthorized` is sent again. If the daemon refuses the token, this rejects and the old one
+   * stays. While the client is reconnecting, it resolves at once.
+   */
+  setToken(token: string): Promise<void> {
+    if (this.state !== "closed") return this.session.login.set(token);
+    return Promise.reject(new TerrainError("disconnected", "the client was closed"));
   }
 
   /** Asks for the `Info` again, for example to learn the present revision. Every role may call it. */

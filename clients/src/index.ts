@@ -3,6 +3,7 @@ import type { Options } from "./session.js";
 import { dialWebSocket } from "./transport.js";
 
 export type { Client };
+export type { TokenSource } from "./login.js";
 export { decodeMesh, decoderReady, type Mesh, placementOf } from "./mesh.js";
 export * from "./protocol.js";
 export type { CallOptions, Options, State } from "./session.js";

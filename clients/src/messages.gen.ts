@@ -359,6 +359,23 @@ export type Material = {
   color: Color;
 };
 
+export type Player = {
+  /** The player's name or number. */
+  subject: string;
+  /** Seconds until the token ends. */
+  expires_in: number;
+  /** Where a view's `position` must lie. */
+  box?: BoxRow;
+  /** Of a view. */
+  max_radius?: number;
+  /** Of a view. */
+  max_near: number;
+  /** Over all of the player's connections to a daemon. */
+  max_views: number;
+  /** Bytes a second, over those connections. */
+  max_rate?: number;
+};
+
 export type Info = {
   /** Only for a heightmap: the box around its pixels. */
   map?: Box;
@@ -384,6 +401,8 @@ export type Info = {
   materials: Record<string, Material>;
   /** See limits. */
   limits: Record<string, number>;
+  /** Only while the connection has a player's token. */
+  player?: Player;
 };
 
 export type CancelResult = {

@@ -1,5 +1,6 @@
 import { decode, encode } from "@msgpack/msgpack";
 import { Heartbeat } from "./heartbeat.js";
+import { Login, type TokenSource } from "./login.js";
 import { type Info, type Moment, TerrainError, type WireError } from "./protocol.js";
 import { READS } from "./reads.gen.js";
 import type { Dialer, Transport } from "./transport.js";
@@ -9,7 +10,11 @@ export type State = "connected" | "reconnecting" | "closed";
 export interface Options {
   /** `ws://HOST:PORT/rpc` or `wss://…`; in Node, also `tcp://HOST:PORT` or `tls://…`. */
   url: string;
-  token?: string;
+  /**
+   * A function is called for the first token, when a third of a token's time is left, and when the
+   * daemon refuses a token on reconnecting. If it fails, it is called again at longer intervals.
+   */
+  token?: string | TokenSource;
   /** How long a call may take, reconnecting and retrying included. Default 30,000. */
   timeoutMs?: number;
   /**
@@ -31,6 +36,8 @@ export interface CallOptions {
 export interface Subscription {
   notify(args: never): void;
   resume(): void;
+  /** The daemon has taken a newer token. */
+  wake?(): void;
 }
 
 interface Pending {
@@ -42,6 +49,8 @@ interface Pending {
   /** Whether it has been sent on the present connection. */
   isSent: boolean;
   aborted: boolean;
+  /** Whether it ends with its connection. */
+  isBound: boolean;
   settle(error: TerrainError | null, result?: unknown): void;
 }
 
@@ -53,6 +62,10 @@ const LAST_RETRY_MS = 5000;
 const GREETING_MS = 5000;
 const HEARTBEAT_TIMEOUT_MS = 8000;
 const PART_BYTES = 16 * 1024;
+const LEAST_PART_BYTES = 1024;
+/** This is a generous size, for working out how long a token's `max_rate` delays the reply. */
+const HELLO_BYTES = 4096;
+const TIMEOUT_MS = 30000;
 const RESEND_MS = 250;
 
 /** These errors come before an edit's id is looked up, so an earlier try may have applied. */
@@ -67,10 +80,10 @@ export class Session {
   state: State = "reconnecting";
   bytesReceived = 0;
   readonly subscriptions = new Map<number, Subscription>();
+  readonly login: Login;
 
   private transport?: Transport;
   private heartbeat?: Heartbeat;
-  private token?: string;
   private readonly pending = new Map<number, Pending>();
   /** The latest revision seen in this epoch. No read may answer from an older one. */
   private revisionSeen = 0;
@@ -85,11 +98,17 @@ export class Session {
     private readonly options: Options,
     private readonly dial: Dialer,
   ) {
-    this.token = options.token;
+    this.login = new Login(options.token, options.timeoutMs ?? TIMEOUT_MS, {
+      isConnected: () => this.state === "connected",
+      hello: (token) => this.call("hello", { token }, {}, true),
+      renewed: (info) => this.renew(info),
+      ended: (error) => this.lose(error.message),
+    });
   }
 
   /** Only this first attempt can fail; after it, the session keeps trying. */
-  open(): Promise<void> {
+  async open(): Promise<void> {
+    await this.login.open();
     return new Promise((resolve, reject) => {
       this.opening = { resolve, reject };
       this.connect();
@@ -99,6 +118,7 @@ export class Session {
   close(error?: TerrainError): void {
     if (this.state === "closed") return;
     this.hangUp();
+    this.login.close();
     this.subscriptions.clear();
     this.state = "closed";
     const cause = error ?? new TerrainError("disconnected", "the client was closed");
@@ -112,9 +132,14 @@ export class Session {
     return this.lastId;
   }
 
-  call<T>(method: string, args: object, options: CallOptions = {}): Promise<T> {
+  call<T>(
+    method: string,
+    args: object,
+    options: CallOptions = {},
+    isBound = BOUND_TO_CONNECTION.has(method),
+  ): Promise<T> {
     const id = this.nextId();
-    const { signal, timeoutMs = this.options.timeoutMs ?? 30000 } = options;
+    const { signal, timeoutMs = this.options.timeoutMs ?? TIMEOUT_MS } = options;
     return new Promise<T>((resolve, reject) => {
       const { min_revision: asked = 0, at_revision } = args as Moment;
       const isFloored = READS.has(method) && at_revision === undefined && asked >= 0;
@@ -134,6 +159,7 @@ export class Session {
         timesSent: 0,
         isSent: false,
         aborted: false,
+        isBound,
         settle: (error, result) => {
           this.pending.delete(id);
           clearTimeout(timer);
@@ -179,6 +205,7 @@ export class Session {
   }
 
   private refuse(call: Pending, error: TerrainError): void {
+    if (error.code === "unauthorized" && call.method !== "hello") this.login.check();
     const mayHaveApplied = call.method === "edit" && call.timesSent > 1;
     const isRetried = error.code === "in_doubt" || (mayHaveApplied && error.code === "busy");
     if (isRetried && !call.aborted) {
@@ -219,9 +246,16 @@ export class Session {
     });
     this.transport = transport;
     // Behind a balancer, another try may reach another daemon.
-    const patience = this.opening ? (this.options.timeoutMs ?? 30000) : GREETING_MS;
+    const patience = this.opening
+      ? (this.options.timeoutMs ?? TIMEOUT_MS)
+      : GREETING_MS + this.msToSend(HELLO_BYTES);
     this.timer = setTimeout(() => this.lose("no reply to hello"), patience);
-    transport.send(encode([0, HELLO_ID, "hello", [{ token: this.token }]]));
+    transport.send(encode([0, HELLO_ID, "hello", [{ token: this.login.present() }]]));
+  }
+
+  /** How long the daemon may take to send this many bytes at the token's `max_rate`. */
+  private msToSend(bytes: number): number {
+    return (1000 * bytes) / (this.info.player?.max_rate ?? Infinity);
   }
 
   private hangUp(): void {
@@ -241,12 +275,35 @@ export class Session {
     this.state = "reconnecting";
     for (const call of [...this.pending.values()]) {
       call.isSent = false;
-      if (call.aborted || BOUND_TO_CONNECTION.has(call.method)) this.abandon(call, error);
+      if (call.aborted || call.isBound) this.abandon(call, error);
     }
+    this.connectSoon();
+    if (wasConnected) this.options.onState?.("reconnecting", error);
+  }
+
+  private connectSoon(): void {
+    if (this.state === "closed") return;
     // The delay is random, so that the clients of a restarted daemon do not all come at once.
     this.timer = setTimeout(() => this.connect(), this.retryMs * (0.5 + Math.random()));
     this.retryMs = Math.min(2 * this.retryMs, LAST_RETRY_MS);
-    if (wasConnected) this.options.onState?.("reconnecting", error);
+  }
+
+  /** Acts on an error from a new connection's `hello`. */
+  private turnAway(error: TerrainError): void {
+    if (this.opening || !["busy", "unauthorized"].includes(error.code)) return this.close(error);
+    if (error.code === "busy") return this.lose(error.message);
+    this.hangUp();
+    this.login.replace(error).then(
+      () => this.connectSoon(),
+      () => this.close(error),
+    );
+  }
+
+  private renew(info: Info): void {
+    const isNewRate = info.player?.max_rate !== this.info.player?.max_rate;
+    this.info = info;
+    if (isNewRate) this.askForHeartbeats();
+    for (const subscription of this.subscriptions.values()) subscription.wake?.();
   }
 
   private greet(info: Info): void {
@@ -254,12 +311,12 @@ export class Session {
     if (this.opening || info.epoch !== this.info.epoch) this.revisionSeen = 0;
     this.info = info;
     this.see(info);
-    this.token = info.token ?? this.token;
     this.retryMs = FIRST_RETRY_MS;
     this.state = "connected";
     this.opening?.resolve();
     this.opening = undefined;
     this.askForHeartbeats();
+    this.login.greet(info);
     this.sendWaiting();
     for (const subscription of this.subscriptions.values()) subscription.resume();
     this.options.onState?.("connected");
@@ -270,12 +327,16 @@ export class Session {
     const { heartbeatTimeoutMs = HEARTBEAT_TIMEOUT_MS } = this.options;
     const longestMs = this.info.limits.heartbeat_ms;
     if (!longestMs || !Number.isFinite(heartbeatTimeoutMs)) return;
-    this.heartbeat = new Heartbeat(heartbeatTimeoutMs, () =>
+    // A WebSocket shows nothing until a part is whole, which takes long at a low `max_rate`.
+    const rate = this.info.player?.max_rate ?? Infinity;
+    const partBytes = Math.max(Math.min(Math.floor(rate / 8), PART_BYTES), LEAST_PART_BYTES);
+    this.heartbeat?.stop();
+    this.heartbeat = new Heartbeat(heartbeatTimeoutMs + this.msToSend(2 * partBytes), () =>
       this.lose("the daemon has gone silent"),
     );
     const args = {
       interval_ms: Math.min(this.heartbeat.intervalMs, longestMs),
-      part_bytes: PART_BYTES,
+      part_bytes: partBytes,
     };
     this.transport?.send(encode([0, this.nextId(), "heartbeat", [args]]));
   }
@@ -295,7 +356,7 @@ export class Session {
     }
     const [, id, failure, result] = message;
     const error = failure && new TerrainError(failure[0], failure[1]);
-    if (id === HELLO_ID) return error ? this.close(error) : this.greet(result as Info);
+    if (id === HELLO_ID) return error ? this.turnAway(error) : this.greet(result as Info);
     const call = this.pending.get(id);
     this.see(result);
     if (call && error) this.refuse(call, error);

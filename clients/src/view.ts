@@ -25,7 +25,10 @@ export interface Commit<F extends Format> {
 
 export interface ViewHandlers<F extends Format> {
   onCommit(commit: Commit<F>): void;
-  /** The view rests until it is next moved, or after `unavailable`, until the daemon can go on. */
+  /**
+   * The view rests until it is next moved. After `unavailable` it also goes on once the daemon can,
+   * and after `unauthorized` once a newer token allows it.
+   */
   onError?(error: TerrainError): void;
   /** Chunks kept from before, which need not be sent again. */
   have?: Iterable<Chunk<F>>;
@@ -41,6 +44,10 @@ export class View<F extends Format> implements Subscription {
   private readonly staged = new Map<string, Chunk<F> | null>();
   /** Chunks that the daemon need not resend, by etag. They are dropped when the view settles. */
   private readonly kept = new Map<string, Chunk<F>>();
+  /** The view rests, since the token does not allow it. */
+  private isUnauthorized = false;
+  /** The login's `renewals` when the view was last sent. */
+  private renewalsTried = 0;
 
   /** This is internal: call `Client.view` instead. */
   constructor(
@@ -82,11 +89,25 @@ export class View<F extends Format> implements Subscription {
       this.staged.set(key, null);
       this.kept.set(chunk.etag, chunk);
     }
-    this.send([...this.kept.keys()]).catch((error: TerrainError) => this.handlers.onError?.(error));
+    this.send([...this.kept.keys()]).catch((error: TerrainError) => this.rest(error));
+  }
+
+  wake(): void {
+    if (!this.isUnauthorized || this.renewalsTried === this.session.login.renewals) return;
+    const have = this.kept.size > 0 ? [...this.kept.keys()] : undefined;
+    this.send(have).catch((error: TerrainError) => this.rest(error));
+  }
+
+  private rest(error: TerrainError): void {
+    this.isUnauthorized = error.code === "unauthorized";
+    // A newer token may have come since the view was sent.
+    this.wake();
+    this.handlers.onError?.(error);
   }
 
   notify(update: Update<F>): void {
-    if (update.error) return this.handlers.onError?.(new TerrainError(...update.error));
+    if (update.error) return this.rest(new TerrainError(...update.error));
+    this.isUnauthorized = false;
     for (const [lod, x, y, z] of update.remove) this.staged.set(keyOf({ lod, x, y, z }), null);
     for (const chunk of update.add) {
       this.staged.set(keyOf(chunk), chunk.unchanged ? (this.kept.get(chunk.etag) ?? null) : chunk);
@@ -116,6 +137,7 @@ export class View<F extends Format> implements Subscription {
   /** While the connection is down there is nothing to do: resuming sends the latest arguments. */
   private async send(have?: string[]): Promise<void> {
     if (this.session.state === "reconnecting") return;
+    this.renewalsTried = this.session.login.renewals;
     try {
       await this.session.call("view", { ...this.args, id: this.id, have });
     } catch (error) {

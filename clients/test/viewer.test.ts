@@ -14,6 +14,19 @@ const shows = (page: Page, id: string, pattern: RegExp) =>
 const middleOf = (page: Page) =>
   page.screenshot({ clip: { x: WIDTH / 2 - 30, y: HEIGHT / 2 - 30, width: 60, height: 60 } });
 
+test("a player's link keeps to its bounds, and tells of a ban", () =>
+  Daemon.run(`${PLANE}[server]\nanonymous = none\n`, (daemon) =>
+    inBrowser(async (context) => {
+      const bounds = ["--box", "500,0,500,600,30,600", "--max-radius", "100", "--max-near", "32"];
+      const { token } = daemon.ctl("grant", "ada", ...bounds);
+      const page = await context.newPage();
+      await page.goto(`http://${daemon.address}/#token=${token}`);
+      await shows(page, "status", /live, role view/);
+      daemon.ctl("revoke", "ada");
+      await shows(page, "notice", /revoked/);
+    }),
+  ));
+
 test("a click digs, and a second tab sees the pit", () =>
   Daemon.run(PLANE, (daemon) =>
     inBrowser(async (context) => {

@@ -23,6 +23,9 @@ function setting(name: string, count: number): number[] | undefined {
   return numbers?.length === count && numbers.every(Number.isFinite) ? numbers : undefined;
 }
 
+/** Why the link's token did not work, if it did not. */
+let refusal: string | undefined;
+
 /** Moves the token out of the address bar, and into storage that only this tab can read. */
 function takeToken(): string | undefined {
   const given = settings.get("token");
@@ -58,13 +61,22 @@ async function join(): Promise<Client> {
   } catch (error) {
     if (!token || !(error instanceof TerrainError) || error.code !== "unauthorized") throw error;
     sessionStorage.removeItem(TOKEN_KEY);
-    notice("That link has been used, or has expired. To dig and build, run: terrainctl open", 15);
+    // A player's token has dots, and a ticket has none.
+    refusal = token.includes(".")
+      ? `That link no longer works: ${error.message}`
+      : "That link has been used, or has expired. To dig and build, run: terrainctl open";
+    notice(refusal, 15);
     return join();
   }
 }
 
 async function findStart(client: Client): Promise<Vec3> {
   const cell = client.info.cell_size;
+  const box = client.info.player?.box;
+  if (box) {
+    const [x0, y0, z0, x1, y1, z1] = box;
+    return [(x0 + x1) / 2, Math.min(Math.max(85 * cell, y0), y1), (z0 + z1) / 2];
+  }
   const down = { origin: [0, WORLD_CELLS * cell, 0] as Vec3, direction: [0, -1, 0] as Vec3 };
   const ray =
     client.info.role === "view"
@@ -84,9 +96,12 @@ function measureLatency(client: Client): void {
 async function main(): Promise<void> {
   const client = await join();
   if (client.info.role === "none")
-    throw new Error("This world needs a token. Run: terrainctl open");
+    throw new Error(refusal ?? "This world needs a token. Run: terrainctl open");
   const cell = client.info.cell_size;
-  const radius = setting("radius", 1)?.[0] ?? RADIUS_CELLS * cell;
+  const { player } = client.info;
+  const radius =
+    setting("radius", 1)?.[0] ?? Math.min(RADIUS_CELLS * cell, player?.max_radius ?? Infinity);
+  const near = Math.min(NEAR_CELLS * cell, player?.max_near ?? Infinity);
   const canvas = element("world", HTMLCanvasElement);
   const stage = new Stage(canvas, radius);
   const { camera } = stage;
@@ -108,7 +123,7 @@ async function main(): Promise<void> {
 
   const sentPosition = camera.position.clone();
   const view = await client.view(
-    { position: sentPosition.toArray(), radius, near: NEAR_CELLS * cell, format: "meshopt" },
+    { position: sentPosition.toArray(), radius, near, format: "meshopt" },
     {
       onError: report,
       onCommit(commit) {

@@ -122,8 +122,8 @@ typedef struct TerrainInfo {
     TerrainVec3 map_min, map_max; /* what the heightmap covers; zeros for another source */
 } TerrainInfo;
 
-/* What the daemon said when the client connected, or last found another epoch or other materials.
- * It lasts as long as the client. */
+/* What the daemon said when the client connected, or last found another epoch, other materials or
+ * another role. It lasts as long as the client. */
 TERRAIN_API const TerrainInfo *terrain_info(const TerrainClient *client);
 
 typedef struct TerrainTraffic {

@@ -13,6 +13,7 @@
 #include "chunk.h"
 #include "log.h"
 #include "probe.h"
+#include "token.h"
 #include "view.h"
 
 typedef enum TerrainEventType {
@@ -31,6 +32,7 @@ typedef enum TerrainEventType {
     TERRAIN_EVENT_HEIGHTS,
     TERRAIN_EVENT_SAMPLES,
     TERRAIN_EVENT_SWEEP,
+    TERRAIN_EVENT_TOKEN, /* from a grant */
 } TerrainEventType;
 
 typedef struct TerrainEvent {
@@ -51,6 +53,7 @@ typedef struct TerrainEvent {
         TerrainCommit *commit;
         TerrainLogPage *log;
         TerrainBackupPiece *backup;
+        TerrainToken *token;
     };
 } TerrainEvent;
 

@@ -51,7 +51,7 @@ typedef struct TerrainHit {
     int shape; /* its place in the options' shapes, or −1 for the terrain */
 } TerrainHit;
 
-/* A stretch of a ray that is in solid. */
+/* A part of a ray that is in solid. */
 typedef struct TerrainSpan {
     double t_in, t_out;
 } TerrainSpan;

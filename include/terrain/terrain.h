@@ -16,4 +16,5 @@
 #include "log.h"
 #include "probe.h"
 #include "ray.h"
+#include "token.h"
 #include "view.h"

@@ -30,8 +30,9 @@ typedef struct TerrainCommit {
     size_t added_count;
     const TerrainChunk *added;
 
-    /* If this is set, only `id` is too: the view rests until you send it again, or after
-     * TERRAIN_UNAVAILABLE, until the daemon can go on. */
+    /* If this is set, only `id` is too: the view rests until you send it again. After
+     * TERRAIN_UNAVAILABLE it also goes on once the daemon can, and after TERRAIN_UNAUTHORIZED once
+     * a newer token allows it. */
     const TerrainError *error;
 } TerrainCommit;
 

@@ -56,7 +56,8 @@ struct Cli {
 
 extern const Command info_command, stats_command, chunk_command, ray_command, export_command,
     dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
-    log_command, backup_command, open_command, sweep_command, map_command, load_command;
+    log_command, backup_command, open_command, sweep_command, map_command, load_command,
+    grant_command, revoke_command;
 
 /* The commands of probe.c. The list ends with NULL. */
 extern const Command *const probe_commands[];
@@ -103,6 +104,9 @@ void cli_print(const Cli *cli, const cJSON *result);
 
 /* Prints one of a series of results on a single line, and frees it. */
 void cli_print_line(Cli *cli, cJSON *line);
+
+/* Prints the text alone on a line. */
+void cli_print_text_line(const char *text);
 
 void cli_flush(Cli *cli);
 

@@ -40,6 +40,8 @@ bool cli_connect(Cli *cli, Role role)
     server = server || world.config ? server : getenv("TERRAIN_SERVER");
     snprintf(cli->address, sizeof cli->address, "%s", server ? server : "127.0.0.1:7373");
     snprintf(cli->token.text, sizeof cli->token.text, "%s", token ? token : "");
+    if (token && !token_file && strlen(token) > MAX_TOKEN)
+        cli_fail(cli, TERRAIN_BAD_REQUEST, "$TERRAIN_TOKEN is longer than %d bytes", MAX_TOKEN);
 
     /* The default world's token is never sent to another machine. */
     bool by_default = !token && !token_file && role == ROLE_EDIT && is_this_machine(cli->address);

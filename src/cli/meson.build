@@ -21,6 +21,7 @@ cli_sources = files(
   'open.c',
   'output.c',
   'parameters.c',
+  'players.c',
   'probe.c',
   'ray.c',
   'region.c',

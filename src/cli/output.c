@@ -28,8 +28,18 @@ void json_add_counts(cJSON *object, TerrainCounts counts)
  * terminal. */
 static void print_text(const char *text)
 {
-    for (; *text; text++)
-        putchar(iscntrl((unsigned char)*text) ? '?' : *text);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        /* U+0080 to U+009F are control characters too. */
+        const bool is_wide_control = c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f;
+        putchar(is_wide_control || iscntrl(*c) ? '?' : *c);
+        c += is_wide_control;
+    }
+}
+
+void cli_print_text_line(const char *text)
+{
+    print_text(text);
+    putchar('\n');
 }
 
 static void print_number(double number)

@@ -47,6 +47,8 @@ bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event)
         if (!link_has_failed(&client->link) || client->failure_reported)
             return false;
         *event = (TerrainEvent){.type = TERRAIN_EVENT_CLOSED, .error = client->link.failure};
+        if (client->login.is_player && login_is_refused(&client->login))
+            event->error.code = TERRAIN_UNAUTHORIZED;
         client->failure_reported = true;
         return true;
     }

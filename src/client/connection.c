@@ -10,7 +10,10 @@
 #define HELLO_TIME (5 * SECOND)
 
 enum {
-    DEFAULT_TIMEOUT_MS = 30000
+    DEFAULT_TIMEOUT_MS = 30000,
+    /* These are generous sizes, for working out how long a token's `max_rate` delays each. */
+    HELLO_BYTES = 4096,
+    HEARTBEAT_BYTES = 64,
 };
 
 static const FrameLimits reply_limits = {256 * MIB, 16 * MIB};
@@ -35,9 +38,9 @@ TerrainClient *client_create(const TerrainOptions *options, const Coding *coding
     client->heartbeat =
         (Heartbeat){.wanted = DEFAULT_HEARTBEAT_TIMEOUT_MS * MILLISECOND, .due = NEVER};
     client->coding = coding;
-    client->token = options->token ? strdup(options->token) : NULL;
     client->give_up_at = link_deadline(&client->link);
-    if (client->link.address && (client->token || !options->token))
+    if (login_init(&client->login, &client->requests, coding->hello, options->token) &&
+        client->link.address)
         return client;
     client_destroy(client);
     return NULL;
@@ -51,7 +54,7 @@ void client_destroy(TerrainClient *client)
     link_free(&client->link);
     reply_destroy(client->hello);
     msgpack_zone_destroy(&client->zone);
-    free(client->token);
+    login_free(&client->login);
     free(client);
 }
 
@@ -72,18 +75,29 @@ static void lose_connection(TerrainClient *client, const char *cause)
     requests_note_disconnect(&client->requests);
 }
 
+/* Ends the link for good, with the daemon's reason for not taking it. */
+static void fail_with(TerrainClient *client, const TerrainError *error)
+{
+    client->link.failure = *error;
+    if (client->info)
+        client->link.failure.code = TERRAIN_DISCONNECTED;
+}
+
 static void begin_connection(TerrainClient *client)
 {
-    const int64_t limit = client->info ? clock_now() + HELLO_TIME : NEVER;
+    if (login_is_refused(&client->login)) {
+        fail_with(client, &client->login.refusal);
+        return;
+    }
+    const int64_t patience = HELLO_TIME + login_time_to_send(&client->login, HELLO_BYTES);
+    const int64_t limit = client->info ? clock_now() + patience : NEVER;
     const char *cause =
         link_connect(&client->link, MIN(limit, MAX(client->give_up_at, clock_now() + SECOND)));
     if (cause) {
         lose_connection(client, cause);
         return;
     }
-    Buffer *out = request_begin(&client->requests, client->coding->hello, TO_LIBRARY);
-    wire_pack_hello_args(out, &(WireHelloArgs){text_or_none(client->token), client->token != NULL});
-    request_send(&client->requests);
+    login_present(&client->login);
 }
 
 static bool same_world(const TerrainInfo *a, const TerrainInfo *b)
@@ -103,40 +117,77 @@ static uint64_t limit_of(const TerrainInfo *info, const char *name, uint64_t oth
     return otherwise;
 }
 
-/* Takes the reply to hello, and goes on from where the last connection ended. */
-static void finish_connection(TerrainClient *client, Reply *hello, const Value *token)
+/* Takes the reply. */
+static void keep_info(TerrainClient *client, Reply *hello)
 {
     TerrainInfo *info = (void *)hello->result;
-    Requests *requests = &client->requests;
-    Text pass;
-    if (hello->error) {
-        client->link.failure = *hello->error;
-        client->link.failure.code = client->info ? TERRAIN_DISCONNECTED : hello->error->code;
+    client->heartbeat.slack = login_time_to_send(&client->login, HEARTBEAT_BYTES);
+    if (client->info && same_world(info, client->info) &&
+        strcmp(info->role, client->info->role) == 0) {
         reply_destroy(hello);
         return;
     }
-    /* A ticket works only once, so the daemon gives a token to reconnect with. */
-    if (value_text(token, &pass)) {
-        free(client->token);
-        client->token = strndup(pass.bytes, pass.size);
-    }
+    /* The user may still hold an earlier TerrainInfo. */
+    hello->earlier = client->hello;
+    client->hello = hello;
+    client->info = info;
+    client->requests.size_limit = limit_of(info, "message_bytes", UINT64_MAX);
+}
+
+/* Takes the reply to hello, and goes on from where the last connection ended. */
+static void finish_connection(TerrainClient *client, Reply *hello, const Value *body)
+{
+    const TerrainInfo *info = (void *)hello->result;
+    Requests *requests = &client->requests;
     const int64_t heartbeat_ms = (int64_t)MIN(limit_of(info, "heartbeat_ms", 0), INT32_MAX);
     const bool is_new_epoch = !client->info || strcmp(info->epoch, client->info->epoch) != 0;
     requests->revision_seen =
         is_new_epoch ? info->revision : MAX(requests->revision_seen, info->revision);
-    if (client->info && same_world(info, client->info)) {
-        reply_destroy(hello);
-    } else {
-        /* The user may still hold an earlier TerrainInfo. */
-        hello->earlier = client->hello;
-        client->hello = hello;
-        client->info = info;
-        requests->size_limit = limit_of(info, "message_bytes", UINT64_MAX);
-    }
+    login_note_success(&client->login, hello, body);
+    keep_info(client, hello);
     subscriptions_resume(&client->subscriptions, is_new_epoch);
     link_establish(&client->link);
     heartbeat_start(&client->heartbeat, requests, heartbeat_ms * MILLISECOND);
+    if (client->login.newer)
+        login_present(&client->login);
     requests_resend(requests);
+}
+
+/* Acts on an error from a new connection's hello. */
+static void take_refusal(TerrainClient *client, uint32_t request, const TerrainError *error)
+{
+    Link *link = &client->link;
+    Login *login = &client->login;
+    if (error->code == TERRAIN_BUSY && (client->info || tcp_has_untried_address(&link->tcp))) {
+        lose_connection(client, error->message);
+    } else if (error->code == TERRAIN_UNAUTHORIZED && login_note_refusal(login, request, error)) {
+        client->give_up_at = link_deadline(link);
+        lose_connection(client, error->message);
+        /* The link waits for a token, which brings the next try forward again. */
+        login->connect_at = link->due;
+        if (login_is_refused(login))
+            link->due = client->give_up_at;
+    } else {
+        fail_with(client, error);
+    }
+}
+
+/* Takes the reply to a hello on a live connection. */
+static void finish_renewal(TerrainClient *client, Reply *hello, const Value *body)
+{
+    if (!hello->error) {
+        const bool is_newer = login_note_success(&client->login, hello, body);
+        keep_info(client, hello);
+        heartbeat_hear(&client->heartbeat);
+        if (is_newer)
+            subscriptions_note_new_token(&client->subscriptions);
+    } else if (login_note_failure(&client->login, hello->request)) {
+        lose_connection(client, hello->error->message);
+        reply_destroy(hello);
+    } else {
+        hello->request = 0;
+        inbox_deliver(&client->inbox, hello, TO_POLL);
+    }
 }
 
 static Reply *decode(TerrainClient *client, const Message *message, const Method *method,
@@ -172,10 +223,18 @@ static void take_hello(TerrainClient *client, const Message *message)
         return;
     }
     Reply *reply = decode(client, message, client->coding->hello, message->body);
-    if (reply && reply->malformed)
+    if (!reply)
+        return;
+    if (reply->malformed) {
         inbox_deliver(&client->inbox, reply, TO_LIBRARY);
-    else if (reply)
-        finish_connection(client, reply, value_get(message->body, "token"));
+    } else if (client->link.state == LINK_UP) {
+        finish_renewal(client, reply, message->body);
+    } else if (reply->error) {
+        take_refusal(client, message->id, reply->error);
+        reply_destroy(reply);
+    } else {
+        finish_connection(client, reply, message->body);
+    }
 }
 
 static void take_reply(TerrainClient *client, const Message *message)
@@ -187,6 +246,11 @@ static void take_reply(TerrainClient *client, const Message *message)
         return;
     }
     const Request *request = &pending->request;
+    if (request->method == client->coding->hello) {
+        take_hello(client, message);
+        return;
+    }
+    const bool is_view = request->method->effect == EFFECT_VIEW;
     Reply *reply = decode(client, message, request->method, message->body);
     if (!reply)
         return;
@@ -200,9 +264,13 @@ static void take_reply(TerrainClient *client, const Message *message)
             return;
         }
         subscriptions_note_failure(&client->subscriptions, request, reply->error);
+        if (reply->error->code == TERRAIN_UNAUTHORIZED)
+            login_check(&client->login);
     }
     inbox_deliver(&client->inbox, reply, request->recipient);
     requests_remove(requests, pending);
+    if (is_view)
+        subscriptions_wake_views(&client->subscriptions);
 }
 
 /* Heartbeats, and notifications that are newer than this library, are ignored. */
@@ -244,6 +312,8 @@ static void take_messages(TerrainClient *client)
         else if (message.type == MESSAGE_NOTIFICATION)
             take_notification(client, &message);
         msgpack_zone_clear(&client->zone);
+        if (link->state == LINK_DOWN) /* the input went with the connection */
+            return;
         taken += length;
     }
     buffer_consume(&link->input, taken);
@@ -256,11 +326,13 @@ static int64_t next_due(const TerrainClient *client)
 
 static int64_t next_wake(const TerrainClient *client)
 {
-    return MIN(next_due(client), client->heartbeat.due);
+    return MIN(next_due(client), MIN(client->heartbeat.due, login_due(&client->login)));
 }
 
 static void do_what_is_due(TerrainClient *client)
 {
+    if (login_due(&client->login) != NEVER && clock_now() >= login_due(&client->login))
+        login_ask(&client->login, client);
     if (next_due(client) == NEVER || clock_now() < next_due(client))
         return;
     if (client->link.state == LINK_DOWN)
@@ -273,7 +345,9 @@ static void do_what_is_due(TerrainClient *client)
 
 static int milliseconds_until(int64_t time)
 {
-    return time == NEVER ? -1 : (int)((MAX(time - clock_now(), 0) + MILLISECOND - 1) / MILLISECOND);
+    if (time == NEVER)
+        return -1;
+    return (int)MIN((MAX(time - clock_now(), 0) + MILLISECOND - 1) / MILLISECOND, INT32_MAX);
 }
 
 int client_wait_ms(const TerrainClient *client)

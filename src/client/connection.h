@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/heartbeat.h"
+#include "client/login.h"
 #include "client/subscriptions.h"
 #include "wire/frame.h"
 
@@ -18,9 +19,9 @@ struct TerrainClient {
     Requests requests;
     Subscriptions subscriptions;
     Heartbeat heartbeat;
+    Login login;
 
     const Coding *coding;
-    char *token;        /* owned */
     Reply *hello;       /* owned; NULL until the first connection is up */
     TerrainInfo *info;  /* the result in `hello` */
     int64_t give_up_at; /* on connecting, while the link is not up */

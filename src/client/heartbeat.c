@@ -43,10 +43,15 @@ void heartbeat_confirm(Heartbeat *heartbeat, uint32_t request)
     heartbeat_hear(heartbeat);
 }
 
+static int64_t half_timeout(const Heartbeat *heartbeat)
+{
+    return (heartbeat->timeout + heartbeat->slack) / 2;
+}
+
 void heartbeat_hear(Heartbeat *heartbeat)
 {
     heartbeat->is_overdue = false;
-    heartbeat->due = heartbeat->timeout ? clock_now() + heartbeat->timeout / 2 : NEVER;
+    heartbeat->due = heartbeat->timeout ? clock_now() + half_timeout(heartbeat) : NEVER;
 }
 
 /* The second half starts only once the first is seen to be over. So when a whole machine has been
@@ -58,7 +63,7 @@ bool heartbeat_miss(Heartbeat *heartbeat, int64_t now)
     if (heartbeat->is_overdue)
         return true;
     heartbeat->is_overdue = true;
-    heartbeat->due = now + heartbeat->timeout / 2;
+    heartbeat->due = now + half_timeout(heartbeat);
     return false;
 }
 

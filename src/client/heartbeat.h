@@ -13,6 +13,7 @@ enum {
 typedef struct Heartbeat {
     int64_t wanted;  /* the timeout that the user set */
     int64_t timeout; /* the timeout in force, which gets shorter only once the daemon has agreed */
+    int64_t slack;   /* added to it, since a token's `max_rate` slows the heartbeats too */
     int64_t longest_interval; /* that this daemon offers; 0 if it sends no heartbeats */
     uint32_t request;         /* the latest request for heartbeats */
     int64_t due;              /* when half of the timeout has passed in silence, or NEVER */

@@ -19,6 +19,11 @@ void wire_decode_color(Reply *reply, const Value *value, WireColor *to)
     read_integers(reply, value, to->at, 3);
 }
 
+void wire_decode_box_row(Reply *reply, const Value *value, WireBoxRow *to)
+{
+    read_numbers(reply, value, to->at, 6);
+}
+
 void wire_decode_quaternion(Reply *reply, const Value *value, WireQuaternion *to)
 {
     read_numbers(reply, value, to->at, 4);
@@ -227,10 +232,34 @@ void wire_decode_material(Reply *reply, const Value *value, WireMaterial *to)
     wire_decode_color(reply, values[1], &to->color);
 }
 
+void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to)
+{
+    static const char *const keys[] = {"subject", "expires_in", "box", "max_radius", "max_near", "max_views", "max_rate", NULL};
+    const Value *values[7] = {0};
+    find_values(value, keys, values);
+    *to = (WirePlayer){0};
+    to->subject = read_text(reply, values[0]);
+    to->expires_in = read_number(reply, values[1]);
+    if (values[2]) {
+        to->has_box = true;
+        wire_decode_box_row(reply, values[2], &to->box);
+    }
+    if (values[3]) {
+        to->has_max_radius = true;
+        to->max_radius = read_number(reply, values[3]);
+    }
+    to->max_near = read_number(reply, values[4]);
+    to->max_views = read_number(reply, values[5]);
+    if (values[6]) {
+        to->has_max_rate = true;
+        to->max_rate = read_number(reply, values[6]);
+    }
+}
+
 void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
 {
-    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", NULL};
-    const Value *values[12] = {0};
+    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", "player", NULL};
+    const Value *values[13] = {0};
     find_values(value, keys, values);
     *to = (WireInfo){0};
     if (values[0]) {
@@ -251,6 +280,10 @@ void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
     to->transition_width = read_number(reply, values[9]);
     to->materials = read_map(reply, values[10]);
     to->limits = read_map(reply, values[11]);
+    if (values[12]) {
+        to->has_player = true;
+        wire_decode_player(reply, values[12], &to->player);
+    }
 }
 
 void wire_decode_cancel_result(Reply *reply, const Value *value, WireCancelResult *to)

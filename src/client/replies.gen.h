@@ -10,6 +10,7 @@
 void wire_decode_vec3(Reply *reply, const Value *value, Vec3 *to);
 void wire_decode_span(Reply *reply, const Value *value, WireSpan *to);
 void wire_decode_color(Reply *reply, const Value *value, WireColor *to);
+void wire_decode_box_row(Reply *reply, const Value *value, WireBoxRow *to);
 void wire_decode_quaternion(Reply *reply, const Value *value, WireQuaternion *to);
 void wire_decode_key_row(Reply *reply, const Value *value, WireKeyRow *to);
 void wire_decode_chunk(Reply *reply, const Value *value, WireChunk *to);
@@ -24,6 +25,7 @@ void wire_decode_edit_result(Reply *reply, const Value *value, WireEditResult *t
 void wire_decode_started(Reply *reply, const Value *value, WireStarted *to);
 void wire_decode_box(Reply *reply, const Value *value, WireBox *to);
 void wire_decode_material(Reply *reply, const Value *value, WireMaterial *to);
+void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to);
 void wire_decode_info(Reply *reply, const Value *value, WireInfo *to);
 void wire_decode_cancel_result(Reply *reply, const Value *value, WireCancelResult *to);
 void wire_decode_unwatch_result(Reply *reply, const Value *value, WireUnwatchResult *to);

@@ -20,7 +20,9 @@ struct Subscription {
     /* Only a view has these. */
     void *held; /* a tsearch() tree of Held */
     size_t held_count;
-    bool is_resuming; /* until the view settles, its commits are gathered into one */
+    bool is_resuming;      /* until the view settles, its commits are gathered into one */
+    bool is_unauthorized;  /* it rests, since the token does not allow it */
+    uint64_t tokens_tried; /* `tokens` when the library last sent it */
 };
 
 static Subscription **link_to(Subscription **list, MethodEffect kind, uint32_t id)
@@ -58,6 +60,10 @@ bool subscriptions_note_success(Subscriptions *all, const Request *request, uint
     const MethodEffect effect = request->method->effect;
     if (effect == EFFECT_UNWATCH)
         drop(link_to(&all->first, EFFECT_WATCH, request->watch.id));
+    Subscription *view =
+        effect == EFFECT_VIEW ? *link_to(&all->first, effect, request->view.id) : NULL;
+    if (view)
+        view->is_unauthorized = false;
     if ((effect != EFFECT_VIEW && effect != EFFECT_WATCH) || request_resumes(request))
         return true;
 
@@ -75,10 +81,23 @@ bool subscriptions_note_success(Subscriptions *all, const Request *request, uint
     return true;
 }
 
+/* Returns whether the user has yet to hear of the error. */
+static bool note_view_error(Subscription *view, const TerrainError *error)
+{
+    if (!view || error->code != TERRAIN_UNAUTHORIZED)
+        return true;
+    const bool is_news = !view->is_unauthorized;
+    view->is_unauthorized = true;
+    return is_news;
+}
+
 void subscriptions_note_failure(Subscriptions *all, const Request *request,
                                 const TerrainError *error)
 {
     if (!request_resumes(request))
+        return;
+    if (request->method->effect == EFFECT_VIEW &&
+        !note_view_error(*link_to(&all->first, EFFECT_VIEW, request->view.id), error))
         return;
     /* A view reports the error as it does its own. A watch has no way to, so the link fails. */
     Inbox *inbox = all->requests->inbox;
@@ -186,6 +205,10 @@ static Reply *take_update(Subscriptions *all, Reply *update)
 {
     const TerrainCommit *commit = (void *)update->result;
     Subscription **link = link_to(&all->first, EFFECT_VIEW, commit->id);
+    if (commit->error) {
+        note_view_error(*link, commit->error);
+        subscriptions_wake_views(all);
+    }
     update->is_partial |= !commit->settled && *link && (*link)->is_resuming;
     Reply *whole = gather_update(&all->gathered, update);
     if (whole)
@@ -228,7 +251,40 @@ static void resume_view(Subscriptions *all, Subscription *view)
     all->coding->write_view(all->requests, &request, TO_LIBRARY);
     request_send(all->requests);
     view->is_resuming = view->held_count > 0;
+    view->tokens_tried = all->tokens;
     buffer_free(&etags);
+}
+
+static bool is_being_sent(const Subscriptions *all, const Subscription *view)
+{
+    const Pending *pending;
+    TAILQ_FOREACH (pending, &all->requests->in_order, order) {
+        if (pending->request.method->effect == EFFECT_VIEW && pending->request.view.id == view->id)
+            return true;
+    }
+    return false;
+}
+
+void subscriptions_wake_views(Subscriptions *all)
+{
+    for (Subscription *view = all->first; view; view = view->next) {
+        /* The library must not undo a move that the user has sent. */
+        if (!view->is_unauthorized || view->tokens_tried == all->tokens || is_being_sent(all, view))
+            continue;
+        if (view->is_resuming) {
+            resume_view(all, view);
+            continue;
+        }
+        view->tokens_tried = all->tokens;
+        all->coding->write_view(all->requests, &view->request.view, TO_LIBRARY);
+        request_send(all->requests);
+    }
+}
+
+void subscriptions_note_new_token(Subscriptions *all)
+{
+    all->tokens++;
+    subscriptions_wake_views(all);
 }
 
 static void resume_watch(Subscriptions *all, TerrainWatch *watch, bool is_new_epoch)

@@ -18,6 +18,7 @@ typedef struct Subscriptions {
     const SubscriptionCoding *coding;
     Subscription *first; /* owned */
     Reply *gathered;     /* owned; see gather_update() */
+    uint64_t tokens;     /* how many newer tokens the daemon has taken on a live connection */
 } Subscriptions;
 
 /* Notes any request that succeeded at `revision`. Returns false when out of memory. */
@@ -29,6 +30,10 @@ void subscriptions_note_failure(Subscriptions *all, const Request *request,
 
 /* Takes a decoded notification, and delivers the event that it completes, if any. */
 void subscriptions_take_notification(Subscriptions *all, Reply *notification);
+
+/* Sends again each view that rests as unauthorized, once for each newer token. */
+void subscriptions_wake_views(Subscriptions *all);
+void subscriptions_note_new_token(Subscriptions *all);
 
 void subscriptions_note_disconnect(Subscriptions *all);
 

@@ -642,6 +642,32 @@ void wire_pack_material(Buffer *out, const WireMaterial *from)
     map_end(&map);
 }
 
+void wire_pack_player(Buffer *out, const WirePlayer *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "subject");
+    pack_text(out, from->subject.bytes, from->subject.size);
+    map_key(&map, "expires_in");
+    pack_double(out, from->expires_in);
+    if (from->has_box) {
+        map_key(&map, "box");
+        pack_doubles(out, from->box.at, 6);
+    }
+    if (from->has_max_radius) {
+        map_key(&map, "max_radius");
+        pack_double(out, from->max_radius);
+    }
+    map_key(&map, "max_near");
+    pack_double(out, from->max_near);
+    map_key(&map, "max_views");
+    pack_double(out, from->max_views);
+    if (from->has_max_rate) {
+        map_key(&map, "max_rate");
+        pack_double(out, from->max_rate);
+    }
+    map_end(&map);
+}
+
 void wire_pack_info(Buffer *out, const WireInfo *from)
 {
     MapWriter map = map_begin(out);
@@ -673,6 +699,10 @@ void wire_pack_info(Buffer *out, const WireInfo *from)
     from->materials.pack(out, &from->materials);
     map_key(&map, "limits");
     from->limits.pack(out, &from->limits);
+    if (from->has_player) {
+        map_key(&map, "player");
+        wire_pack_player(out, &from->player);
+    }
     map_end(&map);
 }
 

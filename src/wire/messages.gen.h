@@ -362,6 +362,19 @@ typedef struct WireMaterial {
     WireColor color;
 } WireMaterial;
 
+typedef struct WirePlayer {
+    Text subject;
+    double expires_in;
+    WireBoxRow box;
+    double max_radius;
+    double max_near;
+    double max_views;
+    double max_rate;
+    bool has_box;
+    bool has_max_radius;
+    bool has_max_rate;
+} WirePlayer;
+
 typedef struct WireInfo {
     WireBox map;
     Text token;
@@ -375,8 +388,10 @@ typedef struct WireInfo {
     double transition_width;
     Collection materials;
     Collection limits;
+    WirePlayer player;
     bool has_map;
     bool has_token;
+    bool has_player;
 } WireInfo;
 
 typedef struct WireCancelResult {
@@ -486,6 +501,7 @@ void wire_pack_sweep_result(Buffer *out, const WireSweepResult *from);
 void wire_pack_edit_result(Buffer *out, const WireEditResult *from);
 void wire_pack_started(Buffer *out, const WireStarted *from);
 void wire_pack_material(Buffer *out, const WireMaterial *from);
+void wire_pack_player(Buffer *out, const WirePlayer *from);
 void wire_pack_info(Buffer *out, const WireInfo *from);
 void wire_pack_cancel_result(Buffer *out, const WireCancelResult *from);
 void wire_pack_unwatch_result(Buffer *out, const WireUnwatchResult *from);

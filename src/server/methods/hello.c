@@ -63,6 +63,24 @@ static void pack_limits(Buffer *out, const Collection *collection)
     pack_counts(out, limits, COUNT_OF(limits));
 }
 
+static WirePlayer describe_player(const Claims *claims)
+{
+    const Bounds *bounds = &claims->bounds;
+    const Box box = bounds->box;
+    return (WirePlayer){
+        .subject = text_of(claims->subject),
+        .expires_in = (double)MAX(claims->expires_at - clock_date(), 0) / 1e6,
+        .box = {{box.min.x, box.min.y, box.min.z, box.max.x, box.max.y, box.max.z}},
+        .has_box = bounds->has_box,
+        .max_radius = bounds->max_radius,
+        .has_max_radius = isfinite(bounds->max_radius),
+        .max_near = bounds->max_near,
+        .max_views = bounds->max_views,
+        .max_rate = bounds->max_rate,
+        .has_max_rate = isfinite(bounds->max_rate),
+    };
+}
+
 bool method_hello(Call *call, const WireHelloArgs *args)
 {
     Service *service = call->session->service;
@@ -90,6 +108,8 @@ bool method_hello(Call *call, const WireHelloArgs *args)
         .transition_width = (double)world->transition_width / CELL_UNITS,
         .materials = {.source = world_materials(call->world), pack_materials},
         .limits = {.source = service, pack_limits},
+        .player = describe_player(&call->session->claims),
+        .has_player = call->session->credential == CREDENTIAL_PLAYER_TOKEN,
     };
     wire_pack_info(call_reply(call), &info);
     return true;
