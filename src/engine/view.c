@@ -63,7 +63,7 @@ void view_end(View *view)
 {
     view->has_ended = true;
     cds_list_del(&view->link);
-    if (view->loader.load)
+    if (loader_is_busy(&view->loader))
         loader_cancel(&view->loader);
     else
         free_view(view);
@@ -130,8 +130,9 @@ static void give_update(View *view, const EncodedChunk *added, size_t added_coun
         buffer_free(&view->held);
 }
 
-static void take_load(View *view, const Error *error)
+static void take_load(View *view)
 {
+    const Error *error = loader_error(&view->loader);
     /* The plan could not be checked while a job had it. */
     const Snapshot *snapshot = timeline_latest(view->world->timeline);
     check_edits(view, snapshot);
@@ -147,13 +148,16 @@ static void take_load(View *view, const Error *error)
     abandon_step(view);
 }
 
-static void on_loaded(Loader *loader, const Error *error)
+void view_deliver(View *view)
+{
+    take_load(view);
+    loader_end_load(&view->loader);
+}
+
+static void on_loaded(Loader *loader)
 {
     View *view = CONTAINER_OF(loader, View, loader);
     view->account->under_way--;
-    if (!view->has_ended)
-        take_load(view, error);
-    loader_end_load(loader);
     if (view->has_ended)
         free_view(view);
     else
@@ -213,7 +217,7 @@ size_t view_expected_bytes(Viewpoint viewpoint)
 ViewState view_state(const View *view)
 {
     if (view->loader.load)
-        return VIEW_LOADING;
+        return loader_is_busy(&view->loader) ? VIEW_LOADING : VIEW_LOADED;
     if (view->is_resting)
         return VIEW_IDLE;
     if (is_in_step(view))

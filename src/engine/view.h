@@ -50,6 +50,7 @@ typedef enum ViewState {
     VIEW_READY,    /* for view_advance() */
     VIEW_WAITING,  /* for a revision */
     VIEW_LOADING,  /* on the workers */
+    VIEW_LOADED,   /* for view_deliver() */
     VIEW_FINISHED, /* it has removed every chunk, as a radius of 0 asks, and should be ended */
 } ViewState;
 
@@ -74,6 +75,10 @@ ViewState view_state(const View *view);
 /* Makes the next update, now or on the workers. Its chunks pass `room` bytes by one for each worker
  * at most, or by just one where the room is small. Requires VIEW_READY. */
 void view_advance(View *view, Account *account, size_t room);
+
+/* Gives the update that the workers have made. It keeps its chunks in the cache until then, so this
+ * should follow `wake` soon. Requires VIEW_LOADED. */
+void view_deliver(View *view);
 
 /* The memory that it holds, apart from the chunks of an update under way. */
 size_t view_bytes(const View *view);

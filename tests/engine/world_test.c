@@ -218,6 +218,8 @@ static ViewState settle(Fixture *fixture, View *view, Player *player)
         view_advance(view, &fixture->account, 20 * KIB);
         player->is_awake = view_state(view) != VIEW_LOADING;
         run_until(fixture, &player->is_awake);
+        if (view_state(view) == VIEW_LOADED)
+            view_deliver(view);
     }
     return view_state(view);
 }
@@ -260,6 +262,19 @@ TEST(a_view_that_ends_while_it_works_is_freed_later)
     run_until(fixture, &player.is_freed);
 }
 
+TEST(a_view_that_ends_before_it_delivers_is_freed_at_once)
+{
+    Fixture *fixture = *state;
+    Player player = {.listener = {on_wake, NULL, on_freed}};
+    View *view = view_create(fixture->world, &player.listener);
+    view_request(view, &(ViewRequest){.viewpoint = {.radius = 300, .near = 40}});
+    view_advance(view, &fixture->account, 0);
+    run_until(fixture, &player.is_awake);
+    assert_int_equal(view_state(view), VIEW_LOADED);
+    view_end(view);
+    assert_true(player.is_freed);
+}
+
 #define WITH_WORLD(test) cmocka_unit_test_setup_teardown(test, open_world, close_world)
 
 int main(void)
@@ -270,6 +285,7 @@ int main(void)
         WITH_WORLD(a_watch_merges_what_is_not_taken_and_the_log_has_the_past),
         WITH_WORLD(a_view_loads_follows_an_edit_and_ends_empty),
         WITH_WORLD(a_view_that_ends_while_it_works_is_freed_later),
+        WITH_WORLD(a_view_that_ends_before_it_delivers_is_freed_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -142,8 +142,14 @@ static bool load_empty_slots(Load *load)
     return true;
 }
 
-static const Error *first_error(const Load *load)
+bool loader_is_busy(const Loader *loader)
 {
+    return loader->load && loader->load->jobs_out > 0;
+}
+
+const Error *loader_error(const Loader *loader)
+{
+    const Load *load = loader->load;
     static const Error cancelled = {ERROR_CANCELLED, "the load was cancelled"};
     for (int i = 0; i < LOAD_JOBS; i++) {
         if (load->jobs[i].error.code != ERROR_NONE)
@@ -159,9 +165,8 @@ static void on_job_ended(Job *job)
     brickset_clear(&((LoadJob *)job)->bricks);
     if (--load->jobs_out > 0)
         return;
-    const Error *error = first_error(load);
-    if (error || job->run != plan_and_search_cache || !load_empty_slots(load))
-        loader->loaded(loader, error);
+    if (loader_error(loader) || job->run != plan_and_search_cache || !load_empty_slots(load))
+        loader->loaded(loader);
 }
 
 void loader_begin_step(Loader *loader, StepGoal goal)
@@ -267,6 +272,8 @@ size_t loader_bytes(const Loader *loader)
 
 void loader_free(Loader *loader)
 {
+    if (loader->load)
+        loader_end_load(loader);
     loader_end_step(loader);
     plan_destroy(loader->plan);
     buffer_free(&loader->step.removed);

@@ -33,9 +33,9 @@ struct Loader {
     int workers;
     Chunks *chunks;
 
-    /* A load has ended, with the first error of its jobs or with NULL. The callee may take its
-     * chunks, and must then call loader_end_load(). */
-    void (*loaded)(Loader *loader, const Error *error);
+    /* The jobs of a load are back. The owner may take its chunks, now or later, and must then call
+     * loader_end_load(). */
+    void (*loaded)(Loader *loader);
 
     StepGoal goal;
     Step step;
@@ -44,7 +44,7 @@ struct Loader {
     struct Load *load; /* the one under way, or NULL */
 };
 
-/* Requires that no load is under way. */
+/* Requires that it is not busy. */
 void loader_free(Loader *loader);
 
 /* Requires that it is between steps. A step that changes nothing is taken at once. */
@@ -54,7 +54,13 @@ void loader_begin_step(Loader *loader, StepGoal goal);
  * step that is not taken. False when out of memory. */
 bool loader_load(Loader *loader, JobQueue *queue, size_t room);
 
-/* Makes the load under way end soon. */
+/* Whether the workers have any job of its load. */
+bool loader_is_busy(const Loader *loader);
+
+/* The first error of the load's jobs, or NULL. Requires that they are back. */
+const Error *loader_error(const Loader *loader);
+
+/* Makes the load under way end soon, with an error. */
 void loader_cancel(Loader *loader);
 
 /* Takes the loaded chunks, and returns how many of them are to be sent. They last until the load is

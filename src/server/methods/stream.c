@@ -192,6 +192,11 @@ static SendResult advance(Stream *stream)
 static SendResult stream_send(Subscription *subscription)
 {
     Stream *stream = (Stream *)subscription;
+    /* This waits for the connection's turn, in which the output has a buffer that is used again. */
+    if (view_state(stream->view) == VIEW_LOADED) {
+        view_deliver(stream->view);
+        measure(stream);
+    }
     SendResult result = SEND_DONE;
     while (result == SEND_DONE && view_state(stream->view) == VIEW_READY)
         result = advance(stream);
