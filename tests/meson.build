@@ -38,6 +38,7 @@ unit_tests = {
   'core/cells': [],
   'core/seams': [],
   'engine/store/faults': [],
+  'engine/store/records': [],
   'engine/ground/revision_map': [],
   'engine/ground/brick': [],
   'engine/edit/edits': [],
@@ -65,9 +66,11 @@ extra_sources = {
   'engine/revocation': 'support/disk.c',
   'engine/store/faults': 'support/disk.c',
 }
+unit_programs = {}
 foreach name, suites : unit_tests
   sources = [name + '_test.c', extra_sources.get(name, [])]
   program = executable(name.underscorify(), sources, dependencies: support_dep)
+  unit_programs += {name: program}
   test(name, program, suite: ['unit'] + suites, env: test_env, depends: terraind, timeout: 240)
 endforeach
 
@@ -122,6 +125,7 @@ end_to_end_tests = {
   'operations': ['threads'],
   'outages': [],
   'package': ['package'],
+  'pruning': ['threads'],
   'queries': ['threads'],
   'replication': [],
   'sharing': ['threads'],
@@ -140,7 +144,14 @@ foreach name, suites : end_to_end_tests
     suite: ['e2e'] + suites,
     env: test_env,
     priority: name in ['outages', 'package', 'edits', 'replication'] ? 1 : 0, # the longest first
-    depends: [terraind, terrainctl, backend, bare_engine, libterrain.get_shared_lib()],
+    depends: [
+      terraind,
+      terrainctl,
+      backend,
+      bare_engine,
+      unit_programs['engine/store/records'],
+      libterrain.get_shared_lib(),
+    ],
     timeout: name == 'package' ? 600 : 240, # it builds a clone
   )
 endforeach

@@ -77,6 +77,7 @@ engine = static_library(
   'ground/snapshot.c',
   'jobs/fair.c',
   'jobs/pool.c',
+  'log.c',
   'query/collector.c',
   'query/intervals.c',
   'query/lattice_ray.c',

@@ -166,33 +166,6 @@ void reads_resume_waiting(World *world)
     }
 }
 
-typedef struct LogScan {
-    uint64_t *scanned;
-    LogVisitor *visit;
-    void *context;
-    int64_t deadline;
-    int count;
-} LogScan;
-
-static bool scan_entry(void *context, const LogEntry *entry)
-{
-    LogScan *scan = context;
-    if (entry->revision != *scan->scanned + 1)
-        return false;
-    ++*scan->scanned;
-    return scan->visit(scan->context, entry) &&
-           (++scan->count % LOG_PAGE != 0 || clock_now() < scan->deadline);
-}
-
-bool read_scan_log(Read *read, uint64_t *scanned, LogVisitor *visit, void *context,
-                   int64_t deadline)
-{
-    const uint64_t from = *scanned;
-    return store_scan_log(read->world->store_reader, from, scan_entry,
-                          &(LogScan){scanned, visit, context, deadline, 0}, &read->error) &&
-           (*scanned > from || entry_missing(&read->error));
-}
-
 bool read_back_up(Read *read, Backup *backup)
 {
     return store_back_up(read->world->store_reader, &read->job.cancelled, backup, &read->error);

@@ -30,7 +30,7 @@ struct Read {
     void (*ended)(Read *read); /* on the owner's thread, perhaps before world_read() returns */
     Moment moment;
     JobClass job_class;
-    bool uses_store; /* it runs only on the thread that may call the last two functions below */
+    bool uses_store; /* it runs only on the store thread, and may use log.h and read_back_up() */
 
     /* Optional. Called when the read turns out to need a worker. If it returns true, the caller has
      * the read back, and may give it to world_read() again later. */
@@ -67,11 +67,6 @@ void read_free(Read *read);
 
 /* Sets the error for a revision that was waited for in vain. */
 void revision_is_late(Error *error, uint64_t wanted, uint64_t present);
-
-/* For `run`: shows `visit` the log's entries after `*scanned`, which it advances, until that
- * returns false or the deadline passes. Requires that there is at least one. */
-bool read_scan_log(Read *read, uint64_t *scanned, LogVisitor *visit, void *context,
-                   int64_t deadline);
 
 /* For `run`: copies one revision of the store into a file. */
 bool read_back_up(Read *read, Backup *backup);

@@ -2,17 +2,6 @@
 
 #include "engine/internal.h"
 
-Extent entry_written_if_in(const LogEntry *entry, Box box)
-{
-    Extent all = NO_EXTENT;
-    bool touches = false;
-    for (size_t i = 0; i < entry_extent_count(entry); i++) {
-        all = extent_join(all, entry_extent(entry, i));
-        touches |= box_distance(extent_box(entry_extent(entry, i)), box) == 0;
-    }
-    return touches ? all : NO_EXTENT;
-}
-
 static void merge(Change *into, Change change)
 {
     *into = (Change){change.revision, extent_join(into->written, change.written)};
@@ -62,7 +51,7 @@ static bool note_entry(void *context, const LogEntry *entry)
 {
     PastChanges *past = context;
     Change change = {entry->revision, entry_written_if_in(entry, past->box)};
-    if (!extent_is_empty(change.written)) {
+    if (change.revision <= past->until && !extent_is_empty(change.written)) {
         if (BUFFER_COUNT(&past->changes, Change) < past->limit)
             BUFFER_PUSH(&past->changes, change);
         else
@@ -73,8 +62,7 @@ static bool note_entry(void *context, const LogEntry *entry)
 
 Outcome watch_read_past(PastChanges *past, Read *read, int64_t deadline)
 {
-    if (!read_scan_log(read, &past->scanned, note_entry, past, deadline))
-        return OUTCOME_FAILED;
-    return past->scanned < past->until ? OUTCOME_YIELDED
-                                       : outcome_of_buffer(&past->changes, &read->error);
+    const LogFilter everything = {.time = ANY_TIME};
+    const Outcome outcome = log_scan(read, &everything, &past->scanned, note_entry, past, deadline);
+    return outcome == OUTCOME_DONE ? outcome_of_buffer(&past->changes, &read->error) : outcome;
 }

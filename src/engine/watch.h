@@ -2,7 +2,7 @@
  * level-0 cells. */
 #pragma once
 
-#include "engine/read.h"
+#include "engine/log.h"
 
 /* A change is one revision, or several merged into one. */
 typedef struct Change {
@@ -42,7 +42,3 @@ typedef struct PastChanges {
 
 /* Reads some of the past changes. Call it from the `run` of a read that uses the store. */
 Outcome watch_read_past(PastChanges *past, Read *read, int64_t deadline);
-
-/* Returns the bounds of every sample that an edit wrote, or an empty extent if it wrote none in the
- * box. */
-Extent entry_written_if_in(const LogEntry *entry, Box box);

@@ -89,8 +89,11 @@ def old(postgres, tmp_path):
 def rows_in(folder):
     with contextlib.closing(sqlite3.connect(folder / "world.data/world.sqlite")) as store:
         assert store.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        tables = "head", "definition", "materials", "edits", "bricks"
-        return [store.execute(f"SELECT * FROM {table}").fetchall() for table in tables]
+        widths = dict(head=4, definition=4, materials=3, edits=8, bricks=6)  # as in format 1
+        return [
+            [row[:width] for row in store.execute(f"SELECT * FROM {table}")]
+            for table, width in widths.items()
+        ]
 
 
 def test_a_kill_at_any_write_to_sqlite_loses_nothing(start, tmp_path, capfd):

@@ -107,6 +107,7 @@ static void free_brick(void *node)
     DraftBrick *brick = node;
     free(brick->after);
     free(brick->next);
+    buffer_free(&brick->undo);
     free(brick);
 }
 

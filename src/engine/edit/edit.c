@@ -34,7 +34,7 @@ LogEntry edit_entry(const Edit *edit, int64_t time)
                       edit->encoded,
                       bytes_of(&edit->volumes),
                       bytes_of(&edit->draft->written),
-                      bytes_of(&edit->draft->changes)};
+                      .changes = bytes_of(&edit->draft->changes)};
 }
 
 bool edit_repeat(void *context, const LogEntry *first)

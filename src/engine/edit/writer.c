@@ -6,31 +6,83 @@ void writer_free(Writer *writer)
     obsolete_free(&writer->obsolete);
 }
 
-/* Appends the bricks' bytes to `encoded`. That buffer may still move, so each StoredBrick gets only
- * its size here, and add_edits() sets the pointers. */
-static bool add_edit(Writer *writer, const Edit *edit, int64_t time, Transaction *transaction,
-                     Buffer *encoded)
+/* The bytes that a transaction borrows. They may move while they grow, so each of its items first
+ * gets only a size, and point_at_bytes() sets the pointers. */
+typedef struct Encoded {
+    Buffer bricks, undo, places;
+} Encoded;
+
+static bool add_brick(Writer *writer, const DraftBrick *brick, uint64_t revision,
+                      Transaction *transaction, Buffer *out)
 {
-    LogEntry entry = edit_entry(edit, time);
-    bool ok = BUFFER_PUSH(&transaction->entries, entry);
+    const size_t start = out->size;
+    StoredBrick stored = {.version = {brick->place, revision}};
+    transaction->new_places += brick->old_revision == 0;
+    if (!brick_encode(&writer->codec, stored.version, brick->after, out))
+        return false;
+    stored.bytes.size = out->size - start;
+    return BUFFER_PUSH(&transaction->bricks, stored);
+}
+
+static bool add_record(const DraftBrick *brick, uint64_t revision, Transaction *transaction,
+                       Buffer *out)
+{
+    const size_t size = BRICK_CHECKSUM_SIZE + brick->undo.size;
+    if (!buffer_reserve(out, size))
+        return false;
+    uint8_t *bytes = out->data + out->size;
+    const StoredBrick record = {{brick->place, revision}, {bytes, size}};
+    memcpy(bytes + BRICK_CHECKSUM_SIZE, brick->undo.data, brick->undo.size);
+    memcpy(bytes, &(uint64_t){brick_checksum(record)}, BRICK_CHECKSUM_SIZE);
+    out->size += size;
+    return BUFFER_PUSH(&transaction->undo, record);
+}
+
+static bool add_edit(Writer *writer, const Edit *edit, int64_t time, Transaction *transaction,
+                     Encoded *encoded)
+{
+    const size_t places_before = encoded->places.size;
+    bool ok = true;
     for (const DraftBrick *brick = edit->draft->bricks; ok && brick; brick = brick->link) {
         ok = BUFFER_PUSH(&transaction->reads, brick->place);
-        if (!ok || !brick->after)
-            continue;
-        transaction->new_places += brick->old_revision == 0;
-        size_t start = encoded->size;
-        StoredBrick stored = {.version = {brick->place, edit->revision}};
-        ok = brick_encode(&writer->codec, stored.version, brick->after, encoded);
-        stored.bytes.size = encoded->size - start;
-        ok = ok && BUFFER_PUSH(&transaction->bricks, stored);
+        if (ok && brick->after)
+            ok = add_brick(writer, brick, edit->revision, transaction, &encoded->bricks);
+        if (ok && brick->undo.size > 0) {
+            ok = add_record(brick, edit->revision, transaction, &encoded->undo) &&
+                 BUFFER_PUSH(&encoded->places, brick->place.at);
+        }
     }
     for (int id = 0; id < MATERIAL_COUNT; id++)
         transaction->material_used[id] |= edit->draft->volume_change.added[id] > 0;
-    return ok;
+    LogEntry entry = edit_entry(edit, time);
+    entry.places.size = encoded->places.size - places_before;
+    return ok && BUFFER_PUSH(&transaction->entries, entry);
+}
+
+static void point_at_bricks(Buffer *bricks, const uint8_t *bytes)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(bricks, StoredBrick); i++) {
+        Bytes *brick = &BUFFER_ITEMS(bricks, StoredBrick)[i].bytes;
+        brick->data = bytes;
+        bytes += brick->size;
+    }
+}
+
+static void point_at_bytes(Transaction *transaction, const Encoded *encoded)
+{
+    point_at_bricks(&transaction->bricks, encoded->bricks.data);
+    point_at_bricks(&transaction->undo, encoded->undo.data);
+    /* A NULL pointer would mark an entry of format 1. */
+    const char *bytes = encoded->places.data ? (const char *)encoded->places.data : "";
+    for (size_t i = 0; i < BUFFER_COUNT(&transaction->entries, LogEntry); i++) {
+        Bytes *places = &BUFFER_ITEMS(&transaction->entries, LogEntry)[i].places;
+        places->data = bytes;
+        bytes += places->size;
+    }
 }
 
 static bool add_edits(Writer *writer, const Drafter *drafts, Transaction *transaction,
-                      Buffer *encoded)
+                      Encoded *encoded)
 {
     const int64_t time = clock_date();
     transaction->revision = drafts->head->revision;
@@ -39,12 +91,7 @@ static bool add_edits(Writer *writer, const Drafter *drafts, Transaction *transa
         if (!add_edit(writer, drafter_edit(drafts, i), time, transaction, encoded))
             return false;
     }
-    const uint8_t *bytes = encoded->data;
-    for (size_t i = 0; i < BUFFER_COUNT(&transaction->bricks, StoredBrick); i++) {
-        Bytes *brick = &BUFFER_ITEMS(&transaction->bricks, StoredBrick)[i].bytes;
-        brick->data = bytes;
-        bytes += brick->size;
-    }
+    point_at_bytes(transaction, encoded);
     return true;
 }
 
@@ -96,7 +143,7 @@ static bool write_and_count(Writer *writer, Store *store, Transaction *transacti
 bool writer_write(Writer *writer, const Drafter *drafts, Transaction *transaction,
                   bool deletes_obsolete, Error *error)
 {
-    Buffer encoded = {0};
+    Encoded encoded = {0};
     bool ok = add_edits(writer, drafts, transaction, &encoded) || error_no_memory(error);
     timeline_expire(writer->timeline);
     if (deletes_obsolete)
@@ -107,6 +154,8 @@ bool writer_write(Writer *writer, const Drafter *drafts, Transaction *transactio
         publish(writer, drafts, transaction->shift);
     }
     transaction_free(transaction);
-    buffer_free(&encoded);
+    buffer_free(&encoded.bricks);
+    buffer_free(&encoded.undo);
+    buffer_free(&encoded.places);
     return ok;
 }

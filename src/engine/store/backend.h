@@ -34,7 +34,14 @@ typedef struct StoreKind {
     bool (*read_brick)(Store *store, BrickVersion version, BrickVisitor *visit, void *context,
                        Error *error);
     bool (*find_edit)(Store *store, Bytes id, LogVisitor *visit, void *context, Error *error);
-    bool (*scan_log)(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error);
+    bool (*scan_log)(Store *store, LogRange range, LogVisitor *visit, void *context, Error *error);
+    bool (*read_pruned)(Store *store, uint64_t *pruned, Error *error);
+    bool (*scan_undo)(Store *store, const UndoRange *ranges, size_t count, BrickVisitor *visit,
+                      void *context, Error *error);
+
+    /* Visits every undo record that has not been pruned, in any order. */
+    bool (*scan_all_undo)(Store *store, BrickVisitor *visit, void *context, Error *error);
+
     bool (*scan_cutoffs)(Store *store, CutoffScan *scan, Error *error);
 
     /* Like store_revoke(), but a stored time grows by at least `step`, which is 0 for a copy. */
@@ -105,8 +112,9 @@ bool postgres_install(Store *staged, Error *error);
 /* Fails if another daemon has the world open. Otherwise it keeps all others from opening it. */
 bool postgres_exclude_others(Store *store, Error *error);
 
-/* Copies the log and the current bricks of one revision, and the cutoffs, into a staged store, and
- * reads them back to verify the copy. It gives up once `cancelled` is set, which may be NULL. */
+/* Copies one revision's log, undo records and current bricks, and the cutoffs, into a staged store,
+ * and reads them back to verify the copy. It gives up once `cancelled` is set, which may be NULL.
+ */
 bool store_copy(Store *from, Store *to, atomic_bool *cancelled, CopyReport *report, Error *error);
 
 /* Raises each cutoff of `to` to that of `from`. `digest` gets a hash of those of `from`, in which

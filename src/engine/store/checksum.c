@@ -32,17 +32,30 @@ void brick_change_revision(uint8_t *bytes, size_t size, BrickVersion from, uint6
     memcpy(bytes, &checksum, BRICK_CHECKSUM_SIZE);
 }
 
-uint64_t entry_checksum(const LogEntry *entry, uint64_t seed)
+static uint64_t hash_chain(const Bytes *parts, size_t count, uint64_t seed)
 {
-    const Bytes parts[] = {{&entry->time, sizeof entry->time},
-                           entry->id,
-                           entry->tag,
-                           entry->brushes,
-                           entry->volumes,
-                           entry->written};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < count; i++)
         seed = XXH3_64bits_withSeed(parts[i].data, parts[i].size, seed);
     return seed;
+}
+
+uint64_t entry_checksum(const LogEntry *entry, uint64_t seed)
+{
+    const Bytes format_1[] = {{&entry->time, sizeof entry->time},
+                              entry->id,
+                              entry->tag,
+                              entry->brushes,
+                              entry->volumes,
+                              entry->written};
+    const Bytes format_2[] = {entry->options, entry->pieces, entry->totals, entry->places};
+    seed = hash_chain(format_1, COUNT_OF(format_1), seed);
+    return entry->places.data ? hash_chain(format_2, COUNT_OF(format_2), seed) : seed;
+}
+
+bool undo_damaged(StoredBrick record, Error *error)
+{
+    return FAIL(error, ERROR_INTERNAL, "an undo record of revision %" PRIu64 " is damaged",
+                record.version.revision);
 }
 
 bool entry_damaged(const LogEntry *entry, Error *error)

@@ -1,5 +1,5 @@
-/* The checksums of stored bricks and log entries, which docs/storage.md defines. These functions
- * keep no state, so any thread may call them. */
+/* The checksums of stored bricks, undo records and log entries, which docs/storage.md defines.
+ * These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "engine/store/store.h"
@@ -24,3 +24,4 @@ uint64_t entry_checksum(const LogEntry *entry, uint64_t seed);
 /* These set the error and return false. */
 bool entry_damaged(const LogEntry *entry, Error *error);
 bool entry_missing(Error *error);
+bool undo_damaged(StoredBrick record, Error *error);

@@ -12,7 +12,8 @@
  * matter. */
 typedef struct Contents {
     uint64_t edits, bricks;
-    uint64_t log_digest, index_digest, data_digest, cutoff_digest;
+    uint64_t records, records_listed; /* undo records, and how many the log says there are */
+    uint64_t log_digest, index_digest, data_digest, undo_digest, cutoff_digest;
 } Contents;
 
 typedef struct Copier {
@@ -45,7 +46,7 @@ static bool flush(Copier *copier)
     transaction->revision = copier->contents.edits;
     transaction->index_digest = copier->contents.index_digest;
     transaction->new_places = BUFFER_COUNT(&transaction->bricks, StoredBrick);
-    if (transaction->entries.failed || transaction->bricks.failed)
+    if (transaction->entries.failed || transaction->bricks.failed || transaction->undo.failed)
         error_no_memory(error);
     if (copier->cancelled && atomic_load(copier->cancelled))
         error_set(error, ERROR_CANCELLED, "the copy was cancelled");
@@ -65,13 +66,18 @@ static bool take_entry(void *context, const LogEntry *entry)
     if (entry->revision != ++copier->contents.edits)
         return entry_missing(&copier->error);
     copier->contents.log_digest += entry_checksum(entry, entry->revision);
+    copier->contents.records_listed += entry_place_count(entry);
     LogEntry copy = {entry->revision,
                      entry->time,
                      keep(copier, entry->id),
                      keep(copier, entry->tag),
                      keep(copier, entry->brushes),
                      keep(copier, entry->volumes),
-                     .written = keep(copier, entry->written)};
+                     .written = keep(copier, entry->written),
+                     .options = keep(copier, entry->options),
+                     .pieces = keep(copier, entry->pieces),
+                     .totals = keep(copier, entry->totals),
+                     .places = keep(copier, entry->places)};
     BUFFER_PUSH(&copier->transaction.entries, copy);
     return copier->kept_bytes < TRANSACTION_BYTES || flush(copier);
 }
@@ -91,9 +97,21 @@ static bool take_brick(void *context, StoredBrick brick)
     return copier->kept_bytes < TRANSACTION_BYTES || flush(copier);
 }
 
+static bool take_record(void *context, StoredBrick record)
+{
+    Copier *copier = context;
+    if (!brick_is_intact(record))
+        return undo_damaged(record, &copier->error);
+    copier->contents.records++;
+    copier->contents.undo_digest += brick_checksum(record);
+    record.bytes = keep(copier, record.bytes);
+    BUFFER_PUSH(&copier->transaction.undo, record);
+    return copier->kept_bytes < TRANSACTION_BYTES || flush(copier);
+}
+
 static bool is_whole(const Contents *contents, const StoreHead *head)
 {
-    return contents->edits == head->revision &&
+    return contents->edits == head->revision && contents->records == contents->records_listed &&
            head_agrees(head, contents->index_digest, contents->bricks);
 }
 
@@ -104,14 +122,16 @@ static bool read_all(Store *from, Copier *copier, StoreHead *head, Error *error)
     memcpy(copier->transaction.material_used, head->material_used, sizeof head->material_used);
     Error cause = {0};
     if (!store_scan_log(from, 0, take_entry, copier, &cause) ||
-        (!copier->error.code && !store_scan_bricks(from, take_brick, copier, &cause)))
+        (!copier->error.code && !store_scan_bricks(from, take_brick, copier, &cause)) ||
+        (!copier->error.code && !from->kind->scan_all_undo(from, take_record, copier, &cause)))
         copier->error = cause;
     store_unpin(from);
     if (!flush(copier))
         *error = copier->error;
     return !copier->error.code &&
            (is_whole(&copier->contents, head) ||
-            FAIL(error, ERROR_INTERNAL, "the store is damaged: edits or bricks are missing")) &&
+            FAIL(error, ERROR_INTERNAL,
+                 "the store is damaged: edits, undo records or bricks are missing")) &&
            store_merge_cutoffs(from, copier->to, copier->cancelled, &copier->contents.cutoff_digest,
                                error);
 }

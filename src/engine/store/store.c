@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "engine/store/backend.h"
+#include "engine/store/checksum.h"
 
 bool store_read_revision(Store *store, uint64_t *revision, Error *error)
 {
@@ -125,6 +126,7 @@ void transaction_free(Transaction *transaction)
 {
     buffer_free(&transaction->entries);
     buffer_free(&transaction->bricks);
+    buffer_free(&transaction->undo);
     buffer_free(&transaction->obsolete);
     buffer_free(&transaction->reads);
 }
@@ -152,7 +154,45 @@ bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, E
 
 bool store_scan_log(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error)
 {
-    return store->kind->scan_log(store, after, visit, context, error);
+    return store_scan_range(store, (LogRange){after, .until = INT64_MAX}, visit, context, error);
+}
+
+bool store_scan_range(Store *store, LogRange range, LogVisitor *visit, void *context, Error *error)
+{
+    return store->kind->scan_log(store, range, visit, context, error);
+}
+
+bool store_read_pruned(Store *store, uint64_t *pruned, Error *error)
+{
+    return store->kind->read_pruned(store, pruned, error);
+}
+
+typedef struct UndoScan {
+    BrickVisitor *visit;
+    void *context;
+    Error *error;
+    bool failed;
+} UndoScan;
+
+static bool check_record(void *context, StoredBrick record)
+{
+    UndoScan *scan = context;
+    scan->failed = !brick_is_intact(record);
+    return scan->failed ? undo_damaged(record, scan->error) : scan->visit(scan->context, record);
+}
+
+bool store_scan_undo_ranges(Store *store, const UndoRange *ranges, size_t count,
+                            BrickVisitor *visit, void *context, Error *error)
+{
+    UndoScan scan = {visit, context, .error = error};
+    return store->kind->scan_undo(store, ranges, count, check_record, &scan, error) && !scan.failed;
+}
+
+bool store_scan_undo(Store *store, ChunkKey place, uint64_t from, uint64_t until,
+                     BrickVisitor *visit, void *context, Error *error)
+{
+    return store_scan_undo_ranges(store, &(UndoRange){place, from, until}, 1, visit, context,
+                                  error);
 }
 
 bool store_is_shared(const Store *store)

@@ -1,5 +1,5 @@
-/* The store keeps a world's edit log, bricks and revocations on disk. docs/storage.md gives the
- * format.
+/* The store keeps a world's edit log, bricks, undo records and revocations on disk.
+ * docs/storage.md gives the format.
  *
  * The backend is SQLite in the data folder, or PostgreSQL, which other daemons may share. A Store
  * is one connection. Whoever opens it owns it, and one thread at a time uses it. That is never the
@@ -24,6 +24,7 @@ enum {
     STORE_WAIT_MS = 10000, /* the longest wait for a database that is down or silent */
     LOG_PAGE = 256,        /* entries that a scan of the log fetches at once */
     MAX_SUBJECT_BYTES = 256,
+    PLACE_BYTES = 3 * sizeof(int32_t), /* of each item of LogEntry.places */
 };
 
 /* Names one immutable version of a brick: its level and place, and the edit that wrote it. */
@@ -32,6 +33,7 @@ typedef struct BrickVersion {
     uint64_t revision;
 } BrickVersion;
 
+/* A brick or an undo record. Its bytes start with a checksum: see brick_checksum(). */
 typedef struct StoredBrick {
     BrickVersion version;
     Bytes bytes;
@@ -52,11 +54,32 @@ typedef struct LogEntry {
     Bytes volumes; /* MessagePack: the pairs `removed` and `added`, without a map's header */
     Bytes written; /* an Extent of level-0 samples for each brush that wrote any; not aligned */
     Bytes changes; /* of BrickChange; not aligned. Only a shared store keeps them, for followers */
+
+    /* The store does not interpret these three. An entry of format 1 has none of them. */
+    Bytes options; /* the request's other arguments */
+    Bytes pieces, totals;
+
+    /* The coordinates, as 3 × i32, of each level-0 brick that has an undo record of this edit; not
+     * aligned. `data` is NULL exactly if the entry is of format 1, and so cannot be taken back. */
+    Bytes places;
 } LogEntry;
+
+/* The entries with after < revision <= until, and with this tag unless its `data` is NULL. */
+typedef struct LogRange {
+    uint64_t after, until;
+    Bytes tag;
+} LogRange;
+
+/* The undo records of one level-0 place with from <= revision <= until. */
+typedef struct UndoRange {
+    ChunkKey place;
+    uint64_t from, until;
+} UndoRange;
 
 typedef struct StoreHead {
     char epoch[EPOCH_SIZE];
     uint64_t revision;
+    uint64_t pruned; /* the log has forgotten the revisions up to this one */
     bool material_used[MATERIAL_COUNT];
 
     /* A backend keeps one of two checks, either of which reveals that a current brick is
@@ -76,6 +99,7 @@ typedef struct Transaction {
     uint64_t revision, index_digest; /* the head's values once the entries are applied */
     Buffer entries;                  /* of LogEntry */
     Buffer bricks;                   /* of StoredBrick */
+    Buffer undo;                     /* of StoredBrick: the entries' undo records */
     uint64_t new_places;             /* how many of the bricks are the first at their place */
     Buffer obsolete;                 /* of BrickVersion, to delete */
     bool material_used[MATERIAL_COUNT];
@@ -125,7 +149,7 @@ void store_unpin(Store *store);
 
 /* Returns true once the transaction is durable: on disk, and on any synchronous standby. On failure
  * it was not applied, unless the error is `in_doubt`. A `conflict` means that another daemon has
- * used one of its edit ids, or has written a brick that it read. */
+ * used one of its edit ids, or has written a brick or an undo record at a place that it read. */
 bool store_write(Store *store, Transaction *transaction, Error *error);
 
 /* Whether other daemons may add revisions. If so, the writer learns of them by scanning the log. */
@@ -160,6 +184,22 @@ bool store_find_edit(Store *store, Bytes id, LogVisitor *visit, void *context, E
 
 /* Visits the entries after a revision, in order. */
 bool store_scan_log(Store *store, uint64_t after, LogVisitor *visit, void *context, Error *error);
+
+/* Visits a range's entries in order. It finds a tag's entries by an index. */
+bool store_scan_range(Store *store, LogRange range, LogVisitor *visit, void *context, Error *error);
+
+/* Reads the last revision that the log has forgotten, which is 0 if it is whole. */
+bool store_read_pruned(Store *store, uint64_t *pruned, Error *error);
+
+/* Visits one place's undo records with from <= revision <= until, newest first. A record with a
+ * wrong checksum fails the scan. Records are pruned oldest first, so a scan that shows a record has
+ * shown all the later ones in its range. */
+bool store_scan_undo(Store *store, ChunkKey place, uint64_t from, uint64_t until,
+                     BrickVisitor *visit, void *context, Error *error);
+
+/* Does the same for each range in turn, in one round trip. */
+bool store_scan_undo_ranges(Store *store, const UndoRange *ranges, size_t count,
+                            BrickVisitor *visit, void *context, Error *error);
 
 /* The tokens of a subject that were made up to this time no longer count. */
 typedef struct Cutoff {
@@ -217,6 +257,18 @@ bool store_move(const StoreSettings *settings, bool to_postgres, CopyReport *rep
 static inline bool subject_is_valid(Bytes subject)
 {
     return subject.size >= 1 && subject.size <= MAX_SUBJECT_BYTES;
+}
+
+static inline size_t entry_place_count(const LogEntry *entry)
+{
+    return entry->places.size / PLACE_BYTES;
+}
+
+static inline ChunkKey entry_place(const LogEntry *entry, size_t i)
+{
+    ChunkKey place = {0};
+    memcpy(place.at, (const char *)entry->places.data + i * PLACE_BYTES, PLACE_BYTES);
+    return place;
 }
 
 static inline size_t entry_extent_count(const LogEntry *entry)

@@ -1,4 +1,4 @@
-#include "engine/watch.h"
+#include "engine/log.h"
 #include "server/limits.h"
 #include "server/methods/methods.gen.h"
 #include "server/methods/shapes.h"
@@ -8,31 +8,14 @@
 
 typedef struct LogTask {
     Task task;
-    Box box;
-    bool by_box, by_tag;
-    Range time; /* seconds since 1970 */
+    LogFilter filter;
     char tag[MAX_LABEL_BYTES];
-    size_t tag_size;
     uint64_t limit;
 
     uint64_t scanned;
     uint64_t count;
     Buffer entries; /* encoded */
 } LogTask;
-
-static double seconds_of(const LogEntry *entry)
-{
-    return (double)entry->time / 1e6;
-}
-
-static bool matches(const LogTask *log, const LogEntry *entry)
-{
-    if (log->by_tag && (!entry->tag.data || entry->tag.size != log->tag_size ||
-                        memcmp(entry->tag.data, log->tag, log->tag_size) != 0))
-        return false;
-    return seconds_of(entry) >= log->time.min && seconds_of(entry) <= log->time.max &&
-           (!log->by_box || !extent_is_empty(entry_written_if_in(entry, log->box)));
-}
 
 static void pack_stored(Buffer *out, const Collection *list)
 {
@@ -45,7 +28,7 @@ static void pack_entry(Buffer *out, const LogEntry *entry, Box box, double cell_
     const Extent written = entry_written_if_in(entry, box);
     const WireLogEntry wire = {
         .revision = entry->revision,
-        .time = seconds_of(entry),
+        .time = entry_seconds(entry),
         .id = {entry->id.data, entry->id.size},
         .has_id = entry->id.data != NULL,
         .tag = {entry->tag.data, entry->tag.size},
@@ -58,29 +41,19 @@ static void pack_entry(Buffer *out, const LogEntry *entry, Box box, double cell_
     wire_pack_log_entry(out, &wire);
 }
 
-static bool is_finished(const LogTask *log)
-{
-    return log->scanned >= log->task.read.snapshot->revision || log->count == log->limit ||
-           log->entries.size >= PAGE_BYTES;
-}
-
 static bool take_entry(void *context, const LogEntry *entry)
 {
     LogTask *log = context;
-    if (matches(log, entry)) {
-        pack_entry(&log->entries, entry, log->box, log->task.read.snapshot->field->cell_size);
-        log->count++;
-    }
-    return !is_finished(log);
+    pack_entry(&log->entries, entry, log->filter.box, log->task.read.snapshot->field->cell_size);
+    return ++log->count < log->limit && log->entries.size < PAGE_BYTES;
 }
 
 static Outcome log_run(Read *read, const Reader *reader, int64_t deadline)
 {
     (void)reader;
     LogTask *log = (LogTask *)read;
-    if (!is_finished(log) && !read_scan_log(read, &log->scanned, take_entry, log, deadline))
-        return OUTCOME_FAILED;
-    return is_finished(log) ? outcome_of_buffer(&log->entries, &read->error) : OUTCOME_YIELDED;
+    const Outcome outcome = log_scan(read, &log->filter, &log->scanned, take_entry, log, deadline);
+    return outcome == OUTCOME_DONE ? outcome_of_buffer(&log->entries, &read->error) : outcome;
 }
 
 static void pack_entries(Buffer *out, const Collection *list)
@@ -119,14 +92,13 @@ bool method_log(Call *call, const WireLogArgs *args)
         return false;
 
     log->limit = args->limit;
-    log->time = (Range){args->has_from_time ? args->from_time : -INFINITY,
-                        args->has_to_time ? args->to_time : INFINITY};
-    log->box = box;
-    log->by_box = args->has_min || args->has_max;
-    log->by_tag = args->has_tag;
+    log->filter = (LogFilter){.tag = {args->has_tag ? log->tag : NULL, args->tag.size},
+                              .by_box = args->has_min || args->has_max,
+                              .box = box,
+                              .time = {args->has_from_time ? args->from_time : -INFINITY,
+                                       args->has_to_time ? args->to_time : INFINITY}};
     if (args->tag.size > 0)
         memcpy(log->tag, args->tag.bytes, args->tag.size);
-    log->tag_size = args->tag.size;
     log->scanned = args->since;
     task_start(&log->task, moment, PAGE_BYTES);
     return true;

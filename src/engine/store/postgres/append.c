@@ -1,5 +1,5 @@
-/* Writes transactions to a PostgreSQL store, with optimistic concurrency. terraind.append(), in
- * schema.sql, checks for conflicts and assigns the revisions. */
+/* Writes transactions to a PostgreSQL store, with optimistic concurrency. terraind.append_2(), in
+ * migration.sql, checks for conflicts and assigns the revisions. */
 #include "engine/store/checksum.h"
 #include "engine/store/postgres/postgres.h"
 
@@ -42,7 +42,7 @@ static bool delete_bricks(Postgres *store, const Buffer *obsolete, Error *error)
 static void add_entries(PgStatement *statement, const Buffer *entries)
 {
     Buffer *times = statement_numbers(statement);
-    Buffer *blobs[6];
+    Buffer *blobs[10];
     for (size_t column = 0; column < COUNT_OF(blobs); column++)
         blobs[column] = statement_blobs(statement);
     Buffer *checksums = statement_numbers(statement);
@@ -53,7 +53,11 @@ static void add_entries(PgStatement *statement, const Buffer *entries)
                                 entry->brushes,
                                 entry->volumes,
                                 not_null(entry->written),
-                                not_null(entry->changes)};
+                                not_null(entry->changes),
+                                entry->options,
+                                entry->pieces,
+                                entry->totals,
+                                entry->places};
         array_add_number(times, entry->time);
         for (size_t column = 0; column < COUNT_OF(blobs); column++)
             array_add(blobs[column], values[column]);
@@ -85,9 +89,9 @@ static uint64_t base_of(const Transaction *transaction)
 static PgStatement statement_for(Postgres *store, const Transaction *transaction, bool is_retry)
 {
     PgStatement statement = pg_session_statement(
-        store, "SELECT terraind.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
-               "    $14, $15, $16, $17, $18, $19, $20, $21, $22, $23), " HAS_STANDBY
-               " FROM " COMMIT_DURABLY);
+        store, "SELECT terraind.append_2($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
+               "    $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28,"
+               "    $29, $30), " HAS_STANDBY " FROM " COMMIT_DURABLY);
     statement_number(&statement, store->shared->daemon);
     statement_number(&statement, is_retry);
     statement_number(&statement, transaction->claim_time / MILLISECOND);
@@ -97,6 +101,7 @@ static PgStatement statement_for(Postgres *store, const Transaction *transaction
         array_add(reads, place_bytes(&BUFFER_ITEMS(&transaction->reads, ChunkKey)[i]));
     add_entries(&statement, &transaction->entries);
     add_bricks(&statement, &transaction->bricks);
+    add_bricks(&statement, &transaction->undo);
     statement_number(&statement, (int64_t)transaction->new_places);
     Buffer *materials = statement_numbers(&statement);
     for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
@@ -139,7 +144,7 @@ bool postgres_write(Store *base, Transaction *transaction, Error *error)
     Answer answer = {0};
     if (transaction->obsolete.size > 0 && !delete_bricks(store, &transaction->obsolete, error))
         return false;
-    if (transaction->entries.size + transaction->bricks.size == 0)
+    if (transaction->entries.size + transaction->bricks.size + transaction->undo.size == 0)
         return true;
     if (!append(store, transaction, &answer, error))
         return false;

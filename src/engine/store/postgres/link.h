@@ -6,7 +6,7 @@
 #include "engine/store/postgres/statement.h"
 
 enum {
-    MAX_STATEMENTS = 32
+    MAX_STATEMENTS = 48
 };
 
 typedef struct PgLink {

@@ -43,9 +43,13 @@ bool postgres_migrate(Store *base, Error *error)
     Buffer script = {0};
     buffer_printf(&script, "SET terraind.world = %" PRId64 ";", store->shared->world);
     buffer_append(&script, migration_sql, sizeof migration_sql);
+    /* Indexing the tags reads the whole log. */
+    const int64_t timeout = store->link.timeout;
+    store->link.timeout = BULK_TIMEOUT;
     const bool ok = (!script.failed || error_no_memory(error)) &&
                     (pg_link_run_script(&store->link, (const char *)script.data) ||
                      FAIL(error, ERROR_UNAVAILABLE, "PostgreSQL: %s", store->link.cause));
+    store->link.timeout = timeout;
     buffer_free(&script);
     return ok;
 }

@@ -15,7 +15,6 @@ PERFORM pg_advisory_xact_lock(1414681166, 0);
 IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'terraind' AND tablename = 'world_formats')
 THEN
     -- An append that has begun must end first, or it could go on with the old terraind.insist().
-    -- Readers, such as backups, are neither waited for nor held up.
     LOCK terraind.worlds, terraind.heads IN EXCLUSIVE MODE;
 
     -- A world with no row has format 1. Every role that calls terraind.insist() reads this table.
@@ -98,12 +97,118 @@ THEN
             RETURN NEXT _cutoff;
         END LOOP;
     END $$;
+
+    -- What each world of format 2 has forgotten.
+    CREATE TABLE terraind.horizons (
+        world bigint PRIMARY KEY REFERENCES terraind.worlds ON DELETE CASCADE,
+        pruned bigint NOT NULL DEFAULT 0 -- the last revision that the log has forgotten
+    );
+
+    CREATE TABLE terraind.undo (
+        world bigint,
+        revision bigint,
+        place bytea,
+        data bytea NOT NULL,
+        PRIMARY KEY (world, place, revision)
+    );
+    ALTER TABLE terraind.undo ALTER data SET STORAGE EXTERNAL; -- it is compressed already
+
+    -- Takes the place of terraind.append() for format 2. It appends edits that were drafted on
+    -- revision _base, and returns the revision that they follow. That is -1 if they must be drafted
+    -- again, and -2 while an older claim is in their way. One call is the whole transaction, so no
+    -- daemon holds the head's lock while it thinks or freezes.
+    CREATE FUNCTION terraind.append_2(
+        _world bigint, _epoch text, _fingerprint bigint, _revision bigint, _checksum bigint,
+        _daemon bigint, _is_retry bigint, _claim_ms bigint, _base bigint, _reads bytea[],
+        _times bigint[], _ids bytea[], _tags bytea[], _brushes bytea[], _volumes bytea[],
+        _written bytea[], _changes bytea[], _options bytea[], _pieces bytea[], _totals bytea[],
+        _undo_places bytea[], _checksums bigint[],
+        _places bytea[], _revisions bigint[], _data bytea[],
+        _record_places bytea[], _record_revisions bigint[], _record_data bytea[],
+        _new_places bigint, _materials bigint[]
+    ) RETURNS bigint LANGUAGE plpgsql AS $$
+    DECLARE
+        _head bigint;
+        _now timestamptz;
+        _since timestamptz;
+        _refusal bigint;
+    BEGIN
+        -- Each statement after this one sees all that was committed before the lock was granted.
+        SELECT revision INTO _head FROM terraind.heads WHERE world = _world FOR UPDATE;
+        PERFORM terraind.insist(_world, _epoch, _fingerprint, _revision, _checksum);
+        _now := clock_timestamp();
+        _since := _now;
+        IF _is_retry > 0 THEN
+            _since := coalesce(
+                (SELECT since FROM terraind.claims WHERE world = _world AND daemon = _daemon), _now);
+        END IF;
+
+        IF EXISTS (SELECT FROM unnest(_ids) AS given, LATERAL (SELECT FROM terraind.edits
+                WHERE id = given AND world = _world LIMIT 1) AS found) THEN
+            _refusal := -1;
+        ELSIF EXISTS (SELECT FROM terraind.claims
+                WHERE world = _world AND daemon <> _daemon AND since < _since AND until > _now
+                AND EXISTS (SELECT unnest(places)
+                            INTERSECT SELECT unnest(_places || _record_places))) THEN
+            _refusal := -2;
+        ELSIF _head > _base THEN
+            IF EXISTS (SELECT FROM unnest(_reads) AS read, LATERAL (
+                    SELECT FROM terraind.bricks
+                        WHERE world = _world AND place = read AND revision > _base
+                    UNION ALL SELECT FROM terraind.undo
+                        WHERE world = _world AND place = read AND revision > _base
+                    LIMIT 1) AS newer) THEN
+                _refusal := -1;
+            END IF;
+        END IF;
+        IF _refusal IS NOT NULL THEN
+            SET LOCAL synchronous_commit = off;
+            INSERT INTO terraind.claims
+                VALUES (_world, _daemon, _since, _now + _claim_ms * interval '1 ms', _reads)
+                ON CONFLICT (world, daemon) DO UPDATE
+                SET since = excluded.since, until = excluded.until, places = excluded.places;
+            RETURN _refusal;
+        END IF;
+
+        DELETE FROM terraind.claims
+            WHERE world = _world AND (daemon = _daemon OR until < _now - interval '1 minute');
+        INSERT INTO terraind.edits
+            SELECT _world, _head + number, time, id, tag, brushes, volumes, written, changes,
+                checksum, options, pieces, totals, undo_places
+            FROM unnest(_times, _ids, _tags, _brushes, _volumes, _written, _changes, _checksums,
+                        _options, _pieces, _totals, _undo_places)
+            WITH ORDINALITY AS given(time, id, tag, brushes, volumes, written, changes, checksum,
+                                     options, pieces, totals, undo_places, number);
+        INSERT INTO terraind.bricks
+            SELECT _world, place, revision + _head - _base, data
+            FROM unnest(_places, _revisions, _data) AS given(place, revision, data);
+        INSERT INTO terraind.undo
+            SELECT _world, revision + _head - _base, place, data
+            FROM unnest(_record_places, _record_revisions, _record_data)
+            AS given(place, revision, data);
+        UPDATE terraind.heads
+            SET revision = _head + cardinality(_times), places = places + _new_places,
+                materials_used = CASE WHEN materials_used @> _materials THEN materials_used
+                    ELSE ARRAY(SELECT DISTINCT unnest(materials_used || _materials)) END
+            WHERE world = _world;
+        PERFORM pg_notify('terraind_' || _world, '');
+        RETURN _head;
+    END $$;
+
+    -- A query by tag says `world + 0` too, so that no plan can use the primary key instead.
+    CREATE INDEX edits_by_tag ON terraind.edits (tag, (world + 0), revision) WHERE tag IS NOT NULL;
+
+    -- This rewrites no row, but it waits for readers and holds them up, so it comes last. No name
+    -- may be one of terraind.heads, because daemons of format 1 join the two tables.
+    ALTER TABLE terraind.edits
+        ADD options bytea, ADD pieces bytea, ADD totals bytea, ADD undo_places bytea;
 END IF;
 
 -- Steps for the world. With the head locked, each append comes wholly before them or is refused.
 PERFORM FROM terraind.heads WHERE world = _migrant FOR UPDATE;
 IF NOT EXISTS (SELECT FROM terraind.world_formats WHERE world = _migrant) THEN
     INSERT INTO terraind.world_formats VALUES (_migrant, 2);
+    INSERT INTO terraind.horizons VALUES (_migrant);
     PERFORM pg_notify('terraind_' || _migrant, '');
 END IF;
 

@@ -8,7 +8,6 @@
 
 /* An edit may first have to wait for another call, and both must fit into STORE_WAIT_MS. */
 #define TIMEOUT (STORE_WAIT_MS * MILLISECOND / 2)
-#define STAGING_TIMEOUT (600 * SECOND)
 
 static void postgres_close(Store *base)
 {
@@ -123,6 +122,9 @@ const StoreKind postgres_kind = {
     .read_brick = postgres_read_brick,
     .find_edit = postgres_find_edit,
     .scan_log = postgres_scan_log,
+    .read_pruned = postgres_read_pruned,
+    .scan_undo = postgres_scan_undo,
+    .scan_all_undo = postgres_scan_all_undo,
     .scan_cutoffs = postgres_scan_cutoffs,
     .write_cutoffs = postgres_write_cutoffs,
     .migrate = postgres_migrate,
@@ -152,17 +154,19 @@ Store *postgres_stage(DataFolder *folder, const StoreSettings *settings, Error *
         "WITH gone AS (DELETE FROM terraind.worlds WHERE CASE WHEN name IS NULL AND id <> $1"
         "        THEN pg_try_advisory_xact_lock(" LOCK_CLASS ", id::int) END RETURNING id),"
         "    edits AS (DELETE FROM terraind.edits WHERE world IN (TABLE gone)),"
+        "    undo AS (DELETE FROM terraind.undo WHERE world IN (TABLE gone)),"
         "    bricks AS (DELETE FROM terraind.bricks WHERE world IN (TABLE gone)) "
         "DELETE FROM terraind.heads WHERE world IN (TABLE gone)";
     Postgres *store = open_writer(folder, settings, NULL, error);
     if (!store)
         return NULL;
-    store->link.timeout = STAGING_TIMEOUT;
+    store->link.timeout = BULK_TIMEOUT;
     PgStatement statement = {.text = delete_abandoned};
     statement_number(&statement, store->shared->world);
-    if (pg_session_run(store, &statement, NULL, NULL, error) &&
-        postgres_exclude_others(&store->store, error) && store_migrate(&store->store, error))
+    if (postgres_exclude_others(&store->store, error) && store_migrate(&store->store, error) &&
+        pg_session_run(store, &statement, NULL, NULL, error))
         return &store->store;
+    statement_free(&statement);
     postgres_close(&store->store);
     return NULL;
 }

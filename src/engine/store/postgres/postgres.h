@@ -24,6 +24,9 @@
     "set_config('synchronous_commit',"                                                             \
     "    coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)"
 
+/* The time limit for statements that take as long as the world is large. */
+#define BULK_TIMEOUT (600 * SECOND)
+
 #define MATERIALS_USED "array_to_string(materials_used, ',')"
 
 /* What the connections of one daemon share. The writer owns it, and alone changes it. */
@@ -134,4 +137,8 @@ bool postgres_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error
 bool postgres_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
                          Error *error);
 bool postgres_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error);
-bool postgres_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error);
+bool postgres_scan_log(Store *base, LogRange range, LogVisitor *visit, void *context, Error *error);
+bool postgres_read_pruned(Store *base, uint64_t *pruned, Error *error);
+bool postgres_scan_undo(Store *base, const UndoRange *ranges, size_t count, BrickVisitor *visit,
+                        void *context, Error *error);
+bool postgres_scan_all_undo(Store *base, BrickVisitor *visit, void *context, Error *error);

@@ -1,14 +1,16 @@
-/* Reads the bricks and the log of a PostgreSQL store.
+/* Reads the bricks, the log and the undo records of a PostgreSQL store.
  *
  * The database assigns revisions as it appends edits, after their checksums were computed. So a
- * brick is stored with the checksum for revision 0, and an entry's checksum omits its revision. */
+ * brick or an undo record is stored with the checksum for revision 0, and an entry's checksum omits
+ * its revision. */
 #include <xxhash.h>
 
 #include "engine/store/checksum.h"
 #include "engine/store/postgres/postgres.h"
 
 #define LOG_COLUMNS                                                                                \
-    "revision, time, id, tag, brushes, volumes, written, changes, checksum, " HAS_STANDBY
+    "revision, time, id, tag, brushes, volumes, written, changes, checksum, " HAS_STANDBY          \
+    ", options, pieces, totals, undo_places"
 
 uint64_t postgres_checksum(const LogEntry *entry)
 {
@@ -75,6 +77,7 @@ typedef struct Scan {
     Error *error;
     bool failed, stopped;
     uint64_t revision, checksum; /* of the last entry that was visited */
+    LogRange range;
     int count;
     uint64_t unproved; /* the last entry that was skipped because it may not yet be durable */
 } Scan;
@@ -120,7 +123,11 @@ static bool take_entry(void *context, const Row *row)
                       row_bytes(row, 4),
                       row_bytes(row, 5),
                       row_bytes(row, 6),
-                      row_bytes(row, 7)};
+                      row_bytes(row, 7),
+                      row_bytes(row, 10),
+                      row_bytes(row, 11),
+                      row_bytes(row, 12),
+                      row_bytes(row, 13)};
     /* Only the writer checks durability: readers are asked only for published revisions. */
     const Postgres *store = scan->store;
     if (store->is_writer && !store->is_pinned && row_number(row, 9) &&
@@ -173,6 +180,48 @@ bool postgres_read_brick(Store *base, BrickVersion version, BrickVisitor *visit,
     return scan_rows(&scan, &statement, take_brick);
 }
 
+bool postgres_scan_undo(Store *base, const UndoRange *ranges, size_t count, BrickVisitor *visit,
+                        void *context, Error *error)
+{
+    Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
+    PgStatement statement = pg_session_statement(
+        scan.store, "SELECT at, revision, data FROM unnest($6::bytea[], $7::bigint[], $8::bigint[])"
+                    "    WITH ORDINALITY AS given(at, low, high, number), LATERAL ("
+                    "        SELECT revision, data FROM terraind.undo WHERE world = $1"
+                    "        AND place = at AND revision BETWEEN low AND high OFFSET 0) AS found"
+                    " WHERE " CHECK_HISTORY " ORDER BY number, revision DESC");
+    Buffer *places = statement_blobs(&statement);
+    Buffer *lows = statement_numbers(&statement);
+    Buffer *highs = statement_numbers(&statement);
+    for (size_t i = 0; i < count; i++) {
+        array_add(places, (Bytes){&ranges[i].place, sizeof(ChunkKey)});
+        array_add_number(lows, (int64_t)ranges[i].from);
+        array_add_number(highs, (int64_t)MIN(ranges[i].until, INT64_MAX));
+    }
+    return scan_rows(&scan, &statement, take_brick);
+}
+
+bool postgres_scan_all_undo(Store *base, BrickVisitor *visit, void *context, Error *error)
+{
+    Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
+    PgStatement statement = pg_session_statement(
+        scan.store, "SELECT place, revision, data FROM terraind.undo WHERE world = $1"
+                    " AND revision > (SELECT pruned FROM terraind.horizons WHERE world = $1)"
+                    " AND " CHECK_HISTORY);
+    return scan_rows(&scan, &statement, take_brick);
+}
+
+bool postgres_read_pruned(Store *base, uint64_t *pruned, Error *error)
+{
+    Postgres *store = (Postgres *)base;
+    int64_t number = 0;
+    PgStatement statement = pg_session_statement(
+        store, "SELECT pruned FROM terraind.horizons WHERE world = $1 AND " CHECK_HISTORY);
+    const bool ok = pg_session_run(store, &statement, take_number, &number, error);
+    *pruned = (uint64_t)number;
+    return ok;
+}
+
 static bool scan_for_id(Scan *scan, Bytes id)
 {
     PgStatement statement =
@@ -192,14 +241,21 @@ bool postgres_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context,
     return ok;
 }
 
+#define LOG_PAGE_WHERE(condition)                                                                  \
+    "SELECT " LOG_COLUMNS " FROM terraind.edits WHERE " condition                                  \
+    " AND revision > $6 AND revision <= $7 AND " CHECK_HISTORY " ORDER BY revision LIMIT $8"
+
 static bool scan_page(Scan *scan)
 {
+    const Bytes tag = scan->range.tag;
     PgStatement statement =
-        pg_session_statement(scan->store, "SELECT " LOG_COLUMNS " FROM terraind.edits"
-                                          " WHERE world = $1 AND revision > $6 AND " CHECK_HISTORY
-                                          " ORDER BY revision LIMIT $7");
+        pg_session_statement(scan->store, tag.data ? LOG_PAGE_WHERE("tag = $9 AND world + 0 = $1")
+                                                   : LOG_PAGE_WHERE("world = $1"));
     statement_number(&statement, (int64_t)scan->revision);
+    statement_number(&statement, (int64_t)scan->range.until);
     statement_number(&statement, LOG_PAGE);
+    if (tag.data)
+        statement_bytes(&statement, tag);
     scan->count = 0;
     scan->unproved = 0;
     bool ok = scan_rows(scan, &statement, take_entry);
@@ -217,9 +273,10 @@ static bool scan_pages(Scan *scan)
     return ok;
 }
 
-bool postgres_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error)
+bool postgres_scan_log(Store *base, LogRange range, LogVisitor *visit, void *context, Error *error)
 {
-    Scan scan = {(Postgres *)base, {.entry = visit}, context, error, .revision = after};
+    Scan scan = {(Postgres *)base,        {.entry = visit}, context, error,
+                 .revision = range.after, .range = range};
     /* The scan waits only once, or it might never end in a busy world. Later edits send
      * notifications of their own. */
     return scan_pages(&scan) &&

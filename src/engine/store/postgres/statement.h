@@ -8,7 +8,7 @@
 #include "engine/store/store.h"
 
 enum {
-    MAX_PARAMETERS = 24
+    MAX_PARAMETERS = 32
 };
 
 typedef struct PgStatement {

@@ -12,9 +12,34 @@ static bool add_revocations(Sqlite *store, Error *error)
                    error);
 }
 
+/* The entries of format 1 are not rewritten, and read as NULL in the new columns. */
+static bool extend_log(Sqlite *store, Error *error)
+{
+    return sql_run(store,
+                   "ALTER TABLE edits ADD options BLOB;"
+                   "ALTER TABLE edits ADD pieces BLOB;"
+                   "ALTER TABLE edits ADD totals BLOB;"
+                   "ALTER TABLE edits ADD undo_places BLOB;"
+                   "CREATE INDEX edits_by_tag ON edits (tag) WHERE tag IS NOT NULL;"
+                   "ALTER TABLE head ADD pruned INTEGER NOT NULL DEFAULT 0",
+                   error);
+}
+
+/* The rows lie in the order written, so their pages are full, and pruning frees whole pages. */
+static bool add_undo(Sqlite *store, Error *error)
+{
+    return sql_run(store,
+                   "CREATE TABLE undo (x INTEGER NOT NULL, y INTEGER NOT NULL, z INTEGER NOT NULL,"
+                   "    revision INTEGER NOT NULL, data BLOB NOT NULL);"
+                   "CREATE UNIQUE INDEX undo_index ON undo (x, y, z, revision)",
+                   error);
+}
+
 /* Each change to format 2 is one more step. They run in this order, in one transaction. */
 static MigrationStep *const steps[] = {
     add_revocations,
+    extend_log,
+    add_undo,
 };
 
 bool sqlite_migrate(Store *base, Error *error)

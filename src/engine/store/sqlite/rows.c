@@ -1,19 +1,30 @@
-/* Reads and writes the bricks and the log of a SQLite store. */
+/* Reads and writes the bricks, the log and the undo records of a SQLite store. */
 #include "engine/store/checksum.h"
 #include "engine/store/sqlite/sqlite.h"
 
-#define LOG_COLUMNS "revision, time, id, tag, brushes, volumes, written, checksum"
+#define LOG_COLUMNS                                                                                \
+    "revision, time, id, tag, brushes, volumes, written, checksum, options, pieces, totals, "      \
+    "undo_places"
+#define IN_RANGE "revision > ?1 AND revision <= ?2 ORDER BY revision"
 #define ONE_VERSION "lod = ? AND x = ? AND y = ? AND z = ? AND revision = ?"
 
 static const char *const sources[STATEMENT_COUNT] = {
     [SQL_READ_BRICK] = "SELECT data FROM bricks WHERE " ONE_VERSION,
     [SQL_FIND_EDIT] = "SELECT " LOG_COLUMNS " FROM edits WHERE id = ?",
-    [SQL_SCAN_LOG] = "SELECT " LOG_COLUMNS " FROM edits WHERE revision > ? ORDER BY revision",
+    [SQL_SCAN_LOG] = "SELECT " LOG_COLUMNS " FROM edits WHERE " IN_RANGE,
+    [SQL_SCAN_TAG] = "SELECT " LOG_COLUMNS " FROM edits INDEXED BY edits_by_tag "
+                     "WHERE tag = ?3 AND " IN_RANGE,
+    [SQL_READ_PRUNED] = "SELECT pruned FROM head",
+    [SQL_SCAN_UNDO] = "SELECT 0, x, y, z, revision, data FROM undo WHERE x = ?2 AND y = ?3 "
+                      "AND z = ?4 AND revision BETWEEN ?5 AND ?6 ORDER BY revision DESC",
+    [SQL_SCAN_ALL_UNDO] = "SELECT 0, x, y, z, revision, data FROM undo "
+                          "WHERE revision > (SELECT pruned FROM head)",
     [SQL_SCAN_INDEX] = "SELECT lod, x, y, z, revision FROM bricks INDEXED BY brick_index "
                        "ORDER BY lod, x, y, z, revision",
     [SQL_SCAN_BRICKS] = "SELECT lod, x, y, z, max(revision), data FROM bricks GROUP BY 1, 2, 3, 4",
-    [SQL_ADD_EDIT] = "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    [SQL_ADD_EDIT] = "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SQL_ADD_BRICK] = "INSERT INTO bricks VALUES (?, ?, ?, ?, ?, ?)",
+    [SQL_ADD_UNDO] = "INSERT INTO undo VALUES (?2, ?3, ?4, ?5, ?6)",
     [SQL_DROP_BRICK] = "DELETE FROM bricks WHERE " ONE_VERSION,
     [SQL_USE_MATERIAL] = "UPDATE materials SET used = 1 WHERE id = ? AND NOT used",
     [SQL_SET_HEAD] = "UPDATE head SET revision = ?, index_digest = ?",
@@ -63,6 +74,11 @@ static void bind_blob(sqlite3_stmt *statement, int column, Bytes bytes)
     sqlite3_bind_blob64(statement, column, bytes.data ? bytes.data : "", bytes.size, SQLITE_STATIC);
 }
 
+static void bind_blob_or_null(sqlite3_stmt *statement, int column, Bytes bytes)
+{
+    sqlite3_bind_blob64(statement, column, bytes.data, bytes.size, SQLITE_STATIC);
+}
+
 static void bind_text(sqlite3_stmt *statement, int column, Bytes text)
 {
     sqlite3_bind_text(statement, column, text.data, (int)text.size, SQLITE_STATIC);
@@ -106,15 +122,53 @@ bool sqlite_scan_index(Store *base, VersionVisitor *visit, void *context, Error 
     return finish(store, row, status, error);
 }
 
-bool sqlite_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error)
+/* Returns the last step's status, which is SQLITE_ROW if the visitor ended the scan. */
+static int visit_bricks(sqlite3_stmt *row, BrickVisitor *visit, void *context)
 {
-    Sqlite *store = (Sqlite *)base;
-    sqlite3_stmt *row = statement(store, SQL_SCAN_BRICKS);
     int status;
     do
         status = step(row);
     while (status == SQLITE_ROW &&
            visit(context, (StoredBrick){version_of(row), column_bytes(row, 5)}));
+    return status;
+}
+
+bool sqlite_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_SCAN_BRICKS);
+    return finish(store, row, visit_bricks(row, visit, context), error);
+}
+
+bool sqlite_scan_undo(Store *base, const UndoRange *ranges, size_t count, BrickVisitor *visit,
+                      void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    int status = SQLITE_DONE;
+    for (size_t i = 0; i < count && status == SQLITE_DONE; i++) {
+        sqlite3_stmt *row =
+            with_version(store, SQL_SCAN_UNDO, (BrickVersion){ranges[i].place, ranges[i].from});
+        sqlite3_bind_int64(row, 6, (sqlite3_int64)MIN(ranges[i].until, INT64_MAX));
+        status = visit_bricks(row, visit, context);
+        if (!finish(store, row, status, error))
+            return false;
+    }
+    return true;
+}
+
+bool sqlite_scan_all_undo(Store *base, BrickVisitor *visit, void *context, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_SCAN_ALL_UNDO);
+    return finish(store, row, visit_bricks(row, visit, context), error);
+}
+
+bool sqlite_read_pruned(Store *base, uint64_t *pruned, Error *error)
+{
+    Sqlite *store = (Sqlite *)base;
+    sqlite3_stmt *row = statement(store, SQL_READ_PRUNED);
+    const int status = step(row);
+    *pruned = status == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(row, 0) : 0;
     return finish(store, row, status, error);
 }
 
@@ -134,7 +188,11 @@ static bool visit_log(Sqlite *store, sqlite3_stmt *row, LogVisitor *visit, void 
                           column_bytes(row, 3),
                           column_bytes(row, 4),
                           column_bytes(row, 5),
-                          .written = column_bytes(row, 6)};
+                          .written = column_bytes(row, 6),
+                          .options = column_bytes(row, 8),
+                          .pieces = column_bytes(row, 9),
+                          .totals = column_bytes(row, 10),
+                          .places = column_bytes(row, 11)};
         if (checksum_of(&entry) != sqlite3_column_int64(row, 7)) {
             sqlite3_reset(row);
             return entry_damaged(&entry, error);
@@ -153,11 +211,14 @@ bool sqlite_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, E
     return visit_log(store, row, visit, context, error);
 }
 
-bool sqlite_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error)
+bool sqlite_scan_log(Store *base, LogRange range, LogVisitor *visit, void *context, Error *error)
 {
     Sqlite *store = (Sqlite *)base;
-    sqlite3_stmt *row = statement(store, SQL_SCAN_LOG);
-    sqlite3_bind_int64(row, 1, (sqlite3_int64)after);
+    sqlite3_stmt *row = statement(store, range.tag.data ? SQL_SCAN_TAG : SQL_SCAN_LOG);
+    sqlite3_bind_int64(row, 1, (sqlite3_int64)range.after);
+    sqlite3_bind_int64(row, 2, (sqlite3_int64)range.until);
+    if (range.tag.data)
+        bind_text(row, 3, range.tag);
     return visit_log(store, row, visit, context, error);
 }
 
@@ -172,14 +233,23 @@ static bool add_entry(Sqlite *store, const LogEntry *entry, Error *error)
     bind_blob(insert, 6, entry->volumes);
     bind_blob(insert, 7, entry->written);
     sqlite3_bind_int64(insert, 8, checksum_of(entry));
+    bind_blob_or_null(insert, 9, entry->options);
+    bind_blob_or_null(insert, 10, entry->pieces);
+    bind_blob_or_null(insert, 11, entry->totals);
+    bind_blob_or_null(insert, 12, entry->places);
     return execute(store, insert, error);
 }
 
-static bool add_brick(Sqlite *store, const StoredBrick *brick, Error *error)
+static bool add_bricks(Sqlite *store, Statement which, const Buffer *bricks, Error *error)
 {
-    sqlite3_stmt *insert = with_version(store, SQL_ADD_BRICK, brick->version);
-    bind_blob(insert, 6, brick->bytes);
-    return execute(store, insert, error);
+    bool ok = true;
+    for (size_t i = 0; ok && i < BUFFER_COUNT(bricks, StoredBrick); i++) {
+        const StoredBrick *brick = &BUFFER_ITEMS(bricks, StoredBrick)[i];
+        sqlite3_stmt *insert = with_version(store, which, brick->version);
+        bind_blob(insert, 6, brick->bytes);
+        ok = execute(store, insert, error);
+    }
+    return ok;
 }
 
 static bool set_head(Sqlite *store, const Transaction *transaction, Error *error)
@@ -200,8 +270,8 @@ static bool write_rows(Sqlite *store, const Transaction *transaction, Error *err
     }
     for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->entries, LogEntry); i++)
         ok = add_entry(store, &BUFFER_ITEMS(&transaction->entries, LogEntry)[i], error);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->bricks, StoredBrick); i++)
-        ok = add_brick(store, &BUFFER_ITEMS(&transaction->bricks, StoredBrick)[i], error);
+    ok = ok && add_bricks(store, SQL_ADD_BRICK, &transaction->bricks, error) &&
+         add_bricks(store, SQL_ADD_UNDO, &transaction->undo, error);
     for (int id = FIRST_CUSTOM_MATERIAL; ok && id < MATERIAL_COUNT; id++) {
         if (transaction->material_used[id]) {
             sqlite3_bind_int(statement(store, SQL_USE_MATERIAL), 1, id);

@@ -10,10 +10,15 @@ typedef enum Statement {
     SQL_READ_BRICK,
     SQL_FIND_EDIT,
     SQL_SCAN_LOG,
+    SQL_SCAN_TAG,
+    SQL_READ_PRUNED,
+    SQL_SCAN_UNDO,
+    SQL_SCAN_ALL_UNDO,
     SQL_SCAN_INDEX,
     SQL_SCAN_BRICKS,
     SQL_ADD_EDIT,
     SQL_ADD_BRICK,
+    SQL_ADD_UNDO,
     SQL_DROP_BRICK,
     SQL_USE_MATERIAL,
     SQL_SET_HEAD,
@@ -79,7 +84,11 @@ bool sqlite_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error *
 bool sqlite_read_brick(Store *base, BrickVersion version, BrickVisitor *visit, void *context,
                        Error *error);
 bool sqlite_find_edit(Store *base, Bytes id, LogVisitor *visit, void *context, Error *error);
-bool sqlite_scan_log(Store *base, uint64_t after, LogVisitor *visit, void *context, Error *error);
+bool sqlite_scan_log(Store *base, LogRange range, LogVisitor *visit, void *context, Error *error);
+bool sqlite_read_pruned(Store *base, uint64_t *pruned, Error *error);
+bool sqlite_scan_undo(Store *base, const UndoRange *ranges, size_t count, BrickVisitor *visit,
+                      void *context, Error *error);
+bool sqlite_scan_all_undo(Store *base, BrickVisitor *visit, void *context, Error *error);
 
 #define SQL_NEW_EPOCH "UPDATE head SET epoch = lower(hex(randomblob(16)));"
 
