@@ -58,6 +58,7 @@ if with_daemon
   systemd = dependency('libsystemd', required: get_option('systemd'))
   sqlite = dependency('sqlite3')
   libpq = dependency('libpq', required: get_option('postgres'), include_type: 'system')
+  zlib = dependency('zlib')
   zstd = dependency('libzstd')
   nettle = dependency('nettle')
   meshoptimizer = cc.find_library('meshoptimizer')

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
     build-essential meson ninja-build pkg-config
     libuv1-dev libmsgpack-dev liburcu-dev libpng-dev libxxhash-dev libcjson-dev
-    libsqlite3-dev libpq-dev libzstd-dev nettle-dev libunistring-dev libjemalloc-dev
+    libsqlite3-dev libpq-dev libzstd-dev zlib1g-dev nettle-dev libunistring-dev libjemalloc-dev
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev
     libtiff-dev libopenexr-dev libzip-dev libsystemd-dev
     libjpeg-dev libwebp-dev libexif-dev

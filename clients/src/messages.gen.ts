@@ -107,10 +107,10 @@ export type SweepArgs = Ray & Moment & {
   half_height?: number;
 };
 
-export type BrushOp = "add" | "subtract" | "paint" | "smooth" | "flatten";
+export type BrushOp = "add" | "subtract" | "paint" | "smooth" | "flatten" | "erode" | "grow" | "restore" | "paste";
 
 export type Brush = Shape & (
-  | { op: "add" | "subtract" | "paint" }
+  | { op: "add" | "subtract" | "paint" | "erode" | "grow" | "restore" | "paste" }
   | { op: "smooth"; strength?: number }
   | { op: "flatten"; height?: number }
 );
@@ -342,8 +342,34 @@ export type Volumes = {
   added: Record<string, number>;
 };
 
+/** A piece's triangles. Its numbers are little-endian. */
+export type Debris = {
+  vertices: number;
+  triangles: number;
+  /** 3 × f32 for each vertex, in metres from the piece's `center`. */
+  positions: Uint8Array;
+  /** 3 × f32 for each vertex. */
+  normals: Uint8Array;
+  /** A material's id, as a u8, for each vertex. */
+  materials: Uint8Array;
+  /** 3 × u32 for each triangle. */
+  indices: Uint8Array;
+};
+
+/** Solid that an edit cut off, and that came loose. */
+export type Piece = Box & {
+  /** The mean of its samples. */
+  center: Vec3;
+  /** Cubic metres by material name. */
+  removed: Record<string, number>;
+  /** Left out of a retry's result and of the log. */
+  mesh?: Debris;
+};
+
 export type EditResult = Volumes & {
   revision: number;
+  /** Only with `loose`. */
+  pieces?: Piece[];
 };
 
 export type Started = {

@@ -20,6 +20,12 @@ typedef struct Buffer {
     bool failed;
 } Buffer;
 
+/* They last until the buffer is next changed. */
+static inline Bytes bytes_of(const Buffer *buffer)
+{
+    return (Bytes){buffer->data, buffer->size};
+}
+
 /* Makes room for `more` bytes after the present ones. */
 bool buffer_reserve(Buffer *buffer, size_t more);
 

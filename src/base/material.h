@@ -21,6 +21,7 @@ enum {
 typedef struct Material {
     char name[MATERIAL_NAME_MAX + 1]; /* empty for an id that is not in use */
     uint8_t color[3];
+    bool is_unbreakable;
 } Material;
 
 typedef struct Materials {

@@ -192,15 +192,59 @@ void wire_decode_sweep_result(Reply *reply, const Value *value, WireSweepResult 
     }
 }
 
+void wire_decode_box(Reply *reply, const Value *value, WireBox *to)
+{
+    static const char *const keys[] = {"min", "max", NULL};
+    const Value *values[2] = {0};
+    find_values(value, keys, values);
+    *to = (WireBox){0};
+    wire_decode_vec3(reply, values[0], &to->min);
+    wire_decode_vec3(reply, values[1], &to->max);
+}
+
+void wire_decode_debris(Reply *reply, const Value *value, WireDebris *to)
+{
+    static const char *const keys[] = {"vertices", "triangles", "positions", "normals", "materials", "indices", NULL};
+    const Value *values[6] = {0};
+    find_values(value, keys, values);
+    *to = (WireDebris){0};
+    to->vertices = read_count(reply, values[0]);
+    to->triangles = read_count(reply, values[1]);
+    to->positions = read_bytes(reply, values[2]);
+    to->normals = read_bytes(reply, values[3]);
+    to->materials = read_bytes(reply, values[4]);
+    to->indices = read_bytes(reply, values[5]);
+}
+
+void wire_decode_piece(Reply *reply, const Value *value, WirePiece *to)
+{
+    static const char *const keys[] = {"center", "min", "max", "removed", "mesh", NULL};
+    const Value *values[5] = {0};
+    find_values(value, keys, values);
+    *to = (WirePiece){0};
+    wire_decode_vec3(reply, values[0], &to->center);
+    wire_decode_vec3(reply, values[1], &to->bounds.min);
+    wire_decode_vec3(reply, values[2], &to->bounds.max);
+    to->removed = read_map(reply, values[3]);
+    if (values[4]) {
+        to->has_mesh = true;
+        wire_decode_debris(reply, values[4], &to->mesh);
+    }
+}
+
 void wire_decode_edit_result(Reply *reply, const Value *value, WireEditResult *to)
 {
-    static const char *const keys[] = {"revision", "removed", "added", NULL};
-    const Value *values[3] = {0};
+    static const char *const keys[] = {"revision", "removed", "added", "pieces", NULL};
+    const Value *values[4] = {0};
     find_values(value, keys, values);
     *to = (WireEditResult){0};
     to->revision = read_count(reply, values[0]);
     to->volumes.removed = read_map(reply, values[1]);
     to->volumes.added = read_map(reply, values[2]);
+    if (values[3]) {
+        to->has_pieces = true;
+        to->pieces = read_list(reply, values[3]);
+    }
 }
 
 void wire_decode_started(Reply *reply, const Value *value, WireStarted *to)
@@ -210,16 +254,6 @@ void wire_decode_started(Reply *reply, const Value *value, WireStarted *to)
     find_values(value, keys, values);
     *to = (WireStarted){0};
     to->revision = read_count(reply, values[0]);
-}
-
-void wire_decode_box(Reply *reply, const Value *value, WireBox *to)
-{
-    static const char *const keys[] = {"min", "max", NULL};
-    const Value *values[2] = {0};
-    find_values(value, keys, values);
-    *to = (WireBox){0};
-    wire_decode_vec3(reply, values[0], &to->min);
-    wire_decode_vec3(reply, values[1], &to->max);
 }
 
 void wire_decode_material(Reply *reply, const Value *value, WireMaterial *to)

@@ -16,7 +16,7 @@ endif
 subdir('field/shapes')
 subdir('store/postgres')
 
-engine_deps = [formats_dep, libpq, raster_libs, sqlite, threads, unistring, urcu, xxhash, zstd]
+engine_deps = [formats_dep, libpq, raster_libs, sqlite, threads, unistring, urcu, xxhash, zlib, zstd]
 engine = static_library(
   'engine',
   'cache/bricks.c',
@@ -29,13 +29,21 @@ engine = static_library(
   'edit/batch.c',
   'edit/brush.c',
   'edit/coarsen.c',
+  'edit/debris.c',
   'edit/draft.c',
   'edit/drafter.c',
   'edit/edit.c',
   'edit/editor.c',
   'edit/follower.c',
+  'edit/loose.c',
   'edit/obsolete.c',
+  'edit/ops.c',
+  'edit/redistance.c',
+  'edit/reversal.c',
+  'edit/rules.c',
   'edit/stroke.c',
+  'edit/undo.c',
+  'edit/volumes.c',
   'edit/writer.c',
   'field/field.c',
   'field/form.c',
@@ -73,6 +81,7 @@ engine = static_library(
   'ground/contour.c',
   'ground/meshing.c',
   'ground/overlay.c',
+  'ground/prefab.c',
   'ground/revision_map.c',
   'ground/snapshot.c',
   'jobs/fair.c',
@@ -95,6 +104,7 @@ engine = static_library(
   'query/walker.c',
   'read.c',
   'restore.c',
+  'revert.c',
   'revocation.c',
   'revoker.c',
   'status.c',

@@ -615,12 +615,52 @@ void wire_pack_sweep_result(Buffer *out, const WireSweepResult *from)
     map_end(&map);
 }
 
+void wire_pack_debris(Buffer *out, const WireDebris *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "vertices");
+    pack_uint(out, from->vertices);
+    map_key(&map, "triangles");
+    pack_uint(out, from->triangles);
+    map_key(&map, "positions");
+    pack_bytes(out, from->positions.data, from->positions.size);
+    map_key(&map, "normals");
+    pack_bytes(out, from->normals.data, from->normals.size);
+    map_key(&map, "materials");
+    pack_bytes(out, from->materials.data, from->materials.size);
+    map_key(&map, "indices");
+    pack_bytes(out, from->indices.data, from->indices.size);
+    map_end(&map);
+}
+
+void wire_pack_piece(Buffer *out, const WirePiece *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "center");
+    pack_doubles(out, from->center.at, 3);
+    map_key(&map, "min");
+    pack_doubles(out, from->bounds.min.at, 3);
+    map_key(&map, "max");
+    pack_doubles(out, from->bounds.max.at, 3);
+    map_key(&map, "removed");
+    from->removed.pack(out, &from->removed);
+    if (from->has_mesh) {
+        map_key(&map, "mesh");
+        wire_pack_debris(out, &from->mesh);
+    }
+    map_end(&map);
+}
+
 void wire_pack_edit_result(Buffer *out, const WireEditResult *from)
 {
     MapWriter map = map_begin(out);
     map_key(&map, "revision");
     pack_uint(out, from->revision);
     map_append_pairs(&map, from->volumes.coded, 2);
+    if (from->has_pieces) {
+        map_key(&map, "pieces");
+        from->pieces.pack(out, &from->pieces);
+    }
     map_end(&map);
 }
 

@@ -344,9 +344,28 @@ typedef struct WireVolumes {
     Bytes coded; /* the pairs, which are sent as they are */
 } WireVolumes;
 
+typedef struct WireDebris {
+    uint64_t vertices;
+    uint64_t triangles;
+    Bytes positions;
+    Bytes normals;
+    Bytes materials;
+    Bytes indices;
+} WireDebris;
+
+typedef struct WirePiece {
+    Vec3 center;
+    WireBox bounds;
+    Collection removed;
+    WireDebris mesh;
+    bool has_mesh;
+} WirePiece;
+
 typedef struct WireEditResult {
     uint64_t revision;
     WireVolumes volumes;
+    Collection pieces;
+    bool has_pieces;
 } WireEditResult;
 
 typedef struct WireStarted {
@@ -498,6 +517,8 @@ void wire_pack_rays_result(Buffer *out, const WireRaysResult *from);
 void wire_pack_height_result(Buffer *out, const WireHeightResult *from);
 void wire_pack_sample_result(Buffer *out, const WireSampleResult *from);
 void wire_pack_sweep_result(Buffer *out, const WireSweepResult *from);
+void wire_pack_debris(Buffer *out, const WireDebris *from);
+void wire_pack_piece(Buffer *out, const WirePiece *from);
 void wire_pack_edit_result(Buffer *out, const WireEditResult *from);
 void wire_pack_started(Buffer *out, const WireStarted *from);
 void wire_pack_material(Buffer *out, const WireMaterial *from);

@@ -10,7 +10,7 @@ const char *const format_names[FORMAT_COUNT + 1] = {"packed", "meshopt", "glb", 
 const char *const ray_mode_names[RAY_MODE_COUNT + 1] = {"first", "any", "spans", NULL};
 const char *const surface_names[SURFACE_COUNT + 1] = {"mesh", "field", NULL};
 const char *const shape_op_names[SHAPE_OP_COUNT + 1] = {"add", "subtract", "intersect", NULL};
-const char *const brush_op_names[BRUSH_OP_COUNT + 1] = {"add", "subtract", "paint", "smooth", "flatten", NULL};
+const char *const brush_op_names[BRUSH_OP_COUNT + 1] = {"add", "subtract", "paint", "smooth", "flatten", "erode", "grow", "restore", "paste", NULL};
 const char *const kind_names[KIND_COUNT + 1] = {"sphere", "box", "capsule", "cylinder", NULL};
 const char *const shape_key_names[SHAPE_KEY_COUNT + 1] = {"center", "radius", "half_size", "rotation", "from", "to", "blend", NULL};
 

@@ -70,6 +70,10 @@ typedef enum BrushOp {
     BRUSH_PAINT, /* Solid becomes the material */
     BRUSH_SMOOTH, /* The ground is blurred */
     BRUSH_FLATTEN, /* The ground is levelled */
+    BRUSH_ERODE, /* The surface moves in */
+    BRUSH_GROW, /* The surface moves out */
+    BRUSH_RESTORE, /* The ground is as if never edited */
+    BRUSH_PASTE, /* A prefab from `copy` is put in place */
     BRUSH_OP_COUNT
 } BrushOp;
 

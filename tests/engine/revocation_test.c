@@ -95,7 +95,7 @@ TEST(many_at_once_apply_in_order_while_edits_are_written)
     static Edit edits[COUNT_OF(brushes)];
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         brushes[i] = test_random_brush(&random, vec3(0, 0, 0), 6);
-        edits[i] = (Edit){.brushes = &brushes[i], .brush_count = 1};
+        edits[i] = (Edit){.request.brushes = &brushes[i], .request.brush_count = 1};
         test_start_edit(world, &edits[i]);
     }
 

@@ -68,7 +68,8 @@ static void on_dig_ended(Edit *edit)
 static uint64_t dig_at(Fixture *fixture, double x)
 {
     const Brush brush = test_sphere(BRUSH_SUBTRACT, vec3(x, 0, 8), 4, MATERIAL_ROCK);
-    Dig dig = {.edit = {&brush, 1, .ended = on_dig_ended}};
+    Dig dig = {
+        .edit = {.request.brushes = &brush, .request.brush_count = 1, .ended = on_dig_ended}};
     world_edit(fixture->world, &fixture->account, &dig.edit);
     run_until(fixture, &dig.has_ended);
     EXPECT(dig.edit.error.code == ERROR_NONE, "%s", dig.edit.error.message);

@@ -86,7 +86,7 @@ static void read_volumes(const TestWorld *world, const Value *map, int64_t sampl
 
 Volumes test_edit(TestWorld *world, const Brush *brushes, size_t count)
 {
-    Edit edit = {.brushes = brushes, .brush_count = count};
+    Edit edit = {.request = {brushes, count, .reversal = NULL}};
     test_submit(world, &edit);
     EXPECT(edit.error.code == ERROR_NONE, "%s", edit.error.message);
 

@@ -81,7 +81,7 @@ static void draft_again(Batch *batch)
     cds_list_for_each_entry (edit, &batch->edits, link) {
         edit_free(edit);
         edit->error.code = ERROR_NONE;
-        edit->is_repeat = edit->repeats_draft = edit->is_known_new = false;
+        edit->is_repeat = edit->rests_on_drafts = edit->is_known_new = false;
         draft_or_refuse(batch, edit);
     }
 }
@@ -105,7 +105,7 @@ static bool try_to_write(Batch *batch, int64_t deadline, Error *error)
         return false;
     Edit *edit;
     cds_list_for_each_entry (edit, &batch->edits, link) {
-        if (edit->repeats_draft)
+        if (edit->rests_on_drafts)
             edit->revision += transaction.shift;
     }
     return true;
@@ -124,7 +124,7 @@ static void refuse_drafted(Batch *batch, Error *cause)
     }
     Edit *edit;
     cds_list_for_each_entry (edit, &batch->edits, link) {
-        if (edit->draft || edit->repeats_draft)
+        if (edit->draft || edit->rests_on_drafts)
             edit->error = *cause;
     }
 }
@@ -138,6 +138,10 @@ static void mark_doubtful(Batch *batch)
     Edit *edit;
     cds_list_for_each_entry (edit, &batch->edits, link) {
         const ErrorCode code = edit->error.code;
+        if (edit->request.is_dry_run) {
+            edit->error.code = code == ERROR_IN_DOUBT ? ERROR_UNAVAILABLE : code;
+            continue;
+        }
         if (code == ERROR_NONE && edit->revision > timeline_revision(timeline) && !has_followed) {
             follower_catch_up(&batch->follower);
             has_followed = true;

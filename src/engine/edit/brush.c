@@ -2,95 +2,95 @@
 
 #include "engine/ground/brick.h"
 
-static const Extent neighbours = {{-1, -1, -1}, {1, 1, 1}};
-
 double brush_reach(const Brush *brush)
 {
-    if (brush->op == BRUSH_PAINT)
-        return 0;
-    /* A crossed edge's ends lie within one cell of the surface, and its normal reads one more. */
-    return brush->shape.blend + (brush->op == BRUSH_SMOOTH ? 0 : 2);
+    switch (brush->op) {
+    case BRUSH_PAINT:
+        return 1; /* the ends of an edge whose crossing is inside */
+    case BRUSH_SMOOTH:
+        return brush->shape.blend;
+    case BRUSH_RESTORE:
+        return BAND_CELLS;
+    default:
+        return brush->shape.blend + BAND_CELLS;
+    }
+}
+
+static Extent paste_extent(const Paste *paste)
+{
+    Extent extent = extent_at(paste->at);
+    for (int axis = 0; axis < 3; axis++)
+        extent.max[axis] += paste->size[paste->turns % 2 ? 2 - axis : axis] - 1;
+    return extent;
 }
 
 Extent brush_extent(const Brush *brush)
 {
-    Extent touched = extent_around(box_grow(brush->shape.bounds, brush_reach(brush)));
+    const Extent touched = brush->op == BRUSH_PASTE
+                               ? paste_extent(&brush->paste)
+                               : extent_around(box_grow(brush->shape.bounds, brush_reach(brush)));
     return extent_meet(touched, extent_grow((Extent){0}, WORLD_CELLS, WORLD_CELLS));
 }
 
-static float neighbour_at(const float *value, const int32_t stride[3], const int32_t offset[3])
+bool brush_meets_brick(const Brush *brush, const int32_t place[3])
 {
-    return value[offset[0] * stride[0] + offset[1] * stride[1] + offset[2] * stride[2]];
+    const Extent points = extent_meet(brick_points(place), brush_extent(brush));
+    return !extent_is_empty(points) &&
+           (brush->op == BRUSH_PASTE ||
+            shape_distance_bounds(&brush->shape, extent_box(points)).min < brush_reach(brush));
 }
 
-void deepest_neighbour(const float *value, const int32_t stride[3], int offset[3])
+double brush_depth_read(const Brush *brush)
 {
-    float deepest = INFINITY;
-    EXTENT_EACH (at, neighbours) {
-        if (neighbour_at(value, stride, at) < deepest) {
-            deepest = neighbour_at(value, stride, at);
-            for (int axis = 0; axis < 3; axis++)
-                offset[axis] = at[axis];
-        }
+    const double blend = brush->shape.blend;
+    switch (brush->op) {
+    case BRUSH_ADD:
+    case BRUSH_SUBTRACT:
+        return blend > 0 ? blend + BAND_CELLS : 0;
+    case BRUSH_FLATTEN:
+        return blend >= 1 ? blend + BAND_CELLS : 0;
+    case BRUSH_SMOOTH:
+        return 2 * BAND_CELLS; /* the band, and its diagonal neighbours */
+    case BRUSH_ERODE:
+    case BRUSH_GROW:
+        return brush->depth + BAND_CELLS + 0.5;
+    default:
+        return 0;
     }
 }
 
-static bool borders_a_crossing(const float *value, const int32_t stride[3])
-{
-    for (int axis = 0; axis < 3; axis++) {
-        if ((value[stride[axis]] < 0) != (*value < 0) || (value[-stride[axis]] < 0) != (*value < 0))
-            return true;
-    }
-    return false;
-}
-
-/* Returns 1 inside the shape, falling smoothly to 0 across its blend. */
-static double weight_at(const Brush *brush, double distance)
+double brush_weight(const Brush *brush, double distance)
 {
     double t = distance < 0 ? 0 : distance < brush->shape.blend ? distance / brush->shape.blend : 1;
     return 1 - t * t * (3 - 2 * t);
 }
 
-static double smoothed(const Brush *brush, const float *value, const int32_t stride[3],
-                       double distance)
-{
-    if (fabsf(*value) > BAND_CELLS * 1.001F)
-        return *value;
-    /* A stored distance may lie next to one of the field's, which can be far larger. Clamping the
-     * differences in both directions keeps those from swamping the mean, and leaves a uniform slope
-     * unchanged. */
-    double sum = 0;
-    EXTENT_EACH (at, neighbours)
-        sum += CLAMP(neighbour_at(value, stride, at) - *value, -BAND_CELLS, BAND_CELLS);
-    double change = sum / 27 * brush->strength * weight_at(brush, distance);
-    return fabs(change) < 0.5 / STEPS_PER_CELL ? *value : *value + change;
-}
-
 static double flattened(const Brush *brush, double value, double distance, double above)
 {
     if (brush->shape.blend >= 1)
-        return distance < 0 ? above : value + (above - value) * weight_at(brush, distance);
+        return distance < 0 ? above : value + (above - value) * brush_weight(brush, distance);
     /* A blend under one cell is too sharp for a ramp, so dig above the height and fill below it. */
     return MIN(MAX(value, -MAX(distance, -above)), MAX(distance, above));
 }
 
-float brush_value(const Brush *brush, const float *value, const int32_t stride[3], double distance,
-                  int32_t y)
+double brush_combine(const Brush *brush, double value, double distance, int32_t y)
 {
-    double blend = brush->shape.blend;
-    /* The outer cell is written only for the normals, and must not move a vertex beyond it. */
-    if (distance >= blend + 1 && borders_a_crossing(value, stride))
-        return *value;
-    switch (brush->op) {
-    case BRUSH_ADD:
-        return (float)smooth_min(*value, distance, blend);
-    case BRUSH_SUBTRACT:
-        return (float)-smooth_min(-*value, distance, blend);
-    case BRUSH_SMOOTH:
-        return (float)smoothed(brush, value, stride, distance);
-    case BRUSH_FLATTEN:
-        return (float)flattened(brush, *value, distance, y - brush->height);
-    default:
-        return *value;
-    }
+    if (brush->op == BRUSH_ADD)
+        return smooth_min(value, distance, brush->shape.blend);
+    if (brush->op == BRUSH_SUBTRACT)
+        return -smooth_min(-value, distance, brush->shape.blend);
+    return flattened(brush, value, distance, y - brush->height);
+}
+
+void paste_source(const Paste *paste, const int32_t at[3], int32_t source[3])
+{
+    const int32_t x = at[0] - paste->at[0];
+    const int32_t z = at[2] - paste->at[2];
+    const int32_t last_x = paste->size[0] - 1;
+    const int32_t last_z = paste->size[2] - 1;
+    const int32_t by_turns[4][2] = {
+        {x, z}, {last_x - z, x}, {last_x - x, last_z - z}, {z, last_z - x}};
+    source[0] = by_turns[paste->turns][0];
+    source[1] = at[1] - paste->at[1];
+    source[2] = by_turns[paste->turns][1];
 }

@@ -160,8 +160,8 @@ static bool coarsen_brick(Draft *draft, DraftBrick *brick)
     static const CoarseBrick unedited;
     Coarsening coarsening;
     coarsening.stale = brick->stale;
-    coarsening.samples = draft->scratch->samples;
-    coarsening.halves = &draft->scratch->mesher->crossings;
+    coarsening.samples = draft->tools->scratch->samples;
+    coarsening.halves = &draft->tools->scratch->mesher->crossings;
     if (!sample_finer(draft, brick->place.lod, &coarsening))
         return false;
     list_halves(&coarsening);
@@ -174,7 +174,7 @@ static bool coarsen_brick(Draft *draft, DraftBrick *brick)
     memcpy(after->flipped, before->flipped, sizeof after->flipped);
     write_flips(&coarsening, brick, after);
     overlay_place_crossings(&coarsening.overlay, draft->base->field, coarsening.samples,
-                            draft->scratch->mesher);
+                            draft->tools->scratch->mesher);
     write_records(&coarsening, brick, before, after);
 
     if (extent_is_empty(brick->changed)) {

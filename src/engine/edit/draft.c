@@ -24,8 +24,8 @@ DraftBrick *draft_brick(Draft *draft, ChunkKey place)
     uint64_t revision = revision_map_get(draft->base->bricks[place.lod], place.at);
     const Brick *before = NULL;
     if (revision > 0) {
-        before = draft->source.load(draft->source.context, (BrickVersion){place, revision},
-                                    draft->error);
+        const BrickSource *source = &draft->tools->source;
+        before = source->load(source->context, (BrickVersion){place, revision}, draft->error);
         if (!before)
             return NULL;
     }
@@ -46,6 +46,32 @@ DraftBrick *draft_brick(Draft *draft, ChunkKey place)
     return draft->bricks = brick;
 }
 
+DraftBrick *draft_brick_at(Draft *draft, const int32_t at[3])
+{
+    const Extent place = bricks_holding(extent_at(at));
+    return draft_brick(draft, (ChunkKey){0, {place.min[0], place.min[1], place.min[2]}});
+}
+
+bool draft_write(Draft *draft, DraftBrick *brick, const int32_t at[3], Sample sample)
+{
+    if (!brick->after && !(brick->after = fine_copy(brick->before)))
+        return error_no_memory(draft->error);
+    fine_set(brick->after, brick_point(at), sample);
+    brick->changed = extent_join(brick->changed, extent_at(at));
+    return true;
+}
+
+void draft_note_written(Draft *draft, Extent extent)
+{
+    const size_t count = BUFFER_COUNT(&draft->written, Extent);
+    Extent *last = count > 0 ? &BUFFER_ITEMS(&draft->written, Extent)[count - 1] : NULL;
+    const Box joined = extent_box(last ? extent_join(*last, extent) : extent);
+    if (last && vec3_largest(vec3_sub(joined.max, joined.min)) < 2 * BRICK_SIDE)
+        *last = extent_join(*last, extent);
+    else
+        BUFFER_PUSH(&draft->written, extent);
+}
+
 bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay)
 {
     Grid grid = grid_of_extent(lod, points);
@@ -54,11 +80,24 @@ bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay)
         const DraftBrick *brick = draft_brick(draft, (ChunkKey){lod, {at[0], at[1], at[2]}});
         if (!brick)
             return false;
-        overlay_add(overlay, brick->place, brick->after ? brick->after : brick->before);
+        overlay_add(overlay, brick->place, draft_current(brick));
     }
-    field_sample_columns(draft->base->field, grid, draft->scratch->samples);
-    field_fill(draft->base->field, draft->scratch->samples);
+    field_sample_columns(draft->base->field, grid, draft->tools->scratch->samples);
+    field_fill(draft->base->field, draft->tools->scratch->samples);
     return true;
+}
+
+const uint8_t *draft_mark_kept(Draft *draft, const Overlay *overlay, const MaterialSet *spared,
+                               Extent points)
+{
+    DraftTools *tools = draft->tools;
+    Samples *samples = tools->scratch->samples;
+    if (!material_set_is_empty(spared)) {
+        overlay_materials(overlay, draft->base->field, samples, points,
+                          &tools->scratch->mesher->crossings, tools->sample_materials);
+    }
+    rules_mark(draft->rules, spared, samples, points, tools->sample_materials, tools->keep);
+    return tools->keep;
 }
 
 static bool check_size(const Brush *brushes, size_t count, Error *error)
@@ -88,15 +127,23 @@ static bool index_changes(Draft *draft)
     return draft->snapshot || error_no_memory(draft->error);
 }
 
-bool draft_make(Draft *draft, const Snapshot *base, const Brush *brushes, size_t count,
-                Scratch *scratch, BrickSource source, Error *error)
+static bool change_samples(Draft *draft, const EditRequest *request)
 {
-    *draft = (Draft){.base = base, .scratch = scratch, .source = source, .error = error};
-    bool ok = check_size(brushes, count, error);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = draft_apply_brush(draft, &brushes[i]);
-    if (ok)
-        draft_count_volumes(draft);
+    bool ok = check_size(request->brushes, request->brush_count, draft->error);
+    for (size_t i = 0; ok && i < request->brush_count; i++)
+        ok = draft_apply_brush(draft, &request->brushes[i]);
+    return ok && (!request->reversal || draft_revert(draft, request->reversal)) &&
+           (request->rules.loose_samples == 0 || draft_remove_pieces(draft)) &&
+           draft_compare(draft, !request->reversal && !request->is_dry_run);
+}
+
+bool draft_make(Draft *draft, const Snapshot *base, const EditRequest *request, DraftTools *tools,
+                Error *error)
+{
+    *draft = (Draft){.base = base, .rules = &request->rules, .tools = tools, .error = error};
+    bool ok = change_samples(draft, request);
+    if (request->is_dry_run)
+        return ok;
     for (int lod = 1; ok && lod <= MAX_LOD; lod++)
         ok = draft_coarsen(draft, lod);
     return ok && index_changes(draft);
@@ -116,5 +163,7 @@ void draft_free(Draft *draft)
     tdestroy(draft->by_place, free_brick);
     buffer_free(&draft->written);
     buffer_free(&draft->changes);
+    buffer_free(&draft->pieces);
+    buffer_free(&draft->debris);
     snapshot_release(draft->snapshot);
 }

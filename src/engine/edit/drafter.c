@@ -1,17 +1,6 @@
 #include "engine/edit/drafter.h"
 
-bool drafter_init(Drafter *drafter, Store *store, Cache *cache, const Materials *materials,
-                  Simd simd)
-{
-    *drafter = (Drafter){store, cache, materials, .scratch = scratch_create(simd)};
-    return drafter->scratch != NULL;
-}
-
-void drafter_free(Drafter *drafter)
-{
-    scratch_destroy(drafter->scratch);
-    codec_free(&drafter->codec);
-}
+#include <stdlib.h>
 
 void drafter_begin(Drafter *drafter, const Snapshot *base, bool checks_log)
 {
@@ -34,7 +23,7 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
     const CacheItem *item = cache_find(drafter->cache, &key);
     if (!item) {
         drafter->bricks_read++;
-        item = bricks_fetch(drafter->cache, &drafter->codec, drafter->store, version, error);
+        item = bricks_fetch(drafter->cache, &drafter->tools->codec, drafter->store, version, error);
     }
     if (!item && error->code == ERROR_EXPIRED)
         brick_explain_missing(drafter->store, error);
@@ -44,6 +33,28 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
         return NULL;
     }
     return item ? item->value : NULL;
+}
+
+bool drafter_init(Drafter *drafter, Store *store, Cache *cache, const Materials *materials,
+                  Simd simd)
+{
+    DraftTools *tools = calloc(1, sizeof *tools);
+    *drafter = (Drafter){store, cache, .tools = tools};
+    if (!tools)
+        return false;
+    tools->materials = materials;
+    tools->source = (BrickSource){load_brick, drafter, store};
+    tools->scratch = scratch_create(simd);
+    return tools->scratch != NULL;
+}
+
+void drafter_free(Drafter *drafter)
+{
+    if (!drafter->tools)
+        return;
+    scratch_destroy(drafter->tools->scratch);
+    codec_free(&drafter->tools->codec);
+    free(drafter->tools);
 }
 
 static void find_id_in_log(const Drafter *drafter, Edit *edit)
@@ -59,22 +70,32 @@ static void find_id_in_log(const Drafter *drafter, Edit *edit)
 static void find_id_in_batch(const Drafter *drafter, Edit *edit)
 {
     for (size_t i = 0; i < drafter_count(drafter) && !edit->is_repeat; i++) {
-        edit->repeats_draft = edit_has_id(drafter_edit(drafter, i), edit->id);
-        if (edit->repeats_draft)
+        edit->rests_on_drafts = edit_has_id(drafter_edit(drafter, i), edit->id);
+        if (edit->rests_on_drafts)
             edit_repeat(edit, (LogEntry[]){edit_entry(drafter_edit(drafter, i), 0)});
     }
 }
 
+static void try_without_writing(Drafter *drafter, Edit *edit)
+{
+    edit->rests_on_drafts =
+        edit_draft(edit, drafter->head, drafter->tools) && drafter_count(drafter) > 0;
+    edit_discard_draft(edit);
+}
+
 void drafter_add(Drafter *drafter, Edit *edit)
 {
+    if (edit->request.is_dry_run) {
+        try_without_writing(drafter, edit);
+        return;
+    }
     if (edit->id.data && drafter->checks_log)
         find_id_in_log(drafter, edit);
     if (edit->id.data && edit->error.code == ERROR_NONE)
         find_id_in_batch(drafter, edit);
     if (edit->is_repeat || edit->error.code != ERROR_NONE)
         return;
-    if (edit_draft(edit, drafter->head, drafter->scratch, (BrickSource){load_brick, drafter},
-                   drafter->materials) &&
+    if (edit_draft(edit, drafter->head, drafter->tools) &&
         (buffer_append(&drafter->drafted, &edit, sizeof(Edit *)) ||
          error_no_memory(&edit->error))) {
         snapshot_release(drafter->head);

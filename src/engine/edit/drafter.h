@@ -6,13 +6,9 @@
 #include "engine/edit/edit.h"
 
 typedef struct Drafter {
-    /* These three are borrowed. */
-    Store *store;
-    Cache *cache;
-    const Materials *materials;
-
-    Scratch *scratch;
-    BrickCodec codec;
+    Store *store; /* borrowed */
+    Cache *cache; /* borrowed */
+    DraftTools *tools;
     atomic_uint_fast64_t bricks_read; /* any thread may read it */
 
     /* The rest describes the current batch. */
@@ -31,7 +27,9 @@ void drafter_free(Drafter *drafter);
 /* Starts a batch, and takes over the caller's reference to `base`. */
 void drafter_begin(Drafter *drafter, const Snapshot *base, bool checks_log);
 
-/* Gives the edit a draft, or the result of the earlier edit with its id, or an error. */
+/* Gives the edit a draft, or a dry run's result, or the result of the earlier edit with its id, or
+ * an error. A revert must be the first draft of its batch, since it reads earlier edits from the
+ * store. */
 void drafter_add(Drafter *drafter, Edit *edit);
 
 /* Discards the batch's drafts. The edits keep their outcomes. */

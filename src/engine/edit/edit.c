@@ -8,21 +8,29 @@
 void edit_free(Edit *edit)
 {
     buffer_free(&edit->volumes);
+    buffer_free(&edit->pieces);
+    buffer_free(&edit->totals);
+    buffer_free(&edit->debris);
+}
+
+Bytes edit_reply_volumes(const Edit *edit)
+{
+    return bytes_of(edit->totals.size > 0 ? &edit->totals : &edit->volumes);
+}
+
+Bytes edit_reply_pieces(const Edit *edit)
+{
+    return bytes_of(edit->debris.size > 0 ? &edit->debris : &edit->pieces);
 }
 
 static bool same_bytes(Bytes a, Bytes b)
 {
-    return a.data && b.data && a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
 bool edit_has_id(const Edit *edit, Bytes id)
 {
-    return same_bytes(edit->id, id);
-}
-
-static Bytes bytes_of(const Buffer *buffer)
-{
-    return (Bytes){buffer->data, buffer->size};
+    return edit->id.data && same_bytes(edit->id, id);
 }
 
 LogEntry edit_entry(const Edit *edit, int64_t time)
@@ -31,10 +39,20 @@ LogEntry edit_entry(const Edit *edit, int64_t time)
                       time,
                       edit->id,
                       edit->tag,
-                      edit->encoded,
+                      edit->brushes,
                       bytes_of(&edit->volumes),
                       bytes_of(&edit->draft->written),
-                      .changes = bytes_of(&edit->draft->changes)};
+                      bytes_of(&edit->draft->changes),
+                      .options = edit->options,
+                      .pieces = bytes_of(&edit->pieces),
+                      .totals = bytes_of(&edit->totals)};
+}
+
+static bool check_outcome(Edit *edit)
+{
+    return !(edit->volumes.failed || edit->pieces.failed || edit->totals.failed ||
+             edit->debris.failed) ||
+           error_no_memory(&edit->error);
 }
 
 bool edit_repeat(void *context, const LogEntry *first)
@@ -42,27 +60,50 @@ bool edit_repeat(void *context, const LogEntry *first)
     Edit *edit = context;
     edit->is_repeat = true;
     edit->revision = first->revision;
-    if (!same_bytes(first->brushes, edit->encoded)) {
+    const bool has_same_brushes = same_bytes(first->brushes, edit->brushes);
+    if (!has_same_brushes || !same_bytes(first->options, edit->options)) {
         return FAIL(&edit->error, ERROR_CONFLICT,
-                    "this id was applied as revision %" PRIu64 ", with other brushes",
-                    first->revision);
+                    "this id was applied as revision %" PRIu64 ", with other %s", first->revision,
+                    has_same_brushes ? "arguments" : "brushes");
     }
-    return buffer_append(&edit->volumes, first->volumes.data, first->volumes.size) ||
-           error_no_memory(&edit->error);
+    buffer_append(&edit->volumes, first->volumes.data, first->volumes.size);
+    buffer_append(&edit->pieces, first->pieces.data, first->pieces.size);
+    buffer_append(&edit->totals, first->totals.data, first->totals.size);
+    return check_outcome(edit);
 }
 
-static void put_volumes(Buffer *out, const char *key, const uint64_t *samples, double cell,
-                        const Materials *materials)
+static void pack_volumes(Buffer *out, const VolumeChange *change, const Draft *draft)
 {
-    pack_string(out, key);
-    MapWriter map = map_begin(out);
-    for (int id = 0; id < MATERIAL_COUNT; id++) {
-        if (samples[id] > 0) {
-            map_key(&map, materials->by_id[id].name);
-            pack_double(out, (double)samples[id] * (cell * cell * cell));
-        }
+    const double cell_size = draft->base->field->cell_size;
+    pack_string(out, "removed");
+    pack_material_volumes(out, change->removed, draft->tools->materials, cell_size);
+    pack_string(out, "added");
+    pack_material_volumes(out, change->added, draft->tools->materials, cell_size);
+}
+
+static void pack_pieces(Buffer *out, size_t count, const Buffer *items)
+{
+    pack_array(out, count);
+    buffer_append(out, items->data, items->size);
+    out->failed |= items->failed;
+}
+
+static void set_outcome(Edit *edit, const Draft *draft)
+{
+    edit->revision = draft->base->revision + !edit->request.is_dry_run;
+    pack_volumes(&edit->volumes, &draft->volume_change, draft);
+    if (edit->request.rules.finds_pieces) {
+        pack_pieces(&edit->pieces, draft->piece_count, &draft->pieces);
+        pack_pieces(&edit->debris, draft->piece_count, &draft->debris);
     }
-    map_end(&map);
+    EditPart *part = edit->part;
+    if (part)
+        part->own = draft->volume_change;
+    if (part && part->is_last_of_several) {
+        VolumeChange total = part->earlier;
+        volume_change_add(&total, &part->own);
+        pack_volumes(&edit->totals, &total, draft);
+    }
 }
 
 void edit_discard_draft(Edit *edit)
@@ -75,19 +116,14 @@ void edit_discard_draft(Edit *edit)
     edit->event = NULL;
 }
 
-bool edit_draft(Edit *edit, const Snapshot *base, Scratch *scratch, BrickSource source,
-                const Materials *materials)
+bool edit_draft(Edit *edit, const Snapshot *base, DraftTools *tools)
 {
     Draft *draft = edit->draft = malloc(sizeof *draft);
     if (!draft)
         return error_no_memory(&edit->error);
-    if (!draft_make(draft, base, edit->brushes, edit->brush_count, scratch, source, &edit->error))
+    if (!draft_make(draft, base, &edit->request, tools, &edit->error))
         return false;
-    put_volumes(&edit->volumes, "removed", draft->volume_change.removed, base->field->cell_size,
-                materials);
-    put_volumes(&edit->volumes, "added", draft->volume_change.added, base->field->cell_size,
-                materials);
-    edit->revision = draft->snapshot->revision;
+    set_outcome(edit, draft);
     edit->event = revision_event_create(edit->revision, bytes_of(&draft->written));
-    return (edit->event && !edit->volumes.failed) || error_no_memory(&edit->error);
+    return (edit->event || error_no_memory(&edit->error)) && check_outcome(edit);
 }

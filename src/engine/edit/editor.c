@@ -23,6 +23,8 @@ struct Editor {
     pthread_t thread;
     int wake_descriptor; /* an eventfd, so that the thread can wait for it and the store at once */
 
+    Edit *put_off; /* the thread's own: it starts the next batch */
+
     /* The owner's. */
     size_t pending;
     uint64_t applied;
@@ -33,16 +35,18 @@ struct Editor {
     bool stopping;
 };
 
-static Edit *take_next(Editor *editor)
+/* A revert must start a batch: see drafter_add(). If one comes up later, it keeps its turn. */
+static Edit *take_next(Editor *editor, bool is_first)
 {
-    Edit *edit = NULL;
+    Edit *edit = editor->put_off;
     pthread_mutex_lock(&editor->lock);
-    if (!fair_is_empty(&editor->waiting)) {
+    if (!edit && !fair_is_empty(&editor->waiting)) {
         edit = CONTAINER_OF(fair_pop(&editor->waiting), Edit, link);
         edit->started = true;
     }
     pthread_mutex_unlock(&editor->lock);
-    return edit;
+    editor->put_off = edit && edit->request.reversal && !is_first ? edit : NULL;
+    return editor->put_off ? NULL : edit;
 }
 
 static void announce(void *context, RevisionEvent *event)
@@ -58,7 +62,8 @@ static void run_batch(Editor *editor)
     batch_begin(&editor->batch);
     int64_t now = clock_now();
     const int64_t deadline = now + BATCH_TIME;
-    for (Edit *edit; now < deadline && (edit = take_next(editor));) {
+    for (Edit *edit;
+         now < deadline && (edit = take_next(editor, cds_list_empty(&editor->batch.edits)));) {
         const int64_t began = now;
         batch_add(&editor->batch, edit);
         now = clock_now();
@@ -80,7 +85,7 @@ static bool await_work(Editor *editor)
 {
     Follower *follower = &editor->batch.follower;
     pthread_mutex_lock(&editor->lock);
-    const bool is_idle = fair_is_empty(&editor->waiting) && !editor->stopping;
+    const bool is_idle = fair_is_empty(&editor->waiting) && !editor->put_off && !editor->stopping;
     pthread_mutex_unlock(&editor->lock);
     if (is_idle && (follower->is_cut_off || !follower_is_due(follower))) {
         struct pollfd descriptors[] = {{editor->wake_descriptor, POLLIN, 0},
@@ -198,7 +203,8 @@ void editor_collect(Editor *editor, void (*published)(void *context, const Revis
     Edit *next;
     cds_list_for_each_entry_safe (edit, next, &ended, link) {
         editor->pending--;
-        editor->applied += edit->error.code == ERROR_NONE && !edit->is_repeat;
+        editor->applied +=
+            edit->error.code == ERROR_NONE && !edit->is_repeat && !edit->request.is_dry_run;
         edit->ended(edit);
     }
 }

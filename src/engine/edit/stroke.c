@@ -1,139 +1,112 @@
-/* The level-0 steps of a draft: applying a brush, and counting what the whole edit changed. A brush
- * writes to copies of its bricks, so the order in which it visits them does not matter. */
+/* Applies a brush to a draft, brick by brick. A brush writes to copies of its bricks, so the order
+ * in which it visits them does not matter. */
+#include "engine/edit/stroke.h"
+
 #include <stdlib.h>
 
-#include "engine/edit/draft.h"
-
-/* The state for applying one brush to one brick. */
-typedef struct Stroke {
-    Draft *draft;
-    const Brush *brush;
-    DraftBrick *brick;
-    const FineBrick *current; /* NULL if unedited */
-    Overlay overlay;
-    Extent written;
-} Stroke;
-
-typedef struct Sample {
-    int8_t distance;
+/* Kept solid that a brush has laid bare. */
+typedef struct Exposure {
+    int32_t at[3];
     uint8_t material;
-} Sample;
+} Exposure;
 
-static Sample sample_in(const FineBrick *brick, int point)
+/* Samples the ground around these points, with all that the brush and the rules will read. */
+static bool prepare(Stroke *stroke, Extent points)
 {
-    return brick ? (Sample){brick->distances[point], brick->materials[point]}
-                 : (Sample){UNEDITED, NATURAL};
+    Draft *draft = stroke->draft;
+    const double depth = brush_depth_read(stroke->brush);
+    const Extent measured = extent_grow(points, 1, 1);
+    const int32_t surface_margin = depth > 0 ? 1 + (int32_t)ceil(depth) : 0;
+    const int32_t ruled_margin = MAX(surface_margin + 1, 2);
+    const Extent ruled = extent_grow(points, ruled_margin, ruled_margin);
+    const bool has_rules =
+        !material_set_is_empty(&stroke->spared) || rules_may_protect(draft->rules, ruled);
+    const int32_t margin = depth > 0 ? surface_margin + REDISTANCE_MARGIN : 2 + has_rules;
+    if (!draft_sample(draft, 0, extent_grow(points, margin, margin), &stroke->overlay))
+        return false;
+    Samples *samples = draft->tools->scratch->samples;
+    overlay_apply(&stroke->overlay, samples);
+    stroke->samples = samples;
+    stroke->distances = depth > 0 ? &draft->tools->distances : NULL;
+    if (stroke->distances)
+        redistance(samples, measured, depth, &draft->tools->distances);
+    stroke->keep =
+        has_rules ? draft_mark_kept(draft, &stroke->overlay, &stroke->spared, ruled) : NULL;
+    return true;
 }
 
-static bool same_sample(Sample a, Sample b)
+/* A crossing shows the source's material at the crossing itself, which may be the one that was just
+ * dug away. So kept solid that is laid bare gets its own material written out. */
+static void note_exposures(const Stroke *stroke, const Target *target, Buffer *exposures)
 {
-    return a.distance == b.distance && a.material == b.material;
+    for (int i = 0; i < FACE_NEIGHBOURS; i++) {
+        const int32_t index = near_index(stroke->samples, target->index, i);
+        if (stroke->keep[index] != KEEP_MATERIAL ||
+            has_opposite_neighbour(stroke->samples, index, FACE_NEIGHBOURS))
+            continue;
+        Exposure exposure = {.material = stroke->draft->tools->sample_materials[index]};
+        for (int axis = 0; axis < 3; axis++)
+            exposure.at[axis] = target->at[axis] + near_offsets[i][axis];
+        BUFFER_PUSH(exposures, exposure);
+    }
 }
 
-/* Returns the grid's edge along x that starts at a lattice point. */
-static Edge edge_from(const Grid *grid, const int32_t at[3])
+static Sample ruled_result(const Stroke *stroke, const Target *target, Buffer *exposures)
 {
-    return (Edge){{(uint8_t)(at[0] - grid->origin[0]), (uint8_t)(at[1] - grid->origin[1]),
-                   (uint8_t)(at[2] - grid->origin[2])},
-                  0};
+    const Sample result = stroke_result(stroke, target);
+    if (!stroke->keep || samples_equal(result, target->sample))
+        return result;
+    const Samples *samples = stroke->samples;
+    const bool is_solid = sample_value(result, samples->shaped[target->index]) < 0;
+    if (rules_forbid(samples, stroke->keep, target->index, is_solid))
+        return target->sample;
+    if (!is_solid && samples->value[target->index] < 0 && stroke->brush->op != BRUSH_RESTORE)
+        note_exposures(stroke, target, exposures);
+    return result;
 }
 
-bool brush_meets_brick(const Brush *brush, const int32_t place[3])
-{
-    Extent points = extent_meet(brick_points(place), brush_extent(brush));
-    return !extent_is_empty(points) &&
-           shape_distance_bounds(&brush->shape, extent_box(points)).min < brush_reach(brush);
-}
-
-static uint8_t material_beside(const Stroke *stroke, const float *value, const int32_t at[3])
-{
-    const Samples *samples = stroke->draft->scratch->samples;
-    int offset[3] = {0};
-    deepest_neighbour(value, samples->stride, offset);
-    Edge edge = edge_from(&samples->grid,
-                          (int32_t[]){at[0] + offset[0], at[1] + offset[1], at[2] + offset[2]});
-    uint8_t material = overlay_material(&stroke->overlay, edge.at);
-    if (material == NATURAL)
-        field_materials(stroke->draft->base->field, samples, &edge, &(float){0}, 1, &material);
-    return material;
-}
-
-static Sample brushed(const Stroke *stroke, Sample sample, const int32_t at[3], double distance)
+static bool stroke_brick(Stroke *stroke, const int32_t place[3], Extent *written, Buffer *exposures)
 {
     const Brush *brush = stroke->brush;
-    const Samples *samples = stroke->draft->scratch->samples;
-    const float *value = samples->value + samples_index_of(samples, at);
-    if (brush->op == BRUSH_PAINT)
-        return (Sample){sample.distance, *value < 0 ? brush->shape.material : sample.material};
-
-    float after = brush_value(brush, value, samples->stride, distance, at[1]);
-    bool beyond_band = MIN(after, *value) >= BAND_CELLS || MAX(after, *value) <= -BAND_CELLS;
-    if (after == *value || beyond_band)
-        return sample;
-    if (after >= 0)
-        sample.material = NATURAL;
-    else if (*value >= 0 && brush->op == BRUSH_SMOOTH)
-        sample.material = material_beside(stroke, value, at);
-    else if (*value >= 0)
-        sample.material = brush->shape.material;
-    return (Sample){distance_encode(after), sample.material};
-}
-
-static bool stroke_point(Stroke *stroke, const int32_t at[3], double distance)
-{
-    int point = brick_point(at);
-    Sample before = sample_in(stroke->current, point);
-    Sample after = brushed(stroke, before, at, distance);
-    if (same_sample(before, after))
-        return true;
-    DraftBrick *brick = stroke->brick;
-    brick->next = brick->next ? brick->next : fine_copy(stroke->current);
-    if (!brick->next)
-        return error_no_memory(stroke->draft->error);
-    brick->next->distances[point] = after.distance;
-    brick->next->materials[point] = after.material;
-    stroke->written = extent_join(stroke->written, extent_at(at));
-    return true;
-}
-
-static bool stroke_brick(Draft *draft, const Brush *brush, const int32_t place[3], Extent *written)
-{
-    Stroke stroke = {.draft = draft, .brush = brush, .written = NO_EXTENT};
-    Extent points = extent_meet(brick_points(place), brush_extent(brush));
-    stroke.brick = draft_brick(draft, (ChunkKey){0, {place[0], place[1], place[2]}});
-    /* Smoothing reads a neighbour's material along its edge, which takes one more point. */
-    if (!stroke.brick ||
-        !draft_sample(draft, 0, extent_grow(points, 1, 1 + (brush->op == BRUSH_SMOOTH)),
-                      &stroke.overlay))
+    const Extent points = extent_meet(brick_points(place), brush_extent(brush));
+    DraftBrick *brick = draft_brick(stroke->draft, (ChunkKey){0, {place[0], place[1], place[2]}});
+    if (!brick)
         return false;
-    overlay_apply(&stroke.overlay, draft->scratch->samples);
-    stroke.current = stroke.brick->after ? stroke.brick->after : stroke.brick->before;
+    const FineBrick *current = draft_current(brick);
+    if (!current && brush->op == BRUSH_RESTORE)
+        return true;
+    if (!prepare(stroke, points))
+        return false;
 
-    double reach = brush_reach(brush);
+    const double reach = brush_reach(brush);
+    Extent changed = NO_EXTENT;
     EXTENT_EACH (at, points) {
-        double distance = shape_lattice_distance(&brush->shape, vec3(at[0], at[1], at[2]));
-        if (distance < reach && !stroke_point(&stroke, at, distance))
-            return false;
+        const double distance =
+            brush->op == BRUSH_PASTE
+                ? 0
+                : shape_lattice_distance(&brush->shape, vec3(at[0], at[1], at[2]));
+        if (distance >= reach)
+            continue;
+        const int point = brick_point(at);
+        const Target target = {at, samples_index_of(stroke->samples, at), distance,
+                               fine_get(current, point)};
+        const Sample result = ruled_result(stroke, &target, exposures);
+        if (samples_equal(result, target.sample))
+            continue;
+        if (!brick->next && !(brick->next = fine_copy(current)))
+            return error_no_memory(stroke->draft->error);
+        fine_set(brick->next, point, result);
+        changed = extent_join(changed, extent_at(at));
     }
-    stroke.brick->changed = extent_join(stroke.brick->changed, stroke.written);
-    *written = extent_join(*written, stroke.written);
+    brick->changed = extent_join(brick->changed, changed);
+    *written = extent_join(*written, changed);
     return true;
 }
 
-bool draft_apply_brush(Draft *draft, const Brush *brush)
+/* The copies are swapped in last, so each brick saw its neighbours as they were before. */
+static void swap_in_copies(Draft *draft, Extent written)
 {
-    Extent written = NO_EXTENT;
-    Extent places = bricks_holding(brush_extent(brush));
-    EXTENT_EACH (place, places) {
-        if (brush_meets_brick(brush, place) && !stroke_brick(draft, brush, place, &written))
-            return false;
-    }
-    if (extent_is_empty(written))
-        return true;
-    BUFFER_PUSH(&draft->written, written);
-
-    /* The copies are swapped in last, so each brick saw its neighbours as they were before. */
-    places = bricks_holding(written);
+    const Extent places = bricks_holding(written);
     EXTENT_EACH (place, places) {
         DraftBrick *brick = draft_find(draft, (ChunkKey){0, {place[0], place[1], place[2]}});
         if (brick && brick->next) {
@@ -142,67 +115,43 @@ bool draft_apply_brush(Draft *draft, const Brush *brush)
             brick->next = NULL;
         }
     }
-    return true;
 }
 
-/* Returns the material that fills a sample, or -1 for air. */
-static int content_of(Sample sample, float natural_value, uint8_t natural_material)
+static bool write_exposures(Draft *draft, const Buffer *exposures, Extent *written)
 {
-    bool solid = sample.distance == UNEDITED ? natural_value < 0 : sample.distance < 0;
-    return !solid ? -1 : sample.material == NATURAL ? natural_material : sample.material;
-}
-
-static void count_points(Draft *draft, const DraftBrick *brick, const Crossings *points)
-{
-    const Samples *samples = draft->scratch->samples;
-    const int32_t *origin = samples->grid.origin;
-    for (size_t i = 0; i < points->count; i++) {
-        const uint8_t *at = points->edges[i].at;
-        int point =
-            brick_point((int32_t[]){origin[0] + at[0], origin[1] + at[1], origin[2] + at[2]});
-        float value = samples->value[samples_index(samples, at[0], at[1], at[2])];
-        int before = content_of(sample_in(brick->before, point), value, points->materials[i]);
-        int after = content_of(sample_in(brick->after, point), value, points->materials[i]);
-        if (before != after && before >= 0)
-            draft->volume_change.removed[before]++;
-        if (before != after && after >= 0)
-            draft->volume_change.added[after]++;
+    for (size_t i = 0; i < BUFFER_COUNT(exposures, Exposure); i++) {
+        const Exposure *exposure = &BUFFER_ITEMS(exposures, Exposure)[i];
+        DraftBrick *brick = draft_brick_at(draft, exposure->at);
+        if (!brick)
+            return false;
+        const Sample before = fine_get(draft_current(brick), brick_point(exposure->at));
+        if (!draft_write(draft, brick, exposure->at, (Sample){before.distance, exposure->material}))
+            return false;
+        *written = extent_join(*written, extent_at(exposure->at));
     }
+    return !exposures->failed || error_no_memory(draft->error);
 }
 
-/* Counts one brick's volumes, and narrows its `changed` to the points that differ in the end. */
-static void count_brick(Draft *draft, DraftBrick *brick)
+bool draft_apply_brush(Draft *draft, const Brush *brush)
 {
-    const Field *field = draft->base->field;
-    Samples *samples = draft->scratch->samples;
-    Extent written = brick->changed;
-    field_sample_columns(field, grid_of_extent(0, extent_grow(written, 0, 1)), samples);
-    field_fill(field, samples);
-
-    Crossings *points = &draft->scratch->mesher->crossings;
-    points->count = 0;
-    brick->changed = NO_EXTENT;
-    EXTENT_EACH (at, written) {
-        int point = brick_point(at);
-        if (same_sample(sample_in(brick->before, point), sample_in(brick->after, point)))
-            continue;
-        brick->changed = extent_join(brick->changed, extent_at(at));
-        samples->fractions[points->count] = 0;
-        points->edges[points->count++] = edge_from(&samples->grid, at);
+    const Materials *materials = draft->tools->materials;
+    Stroke stroke = {draft, brush, .spared = rules_spared(draft->rules, materials, brush)};
+    bool ok =
+        brush->op != BRUSH_PASTE || prefab_decode(&stroke.prefab, brush->paste.data, materials,
+                                                  draft->base->field->cell_size, draft->error);
+    Extent written = NO_EXTENT;
+    Buffer exposures = {0};
+    const Extent places = bricks_holding(brush_extent(brush));
+    EXTENT_EACH (place, places) {
+        ok = ok && (!brush_meets_brick(brush, place) ||
+                    stroke_brick(&stroke, place, &written, &exposures));
     }
-    field_materials(field, samples, points->edges, samples->fractions, points->count,
-                    points->materials);
-    count_points(draft, brick, points);
-}
-
-void draft_count_volumes(Draft *draft)
-{
-    for (DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
-        if (brick->after)
-            count_brick(draft, brick);
-        if (extent_is_empty(brick->changed)) {
-            free(brick->after);
-            brick->after = NULL;
-        }
+    if (ok && !extent_is_empty(written)) {
+        swap_in_copies(draft, written);
+        ok = write_exposures(draft, &exposures, &written);
+        BUFFER_PUSH(&draft->written, written);
     }
+    buffer_free(&exposures);
+    prefab_free(&stroke.prefab);
+    return ok;
 }

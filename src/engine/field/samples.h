@@ -89,6 +89,14 @@ static inline int32_t samples_index_of(const Samples *samples, const int32_t at[
     return samples_index(samples, at[0] - origin[0], at[1] - origin[1], at[2] - origin[2]);
 }
 
+/* Returns the grid's edge along x that starts at a lattice point. */
+static inline Edge grid_edge_at(const Grid *grid, const int32_t at[3])
+{
+    return (Edge){{(uint8_t)(at[0] - grid->origin[0]), (uint8_t)(at[1] - grid->origin[1]),
+                   (uint8_t)(at[2] - grid->origin[2])},
+                  0};
+}
+
 static inline Extent grid_extent(Grid grid)
 {
     Extent points = extent_at(grid.origin);

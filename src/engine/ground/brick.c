@@ -5,8 +5,17 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "core/compiler.h"
+
 enum {
-    COMPRESSION_LEVEL = 1
+    COMPRESSION_LEVEL = 1,
+
+    /* This byte comes before the frame of a level-0 brick. Format 1 has the frame alone, which
+     * starts otherwise. */
+    SPARSE_LAYOUT = 2,
+    MASK_BYTES = BRICK_POINTS / 8,
+    MAX_SPARSE_BYTES = 2 * MASK_BYTES + 3 * BRICK_POINTS,
+    FORMAT_1_STEP = 64, /* in today's steps */
 };
 
 _Static_assert(sizeof(EdgeRecord) == 8 && sizeof(CoarseBrick) == 520 && sizeof(BrickVersion) == 24,
@@ -40,7 +49,8 @@ FineBrick *fine_copy(const FineBrick *brick)
     if (copy && brick) {
         *copy = *brick;
     } else if (copy) {
-        memset(copy->distances, UNEDITED, sizeof copy->distances);
+        for (int point = 0; point < BRICK_POINTS; point++)
+            copy->distances[point] = UNEDITED;
         memset(copy->materials, NATURAL, sizeof copy->materials);
     }
     return copy;
@@ -52,21 +62,113 @@ void codec_free(BrickCodec *codec)
     ZSTD_freeDCtx(codec->unpacker);
 }
 
+bool codec_compress(BrickCodec *codec, Bytes plain, Buffer *out)
+{
+    const size_t room = ZSTD_compressBound(plain.size);
+    codec->packer = codec->packer ? codec->packer : ZSTD_createCCtx();
+    if (!codec->packer || !buffer_reserve(out, room))
+        return false;
+    const size_t size = ZSTD_compressCCtx(codec->packer, out->data + out->size, room, plain.data,
+                                          plain.size, COMPRESSION_LEVEL);
+    out->size += ZSTD_isError(size) ? 0 : size;
+    return !ZSTD_isError(size);
+}
+
+bool codec_decompress(BrickCodec *codec, Bytes frame, void *plain, size_t room, size_t *size,
+                      Error *error)
+{
+    codec->unpacker = codec->unpacker ? codec->unpacker : ZSTD_createDCtx();
+    if (!codec->unpacker)
+        return error_no_memory(error);
+    *size = ZSTD_decompressDCtx(codec->unpacker, plain, room, frame.data, frame.size);
+    return !ZSTD_isError(*size) || FAIL(error, ERROR_INTERNAL, "%s", ZSTD_getErrorName(*size));
+}
+
+/* Most of a brick is unedited, so masks say which points are listed. The distances' high bytes vary
+ * slowly, and compress better apart from the low ones. Returns the size. */
+static size_t write_sparse(const FineBrick *brick, uint8_t out[MAX_SPARSE_BYTES])
+{
+    uint8_t low[BRICK_POINTS];
+    uint8_t materials[BRICK_POINTS];
+    uint8_t *high = out + 2 * (size_t)MASK_BYTES;
+    size_t distance_count = 0;
+    size_t material_count = 0;
+    memset(out, 0, 2 * (size_t)MASK_BYTES);
+    for (int row = 0; row < BRICK_POINTS; row += BRICK_SIDE) {
+        int differences = 0;
+        for (int point = row; point < row + BRICK_SIDE; point++)
+            differences |=
+                (brick->distances[point] ^ UNEDITED) | (brick->materials[point] ^ NATURAL);
+        for (int point = row; differences && point < row + BRICK_SIDE; point++) {
+            const Sample sample = fine_get(brick, point);
+            out[point / 8] |= (sample.distance != UNEDITED) << point % 8;
+            out[MASK_BYTES + point / 8] |= (sample.material != NATURAL) << point % 8;
+            high[distance_count] = (uint8_t)((uint16_t)sample.distance >> 8);
+            low[distance_count] = (uint8_t)sample.distance;
+            materials[material_count] = sample.material;
+            distance_count += sample.distance != UNEDITED;
+            material_count += sample.material != NATURAL;
+        }
+    }
+    memcpy(high + distance_count, low, distance_count);
+    memcpy(high + 2 * distance_count, materials, material_count);
+    return 2 * (MASK_BYTES + distance_count) + material_count;
+}
+
+static size_t count_in_mask(const uint8_t *mask)
+{
+    size_t count = 0;
+    for (int i = 0; i < MASK_BYTES; i++)
+        count += count_bits32(mask[i]);
+    return count;
+}
+
+static bool read_sparse(const uint8_t *data, size_t size, FineBrick *brick)
+{
+    if (size < 2 * (size_t)MASK_BYTES)
+        return false;
+    const size_t distance_count = count_in_mask(data);
+    if (size != 2 * (MASK_BYTES + distance_count) + count_in_mask(data + MASK_BYTES))
+        return false;
+    const uint8_t *high = data + 2 * (size_t)MASK_BYTES;
+    const uint8_t *low = high + distance_count;
+    const uint8_t *materials = low + distance_count;
+    for (int point = 0; point < BRICK_POINTS; point++) {
+        const bool has_distance = data[point / 8] >> point % 8 & 1;
+        const bool has_material = data[MASK_BYTES + point / 8] >> point % 8 & 1;
+        brick->distances[point] = (int16_t)(has_distance ? *high++ << 8 | *low++ : UNEDITED);
+        brick->materials[point] = has_material ? *materials++ : NATURAL;
+    }
+    return true;
+}
+
+static bool read_format_1(const uint8_t *data, size_t size, FineBrick *brick)
+{
+    if (size != 2 * (size_t)BRICK_POINTS)
+        return false;
+    for (int point = 0; point < BRICK_POINTS; point++) {
+        const int8_t steps = (int8_t)data[point];
+        brick->distances[point] = (int16_t)(steps == INT8_MIN ? UNEDITED : steps * FORMAT_1_STEP);
+    }
+    memcpy(brick->materials, data + BRICK_POINTS, BRICK_POINTS);
+    return true;
+}
+
 bool brick_encode(BrickCodec *codec, BrickVersion version, const Brick *brick, Buffer *out)
 {
-    size_t size = brick_size(version.place.lod, brick);
-    size_t room = ZSTD_compressBound(size);
-    codec->packer = codec->packer ? codec->packer : ZSTD_createCCtx();
-    if (!codec->packer || !buffer_reserve(out, BRICK_CHECKSUM_SIZE + room))
+    const size_t start = out->size;
+    uint8_t sparse[MAX_SPARSE_BYTES];
+    Bytes plain = {brick, brick_size(version.place.lod, brick)};
+    buffer_append(out, &(uint64_t){0}, BRICK_CHECKSUM_SIZE);
+    if (version.place.lod == 0) {
+        plain = (Bytes){sparse, write_sparse(brick, sparse)};
+        buffer_append(out, &(uint8_t){SPARSE_LAYOUT}, 1);
+    }
+    if (!codec_compress(codec, plain, out))
         return false;
-    uint8_t *frame = out->data + out->size + BRICK_CHECKSUM_SIZE;
-    size_t packed = ZSTD_compressCCtx(codec->packer, frame, room, brick, size, COMPRESSION_LEVEL);
-    if (ZSTD_isError(packed))
-        return false;
-    uint64_t checksum = brick_checksum(
-        (StoredBrick){version, {frame - BRICK_CHECKSUM_SIZE, BRICK_CHECKSUM_SIZE + packed}});
-    memcpy(frame - BRICK_CHECKSUM_SIZE, &checksum, BRICK_CHECKSUM_SIZE);
-    out->size += BRICK_CHECKSUM_SIZE + packed;
+    uint8_t *stored = out->data + start;
+    const uint64_t checksum = brick_checksum((StoredBrick){version, {stored, out->size - start}});
+    memcpy(stored, &checksum, BRICK_CHECKSUM_SIZE);
     return true;
 }
 
@@ -78,13 +180,12 @@ static Brick *refuse(BrickVersion version, ErrorCode code, const char *state, Er
     return NULL;
 }
 
-static bool is_well_formed(int lod, const Brick *brick, size_t size)
+static bool is_well_formed(const CoarseBrick *brick, size_t size)
 {
-    if (size != brick_size(lod, brick))
+    if (size != brick_size(1, brick))
         return false;
-    const CoarseBrick *coarse = brick;
-    for (size_t i = 0; lod > 0 && i < coarse->record_count; i++) {
-        const EdgeRecord *record = &coarse->records[i];
+    for (size_t i = 0; i < brick->record_count; i++) {
+        const EdgeRecord *record = &brick->records[i];
         if (record->edge >= BRICK_EDGES || (i > 0 && record->edge <= record[-1].edge) ||
             record->step == 0 || record->step >= EDGE_STEPS)
             return false;
@@ -92,27 +193,47 @@ static bool is_well_formed(int lod, const Brick *brick, size_t size)
     return true;
 }
 
+static Brick *decode_fine(BrickCodec *codec, const uint8_t *data, size_t size, Error *error)
+{
+    const bool is_sparse = data[0] == SPARSE_LAYOUT;
+    uint8_t plain[MAX_SPARSE_BYTES];
+    FineBrick *brick = malloc(sizeof *brick);
+    if ((brick || error_no_memory(error)) &&
+        codec_decompress(codec, (Bytes){data + is_sparse, size - is_sparse}, plain, sizeof plain,
+                         &size, error) &&
+        (is_sparse ? read_sparse : read_format_1)(plain, size, brick))
+        return brick;
+    free(brick);
+    return NULL;
+}
+
+static Brick *decode_coarse(BrickCodec *codec, const uint8_t *data, size_t size, Error *error)
+{
+    const unsigned long long room = ZSTD_getFrameContentSize(data, size);
+    if (room < sizeof(CoarseBrick) || room > sizeof(CoarseBrick) + BRICK_EDGES * sizeof(EdgeRecord))
+        return NULL;
+    CoarseBrick *brick = malloc(room);
+    if ((brick || error_no_memory(error)) &&
+        codec_decompress(codec, (Bytes){data, size}, brick, room, &size, error) && size == room &&
+        is_well_formed(brick, size))
+        return brick;
+    free(brick);
+    return NULL;
+}
+
 Brick *brick_decode(BrickCodec *codec, StoredBrick stored, Error *error)
 {
     if (!brick_is_intact(stored))
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
-    const uint8_t *frame = (const uint8_t *)stored.bytes.data + BRICK_CHECKSUM_SIZE;
-    size_t packed = stored.bytes.size - BRICK_CHECKSUM_SIZE;
-    unsigned long long size = ZSTD_getFrameContentSize(frame, packed);
-    if (size < sizeof(CoarseBrick) || size > sizeof(CoarseBrick) + BRICK_EDGES * sizeof(EdgeRecord))
+    const uint8_t *data = (const uint8_t *)stored.bytes.data + BRICK_CHECKSUM_SIZE;
+    Error cause = {ERROR_INTERNAL, ""};
+    Brick *brick = (stored.version.place.lod == 0 ? decode_fine : decode_coarse)(
+        codec, data, stored.bytes.size - BRICK_CHECKSUM_SIZE, &cause);
+    if (!brick && cause.code == ERROR_INTERNAL)
         return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
-
-    codec->unpacker = codec->unpacker ? codec->unpacker : ZSTD_createDCtx();
-    Brick *brick = codec->unpacker ? malloc(size) : NULL;
-    if (!brick) {
-        error_no_memory(error);
-        return NULL;
-    }
-    if (ZSTD_decompressDCtx(codec->unpacker, brick, size, frame, packed) == size &&
-        is_well_formed(stored.version.place.lod, brick, size))
-        return brick;
-    free(brick);
-    return refuse(stored.version, ERROR_INTERNAL, "damaged", error);
+    if (!brick)
+        *error = cause;
+    return brick;
 }
 
 typedef struct Loader {

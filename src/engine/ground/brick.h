@@ -18,18 +18,44 @@ enum {
     /* Bricks straddle chunk faces, so a chunk and its apron meet three a side and not four. */
     BRICK_OFFSET = BRICK_SIDE / 2,
 
-    UNEDITED = INT8_MIN,
+    UNEDITED = INT16_MIN,
     NATURAL = 15, /* stands for whichever material the field gives */
 };
 
-/* Stored distances reach two cells each way. */
-#define STEPS_PER_CELL 63.5F
-#define BAND_CELLS (INT8_MAX / STEPS_PER_CELL)
+/* A stored distance counts steps, and reaches about eight cells each way. A step is exactly 1/64 of
+ * format 1's, so that format's distances decode to the same floats. */
+#define STEPS_PER_CELL 4064.0F
+#define MAX_STORED_CELLS (INT16_MAX / STEPS_PER_CELL)
 
 typedef struct FineBrick {
-    int8_t distances[BRICK_POINTS];
+    int16_t distances[BRICK_POINTS];
     uint8_t materials[BRICK_POINTS];
 } FineBrick;
+
+/* One point of a FineBrick. */
+typedef struct Sample {
+    int16_t distance;
+    uint8_t material;
+} Sample;
+
+#define UNEDITED_SAMPLE ((Sample){UNEDITED, NATURAL})
+
+/* A brick of NULL is unedited. */
+static inline Sample fine_get(const FineBrick *brick, int point)
+{
+    return brick ? (Sample){brick->distances[point], brick->materials[point]} : UNEDITED_SAMPLE;
+}
+
+static inline void fine_set(FineBrick *brick, int point, Sample sample)
+{
+    brick->distances[point] = sample.distance;
+    brick->materials[point] = sample.material;
+}
+
+static inline bool samples_equal(Sample a, Sample b)
+{
+    return a.distance == b.distance && a.material == b.material;
+}
 
 typedef struct EdgeRecord {
     uint16_t edge; /* 3 · the index of the edge's first point + its axis */
@@ -72,15 +98,21 @@ static inline Extent brick_points(const int32_t place[3])
 }
 
 /* Quantizes a distance. A negative one never rounds to zero, so solid stays solid. */
-static inline int8_t distance_encode(float cells)
+static inline int16_t distance_encode(float cells)
 {
-    long steps = lrintf(CLAMP(cells, -BAND_CELLS, BAND_CELLS) * STEPS_PER_CELL);
-    return (int8_t)(cells < 0 ? MIN(steps, -1) : steps);
+    long steps = lrintf(CLAMP(cells * STEPS_PER_CELL, -INT16_MAX, INT16_MAX));
+    return (int16_t)(cells < 0 ? MIN(steps, -1) : steps);
 }
 
-static inline float distance_decode(int8_t steps)
+static inline float distance_decode(int16_t steps)
 {
     return (float)steps * (1 / STEPS_PER_CELL);
+}
+
+/* Returns the value that is meshed at a sample, given the field's. */
+static inline float sample_value(Sample sample, float field_value)
+{
+    return sample.distance == UNEDITED ? field_value : distance_decode(sample.distance);
 }
 
 static inline bool coarse_is_flipped(const CoarseBrick *brick, int point)
@@ -105,7 +137,14 @@ typedef struct BrickCodec {
 
 void codec_free(BrickCodec *codec);
 
-/* Appends the stored form: a checksum and a Zstandard frame. Returns false when out of memory. */
+/* Appends one Zstandard frame. Returns false when out of memory. */
+bool codec_compress(BrickCodec *codec, Bytes plain, Buffer *out);
+
+/* Unpacks one frame into `room` bytes at most. Fails with `internal` if it is damaged. */
+bool codec_decompress(BrickCodec *codec, Bytes frame, void *plain, size_t room, size_t *size,
+                      Error *error);
+
+/* Appends the stored form, as docs/storage.md gives it. Returns false when out of memory. */
 bool brick_encode(BrickCodec *codec, BrickVersion version, const Brick *brick, Buffer *out);
 
 /* Returns a brick that the caller owns, or NULL if the bytes are not exactly that version's. */

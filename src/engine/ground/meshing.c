@@ -44,16 +44,21 @@ static Fill sample(Scratch *scratch, Ground ground, Grid grid, Overlay *overlay)
     return FILL_MIXED;
 }
 
+Mesh *ground_mesh_samples(Scratch *scratch, const Field *field, const Overlay *overlay)
+{
+    contour_chunk_signs(scratch->mesher->simd, scratch->samples, &scratch->mesher->signs);
+    mesher_triangulate(scratch->mesher);
+    overlay_place_crossings(overlay, field, scratch->samples, scratch->mesher);
+    return mesher_primary(scratch->mesher);
+}
+
 Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key)
 {
     Overlay overlay;
     Fill fill = sample(scratch, ground, grid_of_chunk(key), &overlay);
     if (fill != FILL_MIXED)
         return mesh_create_empty(fill == FILL_SOLID);
-    contour_chunk_signs(scratch->mesher->simd, scratch->samples, &scratch->mesher->signs);
-    mesher_triangulate(scratch->mesher);
-    overlay_place_crossings(&overlay, ground.field, scratch->samples, scratch->mesher);
-    return mesher_primary(scratch->mesher);
+    return ground_mesh_samples(scratch, ground.field, &overlay);
 }
 
 static void stitch_face(Scratch *scratch, Ground ground, ChunkKey key, int face)

@@ -33,3 +33,6 @@ typedef struct Ground {
 Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key);
 Mesh *ground_mesh_secondary(Scratch *scratch, Ground ground, ChunkKey key, const Mesh *primary,
                             unsigned mask, int width);
+
+/* Likewise, from the scratch's samples as they are: a grid of a chunk's size, with its apron. */
+Mesh *ground_mesh_samples(Scratch *scratch, const Field *field, const Overlay *overlay);

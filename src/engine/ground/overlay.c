@@ -34,7 +34,7 @@ static inline const Brick *brick_at(const Overlay *overlay, const uint8_t at[3],
 
 static inline void apply_fine(const FineBrick *brick, int first, int count, float *restrict values)
 {
-    const int8_t *restrict distances = brick->distances + first;
+    const int16_t *restrict distances = brick->distances + first;
     for (int i = 0; i < count; i++)
         values[i] = distances[i] == UNEDITED ? values[i] : distance_decode(distances[i]);
 }
@@ -79,6 +79,28 @@ uint8_t overlay_material(const Overlay *overlay, const uint8_t at[3])
     int point;
     const FineBrick *brick = brick_at(overlay, at, &point);
     return brick ? brick->materials[point] : NATURAL;
+}
+
+void overlay_materials(const Overlay *overlay, const Field *field, Samples *samples, Extent points,
+                       Crossings *list, uint8_t *materials)
+{
+    list->count = 0;
+    EXTENT_EACH (at, points) {
+        const int32_t index = samples_index_of(samples, at);
+        if (samples->value[index] >= 0)
+            continue;
+        const Edge edge = grid_edge_at(&samples->grid, at);
+        materials[index] = overlay_material(overlay, edge.at);
+        if (materials[index] == NATURAL) {
+            samples->fractions[list->count] = 0;
+            list->edges[list->count++] = edge;
+        }
+    }
+    field_materials(field, samples, list->edges, samples->fractions, list->count, list->materials);
+    for (size_t i = 0; i < list->count; i++) {
+        const uint8_t *at = list->edges[i].at;
+        materials[samples_index(samples, at[0], at[1], at[2])] = list->materials[i];
+    }
 }
 
 static const EdgeRecord *record_of(const Overlay *overlay, Edge edge)

@@ -35,5 +35,11 @@ void overlay_place_crossings(const Overlay *overlay, const Field *field, Samples
 /* Returns the material that edits gave a point of a level-0 grid, or NATURAL. */
 uint8_t overlay_material(const Overlay *overlay, const uint8_t at[3]);
 
+/* Sets the material of each solid sample among these points of a level-0 grid, after
+ * overlay_apply(). `materials` is indexed as the samples are, and `list` is scratch memory. The
+ * grid must reach one point farther along x. */
+void overlay_materials(const Overlay *overlay, const Field *field, Samples *samples, Extent points,
+                       Crossings *list, uint8_t *materials);
+
 /* Whether a crossed edge takes its crossing from edits instead of the field. See CoarseBrick. */
 bool overlay_decides(const Overlay *overlay, Edge edge);

@@ -16,8 +16,8 @@ typedef struct EditTask {
 static void edit_write(Task *task, Buffer *out)
 {
     const Edit *edit = &((EditTask *)task)->edit;
-    const Bytes volumes = {edit->volumes.data, edit->volumes.size};
-    wire_pack_edit_result(out, &(WireEditResult){edit->revision, {.coded = volumes}});
+    wire_pack_edit_result(
+        out, &(WireEditResult){edit->revision, .volumes.coded = edit_reply_volumes(edit)});
 }
 
 static void edit_release(Task *task)
@@ -99,9 +99,9 @@ static bool read_edit(Call *call, const WireEditArgs *args, EditTask *job)
                              error))
             wire_pack_brush(&job->encoded, &given);
     }
-    edit->brushes = job->brushes;
-    edit->brush_count = list->count;
-    edit->encoded = (Bytes){job->encoded.data, job->encoded.size};
+    edit->request.brushes = job->brushes;
+    edit->request.brush_count = list->count;
+    edit->brushes = bytes_of(&job->encoded);
     return args_ok(error) && (!job->encoded.failed || error_no_memory(error));
 }
 

@@ -5,9 +5,15 @@ TEST(a_distance_keeps_its_sign_and_survives_a_round_trip)
 {
     assert_true(distance_encode(-1e-9F) < 0 && distance_encode(0) == 0 &&
                 distance_encode(-0.0F) == 0);
-    assert_true(distance_encode(-1e9F) == -INT8_MAX && distance_encode(1e9F) == INT8_MAX);
+    assert_true(distance_encode(-1e9F) == -INT16_MAX && distance_encode(1e9F) == INT16_MAX);
+    for (int steps = -INT16_MAX; steps <= INT16_MAX; steps++)
+        assert_int_equal(distance_encode(distance_decode((int16_t)steps)), steps);
+}
+
+TEST(a_distance_of_format_1_decodes_to_the_same_float)
+{
     for (int steps = -INT8_MAX; steps <= INT8_MAX; steps++)
-        assert_int_equal(distance_encode(distance_decode((int8_t)steps)), steps);
+        assert_true(distance_decode((int16_t)(steps * 64)) == (float)steps * (1 / 63.5F));
 }
 
 TEST(only_the_exact_bytes_of_the_right_version_decode)
@@ -16,7 +22,8 @@ TEST(only_the_exact_bytes_of_the_right_version_decode)
     FineBrick *brick = fine_copy(NULL);
     REQUIRE(brick);
     for (int i = 0; i < 100; i++)
-        brick->distances[i * 7] = (int8_t)(i - 50);
+        brick->distances[i * 7] = (int16_t)(i * 611 - 30000);
+    brick->materials[9] = brick->materials[BRICK_POINTS - 1] = 200;
     BrickCodec codec = {0};
     Buffer bytes = {0};
     Error error;
@@ -43,6 +50,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_distance_keeps_its_sign_and_survives_a_round_trip),
+        cmocka_unit_test(a_distance_of_format_1_decodes_to_the_same_float),
         cmocka_unit_test(only_the_exact_bytes_of_the_right_version_decode),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

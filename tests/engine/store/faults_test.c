@@ -10,10 +10,11 @@ static const Bytes edit_id = {"dig", 3};
 static Edit dig(TestWorld *world)
 {
     Brush brush = test_sphere(BRUSH_SUBTRACT, vec3(0, 0, 0), 9, 0);
-    Edit edit = {.brushes = &brush, .brush_count = 1, .id = edit_id, .encoded = edit_id};
+    Edit edit = {
+        .request.brushes = &brush, .request.brush_count = 1, .id = edit_id, .brushes = edit_id};
     test_submit(world, &edit);
     edit_free(&edit);
-    edit.brushes = NULL;
+    edit.request.brushes = NULL;
     return edit;
 }
 
@@ -106,7 +107,7 @@ TEST(edits_that_were_built_on_a_refused_one_do_not_keep_it)
     disk_fail_after(3, false);
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         brushes[i] = test_random_brush(&random, vec3(0, 0, 0), 6);
-        edits[i] = (Edit){.brushes = &brushes[i], .brush_count = 1};
+        edits[i] = (Edit){.request.brushes = &brushes[i], .request.brush_count = 1};
         test_start_edit(world, &edits[i]);
     }
     test_collect(world, COUNT_OF(edits));
