@@ -83,7 +83,19 @@ export class Client extends Calls {
    * Without an `id`, the client makes one up, so that it can safely retry.
    */
   edit(args: P.EditArgs, options?: CallOptions): Promise<P.EditResult> {
-    return this.session.call("edit", { ...args, id: args.id ?? this.platform.randomId() }, options);
+    return this.session.call("edit", this.withId(args), options);
+  }
+
+  /**
+   * Takes edits back, as a new edit, and is retried as one is. It chooses from every edit that the
+   * client has seen. A large revert may need a longer `timeoutMs`.
+   */
+  revert(args: P.RevertArgs, options?: CallOptions): Promise<P.RevertResult> {
+    return this.session.call("revert", this.withId(args), options);
+  }
+
+  private withId(args: { id?: string; dry_run?: boolean }): object {
+    return args.dry_run ? args : { ...args, id: args.id ?? this.platform.randomId() };
   }
 
   async watch(args: Omit<P.WatchArgs, "id">, onChange: (change: P.Change) => void): Promise<Watch> {

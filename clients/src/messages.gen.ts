@@ -109,10 +109,17 @@ export type SweepArgs = Ray & Moment & {
 
 export type BrushOp = "add" | "subtract" | "paint" | "smooth" | "flatten" | "erode" | "grow" | "restore" | "paste";
 
-export type Brush = Shape & (
-  | { op: "add" | "subtract" | "paint" | "erode" | "grow" | "restore" | "paste" }
-  | { op: "smooth"; strength?: number }
-  | { op: "flatten"; height?: number }
+export type Brush = {
+  /** Solid of any other material is left as it is. */
+  only?: string[];
+  /** Solid of these materials is left as it is. */
+  except?: string[];
+} & (
+  | { op: "add" | "subtract" | "paint" | "restore" } & Shape
+  | { op: "smooth"; strength?: number } & Shape
+  | { op: "flatten"; height?: number } & Shape
+  | { op: "erode" | "grow"; depth: number } & Shape
+  | { op: "paste"; data: Uint8Array; at: Vec3; turns?: number; air?: boolean } & { [K in keyof Shape]?: never }
 );
 
 export type EditArgs = {
@@ -122,6 +129,14 @@ export type EditArgs = {
   id?: string;
   /** Text for the log: say, the player. */
   tag?: string;
+  /** Unbreakable materials may change. */
+  force?: boolean;
+  /** No sample inside these changes. They may be of any size. */
+  protect?: Shape[];
+  /** Cubic metres. Pieces of at most this size that the edit cuts off become air. */
+  loose?: number;
+  /** Gives the result that the edit would have, with the present revision. Nothing changes, and `id` is ignored. */
+  dry_run?: boolean;
 };
 
 export type ViewArgs<F extends Format = "packed"> = {
@@ -169,9 +184,7 @@ export type UnwatchArgs = {
   id?: number;
 };
 
-export type LogArgs = Moment & {
-  /** Only revisions after this one. */
-  since?: number;
+export type Filters = {
   /** Only edits with this tag. */
   tag?: string;
   /** The low corner of a box. Only edits that wrote in the box. */
@@ -182,9 +195,38 @@ export type LogArgs = Moment & {
   from_time?: number;
   /** Likewise. */
   to_time?: number;
+};
+
+export type LogArgs = Filters & Moment & {
+  /** Only revisions after this one. */
+  since?: number;
   /** Entries a page. */
   limit?: number;
 };
+
+/** The edits that a revert takes back. Give either `revisions`, or one or more of the other keys, all of which an edit must pass. */
+export type Selection = Filters & {
+  /** In any order. */
+  revisions?: number[];
+  /** Only revisions after this one. The revert is `expired` if any of them has been pruned. */
+  since?: number;
+};
+
+export type RevertArgs = {
+  of: Selection;
+  /** An `id` applies once. */
+  id?: string;
+  /** The revert's own, for the log. */
+  tag?: string;
+  /** As for `edit`. */
+  protect?: Shape[];
+  /** As for `edit`. */
+  dry_run?: boolean;
+  /** Choose the edits from this revision or a later one. */
+  min_revision?: number;
+};
+
+export type CopyArgs = Box & Moment;
 
 export type BackupArgs = {
   /** 0 makes a new backup. */
@@ -362,7 +404,7 @@ export type Piece = Box & {
   center: Vec3;
   /** Cubic metres by material name. */
   removed: Record<string, number>;
-  /** Left out of a retry's result and of the log. */
+  /** Left out of a retry's result and of the log, and past the limit `debris_bytes`. */
   mesh?: Debris;
 };
 
@@ -383,6 +425,8 @@ export type Material = {
   id: number;
   /** Each from 0 to 255. */
   color: Color;
+  /** Only an edit with `force` changes it. */
+  unbreakable?: boolean;
 };
 
 export type Player = {
@@ -441,7 +485,15 @@ export type UnwatchResult = {
   ended: boolean;
 };
 
-export type LogEntry = Volumes & Partial<Box> & {
+export type EditOptions = {
+  force?: boolean;
+  protect?: Shape[];
+  loose?: number;
+  /** Only for a revert, which has no brushes. */
+  of?: Selection;
+};
+
+export type LogEntry = Volumes & Partial<Box> & EditOptions & {
   revision: number;
   /** Seconds since 1970. */
   time: number;
@@ -449,6 +501,8 @@ export type LogEntry = Volumes & Partial<Box> & {
   tag: string | null;
   /** With every default spelled out. */
   brushes: Brush[];
+  /** Only with `loose`. */
+  pieces?: Piece[];
 };
 
 export type LogResult = {
@@ -457,6 +511,17 @@ export type LogResult = {
   entries: LogEntry[];
   /** The `since` of the next page; nil after the last. */
   next: number | null;
+};
+
+export type RevertResult = Volumes & {
+  /** The last, if it took several. */
+  revision: number;
+};
+
+export type CopyResult = {
+  revision: number;
+  /** A prefab of the samples from `min` up to `max`, without those at `max`. */
+  data: Uint8Array;
 };
 
 export type BackupResult = {

@@ -45,6 +45,8 @@ interface Pending {
   message: Uint8Array;
   /** For a read: the `min_revision` that the caller asked for, and the one in the message. */
   floor?: { asked: number; written: number };
+  /** Whether it changes the world. Such a call is retried while in doubt, and keeps its order. */
+  isEdit: boolean;
   timesSent: number;
   /** Whether it has been sent on the present connection. */
   isSent: boolean;
@@ -67,6 +69,8 @@ const LEAST_PART_BYTES = 1024;
 const HELLO_BYTES = 4096;
 const TIMEOUT_MS = 30000;
 const RESEND_MS = 250;
+
+const EDITS = new Set(["edit", "revert"]);
 
 /** These errors come before an edit's id is looked up, so an earlier try may have applied. */
 const REFUSED_UNSEEN = new Set(["busy", "cancelled", "unauthorized"]);
@@ -156,6 +160,7 @@ export class Session {
         method,
         message,
         floor: isFloored ? { asked, written } : undefined,
+        isEdit: EDITS.has(method) && !(args as { dry_run?: boolean }).dry_run,
         timesSent: 0,
         isSent: false,
         aborted: false,
@@ -180,7 +185,7 @@ export class Session {
     if (call.message.length > limit) {
       call.settle(new TerrainError("too_large", `the request is past ${limit} bytes`));
     } else if (this.state === "connected") {
-      if (call.method === "edit" && this.resendTimer) return;
+      if (call.isEdit && this.resendTimer) return;
       this.raiseFloor(call);
       call.isSent = true;
       call.timesSent++;
@@ -206,7 +211,7 @@ export class Session {
 
   private refuse(call: Pending, error: TerrainError): void {
     if (error.code === "unauthorized" && call.method !== "hello") this.login.check();
-    const mayHaveApplied = call.method === "edit" && call.timesSent > 1;
+    const mayHaveApplied = call.isEdit && call.timesSent > 1;
     const isRetried = error.code === "in_doubt" || (mayHaveApplied && error.code === "busy");
     if (isRetried && !call.aborted) {
       call.isSent = false;
@@ -220,7 +225,7 @@ export class Session {
 
   /** An edit that went out unanswered may have been applied. */
   private abandon(call: Pending, cause: TerrainError): void {
-    const inDoubt = call.method === "edit" && call.timesSent > 0;
+    const inDoubt = call.isEdit && call.timesSent > 0;
     call.settle(inDoubt ? new TerrainError("in_doubt", cause.message) : cause);
   }
 

@@ -96,7 +96,11 @@ def check_presence(record: Record, owner: str, names: list[str]) -> list[str]:
         for key, values in field.only.items():
             enum = record.enum(key)
             chosen = " || ".join(f"{owner}{key} == {c.constant(enum, v)}" for v in values)
-            fail = f'args_fail(error, "{field.name} is only for {" or ".join(values)}");'
+            others = [value for value in enum.values if value not in values]
+            message = f"{field.name} is only for {' or '.join(values)}"
+            if len(others) < len(values):
+                message = f"{' or '.join(others)} takes no {field.name}"
+            fail = f'args_fail(error, "{message}");'
             lines += c.block(f"if ({flag} && !({chosen}))", [fail])
             lines += c.block(f"if ({chosen})", [require]) * field.is_required
     return lines

@@ -69,7 +69,7 @@ def struct(type: Type) -> list[str]:
         case Record():
             members = [f"{c.declaration(c_type(f.type), f.name)};" for f in type.fields]
             members += [f"bool has_{f.name};" for f in type.fields if has_flag(f)]
-            members += ["Bytes coded; /* the pairs, which are sent as they are */"] * type.is_stored
+            members += ["Bytes coded; /* its pairs, sent as they are */"] * type.is_stored
     if not members:
         return []
     return [f"typedef struct {c_type(type)} {{", *c.indent(members), f"}} {c_type(type)};", ""]
@@ -108,6 +108,8 @@ def pack_field(field: Field, owner: str) -> list[str]:
         case Nullable(item):
             present = c.block(f"if ({flag})", pack_value(item, value))
             return [key, *present, *c.block("else", ["pack_nil(out);"])]
+        case Record(is_stored=True, fields=fields) if any(map(has_flag, fields)):
+            lines = [f"map_append_map(&map, {value}.coded);"]
         case Record(is_stored=True, fields=fields):
             lines = [f"map_append_pairs(&map, {value}.coded, {len(fields)});"]
         case Record(fields=fields) if field.is_included:

@@ -112,12 +112,16 @@ class Types:
 
     def alternatives(self, key: str, cases: dict[str, list[Field]]) -> str:
         lines = []
+        every = dict.fromkeys(name for fields in cases.values() for name in self.included(fields))
         for value, fields in cases.items():
             alike = [each for each in cases if cases[each] == fields]
             if value == alike[0]:
                 members = [self.member(f, f.is_required) for f in fields if not f.is_included]
                 own = "{ " + "; ".join([f"{key}: {union(alike)}", *members]) + " }"
-                lines.append("  | " + " & ".join([own, *self.included(fields)]))
+                # A case without an included record still names its keys, so code may read them.
+                present = self.included(fields)
+                absent = [f"{{ [K in keyof {n}]?: never }}" for n in every if n not in present]
+                lines.append("  | " + " & ".join([own, *present, *absent]))
         return "\n".join(["(", *lines, ")"])
 
     def record(self, record: Record) -> str:

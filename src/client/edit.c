@@ -35,6 +35,7 @@ static void pack_brushes(Buffer *out, const Collection *list)
         const TerrainBrush *brush = (const TerrainBrush *)list->source + i;
         const WireBrush wire = {
             .shape = shape_to_wire(&brush->shape),
+            .has_shape = true,
             .op = (BrushOp)brush->op,
             .strength = brush->strength,
             .has_strength = brush->has_strength,

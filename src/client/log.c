@@ -17,16 +17,19 @@ static void write_query(TerrainClient *client, const TerrainLogQuery *query, Rec
     const WireBox box = query->box ? box_to_wire(*query->box) : (WireBox){0};
     const WireLogArgs args = {
         .since = query->since,
-        .tag = text_or_none(query->tag),
-        .has_tag = query->tag != NULL,
-        .min = box.min,
-        .has_min = query->box != NULL,
-        .max = box.max,
-        .has_max = query->box != NULL,
-        .from_time = query->from_time,
-        .has_from_time = true,
-        .to_time = query->to_time,
-        .has_to_time = query->to_time != 0,
+        .filters =
+            {
+                .tag = text_or_none(query->tag),
+                .has_tag = query->tag != NULL,
+                .min = box.min,
+                .has_min = query->box != NULL,
+                .max = box.max,
+                .has_max = query->box != NULL,
+                .from_time = query->from_time,
+                .has_from_time = true,
+                .to_time = query->to_time,
+                .has_to_time = query->to_time != 0,
+            },
         .limit = query->limit != 0 ? (uint64_t)query->limit : DEFAULT_LOG_LIMIT,
         .moment = request_moment(&client->requests, (TerrainMoment){TERRAIN_LATEST, 0}),
     };

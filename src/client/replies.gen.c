@@ -258,12 +258,16 @@ void wire_decode_started(Reply *reply, const Value *value, WireStarted *to)
 
 void wire_decode_material(Reply *reply, const Value *value, WireMaterial *to)
 {
-    static const char *const keys[] = {"id", "color", NULL};
-    const Value *values[2] = {0};
+    static const char *const keys[] = {"id", "color", "unbreakable", NULL};
+    const Value *values[3] = {0};
     find_values(value, keys, values);
     *to = (WireMaterial){0};
     to->id = read_integer(reply, values[0]);
     wire_decode_color(reply, values[1], &to->color);
+    if (values[2]) {
+        to->has_unbreakable = true;
+        to->unbreakable = read_flag(reply, values[2]);
+    }
 }
 
 void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to)
@@ -338,44 +342,88 @@ void wire_decode_unwatch_result(Reply *reply, const Value *value, WireUnwatchRes
     to->ended = read_flag(reply, values[0]);
 }
 
-void wire_decode_brush(Reply *reply, const Value *value, WireBrush *to)
+void wire_decode_shape(Reply *reply, const Value *value, WireShape *to)
 {
-    static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", "op", "strength", "height", NULL};
-    const Value *values[12] = {0};
+    static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", NULL};
+    const Value *values[9] = {0};
     find_values(value, keys, values);
-    *to = (WireBrush){0};
-    to->shape.kind = (Kind)read_choice(reply, values[0], kind_names);
+    *to = (WireShape){0};
+    to->kind = (Kind)read_choice(reply, values[0], kind_names);
     if (values[1]) {
-        to->shape.has_center = true;
-        wire_decode_vec3(reply, values[1], &to->shape.center);
+        to->has_center = true;
+        wire_decode_vec3(reply, values[1], &to->center);
     }
     if (values[2]) {
-        to->shape.has_radius = true;
-        to->shape.radius = read_number(reply, values[2]);
+        to->has_radius = true;
+        to->radius = read_number(reply, values[2]);
     }
     if (values[3]) {
-        to->shape.has_half_size = true;
-        wire_decode_vec3(reply, values[3], &to->shape.half_size);
+        to->has_half_size = true;
+        wire_decode_vec3(reply, values[3], &to->half_size);
     }
     if (values[4]) {
-        to->shape.has_rotation = true;
-        wire_decode_quaternion(reply, values[4], &to->shape.rotation);
+        to->has_rotation = true;
+        wire_decode_quaternion(reply, values[4], &to->rotation);
     }
     if (values[5]) {
-        to->shape.has_from = true;
-        wire_decode_vec3(reply, values[5], &to->shape.from);
+        to->has_from = true;
+        wire_decode_vec3(reply, values[5], &to->from);
     }
     if (values[6]) {
-        to->shape.has_to = true;
-        wire_decode_vec3(reply, values[6], &to->shape.to);
+        to->has_to = true;
+        wire_decode_vec3(reply, values[6], &to->to);
     }
     if (values[7]) {
-        to->shape.has_blend = true;
-        to->shape.blend = read_number(reply, values[7]);
+        to->has_blend = true;
+        to->blend = read_number(reply, values[7]);
     }
     if (values[8]) {
-        to->shape.has_material = true;
-        to->shape.material = read_text(reply, values[8]);
+        to->has_material = true;
+        to->material = read_text(reply, values[8]);
+    }
+}
+
+void wire_decode_brush(Reply *reply, const Value *value, WireBrush *to)
+{
+    static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", "op", "strength", "height", "depth", "only", "except", "data", "at", "turns", "air", NULL};
+    const Value *values[19] = {0};
+    find_values(value, keys, values);
+    *to = (WireBrush){0};
+    if (values[0] || values[1] || values[2] || values[3] || values[4] || values[5] || values[6] || values[7] || values[8]) {
+        to->has_shape = true;
+        to->shape.kind = (Kind)read_choice(reply, values[0], kind_names);
+        if (values[1]) {
+            to->shape.has_center = true;
+            wire_decode_vec3(reply, values[1], &to->shape.center);
+        }
+        if (values[2]) {
+            to->shape.has_radius = true;
+            to->shape.radius = read_number(reply, values[2]);
+        }
+        if (values[3]) {
+            to->shape.has_half_size = true;
+            wire_decode_vec3(reply, values[3], &to->shape.half_size);
+        }
+        if (values[4]) {
+            to->shape.has_rotation = true;
+            wire_decode_quaternion(reply, values[4], &to->shape.rotation);
+        }
+        if (values[5]) {
+            to->shape.has_from = true;
+            wire_decode_vec3(reply, values[5], &to->shape.from);
+        }
+        if (values[6]) {
+            to->shape.has_to = true;
+            wire_decode_vec3(reply, values[6], &to->shape.to);
+        }
+        if (values[7]) {
+            to->shape.has_blend = true;
+            to->shape.blend = read_number(reply, values[7]);
+        }
+        if (values[8]) {
+            to->shape.has_material = true;
+            to->shape.material = read_text(reply, values[8]);
+        }
     }
     to->op = (BrushOp)read_choice(reply, values[9], brush_op_names);
     if (values[10]) {
@@ -386,12 +434,76 @@ void wire_decode_brush(Reply *reply, const Value *value, WireBrush *to)
         to->has_height = true;
         to->height = read_number(reply, values[11]);
     }
+    if (values[12]) {
+        to->has_depth = true;
+        to->depth = read_number(reply, values[12]);
+    }
+    if (values[13]) {
+        to->has_only = true;
+        to->only = read_list(reply, values[13]);
+    }
+    if (values[14]) {
+        to->has_except = true;
+        to->except = read_list(reply, values[14]);
+    }
+    if (values[15]) {
+        to->has_data = true;
+        to->data = read_bytes(reply, values[15]);
+    }
+    if (values[16]) {
+        to->has_at = true;
+        wire_decode_vec3(reply, values[16], &to->at);
+    }
+    if (values[17]) {
+        to->has_turns = true;
+        to->turns = read_integer(reply, values[17]);
+    }
+    if (values[18]) {
+        to->has_air = true;
+        to->air = read_flag(reply, values[18]);
+    }
+}
+
+void wire_decode_selection(Reply *reply, const Value *value, WireSelection *to)
+{
+    static const char *const keys[] = {"revisions", "since", "tag", "min", "max", "from_time", "to_time", NULL};
+    const Value *values[7] = {0};
+    find_values(value, keys, values);
+    *to = (WireSelection){0};
+    if (values[0]) {
+        to->has_revisions = true;
+        to->revisions = read_list(reply, values[0]);
+    }
+    if (values[1]) {
+        to->has_since = true;
+        to->since = read_count(reply, values[1]);
+    }
+    if (values[2]) {
+        to->filters.has_tag = true;
+        to->filters.tag = read_text(reply, values[2]);
+    }
+    if (values[3]) {
+        to->filters.has_min = true;
+        wire_decode_vec3(reply, values[3], &to->filters.min);
+    }
+    if (values[4]) {
+        to->filters.has_max = true;
+        wire_decode_vec3(reply, values[4], &to->filters.max);
+    }
+    if (values[5]) {
+        to->filters.has_from_time = true;
+        to->filters.from_time = read_number(reply, values[5]);
+    }
+    if (values[6]) {
+        to->filters.has_to_time = true;
+        to->filters.to_time = read_number(reply, values[6]);
+    }
 }
 
 void wire_decode_log_entry(Reply *reply, const Value *value, WireLogEntry *to)
 {
-    static const char *const keys[] = {"revision", "time", "id", "tag", "brushes", "removed", "added", "min", "max", NULL};
-    const Value *values[9] = {0};
+    static const char *const keys[] = {"revision", "time", "id", "tag", "brushes", "removed", "added", "min", "max", "force", "protect", "loose", "of", "pieces", NULL};
+    const Value *values[14] = {0};
     find_values(value, keys, values);
     *to = (WireLogEntry){0};
     to->revision = read_count(reply, values[0]);
@@ -412,6 +524,26 @@ void wire_decode_log_entry(Reply *reply, const Value *value, WireLogEntry *to)
         wire_decode_vec3(reply, values[7], &to->written.min);
         wire_decode_vec3(reply, values[8], &to->written.max);
     }
+    if (values[9]) {
+        to->options.has_force = true;
+        to->options.force = read_flag(reply, values[9]);
+    }
+    if (values[10]) {
+        to->options.has_protect = true;
+        to->options.protect = read_list(reply, values[10]);
+    }
+    if (values[11]) {
+        to->options.has_loose = true;
+        to->options.loose = read_number(reply, values[11]);
+    }
+    if (values[12]) {
+        to->options.has_of = true;
+        wire_decode_selection(reply, values[12], &to->options.of);
+    }
+    if (values[13]) {
+        to->has_pieces = true;
+        to->pieces = read_list(reply, values[13]);
+    }
 }
 
 void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to)
@@ -426,6 +558,27 @@ void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to)
         to->has_next = true;
         to->next = read_count(reply, values[2]);
     }
+}
+
+void wire_decode_revert_result(Reply *reply, const Value *value, WireRevertResult *to)
+{
+    static const char *const keys[] = {"revision", "removed", "added", NULL};
+    const Value *values[3] = {0};
+    find_values(value, keys, values);
+    *to = (WireRevertResult){0};
+    to->revision = read_count(reply, values[0]);
+    to->volumes.removed = read_map(reply, values[1]);
+    to->volumes.added = read_map(reply, values[2]);
+}
+
+void wire_decode_copy_result(Reply *reply, const Value *value, WireCopyResult *to)
+{
+    static const char *const keys[] = {"revision", "data", NULL};
+    const Value *values[2] = {0};
+    find_values(value, keys, values);
+    *to = (WireCopyResult){0};
+    to->revision = read_count(reply, values[0]);
+    to->data = read_bytes(reply, values[1]);
 }
 
 void wire_decode_backup_result(Reply *reply, const Value *value, WireBackupResult *to)

@@ -31,8 +31,9 @@ void config_report(const Config *config, FILE *out)
     for (int id = 0; id < MATERIAL_COUNT; id++) {
         const Material *material = &definition->materials.by_id[id];
         if (material->name[0]) {
-            fprintf(out, "[material.%s] id %d, color %d %d %d\n", material->name, id,
-                    material->color[0], material->color[1], material->color[2]);
+            fprintf(out, "[material.%s] id %d, color %d %d %d%s\n", material->name, id,
+                    material->color[0], material->color[1], material->color[2],
+                    material->is_unbreakable ? ", unbreakable" : "");
         }
     }
     if (config->world.map.pixels[0] > 0)

@@ -17,9 +17,16 @@ static void read_color(Section section, uint8_t color[3])
     }
 }
 
+/* Reads the keys that are no part of the world's definition, and so may change at any start. */
+static void read_traits(Section section, Material *material)
+{
+    read_color(section, material->color);
+    section_flag(section, "unbreakable", &material->is_unbreakable);
+}
+
 void config_read_materials(Materials *materials, Ini *ini)
 {
-    static const char *const keys[] = {"id", "color", NULL};
+    static const char *const keys[] = {"id", "color", "unbreakable", NULL};
     materials_init(materials);
     for (Section section = {.ini = ini}; ini_next_section(&section, "material.", keys);) {
         const char *name = section.heading->value + strlen("material.");
@@ -34,7 +41,7 @@ void config_read_materials(Materials *materials, Ini *ini)
                 section_fail(section, NULL, "%s is built in, with id %d; choose another name", name,
                              known);
             }
-            read_color(section, materials->by_id[known].color);
+            read_traits(section, &materials->by_id[known]);
         } else if (!section_integer(section, "id", FIRST_CUSTOM_MATERIAL, MATERIAL_COUNT - 1,
                                     &id)) {
             section_fail(section, NULL, "a material needs an id, from 16 to 255");
@@ -43,7 +50,7 @@ void config_read_materials(Materials *materials, Ini *ini)
         } else {
             materials->by_id[id] = (Material){.color = {128, 128, 128}};
             memcpy(materials->by_id[id].name, name, size + 1);
-            read_color(section, materials->by_id[id].color);
+            read_traits(section, &materials->by_id[id]);
         }
     }
 }

@@ -88,6 +88,7 @@ engine = static_library(
   'jobs/pool.c',
   'log.c',
   'query/collector.c',
+  'query/copy.c',
   'query/intervals.c',
   'query/lattice_ray.c',
   'query/layers.c',

@@ -9,7 +9,8 @@
 #define MAX_CONNECTIONS (16384 + MAX_SPARE_CONNECTIONS)
 #define MAX_SPARE_CONNECTIONS ((size_t)256) /* for backends, and those yet to show a token */
 #define MAX_ORIGIN_METRES 1e15
-#define MAX_BRUSH_CELLS 512 /* along each axis */
+#define MAX_BRUSH_CELLS 512                            /* along each axis */
+#define MAX_PREFAB_BYTES (MAX_MESSAGE_BYTES - 4 * KIB) /* so that one message can paste it */
 #define MAX_WATCHES ((size_t)1024)
 #define MAX_VIEWS ((size_t)256)
 #define TICKET_MS 300000

@@ -88,6 +88,18 @@ static bool serve_log(Call *call)
     return wire_read_log_args(call->args, &args, &call->error) && method_log(call, &args);
 }
 
+static bool serve_revert(Call *call)
+{
+    WireRevertArgs args;
+    return wire_read_revert_args(call->args, &args, &call->error) && method_revert(call, &args);
+}
+
+static bool serve_copy(Call *call)
+{
+    WireCopyArgs args;
+    return wire_read_copy_args(call->args, &args, &call->error) && method_copy(call, &args);
+}
+
 static bool serve_backup(Call *call)
 {
     WireBackupArgs args;
@@ -132,6 +144,8 @@ const Method method_table[PROTOCOL_METHOD_COUNT] = {
     {"unwatch", serve_unwatch, ROLE_READ},
     {"stats", serve_stats, ROLE_READ},
     {"log", serve_log, ROLE_EDIT},
+    {"revert", serve_revert, ROLE_EDIT},
+    {"copy", serve_copy, ROLE_READ},
     {"backup", serve_backup, ROLE_EDIT},
     {"ticket", serve_ticket, ROLE_EDIT},
     {"grant", serve_grant, ROLE_EDIT},

@@ -34,6 +34,46 @@ void wire_pack_chunk_args(Buffer *out, const WireChunkArgs *from)
     map_end(&map);
 }
 
+void wire_pack_shape(Buffer *out, const WireShape *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "kind");
+    pack_choice(out, kind_names, KIND_COUNT, from->kind);
+    if (from->has_center) {
+        map_key(&map, "center");
+        pack_doubles(out, from->center.at, 3);
+    }
+    if (from->has_radius) {
+        map_key(&map, "radius");
+        pack_double(out, from->radius);
+    }
+    if (from->has_half_size) {
+        map_key(&map, "half_size");
+        pack_doubles(out, from->half_size.at, 3);
+    }
+    if (from->has_rotation) {
+        map_key(&map, "rotation");
+        pack_doubles(out, from->rotation.at, 4);
+    }
+    if (from->has_from) {
+        map_key(&map, "from");
+        pack_doubles(out, from->from.at, 3);
+    }
+    if (from->has_to) {
+        map_key(&map, "to");
+        pack_doubles(out, from->to.at, 3);
+    }
+    if (from->has_blend) {
+        map_key(&map, "blend");
+        pack_double(out, from->blend);
+    }
+    if (from->has_material) {
+        map_key(&map, "material");
+        pack_text(out, from->material.bytes, from->material.size);
+    }
+    map_end(&map);
+}
+
 void wire_pack_solid(Buffer *out, const WireSolid *from)
 {
     MapWriter map = map_begin(out);
@@ -199,39 +239,41 @@ void wire_pack_sweep_args(Buffer *out, const WireSweepArgs *from)
 void wire_pack_brush(Buffer *out, const WireBrush *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "kind");
-    pack_choice(out, kind_names, KIND_COUNT, from->shape.kind);
-    if (from->shape.has_center) {
-        map_key(&map, "center");
-        pack_doubles(out, from->shape.center.at, 3);
-    }
-    if (from->shape.has_radius) {
-        map_key(&map, "radius");
-        pack_double(out, from->shape.radius);
-    }
-    if (from->shape.has_half_size) {
-        map_key(&map, "half_size");
-        pack_doubles(out, from->shape.half_size.at, 3);
-    }
-    if (from->shape.has_rotation) {
-        map_key(&map, "rotation");
-        pack_doubles(out, from->shape.rotation.at, 4);
-    }
-    if (from->shape.has_from) {
-        map_key(&map, "from");
-        pack_doubles(out, from->shape.from.at, 3);
-    }
-    if (from->shape.has_to) {
-        map_key(&map, "to");
-        pack_doubles(out, from->shape.to.at, 3);
-    }
-    if (from->shape.has_blend) {
-        map_key(&map, "blend");
-        pack_double(out, from->shape.blend);
-    }
-    if (from->shape.has_material) {
-        map_key(&map, "material");
-        pack_text(out, from->shape.material.bytes, from->shape.material.size);
+    if (from->has_shape) {
+        map_key(&map, "kind");
+        pack_choice(out, kind_names, KIND_COUNT, from->shape.kind);
+        if (from->shape.has_center) {
+            map_key(&map, "center");
+            pack_doubles(out, from->shape.center.at, 3);
+        }
+        if (from->shape.has_radius) {
+            map_key(&map, "radius");
+            pack_double(out, from->shape.radius);
+        }
+        if (from->shape.has_half_size) {
+            map_key(&map, "half_size");
+            pack_doubles(out, from->shape.half_size.at, 3);
+        }
+        if (from->shape.has_rotation) {
+            map_key(&map, "rotation");
+            pack_doubles(out, from->shape.rotation.at, 4);
+        }
+        if (from->shape.has_from) {
+            map_key(&map, "from");
+            pack_doubles(out, from->shape.from.at, 3);
+        }
+        if (from->shape.has_to) {
+            map_key(&map, "to");
+            pack_doubles(out, from->shape.to.at, 3);
+        }
+        if (from->shape.has_blend) {
+            map_key(&map, "blend");
+            pack_double(out, from->shape.blend);
+        }
+        if (from->shape.has_material) {
+            map_key(&map, "material");
+            pack_text(out, from->shape.material.bytes, from->shape.material.size);
+        }
     }
     map_key(&map, "op");
     pack_choice(out, brush_op_names, BRUSH_OP_COUNT, from->op);
@@ -242,6 +284,34 @@ void wire_pack_brush(Buffer *out, const WireBrush *from)
     if (from->has_height) {
         map_key(&map, "height");
         pack_double(out, from->height);
+    }
+    if (from->has_depth) {
+        map_key(&map, "depth");
+        pack_double(out, from->depth);
+    }
+    if (from->has_only) {
+        map_key(&map, "only");
+        from->only.pack(out, &from->only);
+    }
+    if (from->has_except) {
+        map_key(&map, "except");
+        from->except.pack(out, &from->except);
+    }
+    if (from->has_data) {
+        map_key(&map, "data");
+        pack_bytes(out, from->data.data, from->data.size);
+    }
+    if (from->has_at) {
+        map_key(&map, "at");
+        pack_doubles(out, from->at.at, 3);
+    }
+    if (from->has_turns) {
+        map_key(&map, "turns");
+        pack_int(out, from->turns);
+    }
+    if (from->has_air) {
+        map_key(&map, "air");
+        pack_bool(out, from->air);
     }
     map_end(&map);
 }
@@ -258,6 +328,22 @@ void wire_pack_edit_args(Buffer *out, const WireEditArgs *from)
     if (from->has_tag) {
         map_key(&map, "tag");
         pack_text(out, from->tag.bytes, from->tag.size);
+    }
+    if (from->has_force) {
+        map_key(&map, "force");
+        pack_bool(out, from->force);
+    }
+    if (from->has_protect) {
+        map_key(&map, "protect");
+        from->protect.pack(out, &from->protect);
+    }
+    if (from->has_loose) {
+        map_key(&map, "loose");
+        pack_double(out, from->loose);
+    }
+    if (from->has_dry_run) {
+        map_key(&map, "dry_run");
+        pack_bool(out, from->dry_run);
     }
     map_end(&map);
 }
@@ -347,28 +433,106 @@ void wire_pack_log_args(Buffer *out, const WireLogArgs *from)
     MapWriter map = map_begin(out);
     map_key(&map, "since");
     pack_uint(out, from->since);
+    if (from->filters.has_tag) {
+        map_key(&map, "tag");
+        pack_text(out, from->filters.tag.bytes, from->filters.tag.size);
+    }
+    if (from->filters.has_min) {
+        map_key(&map, "min");
+        pack_doubles(out, from->filters.min.at, 3);
+    }
+    if (from->filters.has_max) {
+        map_key(&map, "max");
+        pack_doubles(out, from->filters.max.at, 3);
+    }
+    if (from->filters.has_from_time) {
+        map_key(&map, "from_time");
+        pack_double(out, from->filters.from_time);
+    }
+    if (from->filters.has_to_time) {
+        map_key(&map, "to_time");
+        pack_double(out, from->filters.to_time);
+    }
+    map_key(&map, "limit");
+    pack_uint(out, from->limit);
+    if (from->moment.has_min_revision) {
+        map_key(&map, "min_revision");
+        pack_uint64(out, from->moment.min_revision);
+    }
+    if (from->moment.has_at_revision) {
+        map_key(&map, "at_revision");
+        pack_uint(out, from->moment.at_revision);
+    }
+    map_end(&map);
+}
+
+void wire_pack_selection(Buffer *out, const WireSelection *from)
+{
+    MapWriter map = map_begin(out);
+    if (from->has_revisions) {
+        map_key(&map, "revisions");
+        from->revisions.pack(out, &from->revisions);
+    }
+    if (from->has_since) {
+        map_key(&map, "since");
+        pack_uint(out, from->since);
+    }
+    if (from->filters.has_tag) {
+        map_key(&map, "tag");
+        pack_text(out, from->filters.tag.bytes, from->filters.tag.size);
+    }
+    if (from->filters.has_min) {
+        map_key(&map, "min");
+        pack_doubles(out, from->filters.min.at, 3);
+    }
+    if (from->filters.has_max) {
+        map_key(&map, "max");
+        pack_doubles(out, from->filters.max.at, 3);
+    }
+    if (from->filters.has_from_time) {
+        map_key(&map, "from_time");
+        pack_double(out, from->filters.from_time);
+    }
+    if (from->filters.has_to_time) {
+        map_key(&map, "to_time");
+        pack_double(out, from->filters.to_time);
+    }
+    map_end(&map);
+}
+
+void wire_pack_revert_args(Buffer *out, const WireRevertArgs *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "of");
+    wire_pack_selection(out, &from->of);
+    if (from->has_id) {
+        map_key(&map, "id");
+        pack_text(out, from->id.bytes, from->id.size);
+    }
     if (from->has_tag) {
         map_key(&map, "tag");
         pack_text(out, from->tag.bytes, from->tag.size);
     }
-    if (from->has_min) {
-        map_key(&map, "min");
-        pack_doubles(out, from->min.at, 3);
+    if (from->has_protect) {
+        map_key(&map, "protect");
+        from->protect.pack(out, &from->protect);
     }
-    if (from->has_max) {
-        map_key(&map, "max");
-        pack_doubles(out, from->max.at, 3);
+    if (from->has_dry_run) {
+        map_key(&map, "dry_run");
+        pack_bool(out, from->dry_run);
     }
-    if (from->has_from_time) {
-        map_key(&map, "from_time");
-        pack_double(out, from->from_time);
-    }
-    if (from->has_to_time) {
-        map_key(&map, "to_time");
-        pack_double(out, from->to_time);
-    }
-    map_key(&map, "limit");
-    pack_uint(out, from->limit);
+    map_key(&map, "min_revision");
+    pack_uint64(out, from->min_revision);
+    map_end(&map);
+}
+
+void wire_pack_copy_args(Buffer *out, const WireCopyArgs *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "min");
+    pack_doubles(out, from->box.min.at, 3);
+    map_key(&map, "max");
+    pack_doubles(out, from->box.max.at, 3);
     if (from->moment.has_min_revision) {
         map_key(&map, "min_revision");
         pack_uint64(out, from->moment.min_revision);
@@ -679,6 +843,10 @@ void wire_pack_material(Buffer *out, const WireMaterial *from)
     pack_int(out, from->id);
     map_key(&map, "color");
     pack_ints(out, from->color.at, 3);
+    if (from->has_unbreakable) {
+        map_key(&map, "unbreakable");
+        pack_bool(out, from->unbreakable);
+    }
     map_end(&map);
 }
 
@@ -788,6 +956,11 @@ void wire_pack_log_entry(Buffer *out, const WireLogEntry *from)
         map_key(&map, "max");
         pack_doubles(out, from->written.max.at, 3);
     }
+    map_append_map(&map, from->options.coded);
+    if (from->has_pieces) {
+        map_key(&map, "pieces");
+        from->pieces.pack(out, &from->pieces);
+    }
     map_end(&map);
 }
 
@@ -803,6 +976,25 @@ void wire_pack_log_result(Buffer *out, const WireLogResult *from)
         pack_uint(out, from->next);
     else
         pack_nil(out);
+    map_end(&map);
+}
+
+void wire_pack_revert_result(Buffer *out, const WireRevertResult *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "revision");
+    pack_uint(out, from->revision);
+    map_append_pairs(&map, from->volumes.coded, 2);
+    map_end(&map);
+}
+
+void wire_pack_copy_result(Buffer *out, const WireCopyResult *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "revision");
+    pack_uint(out, from->revision);
+    map_key(&map, "data");
+    pack_bytes(out, from->data.data, from->data.size);
     map_end(&map);
 }
 

@@ -120,16 +120,39 @@ typedef struct WireBrush {
     BrushOp op;
     double strength;
     double height;
+    double depth;
+    Collection only;
+    Collection except;
+    Bytes data;
+    Vec3 at;
+    int64_t turns;
+    bool air;
+    bool has_shape;
     bool has_strength;
     bool has_height;
+    bool has_depth;
+    bool has_only;
+    bool has_except;
+    bool has_data;
+    bool has_at;
+    bool has_turns;
+    bool has_air;
 } WireBrush;
 
 typedef struct WireEditArgs {
     Collection brushes;
     Text id;
     Text tag;
+    bool force;
+    Collection protect;
+    double loose;
+    bool dry_run;
     bool has_id;
     bool has_tag;
+    bool has_force;
+    bool has_protect;
+    bool has_loose;
+    bool has_dry_run;
 } WireEditArgs;
 
 typedef struct WireViewArgs {
@@ -171,21 +194,51 @@ typedef struct WireUnwatchArgs {
     uint64_t id;
 } WireUnwatchArgs;
 
-typedef struct WireLogArgs {
-    uint64_t since;
+typedef struct WireFilters {
     Text tag;
     Vec3 min;
     Vec3 max;
     double from_time;
     double to_time;
-    uint64_t limit;
-    WireMoment moment;
     bool has_tag;
     bool has_min;
     bool has_max;
     bool has_from_time;
     bool has_to_time;
+} WireFilters;
+
+typedef struct WireLogArgs {
+    uint64_t since;
+    WireFilters filters;
+    uint64_t limit;
+    WireMoment moment;
 } WireLogArgs;
+
+typedef struct WireSelection {
+    Collection revisions;
+    uint64_t since;
+    WireFilters filters;
+    bool has_revisions;
+    bool has_since;
+} WireSelection;
+
+typedef struct WireRevertArgs {
+    WireSelection of;
+    Text id;
+    Text tag;
+    Collection protect;
+    bool dry_run;
+    uint64_t min_revision;
+    bool has_id;
+    bool has_tag;
+    bool has_protect;
+    bool has_dry_run;
+} WireRevertArgs;
+
+typedef struct WireCopyArgs {
+    WireBox box;
+    WireMoment moment;
+} WireCopyArgs;
 
 typedef struct WireBackupArgs {
     uint64_t offset;
@@ -341,7 +394,7 @@ typedef struct WireSweepResult {
 typedef struct WireVolumes {
     Collection removed;
     Collection added;
-    Bytes coded; /* the pairs, which are sent as they are */
+    Bytes coded; /* its pairs, sent as they are */
 } WireVolumes;
 
 typedef struct WireDebris {
@@ -379,6 +432,8 @@ typedef struct WireColor {
 typedef struct WireMaterial {
     int64_t id;
     WireColor color;
+    bool unbreakable;
+    bool has_unbreakable;
 } WireMaterial;
 
 typedef struct WirePlayer {
@@ -421,6 +476,18 @@ typedef struct WireUnwatchResult {
     bool ended;
 } WireUnwatchResult;
 
+typedef struct WireEditOptions {
+    bool force;
+    Collection protect;
+    double loose;
+    WireSelection of;
+    bool has_force;
+    bool has_protect;
+    bool has_loose;
+    bool has_of;
+    Bytes coded; /* its pairs, sent as they are */
+} WireEditOptions;
+
 typedef struct WireLogEntry {
     uint64_t revision;
     double time;
@@ -429,9 +496,12 @@ typedef struct WireLogEntry {
     Collection brushes;
     WireVolumes volumes;
     WireBox written;
+    WireEditOptions options;
+    Collection pieces;
     bool has_id;
     bool has_tag;
     bool has_written;
+    bool has_pieces;
 } WireLogEntry;
 
 typedef struct WireLogResult {
@@ -440,6 +510,16 @@ typedef struct WireLogResult {
     uint64_t next;
     bool has_next;
 } WireLogResult;
+
+typedef struct WireRevertResult {
+    uint64_t revision;
+    WireVolumes volumes;
+} WireRevertResult;
+
+typedef struct WireCopyResult {
+    uint64_t revision;
+    Bytes data;
+} WireCopyResult;
 
 typedef struct WireBackupResult {
     uint64_t revision;
@@ -490,6 +570,7 @@ typedef struct WirePart {
 } WirePart;
 
 void wire_pack_chunk_args(Buffer *out, const WireChunkArgs *from);
+void wire_pack_shape(Buffer *out, const WireShape *from);
 void wire_pack_solid(Buffer *out, const WireSolid *from);
 void wire_pack_ray_args(Buffer *out, const WireRayArgs *from);
 void wire_pack_rays_args(Buffer *out, const WireRaysArgs *from);
@@ -505,6 +586,9 @@ void wire_pack_box(Buffer *out, const WireBox *from);
 void wire_pack_watch_args(Buffer *out, const WireWatchArgs *from);
 void wire_pack_unwatch_args(Buffer *out, const WireUnwatchArgs *from);
 void wire_pack_log_args(Buffer *out, const WireLogArgs *from);
+void wire_pack_selection(Buffer *out, const WireSelection *from);
+void wire_pack_revert_args(Buffer *out, const WireRevertArgs *from);
+void wire_pack_copy_args(Buffer *out, const WireCopyArgs *from);
 void wire_pack_backup_args(Buffer *out, const WireBackupArgs *from);
 void wire_pack_grant_args(Buffer *out, const WireGrantArgs *from);
 void wire_pack_revoke_args(Buffer *out, const WireRevokeArgs *from);
@@ -528,6 +612,8 @@ void wire_pack_cancel_result(Buffer *out, const WireCancelResult *from);
 void wire_pack_unwatch_result(Buffer *out, const WireUnwatchResult *from);
 void wire_pack_log_entry(Buffer *out, const WireLogEntry *from);
 void wire_pack_log_result(Buffer *out, const WireLogResult *from);
+void wire_pack_revert_result(Buffer *out, const WireRevertResult *from);
+void wire_pack_copy_result(Buffer *out, const WireCopyResult *from);
 void wire_pack_backup_result(Buffer *out, const WireBackupResult *from);
 void wire_pack_ticket_result(Buffer *out, const WireTicketResult *from);
 void wire_pack_grant_result(Buffer *out, const WireGrantResult *from);

@@ -106,3 +106,15 @@ void pack_counts(Buffer *out, const Count *counts, size_t size)
         pack_uint(out, counts[i].value);
     }
 }
+
+static void pack_count_list(Buffer *out, const Collection *list)
+{
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        pack_uint(out, ((const uint64_t *)list->source)[i]);
+}
+
+Collection collection_of_counts(const uint64_t *counts, size_t size)
+{
+    return (Collection){size, .source = counts, pack_count_list};
+}

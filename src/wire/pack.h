@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "core/vec3.h"
+#include "wire/value.h"
 
 void pack_nil(Buffer *out);
 void pack_bool(Buffer *out, bool value);
@@ -66,7 +67,18 @@ static inline void map_append_pairs(MapWriter *map, Bytes pairs, size_t count)
     buffer_append(map->out, pairs.data, pairs.size);
 }
 
+/* Adds the pairs of a coded map of at most 15, or none if it has no bytes. */
+static inline void map_append_map(MapWriter *map, Bytes coded)
+{
+    const uint8_t *head = coded.data;
+    if (coded.size > 0)
+        map_append_pairs(map, (Bytes){head + 1, coded.size - 1}, *head & 0xf);
+}
+
 void map_end(const MapWriter *map);
+
+/* Returns a list to be sent. It borrows the numbers. */
+Collection collection_of_counts(const uint64_t *counts, size_t size);
 
 typedef struct Count {
     const char *name;

@@ -4,7 +4,7 @@
 #pragma once
 
 #define PROTOCOL_VERSION 1
-#define PROTOCOL_METHOD_COUNT 19
+#define PROTOCOL_METHOD_COUNT 21
 
 #define MAX_MESSAGE_BYTES 8388608
 #define MAX_REPLY_BYTES 33554432
@@ -12,6 +12,8 @@
 #define MAX_POINTS 131072
 #define MAX_SHAPES 1024
 #define MAX_BRUSHES 1024
+#define MAX_LISTED_MATERIALS 256
+#define MAX_LISTED_REVISIONS 65536
 #define MAX_LABEL_BYTES 256
 #define MAX_VIEW_CHUNKS 65536
 #define MAX_LOG_ENTRIES 1000
@@ -21,7 +23,7 @@
 typedef enum Role {
     ROLE_NONE, /* May only present a token */
     ROLE_VIEW, /* May fetch chunks and hold views */
-    ROLE_READ, /* May also query and watch */
+    ROLE_READ, /* May also query, copy and watch */
     ROLE_EDIT, /* May also edit, read the log and make backups */
     ROLE_COUNT
 } Role;

@@ -35,6 +35,18 @@ typedef struct Collection {
     const char *key; /* the argument that held it, for errors */
 } Collection;
 
+static inline void pack_coded_collection(Buffer *out, const Collection *collection)
+{
+    const Bytes *coded = collection->source;
+    buffer_append(out, coded->data, coded->size);
+}
+
+/* Returns a list or map to be sent that is already coded, with its header. It borrows `coded`. */
+static inline Collection collection_of_coded(const Bytes *coded)
+{
+    return (Collection){.source = coded, .pack = pack_coded_collection};
+}
+
 static inline Text text_of(const char *string)
 {
     return (Text){string, strlen(string)};

@@ -95,6 +95,8 @@ static void set_outcome(Edit *edit, const Draft *draft)
     if (edit->request.rules.finds_pieces) {
         pack_pieces(&edit->pieces, draft->piece_count, &draft->pieces);
         pack_pieces(&edit->debris, draft->piece_count, &draft->debris);
+        edit->piece_bytes = edit->pieces.capacity + edit->debris.capacity + draft->pieces.capacity +
+                            draft->debris.capacity;
     }
     EditPart *part = edit->part;
     if (part)

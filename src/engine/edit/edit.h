@@ -31,6 +31,7 @@ typedef struct Edit {
     bool is_repeat;                 /* the id was applied before, and this is the earlier result */
     Buffer volumes, pieces, totals; /* as in LogEntry */
     Buffer debris;                  /* `pieces` with their meshes, unless this is a repeat */
+    atomic_size_t piece_bytes; /* the memory of its pieces; any thread may read it at any time */
 
     /* Only the editor uses the rest. */
     FairQueue *queue;

@@ -26,6 +26,27 @@ bool wire_read_chunk_args(const Value *map, WireChunkArgs *to, Error *error)
     return args_ok(error);
 }
 
+bool wire_read_shape(const Value *map, WireShape *to, Error *error)
+{
+    static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", NULL};
+    const Value *values[9] = {0};
+    const Args args = args_open(map, keys, values, error);
+    int choice;
+    args_require(&args, 0x1);
+    *to = (WireShape){0};
+    if (args_choice_in_any_case(&args, 0, kind_names, &choice))
+        to->kind = (Kind)choice;
+    to->has_center = args_numbers(&args, 1, to->center.at, 3);
+    to->has_radius = args_number(&args, 2, -INFINITY, INFINITY, &to->radius);
+    to->has_half_size = args_numbers(&args, 3, to->half_size.at, 3);
+    to->has_rotation = args_numbers(&args, 4, to->rotation.at, 4);
+    to->has_from = args_numbers(&args, 5, to->from.at, 3);
+    to->has_to = args_numbers(&args, 6, to->to.at, 3);
+    to->has_blend = args_number(&args, 7, -INFINITY, INFINITY, &to->blend);
+    to->has_material = args_text(&args, 8, 256, &to->material);
+    return args_ok(error);
+}
+
 bool wire_read_solid(const Value *map, WireSolid *to, Error *error)
 {
     static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", "op", NULL};
@@ -144,11 +165,11 @@ bool wire_read_sweep_args(const Value *map, WireSweepArgs *to, Error *error)
 
 bool wire_read_brush(const Value *map, WireBrush *to, Error *error)
 {
-    static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", "op", "strength", "height", NULL};
-    const Value *values[12] = {0};
+    static const char *const keys[] = {"kind", "center", "radius", "half_size", "rotation", "from", "to", "blend", "material", "op", "strength", "height", "depth", "only", "except", "data", "at", "turns", "air", NULL};
+    const Value *values[19] = {0};
     const Args args = args_open(map, keys, values, error);
     int choice;
-    args_require(&args, 0x201);
+    args_require(&args, 0x200);
     *to = (WireBrush){0};
     if (args_choice_in_any_case(&args, 0, kind_names, &choice))
         to->shape.kind = (Kind)choice;
@@ -164,23 +185,57 @@ bool wire_read_brush(const Value *map, WireBrush *to, Error *error)
         to->op = (BrushOp)choice;
     to->has_strength = args_number(&args, 10, 0, 1, &to->strength);
     to->has_height = args_number(&args, 11, -INFINITY, INFINITY, &to->height);
+    to->has_depth = args_number(&args, 12, -INFINITY, INFINITY, &to->depth);
+    to->has_only = args_list(&args, 13, MAX_LISTED_MATERIALS, &to->only);
+    to->has_except = args_list(&args, 14, MAX_LISTED_MATERIALS, &to->except);
+    to->has_data = args_bytes(&args, 15, MAX_MESSAGE_BYTES, &to->data);
+    to->has_at = args_numbers(&args, 16, to->at.at, 3);
+    to->has_turns = args_integer(&args, 17, INT64_MIN, INT64_MAX, &to->turns);
+    to->has_air = args_bool(&args, 18, &to->air);
+    to->has_shape = values[0] || values[1] || values[2] || values[3] || values[4] || values[5] || values[6] || values[7] || values[8];
+    if (to->has_shape)
+        args_require(&args, 0x1);
+    if (to->has_shape && !(to->op == BRUSH_ADD || to->op == BRUSH_SUBTRACT || to->op == BRUSH_PAINT || to->op == BRUSH_SMOOTH || to->op == BRUSH_FLATTEN || to->op == BRUSH_ERODE || to->op == BRUSH_GROW || to->op == BRUSH_RESTORE))
+        args_fail(error, "paste takes no shape");
+    if (to->op == BRUSH_ADD || to->op == BRUSH_SUBTRACT || to->op == BRUSH_PAINT || to->op == BRUSH_SMOOTH || to->op == BRUSH_FLATTEN || to->op == BRUSH_ERODE || to->op == BRUSH_GROW || to->op == BRUSH_RESTORE)
+        args_require(&args, 0x1);
     if (to->has_strength && !(to->op == BRUSH_SMOOTH))
         args_fail(error, "strength is only for smooth");
     if (to->has_height && !(to->op == BRUSH_FLATTEN))
         args_fail(error, "height is only for flatten");
+    if (to->has_depth && !(to->op == BRUSH_ERODE || to->op == BRUSH_GROW))
+        args_fail(error, "depth is only for erode or grow");
+    if (to->op == BRUSH_ERODE || to->op == BRUSH_GROW)
+        args_require(&args, 0x1000);
+    if (to->has_data && !(to->op == BRUSH_PASTE))
+        args_fail(error, "data is only for paste");
+    if (to->op == BRUSH_PASTE)
+        args_require(&args, 0x8000);
+    if (to->has_at && !(to->op == BRUSH_PASTE))
+        args_fail(error, "at is only for paste");
+    if (to->op == BRUSH_PASTE)
+        args_require(&args, 0x10000);
+    if (to->has_turns && !(to->op == BRUSH_PASTE))
+        args_fail(error, "turns is only for paste");
+    if (to->has_air && !(to->op == BRUSH_PASTE))
+        args_fail(error, "air is only for paste");
     return args_ok(error);
 }
 
 bool wire_read_edit_args(const Value *map, WireEditArgs *to, Error *error)
 {
-    static const char *const keys[] = {"brushes", "id", "tag", NULL};
-    const Value *values[3] = {0};
+    static const char *const keys[] = {"brushes", "id", "tag", "force", "protect", "loose", "dry_run", NULL};
+    const Value *values[7] = {0};
     const Args args = args_open(map, keys, values, error);
     args_require(&args, 0x1);
     *to = (WireEditArgs){0};
     args_list(&args, 0, MAX_BRUSHES, &to->brushes);
     to->has_id = args_text(&args, 1, MAX_LABEL_BYTES, &to->id);
     to->has_tag = args_text(&args, 2, MAX_LABEL_BYTES, &to->tag);
+    to->has_force = args_bool(&args, 3, &to->force);
+    to->has_protect = args_list(&args, 4, MAX_SHAPES, &to->protect);
+    to->has_loose = args_number(&args, 5, 0, INFINITY, &to->loose);
+    to->has_dry_run = args_bool(&args, 6, &to->dry_run);
     return args_ok(error);
 }
 
@@ -257,15 +312,61 @@ bool wire_read_log_args(const Value *map, WireLogArgs *to, Error *error)
     const Args args = args_open(map, keys, values, error);
     *to = (WireLogArgs){0};
     args_count(&args, 0, 0, INT64_MAX, &to->since);
-    to->has_tag = args_text(&args, 1, MAX_LABEL_BYTES, &to->tag);
-    to->has_min = args_numbers(&args, 2, to->min.at, 3);
-    to->has_max = args_numbers(&args, 3, to->max.at, 3);
-    to->has_from_time = args_number(&args, 4, -INFINITY, INFINITY, &to->from_time);
-    to->has_to_time = args_number(&args, 5, -INFINITY, INFINITY, &to->to_time);
+    to->filters.has_tag = args_text(&args, 1, MAX_LABEL_BYTES, &to->filters.tag);
+    to->filters.has_min = args_numbers(&args, 2, to->filters.min.at, 3);
+    to->filters.has_max = args_numbers(&args, 3, to->filters.max.at, 3);
+    to->filters.has_from_time = args_number(&args, 4, -INFINITY, INFINITY, &to->filters.from_time);
+    to->filters.has_to_time = args_number(&args, 5, -INFINITY, INFINITY, &to->filters.to_time);
     to->limit = 100;
     args_count(&args, 6, 1, MAX_LOG_ENTRIES, &to->limit);
     to->moment.has_min_revision = args_count(&args, 7, 0, INT64_MAX, &to->moment.min_revision);
     to->moment.has_at_revision = args_count(&args, 8, 0, INT64_MAX, &to->moment.at_revision);
+    return args_ok(error);
+}
+
+bool wire_read_selection(const Value *map, WireSelection *to, Error *error)
+{
+    static const char *const keys[] = {"revisions", "since", "tag", "min", "max", "from_time", "to_time", NULL};
+    const Value *values[7] = {0};
+    const Args args = args_open(map, keys, values, error);
+    *to = (WireSelection){0};
+    to->has_revisions = args_list(&args, 0, MAX_LISTED_REVISIONS, &to->revisions);
+    to->has_since = args_count(&args, 1, 0, INT64_MAX, &to->since);
+    to->filters.has_tag = args_text(&args, 2, MAX_LABEL_BYTES, &to->filters.tag);
+    to->filters.has_min = args_numbers(&args, 3, to->filters.min.at, 3);
+    to->filters.has_max = args_numbers(&args, 4, to->filters.max.at, 3);
+    to->filters.has_from_time = args_number(&args, 5, -INFINITY, INFINITY, &to->filters.from_time);
+    to->filters.has_to_time = args_number(&args, 6, -INFINITY, INFINITY, &to->filters.to_time);
+    return args_ok(error);
+}
+
+bool wire_read_revert_args(const Value *map, WireRevertArgs *to, Error *error)
+{
+    static const char *const keys[] = {"of", "id", "tag", "protect", "dry_run", "min_revision", NULL};
+    const Value *values[6] = {0};
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
+    *to = (WireRevertArgs){0};
+    (void)(args_has(&args, 0) && args_nested(&args, 0, wire_read_selection(values[0], &to->of, error)));
+    to->has_id = args_text(&args, 1, MAX_LABEL_BYTES, &to->id);
+    to->has_tag = args_text(&args, 2, MAX_LABEL_BYTES, &to->tag);
+    to->has_protect = args_list(&args, 3, MAX_SHAPES, &to->protect);
+    to->has_dry_run = args_bool(&args, 4, &to->dry_run);
+    args_count(&args, 5, 0, INT64_MAX, &to->min_revision);
+    return args_ok(error);
+}
+
+bool wire_read_copy_args(const Value *map, WireCopyArgs *to, Error *error)
+{
+    static const char *const keys[] = {"min", "max", "min_revision", "at_revision", NULL};
+    const Value *values[4] = {0};
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x3);
+    *to = (WireCopyArgs){0};
+    args_numbers(&args, 0, to->box.min.at, 3);
+    args_numbers(&args, 1, to->box.max.at, 3);
+    to->moment.has_min_revision = args_count(&args, 2, 0, INT64_MAX, &to->moment.min_revision);
+    to->moment.has_at_revision = args_count(&args, 3, 0, INT64_MAX, &to->moment.at_revision);
     return args_ok(error);
 }
 
@@ -344,12 +445,22 @@ bool wire_read_vec3_at(const Collection *list, size_t i, Vec3 *to, Error *error)
     return args_item_numbers(list, i, "[x, y, z]", to->at, 3, error);
 }
 
+bool wire_read_text_at(const Collection *list, size_t i, Text *to, Error *error)
+{
+    return args_item_text(list, i, to, error);
+}
+
 bool wire_read_brush_at(const Collection *list, size_t i, WireBrush *to, Error *error)
 {
     return args_item_nested(list, i, wire_read_brush(&list->values[i], to, error), error);
 }
 
-bool wire_read_text_at(const Collection *list, size_t i, Text *to, Error *error)
+bool wire_read_shape_at(const Collection *list, size_t i, WireShape *to, Error *error)
 {
-    return args_item_text(list, i, to, error);
+    return args_item_nested(list, i, wire_read_shape(&list->values[i], to, error), error);
+}
+
+bool wire_read_count_at(const Collection *list, size_t i, uint64_t *to, Error *error)
+{
+    return args_item_count(list, i, to, error);
 }

@@ -8,6 +8,7 @@
 #include "wire/messages.gen.h"
 
 bool wire_read_chunk_args(const Value *map, WireChunkArgs *to, Error *error);
+bool wire_read_shape(const Value *map, WireShape *to, Error *error);
 bool wire_read_solid(const Value *map, WireSolid *to, Error *error);
 bool wire_read_ray_args(const Value *map, WireRayArgs *to, Error *error);
 bool wire_read_rays_args(const Value *map, WireRaysArgs *to, Error *error);
@@ -22,6 +23,9 @@ bool wire_read_cancel_args(const Value *map, WireCancelArgs *to, Error *error);
 bool wire_read_watch_args(const Value *map, WireWatchArgs *to, Error *error);
 bool wire_read_unwatch_args(const Value *map, WireUnwatchArgs *to, Error *error);
 bool wire_read_log_args(const Value *map, WireLogArgs *to, Error *error);
+bool wire_read_selection(const Value *map, WireSelection *to, Error *error);
+bool wire_read_revert_args(const Value *map, WireRevertArgs *to, Error *error);
+bool wire_read_copy_args(const Value *map, WireCopyArgs *to, Error *error);
 bool wire_read_backup_args(const Value *map, WireBackupArgs *to, Error *error);
 bool wire_read_grant_args(const Value *map, WireGrantArgs *to, Error *error);
 bool wire_read_revoke_args(const Value *map, WireRevokeArgs *to, Error *error);
@@ -30,5 +34,7 @@ bool wire_read_solid_at(const Collection *list, size_t i, WireSolid *to, Error *
 bool wire_read_ray_row_at(const Collection *list, size_t i, WireRayRow *to, Error *error);
 bool wire_read_column_at(const Collection *list, size_t i, WireColumn *to, Error *error);
 bool wire_read_vec3_at(const Collection *list, size_t i, Vec3 *to, Error *error);
-bool wire_read_brush_at(const Collection *list, size_t i, WireBrush *to, Error *error);
 bool wire_read_text_at(const Collection *list, size_t i, Text *to, Error *error);
+bool wire_read_brush_at(const Collection *list, size_t i, WireBrush *to, Error *error);
+bool wire_read_shape_at(const Collection *list, size_t i, WireShape *to, Error *error);
+bool wire_read_count_at(const Collection *list, size_t i, uint64_t *to, Error *error);

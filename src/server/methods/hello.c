@@ -1,5 +1,8 @@
 /* `hello` and `ticket`. */
+#include "engine/edit/debris.h"
+#include "engine/ground/prefab.h"
 #include "engine/query/memo.h"
+#include "engine/revert.h"
 #include "server/limits.h"
 #include "server/methods/methods.gen.h"
 #include "server/methods/stream.h"
@@ -16,7 +19,11 @@ static void pack_materials(Buffer *out, const Collection *collection)
             continue;
         const uint8_t *color = materials->by_id[id].color;
         map_key(&map, materials->by_id[id].name);
-        wire_pack_material(out, &(WireMaterial){id, {{color[0], color[1], color[2]}}});
+        const WireMaterial material = {id,
+                                       {{color[0], color[1], color[2]}},
+                                       true,
+                                       .has_unbreakable = materials->by_id[id].is_unbreakable};
+        wire_pack_material(out, &material);
     }
     map_end(&map);
 }
@@ -42,6 +49,17 @@ static void pack_limits(Buffer *out, const Collection *collection)
         {"brush_cells", MAX_BRUSH_CELLS},
         {"blend_cells", MAX_BRUSH_BLEND},
         {"edit_bricks", MAX_EDIT_BRICKS},
+        {"depth_cells", MAX_BRUSH_DEPTH},
+        {"listed_materials", MAX_LISTED_MATERIALS},
+        {"loose_samples", MAX_LOOSE_SAMPLES},
+        {"pieces", MAX_PIECES},
+        {"debris_bytes", MAX_DEBRIS_BYTES},
+        {"prefab_cells", MAX_PREFAB_SIDE},
+        {"prefab_samples", MAX_PREFAB_SAMPLES},
+        {"prefab_bytes", MAX_PREFAB_BYTES},
+        {"listed_revisions", MAX_LISTED_REVISIONS},
+        {"reverted_edits", MAX_REVERTED_EDITS},
+        {"reverted_bricks", MAX_REVERTED_BRICKS},
         {"label_bytes", MAX_LABEL_BYTES},
         {"watches", MAX_WATCHES},
         {"views", MAX_VIEWS},

@@ -17,12 +17,6 @@ typedef struct LogTask {
     Buffer entries; /* encoded */
 } LogTask;
 
-static void pack_stored(Buffer *out, const Collection *list)
-{
-    const Bytes *stored = list->source;
-    buffer_append(out, stored->data, stored->size);
-}
-
 static void pack_entry(Buffer *out, const LogEntry *entry, Box box, double cell_size)
 {
     const Extent written = entry_written_if_in(entry, box);
@@ -33,10 +27,13 @@ static void pack_entry(Buffer *out, const LogEntry *entry, Box box, double cell_
         .has_id = entry->id.data != NULL,
         .tag = {entry->tag.data, entry->tag.size},
         .has_tag = entry->tag.data != NULL,
-        .brushes = {.source = &entry->brushes, pack_stored},
+        .brushes = collection_of_coded(&entry->brushes),
         .volumes.coded = entry->volumes,
         .written = box_in_metres(written, cell_size),
         .has_written = !extent_is_empty(written),
+        .options.coded = entry->options,
+        .pieces = collection_of_coded(&entry->pieces),
+        .has_pieces = entry->pieces.size > 0,
     };
     wire_pack_log_entry(out, &wire);
 }
@@ -83,22 +80,17 @@ static void log_release(Task *task)
 bool method_log(Call *call, const WireLogArgs *args)
 {
     static const TaskKind kind = {log_run, log_write_page, log_release, .uses_store = true};
-    const WireBox given = {args->has_min ? args->min : vec3_splat(-INFINITY),
-                           args->has_max ? args->max : vec3_splat(INFINITY)};
-    const Box box = read_box(&given, world_cell_size(call->world), &call->error);
     const Moment moment = read_moment(&args->moment, &call->error);
     LogTask *log = args_ok(&call->error) ? task_create(call, &kind, sizeof *log) : NULL;
     if (!log)
         return false;
 
     log->limit = args->limit;
-    log->filter = (LogFilter){.tag = {args->has_tag ? log->tag : NULL, args->tag.size},
-                              .by_box = args->has_min || args->has_max,
-                              .box = box,
-                              .time = {args->has_from_time ? args->from_time : -INFINITY,
-                                       args->has_to_time ? args->to_time : INFINITY}};
-    if (args->tag.size > 0)
-        memcpy(log->tag, args->tag.bytes, args->tag.size);
+    log->filter = read_filters(&args->filters, call->world, log->tag, &call->error);
+    if (!args_ok(&call->error)) {
+        task_destroy(&log->task);
+        return false;
+    }
     log->scanned = args->since;
     task_start(&log->task, moment, PAGE_BYTES);
     return true;

@@ -1,5 +1,6 @@
 #include "server/methods/shapes.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 /* A key that was given goes into the spec, and any other takes the spec's default. */
@@ -64,6 +65,28 @@ Box read_box(const WireBox *given, double cell_size, Error *error)
     if (vec3_largest(vec3_sub(given->min, given->max)) > 0)
         args_fail(error, "min must not be above max on any axis");
     return (Box){vec3_divide(given->min, cell_size), vec3_divide(given->max, cell_size)};
+}
+
+LogFilter read_filters(const WireFilters *given, const World *world, char tag[MAX_LABEL_BYTES],
+                       Error *error)
+{
+    const WireBox box = {given->has_min ? given->min : vec3_splat(-INFINITY),
+                         given->has_max ? given->max : vec3_splat(INFINITY)};
+    if (given->tag.size > 0)
+        memcpy(tag, given->tag.bytes, given->tag.size);
+    return (LogFilter){.tag = {given->has_tag ? tag : NULL, given->tag.size},
+                       .by_box = given->has_min || given->has_max,
+                       .box = read_box(&box, world_cell_size(world), error),
+                       .time = {given->has_from_time ? given->from_time : -INFINITY,
+                                given->has_to_time ? given->to_time : INFINITY}};
+}
+
+double cells_of(double metres, double cell_size)
+{
+    /* Many engines keep positions as floats, so the tolerance grows as their rounding does. */
+    const double cells = metres / cell_size;
+    const double tolerance = CLAMP(fabs(cells) * FLT_EPSILON, 1e-6, 0.01);
+    return fabs(cells - round(cells)) <= tolerance ? round(cells) : cells;
 }
 
 WireBox box_in_metres(Extent samples, double cell_size)

@@ -1,9 +1,9 @@
-/* Converts the shapes, boxes and moments of requests to the engine's types. A reader sets the
- * error if it refuses what it is given. Any thread. */
+/* Converts the shapes, boxes, filters and moments of requests to the engine's types. A reader sets
+ * the error if it refuses what it is given. Any thread. */
 #pragma once
 
+#include "engine/log.h"
 #include "engine/query/shape_set.h"
-#include "engine/read.h"
 #include "server/methods/arguments.gen.h"
 
 /* Also spells out in `given` every default that its kind has. */
@@ -16,5 +16,13 @@ Moment read_moment(const WireMoment *given, Error *error);
 
 /* The result is in level-0 cells. */
 Box read_box(const WireBox *given, double cell_size, Error *error);
+
+/* The filter borrows `tag`, into which it copies the given one. */
+LogFilter read_filters(const WireFilters *given, const World *world, char tag[MAX_LABEL_BYTES],
+                       Error *error);
+
+/* Returns a length in cells. One that is whole but for rounding, as 0.3 m is in cells of 0.1 m,
+ * comes out whole. */
+double cells_of(double metres, double cell_size);
 
 WireBox box_in_metres(Extent samples, double cell_size);
