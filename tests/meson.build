@@ -65,6 +65,7 @@ extra_sources = {
   'cli/region': '../src/cli/region.c',
   'engine/revocation': 'support/disk.c',
   'engine/store/faults': 'support/disk.c',
+  'engine/store/records': 'support/disk.c',
 }
 unit_programs = {}
 foreach name, suites : unit_tests
@@ -107,6 +108,7 @@ end_to_end_tests = {
   'database': [],
   'edits': ['threads'],
   'grant': [],
+  'freeing': [],
   'greedy': [],
   'players': ['threads'],
   'heightmaps': [],

@@ -176,7 +176,7 @@ export type Box = {
 export type WatchArgs = Box & {
   /** A watch with the same `id` is replaced. */
   id?: number;
-  /** Any revision, however old. */
+  /** Any revision. If a later one has been pruned, the first change is the whole box. */
   since?: number;
 };
 
@@ -202,6 +202,11 @@ export type LogArgs = Filters & Moment & {
   since?: number;
   /** Entries a page. */
   limit?: number;
+};
+
+export type PruneArgs = {
+  /** The oldest revision to keep. Past the latest, every entry so far is forgotten. */
+  before: number;
 };
 
 /** The edits that a revert takes back. Give either `revisions`, or one or more of the other keys, all of which an edit must pass. */
@@ -511,6 +516,13 @@ export type LogResult = {
   entries: LogEntry[];
   /** The `since` of the next page; nil after the last. */
   next: number | null;
+  /** The oldest revision that `prune` has left in the log. */
+  first?: number;
+};
+
+export type PruneResult = {
+  /** The oldest revision that is left, or the next to come if none is. */
+  first: number;
 };
 
 export type RevertResult = Volumes & {

@@ -548,8 +548,8 @@ void wire_decode_log_entry(Reply *reply, const Value *value, WireLogEntry *to)
 
 void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to)
 {
-    static const char *const keys[] = {"revision", "entries", "next", NULL};
-    const Value *values[3] = {0};
+    static const char *const keys[] = {"revision", "entries", "next", "first", NULL};
+    const Value *values[4] = {0};
     find_values(value, keys, values);
     *to = (WireLogResult){0};
     to->revision = read_count(reply, values[0]);
@@ -558,6 +558,19 @@ void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to)
         to->has_next = true;
         to->next = read_count(reply, values[2]);
     }
+    if (values[3]) {
+        to->has_first = true;
+        to->first = read_count(reply, values[3]);
+    }
+}
+
+void wire_decode_prune_result(Reply *reply, const Value *value, WirePruneResult *to)
+{
+    static const char *const keys[] = {"first", NULL};
+    const Value *values[1] = {0};
+    find_values(value, keys, values);
+    *to = (WirePruneResult){0};
+    to->first = read_count(reply, values[0]);
 }
 
 void wire_decode_revert_result(Reply *reply, const Value *value, WireRevertResult *to)

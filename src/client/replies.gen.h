@@ -36,6 +36,7 @@ void wire_decode_brush(Reply *reply, const Value *value, WireBrush *to);
 void wire_decode_selection(Reply *reply, const Value *value, WireSelection *to);
 void wire_decode_log_entry(Reply *reply, const Value *value, WireLogEntry *to);
 void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to);
+void wire_decode_prune_result(Reply *reply, const Value *value, WirePruneResult *to);
 void wire_decode_revert_result(Reply *reply, const Value *value, WireRevertResult *to);
 void wire_decode_copy_result(Reply *reply, const Value *value, WireCopyResult *to);
 void wire_decode_backup_result(Reply *reply, const Value *value, WireBackupResult *to);

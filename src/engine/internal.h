@@ -22,7 +22,7 @@ struct World {
     Editor *editor;
     Revoker *revoker;
     Pool *workers;
-    Pool *store_thread;  /* for slow reads of the store: the log, and backups */
+    Pool *store_thread;  /* for slow work on the store: the log, pruning and backups */
     Store *store_reader; /* that thread's */
 
     struct cds_list_head waiting_reads; /* for a revision that is still to come */

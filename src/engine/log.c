@@ -113,3 +113,20 @@ bool log_find_id(Read *read, Bytes id, LogVisitor *visit, void *context)
     return store_find_edit(read->world->store_reader, id, visit_if_published,
                            &(IdSearch){read->snapshot->revision, visit, context}, &read->error);
 }
+
+Outcome log_prune(Read *read, Pruning *pruning)
+{
+    Store *store = read->world->store_reader;
+    if (pruning->first == 0) {
+        /* In a fleet, the store may be a little ahead of the snapshot. */
+        uint64_t latest;
+        if (!store_read_revision(store, &latest, &read->error))
+            return OUTCOME_FAILED;
+        pruning->before = CLAMP(pruning->before, 1, latest + 1);
+    }
+    uint64_t pruned;
+    if (!store_prune(store, pruning->before - 1, &pruned, &read->error))
+        return OUTCOME_FAILED;
+    pruning->first = pruned + 1;
+    return pruning->first < pruning->before ? OUTCOME_YIELDED : OUTCOME_DONE;
+}

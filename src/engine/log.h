@@ -1,6 +1,6 @@
-/* Reads the log of edits. Call these from the `run` of a read that uses the store, and so on the
- * store thread. They show no entry later than the read's snapshot, and a failure sets the read's
- * error. A visitor borrows its entry, and must not call any of them. */
+/* Reads and prunes the log of edits. Call these from the `run` of a read that uses the store, and
+ * so on the store thread. They show no entry later than the read's snapshot, and a failure sets the
+ * read's error. A visitor borrows its entry, and must not call any of them. */
 #pragma once
 
 #include "engine/read.h"
@@ -32,6 +32,15 @@ bool log_find_id(Read *read, Bytes id, LogVisitor *visit, void *context);
 /* Gives the first revision that has not been pruned. It is 1 if the log is whole, and may be later
  * than the snapshot's. */
 bool log_first_revision(Read *read, uint64_t *first);
+
+/* The caller sets `before`, and leaves the rest zero. */
+typedef struct Pruning {
+    uint64_t before; /* past the store's latest revision, it is lowered to just after that */
+    uint64_t first;  /* the first revision that is left */
+} Pruning;
+
+/* Forgets the entries before a revision. It yields after each transaction. */
+Outcome log_prune(Read *read, Pruning *pruning);
 
 /* Returns the bounds of every sample that an edit wrote, or an empty extent if it wrote none in the
  * box. Any thread may call this and the next. */

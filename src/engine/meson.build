@@ -120,6 +120,7 @@ engine = static_library(
   'store/sqlite/inspect.c',
   'store/sqlite/migration.c',
   'store/sqlite/open.c',
+  'store/sqlite/prune.c',
   'store/sqlite/revocations.c',
   'store/sqlite/rows.c',
   'store/store.c',

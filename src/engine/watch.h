@@ -32,7 +32,8 @@ bool watch_has_change(const Watch *watch);
 /* Requires watch_has_change(). */
 Change watch_take_change(Watch *watch);
 
-/* The changes in a box between two revisions, from the log. */
+/* The changes in a box between two revisions, from the log. If any of those revisions has been
+ * pruned, there is one change, which is the whole box. */
 typedef struct PastChanges {
     Box box;
     uint64_t scanned, until; /* revisions after `scanned`, up to `until`, remain */

@@ -34,7 +34,7 @@ static bool start_threads(World *world, const Buffer *obsolete, Notifier notifie
     world->chunks.page_in = pager_submit;
     world->chunks.pager = world->pager;
     if (world->pager)
-        world->store_reader = store_open_reader(world->store, error);
+        world->store_reader = store_open_pruner(world->store, error);
     if (world->store_reader)
         world->revoker = revoker_start(world->store, notifier, error);
     if (world->revoker)
@@ -105,6 +105,8 @@ static void on_published(void *context, const RevisionEvent *event)
     if (world->recent.revision - world->views_told_of >= RECENT_EDITS)
         views_check_edits(world);
     recent_add(&world->recent, event->revision, event->written, event->count);
+    if (event->is_reload)
+        world->recent.reloaded = event->revision;
     watches_announce(world, event);
 }
 

@@ -16,6 +16,7 @@ server = static_library(
   'methods/log.c',
   'methods/players.c',
   'methods/points.c',
+  'methods/prune.c',
   'methods/ray.c',
   'methods/session.c',
   'methods/shapes.c',

@@ -88,6 +88,12 @@ static bool serve_log(Call *call)
     return wire_read_log_args(call->args, &args, &call->error) && method_log(call, &args);
 }
 
+static bool serve_prune(Call *call)
+{
+    WirePruneArgs args;
+    return wire_read_prune_args(call->args, &args, &call->error) && method_prune(call, &args);
+}
+
 static bool serve_revert(Call *call)
 {
     WireRevertArgs args;
@@ -144,6 +150,7 @@ const Method method_table[PROTOCOL_METHOD_COUNT] = {
     {"unwatch", serve_unwatch, ROLE_READ},
     {"stats", serve_stats, ROLE_READ},
     {"log", serve_log, ROLE_EDIT},
+    {"prune", serve_prune, ROLE_EDIT},
     {"revert", serve_revert, ROLE_EDIT},
     {"copy", serve_copy, ROLE_READ},
     {"backup", serve_backup, ROLE_EDIT},

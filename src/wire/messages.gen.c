@@ -466,6 +466,14 @@ void wire_pack_log_args(Buffer *out, const WireLogArgs *from)
     map_end(&map);
 }
 
+void wire_pack_prune_args(Buffer *out, const WirePruneArgs *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "before");
+    pack_uint(out, from->before);
+    map_end(&map);
+}
+
 void wire_pack_selection(Buffer *out, const WireSelection *from)
 {
     MapWriter map = map_begin(out);
@@ -976,6 +984,18 @@ void wire_pack_log_result(Buffer *out, const WireLogResult *from)
         pack_uint(out, from->next);
     else
         pack_nil(out);
+    if (from->has_first) {
+        map_key(&map, "first");
+        pack_uint(out, from->first);
+    }
+    map_end(&map);
+}
+
+void wire_pack_prune_result(Buffer *out, const WirePruneResult *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "first");
+    pack_uint(out, from->first);
     map_end(&map);
 }
 

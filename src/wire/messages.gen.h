@@ -214,6 +214,10 @@ typedef struct WireLogArgs {
     WireMoment moment;
 } WireLogArgs;
 
+typedef struct WirePruneArgs {
+    uint64_t before;
+} WirePruneArgs;
+
 typedef struct WireSelection {
     Collection revisions;
     uint64_t since;
@@ -508,8 +512,14 @@ typedef struct WireLogResult {
     uint64_t revision;
     Collection entries;
     uint64_t next;
+    uint64_t first;
     bool has_next;
+    bool has_first;
 } WireLogResult;
+
+typedef struct WirePruneResult {
+    uint64_t first;
+} WirePruneResult;
 
 typedef struct WireRevertResult {
     uint64_t revision;
@@ -586,6 +596,7 @@ void wire_pack_box(Buffer *out, const WireBox *from);
 void wire_pack_watch_args(Buffer *out, const WireWatchArgs *from);
 void wire_pack_unwatch_args(Buffer *out, const WireUnwatchArgs *from);
 void wire_pack_log_args(Buffer *out, const WireLogArgs *from);
+void wire_pack_prune_args(Buffer *out, const WirePruneArgs *from);
 void wire_pack_selection(Buffer *out, const WireSelection *from);
 void wire_pack_revert_args(Buffer *out, const WireRevertArgs *from);
 void wire_pack_copy_args(Buffer *out, const WireCopyArgs *from);
@@ -612,6 +623,7 @@ void wire_pack_cancel_result(Buffer *out, const WireCancelResult *from);
 void wire_pack_unwatch_result(Buffer *out, const WireUnwatchResult *from);
 void wire_pack_log_entry(Buffer *out, const WireLogEntry *from);
 void wire_pack_log_result(Buffer *out, const WireLogResult *from);
+void wire_pack_prune_result(Buffer *out, const WirePruneResult *from);
 void wire_pack_revert_result(Buffer *out, const WireRevertResult *from);
 void wire_pack_copy_result(Buffer *out, const WireCopyResult *from);
 void wire_pack_backup_result(Buffer *out, const WireBackupResult *from);

@@ -16,7 +16,7 @@ ALLOWED = {
     "none": ["hello"],
     "view": ["chunk", "view", "cancel"],
     "read": ["ray", "rays", "height", "sample", "sweep", "watch", "unwatch", "stats"],
-    "edit": ["edit", "log", "backup", "ticket"],
+    "edit": ["edit", "log", "prune", "backup", "ticket"],
 }
 
 

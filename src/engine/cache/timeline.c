@@ -122,6 +122,20 @@ void timeline_expire(Timeline *timeline)
     trim(timeline, timeline->budget, RING_SIZE);
 }
 
+void timeline_jump(Timeline *timeline, const Snapshot *snapshot)
+{
+    assert(snapshot->revision > timeline->latest);
+    trim(timeline, 0, 0);
+    Slot *slot = slot_of(timeline, timeline->latest);
+    const Snapshot *last = slot->held;
+    atomic_store(&slot->visible, NULL);
+    atomic_store(&timeline->oldest, snapshot->revision);
+    place(timeline, snapshot_hold(snapshot));
+    urcu_memb_synchronize_rcu();
+    tsan_acquire(timeline);
+    snapshot_release(last);
+}
+
 void timeline_publish(Timeline *timeline, const Snapshot *snapshot)
 {
     assert(snapshot->revision == timeline->latest + 1);

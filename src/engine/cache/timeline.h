@@ -28,3 +28,6 @@ uint64_t timeline_oldest(const Timeline *timeline);
  * which must be of the next revision. */
 void timeline_publish(Timeline *timeline, const Snapshot *snapshot);
 void timeline_expire(Timeline *timeline);
+
+/* Like timeline_publish(), but for any later revision. Every earlier snapshot expires. */
+void timeline_jump(Timeline *timeline, const Snapshot *snapshot);

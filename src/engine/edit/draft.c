@@ -117,10 +117,12 @@ static bool check_size(const Brush *brushes, size_t count, Error *error)
 static bool index_changes(Draft *draft)
 {
     Buffer *changes = &draft->changes;
-    for (const DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
-        if (brick->after)
-            buffer_append(changes, &(BrickChange){brick->place, brick->changed},
-                          sizeof(BrickChange));
+    for (DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
+        if (!brick->after)
+            continue;
+        brick->is_freed = brick_is_unedited(brick->place.lod, brick->after);
+        const BrickChange change = {brick->place, brick->changed, brick->is_freed};
+        BUFFER_PUSH(changes, change);
     }
     if (!changes->failed && !draft->written.failed)
         draft->snapshot = snapshot_follow(draft->base, (Bytes){changes->data, changes->size});

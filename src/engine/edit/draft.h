@@ -63,6 +63,7 @@ typedef struct DraftBrick {
     const Brick *before;
     Brick *after;   /* owned; NULL if the edit leaves the brick unchanged */
     Extent changed; /* the changed points, and the first points of changed edges */
+    bool is_freed;  /* `after` is wholly unedited, so the place will have no brick */
     Buffer undo;    /* owned: the data of this place's undo record, or empty for none */
 
     FineBrick *next;          /* the brick as the current brush will leave it */

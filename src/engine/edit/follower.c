@@ -1,5 +1,6 @@
 #include "engine/edit/follower.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/log.h"
@@ -28,8 +29,9 @@ bool follower_is_due(Follower *follower)
 static bool publish(void *context, const LogEntry *entry)
 {
     Follower *follower = context;
-    if (entry->revision != timeline_revision(follower->timeline) + 1)
-        return entry_missing(&follower->error);
+    follower->met_gap = entry->revision != timeline_revision(follower->timeline) + 1;
+    if (follower->met_gap)
+        return false;
     const Snapshot *latest = timeline_latest(follower->timeline);
     Snapshot *next = snapshot_follow(latest, entry->changes);
     RevisionEvent *event = next ? revision_event_create(entry->revision, entry->written) : NULL;
@@ -43,14 +45,71 @@ static bool publish(void *context, const LogEntry *entry)
     return event || error_no_memory(&follower->error);
 }
 
+static Snapshot *load_latest(Follower *follower)
+{
+    const Snapshot *stale = timeline_latest(follower->timeline);
+    Buffer obsolete = {0}; /* the daemons that replaced these bricks delete them */
+    Snapshot *loaded =
+        snapshot_load(stale->field, follower->store, &(StoreHead){0}, &obsolete, &follower->error);
+    buffer_free(&obsolete);
+    snapshot_release(stale);
+    if (loaded && store_confirm_pinned(follower->store, &follower->error))
+        return loaded;
+    snapshot_release(loaded);
+    return NULL;
+}
+
+static void reload(Follower *follower)
+{
+    const uint64_t behind = timeline_revision(follower->timeline);
+    Snapshot *latest = load_latest(follower);
+    if (!latest)
+        return;
+    RevisionEvent *event = NULL;
+    if (latest->revision <= behind)
+        entry_missing(&follower->error);
+    else if (!(event = revision_event_create(latest->revision, (Bytes){0})))
+        error_no_memory(&follower->error);
+    if (event) {
+        log_write(LOG_INFO,
+                  "the edits after revision %" PRIu64
+                  " were pruned; reloaded the world at %" PRIu64,
+                  behind, latest->revision);
+        event->is_reload = true;
+        latest->least_stamp = latest->revision;
+        timeline_jump(follower->timeline, latest);
+        follower->listener.announce(follower->listener.context, event);
+        follower->revisions += latest->revision - behind;
+    }
+    snapshot_release(latest);
+}
+
+static void follow_log(Follower *follower)
+{
+    const uint64_t from = timeline_revision(follower->timeline);
+    Error *error = &follower->error;
+    follower->met_gap = false;
+    if (!store_scan_log(follower->store, from, publish, follower, error) || error->code)
+        return;
+    /* A log with nothing new may have been pruned to its end. */
+    const uint64_t reached = timeline_revision(follower->timeline);
+    uint64_t pruned;
+    if ((reached > from && !follower->met_gap) ||
+        !store_read_pruned(follower->store, &pruned, error))
+        return;
+    if (pruned > reached)
+        reload(follower);
+    else if (follower->met_gap)
+        entry_missing(error);
+}
+
 bool follower_catch_up(Follower *follower)
 {
     const int64_t began = clock_now();
     const uint64_t revisions_before = follower->revisions;
     follower->is_notified = false;
     follower->error.code = ERROR_NONE;
-    store_scan_log(follower->store, timeline_revision(follower->timeline), publish, follower,
-                   &follower->error);
+    follow_log(follower);
     if (follower->revisions > revisions_before)
         follower->listener.notifier.notify(follower->listener.notifier.context);
     const bool ok = follower->error.code == ERROR_NONE;

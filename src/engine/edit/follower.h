@@ -13,6 +13,7 @@
 typedef struct RevisionEvent {
     struct cds_list_head link;
     uint64_t revision;
+    bool is_reload; /* revisions were skipped, and they may have written anywhere */
     size_t count;
     Extent written[];
 } RevisionEvent;
@@ -33,6 +34,7 @@ typedef struct Follower {
     Timeline *timeline; /* borrowed */
     RevisionListener listener;
     bool is_notified; /* the store may have revisions that this daemon lacks */
+    bool met_gap;     /* the log lacks the next revision, and has a later one */
     Error error;      /* why the last catch-up failed, if it did */
 
     /* Any thread may read these. */
@@ -44,7 +46,9 @@ typedef struct Follower {
 /* Whether it is time to catch up, because a notification has come or a poll is due. */
 bool follower_is_due(Follower *follower);
 
-/* Publishes the log's new revisions. On failure it sets the follower's `error`. */
+/* Publishes the log's new revisions. If the next has been pruned, it reloads: it reads the index of
+ * bricks anew, and publishes only the latest revision. On failure it sets the follower's `error`.
+ */
 bool follower_catch_up(Follower *follower);
 
 /* Whether the last catch-up failed, or none has succeeded for STORE_WAIT_MS. Any thread may ask. */

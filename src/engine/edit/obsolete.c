@@ -1,7 +1,7 @@
 #include "engine/edit/obsolete.h"
 
 enum {
-    SPARE_DELETIONS = 16,     /* in addition to one for each brick that the transaction adds */
+    SPARE_DELETIONS = 16,     /* in addition to as many as the transaction makes obsolete */
     IDLE_DELETIONS = 2048,    /* in a transaction with no edits */
     SHARED_DELETIONS = 32768, /* each second in a shared store, where they need a statement */
 };
@@ -11,13 +11,13 @@ enum {
 #define SHARED_GRACE (STORE_WAIT_MS * MILLISECOND)
 
 typedef struct Replaced {
-    BrickVersion version;
+    IndexItem item;
     int64_t at;
 } Replaced;
 
-static void add(ObsoleteBricks *obsolete, BrickVersion version, int64_t replaced_at)
+static void add(ObsoleteBricks *obsolete, IndexItem item, int64_t replaced_at)
 {
-    Replaced replaced = {version, replaced_at};
+    Replaced replaced = {item, replaced_at};
     BUFFER_PUSH(&obsolete->items, replaced);
     obsolete->items.failed = false;
 }
@@ -27,8 +27,8 @@ void obsolete_init(ObsoleteBricks *obsolete, const Store *store, int64_t history
 {
     const bool is_shared = store_is_shared(store);
     *obsolete = (ObsoleteBricks){history_time + is_shared * SHARED_GRACE, .is_shared = is_shared};
-    for (size_t i = 0; i < BUFFER_COUNT(found, BrickVersion); i++)
-        add(obsolete, BUFFER_ITEMS(found, BrickVersion)[i], is_shared ? clock_now() : INT64_MIN);
+    for (size_t i = 0; i < BUFFER_COUNT(found, IndexItem); i++)
+        add(obsolete, BUFFER_ITEMS(found, IndexItem)[i], is_shared ? clock_now() : INT64_MIN);
 }
 
 void obsolete_free(ObsoleteBricks *obsolete)
@@ -36,16 +36,17 @@ void obsolete_free(ObsoleteBricks *obsolete)
     buffer_free(&obsolete->items);
 }
 
-void obsolete_add(ObsoleteBricks *obsolete, BrickVersion version)
+void obsolete_add(ObsoleteBricks *obsolete, IndexItem item)
 {
-    add(obsolete, version, clock_now());
+    add(obsolete, item, clock_now());
 }
 
 static size_t deletions_allowed(ObsoleteBricks *obsolete, const Transaction *transaction)
 {
     if (!obsolete->is_shared) {
         return transaction->entries.size > 0
-                   ? BUFFER_COUNT(&transaction->bricks, StoredBrick) + SPARE_DELETIONS
+                   ? BUFFER_COUNT(&transaction->bricks, StoredBrick) +
+                         2 * BUFFER_COUNT(&transaction->tombstones, BrickVersion) + SPARE_DELETIONS
                    : IDLE_DELETIONS;
     }
     if (clock_now() - obsolete->listed_at <= SECOND)
@@ -61,12 +62,12 @@ void obsolete_add_deletions(ObsoleteBricks *obsolete, Transaction *transaction)
     const Replaced *items = BUFFER_ITEMS(&obsolete->items, Replaced);
     const int64_t before = clock_now() - obsolete->keep_time;
     for (size_t i = obsolete->deleted; i < end && items[i].at < before; i++)
-        BUFFER_PUSH(&transaction->obsolete, items[i].version);
+        BUFFER_PUSH(&transaction->obsolete, items[i].item);
 }
 
 void obsolete_forget(ObsoleteBricks *obsolete, const Transaction *transaction)
 {
-    obsolete->deleted += BUFFER_COUNT(&transaction->obsolete, BrickVersion);
+    obsolete->deleted += BUFFER_COUNT(&transaction->obsolete, IndexItem);
     if (obsolete->deleted > BUFFER_COUNT(&obsolete->items, Replaced) / 2) {
         buffer_consume(&obsolete->items, obsolete->deleted * sizeof(Replaced));
         obsolete->deleted = 0;

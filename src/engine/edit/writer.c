@@ -17,7 +17,9 @@ static bool add_brick(Writer *writer, const DraftBrick *brick, uint64_t revision
 {
     const size_t start = out->size;
     StoredBrick stored = {.version = {brick->place, revision}};
-    transaction->new_places += brick->old_revision == 0;
+    transaction->new_places += !brick->is_freed - (brick->old_revision > 0);
+    if (brick->is_freed)
+        return brick->old_revision == 0 || BUFFER_PUSH(&transaction->tombstones, stored.version);
     if (!brick_encode(&writer->codec, stored.version, brick->after, out))
         return false;
     stored.bytes.size = out->size - start;
@@ -100,13 +102,18 @@ static void cache_bricks(Writer *writer, const Drafter *drafts, const Edit *edit
     for (DraftBrick *brick = edit->draft->bricks; brick; brick = brick->link) {
         if (!brick->after)
             continue;
-        BrickVersion version = {brick->place, edit->revision};
-        cache_release(bricks_put(drafts->cache, version, brick->after));
-        brick->after = NULL;
-        writer->counts.bricks++;
-        version.revision = brick->old_revision + (brick->old_revision > drafts->base ? shift : 0);
-        if (brick->old_revision > 0)
-            obsolete_add(&writer->obsolete, version);
+        const BrickVersion version = {brick->place, edit->revision};
+        if (!brick->is_freed) {
+            cache_release(bricks_put(drafts->cache, version, brick->after));
+            brick->after = NULL;
+            writer->counts.bricks++;
+        }
+        if (brick->old_revision == 0)
+            continue;
+        const uint64_t old = brick->old_revision + (brick->old_revision > drafts->base ? shift : 0);
+        obsolete_add(&writer->obsolete, (IndexItem){.version = {brick->place, old}});
+        if (brick->is_freed)
+            obsolete_add(&writer->obsolete, (IndexItem){version, .is_tombstone = true});
     }
 }
 

@@ -56,6 +56,19 @@ FineBrick *fine_copy(const FineBrick *brick)
     return copy;
 }
 
+bool brick_is_unedited(int lod, const Brick *brick)
+{
+    static const CoarseBrick unedited;
+    if (lod > 0)
+        return memcmp(brick, &unedited, sizeof unedited) == 0;
+    const FineBrick *fine = brick;
+    for (int point = 0; point < BRICK_POINTS; point++) {
+        if (fine->distances[point] != UNEDITED || fine->materials[point] != NATURAL)
+            return false;
+    }
+    return true;
+}
+
 void codec_free(BrickCodec *codec)
 {
     ZSTD_freeCCtx(codec->packer);

@@ -125,6 +125,9 @@ const EdgeRecord *coarse_find_record(const CoarseBrick *brick, int edge);
 
 size_t brick_size(int lod, const Brick *brick);
 
+/* Whether a brick records nothing, so that the field alone gives the same ground. */
+bool brick_is_unedited(int lod, const Brick *brick);
+
 /* Returns a copy of the brick, or an unedited brick if given NULL. Returns NULL when out of
  * memory. */
 FineBrick *fine_copy(const FineBrick *brick);

@@ -212,3 +212,35 @@ bool revision_map_put(RevisionMap *map, const int32_t at[3], uint64_t revision, 
         node = node->slots[rank_of(node, at) - 1].child;
     }
 }
+
+static void erase(Node *node, int index)
+{
+    size_t after = (size_t)(--node->count - index);
+    memmove(node->places + index, node->places + index + 1, after * sizeof node->places[0]);
+    memmove(node->slots + index, node->slots + index + 1, after * sizeof node->slots[0]);
+}
+
+/* Requires that the place is below `link`. A node is freed when it is empty, and is never merged
+ * with another, so the tree is at most as deep as it was at its fullest. */
+static bool remove_below(Node **link, const int32_t at[3], size_t *bytes)
+{
+    if (!own(link, bytes))
+        return false;
+    Node *node = *link;
+    const int index = rank_of(node, at) - 1;
+    if (!node->is_leaf && !remove_below(&node->slots[index].child, at, bytes))
+        return false;
+    if (node->is_leaf || !node->slots[index].child)
+        erase(node, index);
+    refit(node);
+    if (node->count == 0) {
+        free(node);
+        *link = NULL;
+    }
+    return true;
+}
+
+bool revision_map_remove(RevisionMap *map, const int32_t at[3], size_t *bytes)
+{
+    return revision_map_get(*map, at) == 0 || remove_below(&map->root, at, bytes);
+}

@@ -23,6 +23,9 @@ uint64_t revision_map_get(RevisionMap map, const int32_t at[3]);
  * returns false, and the map's contents are unchanged. */
 bool revision_map_put(RevisionMap *map, const int32_t at[3], uint64_t revision, size_t *bytes);
 
+/* Takes a place out of the map, if it is there. Memory is as for revision_map_put(). */
+bool revision_map_remove(RevisionMap *map, const int32_t at[3], size_t *bytes);
+
 typedef bool RevisionVisitor(void *context, const int32_t at[3], uint64_t revision);
 
 /* Visits the places in the extent. If the visitor returns false, this stops and returns false. */

@@ -32,13 +32,16 @@ void snapshot_release(const Snapshot *snapshot)
 }
 
 /* `replaced` is the revision of the brick that was at this place, or 0 if there was none. */
-static bool index_brick(Snapshot *snapshot, BrickVersion version, uint64_t replaced)
+static bool index_item(Snapshot *snapshot, IndexItem item, uint64_t replaced)
 {
+    const ChunkKey place = item.version.place;
+    RevisionMap *bricks = &snapshot->bricks[place.lod];
     if (replaced > 0)
-        snapshot->index_digest -= brick_version_digest((BrickVersion){version.place, replaced});
-    snapshot->index_digest += brick_version_digest(version);
-    return revision_map_put(&snapshot->bricks[version.place.lod], version.place.at,
-                            version.revision, &snapshot->bytes);
+        snapshot->index_digest -= brick_version_digest((BrickVersion){place, replaced});
+    if (item.is_tombstone)
+        return revision_map_remove(bricks, place.at, &snapshot->bytes);
+    snapshot->index_digest += brick_version_digest(item.version);
+    return revision_map_put(bricks, place.at, item.version.revision, &snapshot->bytes);
 }
 
 static bool stamp(Snapshot *snapshot, int lod, const int32_t chunk[3])
@@ -55,13 +58,15 @@ static bool touches_a_face(ChunkKey chunk, Extent finer_points)
     return false;
 }
 
-/* Makes this revision's version of a brick the current one, and stamps the chunks that read the
- * changed points, or edges from them. */
-static bool replace_brick(Snapshot *snapshot, ChunkKey place, Extent changed)
+/* Makes this revision's version of a brick the current one, or frees its place, and stamps the
+ * chunks that read the changed points, or edges from them. */
+static bool replace_brick(Snapshot *snapshot, BrickChange change)
 {
+    const ChunkKey place = change.place;
+    const Extent changed = change.changed;
     int lod = place.lod;
-    bool ok = index_brick(snapshot, (BrickVersion){place, snapshot->revision},
-                          revision_map_get(snapshot->bricks[lod], place.at));
+    bool ok = index_item(snapshot, (IndexItem){{place, snapshot->revision}, change.is_freed},
+                         revision_map_get(snapshot->bricks[lod], place.at));
 
     /* Level-0 samples also shape the normals next to them. A chunk reads its high faces too. */
     Extent reach = lod == 0 ? extent_grow(changed, APRON, APRON) : changed;
@@ -83,6 +88,7 @@ Snapshot *snapshot_follow(const Snapshot *snapshot, Bytes changes)
     if (!next)
         return NULL;
     next->index_digest = snapshot->index_digest;
+    next->least_stamp = snapshot->least_stamp;
     for (int lod = 0; lod <= MAX_LOD; lod++) {
         next->bricks[lod] = revision_map_share(snapshot->bricks[lod]);
         next->stamps[lod] = revision_map_share(snapshot->stamps[lod]);
@@ -90,7 +96,7 @@ Snapshot *snapshot_follow(const Snapshot *snapshot, Bytes changes)
     for (size_t i = 0; i < changes.size / sizeof(BrickChange); i++) {
         BrickChange change;
         memcpy(&change, (const char *)changes.data + i * sizeof change, sizeof change);
-        if (!replace_brick(next, change.place, change.changed)) {
+        if (!replace_brick(next, change)) {
             snapshot_release(next);
             return NULL;
         }
@@ -121,25 +127,29 @@ Fill snapshot_classify(const Snapshot *snapshot, int lod, Extent points)
 typedef struct Loader {
     Snapshot *snapshot;
     Buffer *obsolete;
-    BrickVersion last;
+    IndexItem last;
     uint64_t places;
     bool out_of_memory, out_of_range;
 } Loader;
 
-static bool load_version(void *context, BrickVersion version)
+static bool load_version(void *context, IndexItem item)
 {
     Loader *loader = context;
+    const BrickVersion version = item.version;
     loader->out_of_range = version.place.lod < 0 || version.place.lod > MAX_LOD ||
                            version.revision == 0 || version.revision > loader->snapshot->revision;
     if (loader->out_of_range)
         return false;
-    bool replaces = loader->last.revision > 0 &&
-                    memcmp(&loader->last.place, &version.place, sizeof version.place) == 0;
+    const IndexItem last = loader->last;
+    bool replaces = last.version.revision > 0 && !last.is_tombstone &&
+                    memcmp(&last.version.place, &version.place, sizeof version.place) == 0;
     loader->out_of_memory =
-        (replaces && !BUFFER_PUSH(loader->obsolete, loader->last)) ||
-        !index_brick(loader->snapshot, version, replaces ? loader->last.revision : 0);
-    loader->last = version;
-    loader->places += !replaces;
+        (replaces && !BUFFER_PUSH(loader->obsolete, last)) ||
+        (item.is_tombstone && !BUFFER_PUSH(loader->obsolete, item)) ||
+        !index_item(loader->snapshot, item, replaces ? last.version.revision : 0);
+    loader->last = item;
+    loader->places += !item.is_tombstone;
+    loader->places -= replaces;
     return !loader->out_of_memory;
 }
 

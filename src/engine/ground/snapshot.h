@@ -22,10 +22,11 @@ typedef struct Snapshot {
      * and transition faces. Meshes are cached by stamp, so they never need invalidating. All stamps
      * are 0 when the process starts. */
     RevisionMap stamps[MAX_LOD + 1];
+    uint64_t least_stamp; /* the revision of the last reload, which may have changed any chunk */
 } Snapshot;
 
-/* Reads the store's head and index, and appends to `obsolete` each BrickVersion that a later one
- * replaces. */
+/* Reads the store's head and index, and appends to `obsolete` each IndexItem that is not a current
+ * brick. */
 Snapshot *snapshot_load(const Field *field, Store *store, StoreHead *head, Buffer *obsolete,
                         Error *error);
 
@@ -39,7 +40,8 @@ void snapshot_release(const Snapshot *snapshot);
 
 static inline uint64_t snapshot_stamp(const Snapshot *snapshot, ChunkKey chunk)
 {
-    return revision_map_get(snapshot->stamps[chunk.lod], chunk.at);
+    const uint64_t stamp = revision_map_get(snapshot->stamps[chunk.lod], chunk.at);
+    return MAX(stamp, snapshot->least_stamp);
 }
 
 bool snapshot_has_edits(const Snapshot *snapshot, int lod, Extent points);

@@ -8,6 +8,14 @@
 /* The format that this build writes. It also opens format 1, to migrate it. */
 #define STORE_FORMAT 2
 
+/* One transaction prunes at most this many entries, and takes no more once they and their undo
+ * records come to this many bytes. An undo record counts as 64 times its item in `places`. */
+#define PRUNE_ENTRIES 256
+#define PRUNE_BYTES 1000000
+#define PRUNE_ENTRY_BYTES                                                                          \
+    "length(brushes) + coalesce(length(options), 0) + coalesce(length(pieces), 0)"                 \
+    " + 64 * coalesce(length(undo_places), 0)"
+
 #define TEXT_OF(number) #number
 #define NUMBER(macro) TEXT_OF(macro)
 
@@ -25,6 +33,7 @@ bool cutoff_scan_take(CutoffScan *scan, Bytes subject, CutoffCursor row);
 typedef struct StoreKind {
     Store *(*open_reader)(Store *writer, Error *error);
     Store *(*open_revoker)(Store *writer, Error *error);
+    Store *(*open_pruner)(Store *writer, Error *error);
     void (*close)(Store *store);
     bool (*pin)(Store *store, StoreHead *head, Error *error);
     void (*unpin)(Store *store);
@@ -47,10 +56,16 @@ typedef struct StoreKind {
     /* Like store_revoke(), but a stored time grows by at least `step`, which is 0 for a copy. */
     bool (*write_cutoffs)(Store *store, Cutoff *cutoffs, size_t count, int step, Error *error);
 
+    bool (*prune)(Store *store, uint64_t until, uint64_t *pruned, Error *error);
+
+    /* Makes an empty staged world begin at a revision, as if all up to it had been pruned. */
+    bool (*start_at)(Store *store, uint64_t revision, Error *error);
+
     /* Brings the world from format 1 to STORE_FORMAT, in one transaction. */
     bool (*migrate)(Store *store, Error *error);
 
-    /* Only a backend that daemons can share sets these three. */
+    /* Only a backend that daemons can share sets these four. */
+    bool (*confirm_pinned)(Store *store, Error *error);
     int (*wake_descriptor)(Store *store);
     bool (*is_notified)(Store *store);
     bool (*has_diverged)(const Store *store);
@@ -60,7 +75,7 @@ typedef struct StoreKind {
 struct Store {
     const StoreKind *kind;
     DataFolder *folder;
-    const Definition *definition; /* borrowed; set only in a shared store */
+    const Definition *definition; /* borrowed */
     int format;                   /* the world's; set only in a writer */
     bool owns_folder;
 
@@ -68,9 +83,6 @@ struct Store {
      * last revision that was written. */
     bool is_serving;
 };
-
-/* Reads the latest revision, and leaves nothing pinned. */
-bool store_read_revision(Store *store, uint64_t *revision, Error *error);
 
 /* Refuses a format that this build does not know. `what` names the thing that has it. */
 bool store_check_format(const char *what, int64_t format, Error *error);
@@ -99,9 +111,6 @@ Store *sqlite_stage_backup(DataFolder *folder, const char *backup, const Definit
 
 /* Makes the scratch file the folder's store. The staged store must be closed first. */
 bool sqlite_install(DataFolder *folder, Error *error);
-
-/* Copies a SQLite store into the scratch file. */
-bool sqlite_copy_to_scratch(Store *store, atomic_bool *cancelled, Error *error);
 
 /* Reads the revision of the store in the scratch file. */
 bool sqlite_scratch_revision(DataFolder *folder, uint64_t *revision, Error *error);

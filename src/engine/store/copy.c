@@ -11,6 +11,7 @@
 /* Counts and digests of what a store holds. They are sums, so the order of a scan does not
  * matter. */
 typedef struct Contents {
+    uint64_t revision; /* of the last entry so far */
     uint64_t edits, bricks;
     uint64_t records, records_listed; /* undo records, and how many the log says there are */
     uint64_t log_digest, index_digest, data_digest, undo_digest, cutoff_digest;
@@ -43,9 +44,9 @@ static bool flush(Copier *copier)
 {
     Transaction *transaction = &copier->transaction;
     Error *error = &copier->error;
-    transaction->revision = copier->contents.edits;
+    transaction->revision = copier->contents.revision;
     transaction->index_digest = copier->contents.index_digest;
-    transaction->new_places = BUFFER_COUNT(&transaction->bricks, StoredBrick);
+    transaction->new_places = (int64_t)BUFFER_COUNT(&transaction->bricks, StoredBrick);
     if (transaction->entries.failed || transaction->bricks.failed || transaction->undo.failed)
         error_no_memory(error);
     if (copier->cancelled && atomic_load(copier->cancelled))
@@ -63,8 +64,9 @@ static bool flush(Copier *copier)
 static bool take_entry(void *context, const LogEntry *entry)
 {
     Copier *copier = context;
-    if (entry->revision != ++copier->contents.edits)
+    if (entry->revision != ++copier->contents.revision)
         return entry_missing(&copier->error);
+    copier->contents.edits++;
     copier->contents.log_digest += entry_checksum(entry, entry->revision);
     copier->contents.records_listed += entry_place_count(entry);
     LogEntry copy = {entry->revision,
@@ -111,8 +113,18 @@ static bool take_record(void *context, StoredBrick record)
 
 static bool is_whole(const Contents *contents, const StoreHead *head)
 {
-    return contents->edits == head->revision && contents->records == contents->records_listed &&
+    return contents->revision == head->revision && contents->records == contents->records_listed &&
            head_agrees(head, contents->index_digest, contents->bricks);
+}
+
+static bool take_all(Store *from, Copier *copier, uint64_t pruned, Error *error)
+{
+    Store *to = copier->to;
+    copier->contents.revision = pruned;
+    return (!to || to->kind->start_at(to, pruned, error)) &&
+           store_scan_log(from, pruned, take_entry, copier, error) &&
+           (copier->error.code || store_scan_bricks(from, take_brick, copier, error)) &&
+           (copier->error.code || from->kind->scan_all_undo(from, take_record, copier, error));
 }
 
 static bool read_all(Store *from, Copier *copier, StoreHead *head, Error *error)
@@ -121,9 +133,7 @@ static bool read_all(Store *from, Copier *copier, StoreHead *head, Error *error)
         return false;
     memcpy(copier->transaction.material_used, head->material_used, sizeof head->material_used);
     Error cause = {0};
-    if (!store_scan_log(from, 0, take_entry, copier, &cause) ||
-        (!copier->error.code && !store_scan_bricks(from, take_brick, copier, &cause)) ||
-        (!copier->error.code && !from->kind->scan_all_undo(from, take_record, copier, &cause)))
+    if (!take_all(from, copier, head->pruned, &cause))
         copier->error = cause;
     store_unpin(from);
     if (!flush(copier))

@@ -68,7 +68,10 @@ static DataFolder *folder_at(const char *path, Error *error)
         error_no_memory(error);
         return NULL;
     }
-    *folder = (DataFolder){.lock = -1, .landmark = -1, .writing = PTHREAD_MUTEX_INITIALIZER};
+    *folder = (DataFolder){.lock = -1,
+                           .landmark = -1,
+                           .writing = PTHREAD_MUTEX_INITIALIZER,
+                           .next_to_write = PTHREAD_MUTEX_INITIALIZER};
     if (find_paths(folder, path, error))
         return folder;
     folder_close(folder);
@@ -112,6 +115,18 @@ void folder_close(DataFolder *folder)
     free(folder->store);
     free(folder->scratch);
     free(folder);
+}
+
+void folder_begin_writing(DataFolder *folder)
+{
+    pthread_mutex_lock(&folder->next_to_write);
+    pthread_mutex_lock(&folder->writing);
+    pthread_mutex_unlock(&folder->next_to_write);
+}
+
+void folder_end_writing(DataFolder *folder)
+{
+    pthread_mutex_unlock(&folder->writing);
 }
 
 void folder_note_acknowledged(const DataFolder *folder, uint64_t revision)

@@ -19,9 +19,7 @@ typedef struct DataFolder {
     /* The landmark file's descriptor, or -1 before the first write. One thread writes the file. */
     int landmark;
 
-    /* A connection holds this while it writes to SQLite. SQLite's own way to wait is to sleep and
-     * try again, so a stream of edits could keep a revocation out. */
-    pthread_mutex_t writing;
+    pthread_mutex_t writing, next_to_write; /* see folder_begin_writing() */
 } DataFolder;
 
 /* Makes the folder if it is missing, and locks it. Returns NULL on failure. */
@@ -31,6 +29,12 @@ DataFolder *folder_open(const char *path, Error *error);
 DataFolder *folder_open_to_read(const char *path, Error *error);
 
 void folder_close(DataFolder *folder);
+
+/* A connection writes to SQLite only between these calls, which let a waiting thread in before the
+ * same one goes again. SQLite's own way to wait is to sleep and try again, so a stream of edits
+ * could keep a revocation out, or a prune could keep the edits out. */
+void folder_begin_writing(DataFolder *folder);
+void folder_end_writing(DataFolder *folder);
 
 void folder_note_acknowledged(const DataFolder *folder, uint64_t revision);
 uint64_t folder_last_acknowledged(const DataFolder *folder);

@@ -117,6 +117,21 @@ void store_unpin(Store *store)
     store->kind->unpin(store);
 }
 
+bool store_confirm_pinned(Store *store, Error *error)
+{
+    return !store_is_shared(store) || store->kind->confirm_pinned(store, error);
+}
+
+Store *store_open_pruner(Store *writer, Error *error)
+{
+    return writer->kind->open_pruner(writer, error);
+}
+
+bool store_prune(Store *store, uint64_t until, uint64_t *pruned, Error *error)
+{
+    return store->kind->prune(store, until, pruned, error);
+}
+
 bool store_write(Store *store, Transaction *transaction, Error *error)
 {
     return store->kind->write(store, transaction, error);
@@ -127,6 +142,7 @@ void transaction_free(Transaction *transaction)
     buffer_free(&transaction->entries);
     buffer_free(&transaction->bricks);
     buffer_free(&transaction->undo);
+    buffer_free(&transaction->tombstones);
     buffer_free(&transaction->obsolete);
     buffer_free(&transaction->reads);
 }

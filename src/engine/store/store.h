@@ -33,6 +33,13 @@ typedef struct BrickVersion {
     uint64_t revision;
 } BrickVersion;
 
+/* An item of the index of bricks. A tombstone says that its place has no brick from its revision
+ * on, because the ground there is unedited again. */
+typedef struct IndexItem {
+    BrickVersion version;
+    bool is_tombstone;
+} IndexItem;
+
 /* A brick or an undo record. Its bytes start with a checksum: see brick_checksum(). */
 typedef struct StoredBrick {
     BrickVersion version;
@@ -42,7 +49,8 @@ typedef struct StoredBrick {
 /* What an edit did to one brick. */
 typedef struct BrickChange {
     ChunkKey place;
-    Extent changed; /* the changed points, and the first points of changed edges */
+    Extent changed;   /* the changed points, and the first points of changed edges */
+    int32_t is_freed; /* 1 if the place is left with no brick */
 } BrickChange;
 
 /* An entry of the edit log. It borrows all that it points to. */
@@ -100,8 +108,9 @@ typedef struct Transaction {
     Buffer entries;                  /* of LogEntry */
     Buffer bricks;                   /* of StoredBrick */
     Buffer undo;                     /* of StoredBrick: the entries' undo records */
-    uint64_t new_places;             /* how many of the bricks are the first at their place */
-    Buffer obsolete;                 /* of BrickVersion, to delete */
+    Buffer tombstones;               /* of BrickVersion */
+    int64_t new_places;              /* the change in the number of places that have a brick */
+    Buffer obsolete; /* of IndexItem, to delete; a tombstone takes the older versions with it */
     bool material_used[MATERIAL_COUNT];
 
     /* Only a shared store uses the rest. */
@@ -147,9 +156,17 @@ void store_close(Store *store);
 bool store_pin(Store *store, StoreHead *head, Error *error);
 void store_unpin(Store *store);
 
+/* Waits until the revision that the writer last pinned is durable. A daemon that is already running
+ * calls this before it publishes that revision. */
+bool store_confirm_pinned(Store *store, Error *error);
+
+/* Reads the latest revision, and leaves nothing pinned. */
+bool store_read_revision(Store *store, uint64_t *revision, Error *error);
+
 /* Returns true once the transaction is durable: on disk, and on any synchronous standby. On failure
  * it was not applied, unless the error is `in_doubt`. A `conflict` means that another daemon has
- * used one of its edit ids, or has written a brick or an undo record at a place that it read. */
+ * used one of its edit ids, or has written a brick or an undo record at a place that it read. It
+ * also means that the store has forgotten too much to tell. */
 bool store_write(Store *store, Transaction *transaction, Error *error);
 
 /* Whether other daemons may add revisions. If so, the writer learns of them by scanning the log. */
@@ -167,14 +184,15 @@ bool store_has_diverged(const Store *store);
 
 /* A visitor borrows its argument and must not use the store. It returns false to end the scan,
  * which is no failure. */
-typedef bool VersionVisitor(void *context, BrickVersion version);
+typedef bool VersionVisitor(void *context, IndexItem item);
 typedef bool BrickVisitor(void *context, StoredBrick brick);
 typedef bool LogVisitor(void *context, const LogEntry *entry);
 
-/* Visits every stored version, grouped by place and oldest first. It reads no brick's data. */
+/* Visits every stored version and tombstone, grouped by place and oldest first. It reads no brick's
+ * data. */
 bool store_scan_index(Store *store, VersionVisitor *visit, void *context, Error *error);
 
-/* Visits the latest version at each place, in any order. */
+/* Visits the current brick of each place that has one, in any order. */
 bool store_scan_bricks(Store *store, BrickVisitor *visit, void *context, Error *error);
 
 /* These visit nothing if the brick or edit does not exist. The writer visits only durable edits. */
@@ -200,6 +218,15 @@ bool store_scan_undo(Store *store, ChunkKey place, uint64_t from, uint64_t until
 /* Does the same for each range in turn, in one round trip. */
 bool store_scan_undo_ranges(Store *store, const UndoRange *ranges, size_t count,
                             BrickVisitor *visit, void *context, Error *error);
+
+/* Opens a reader that may also prune while another thread uses the writer. */
+Store *store_open_pruner(Store *writer, Error *error);
+
+/* Forgets some of the oldest entries up to revision `until`, with their ids and undo records, in
+ * one short transaction. `pruned` gets the last revision that is now forgotten: call this again
+ * while that is less than `until`, which must not be past the head. After a failure the transaction
+ * may still apply. */
+bool store_prune(Store *store, uint64_t until, uint64_t *pruned, Error *error);
 
 /* The tokens of a subject that were made up to this time no longer count. */
 typedef struct Cutoff {
@@ -235,7 +262,8 @@ typedef struct Backup {
     uint64_t revision;
 } Backup;
 
-/* Copies one revision of the whole store. It gives up once `cancelled` is set. */
+/* Copies one revision of the whole store, without obsolete bricks, and verifies the copy. It gives
+ * up once `cancelled` is set. */
 bool store_back_up(Store *store, atomic_bool *cancelled, Backup *backup, Error *error);
 
 typedef bool StoreCheck(Store *store, Error *error);

@@ -17,8 +17,7 @@ bool store_back_up(Store *store, atomic_bool *cancelled, Backup *backup, Error *
 {
     DataFolder *folder = store->folder;
     uint64_t revision = 0;
-    bool ok = (store_is_shared(store) ? copy_to_scratch(store, cancelled, &(CopyReport){0}, error)
-                                      : sqlite_copy_to_scratch(store, cancelled, error)) &&
+    bool ok = copy_to_scratch(store, cancelled, &(CopyReport){0}, error) &&
               sqlite_scratch_revision(folder, &revision, error);
     int fd = ok ? open(folder->scratch, O_RDONLY | O_CLOEXEC) : -1;
     ok = ok && (fd >= 0 || file_failed(error, "read", folder->scratch));

@@ -32,7 +32,7 @@ static void find_chunks(RecentEdit *edit, const Snapshot *snapshot, uint64_t rev
 void cursor_advance(EditCursor *cursor, RecentEdits *recent, Plan *plan, Extent scope,
                     const Snapshot *snapshot)
 {
-    if (recent->revision - cursor->checked > RECENT_EDITS) {
+    if (recent->revision - cursor->checked > RECENT_EDITS || cursor->checked < recent->reloaded) {
         cursor->edited = everywhere;
         cursor->checked = recent->revision;
     }

@@ -20,11 +20,12 @@ typedef struct RecentEdit {
 } RecentEdit;
 
 typedef struct RecentEdits {
-    uint64_t revision;              /* of the latest */
+    uint64_t revision; /* of the latest */
+    uint64_t reloaded; /* the revision of the last reload; the ring lacks the edits up to it */
     RecentEdit edits[RECENT_EDITS]; /* by revision, in a ring */
 } RecentEdits;
 
-/* Requires the next revision. */
+/* Requires the next revision, unless the caller then sets `reloaded`. */
 void recent_add(RecentEdits *recent, uint64_t revision, const Extent *written, size_t count);
 
 /* One view's place among the edits. */

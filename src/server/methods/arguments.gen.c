@@ -324,6 +324,17 @@ bool wire_read_log_args(const Value *map, WireLogArgs *to, Error *error)
     return args_ok(error);
 }
 
+bool wire_read_prune_args(const Value *map, WirePruneArgs *to, Error *error)
+{
+    static const char *const keys[] = {"before", NULL};
+    const Value *values[1] = {0};
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
+    *to = (WirePruneArgs){0};
+    args_count(&args, 0, 0, INT64_MAX, &to->before);
+    return args_ok(error);
+}
+
 bool wire_read_selection(const Value *map, WireSelection *to, Error *error)
 {
     static const char *const keys[] = {"revisions", "since", "tag", "min", "max", "from_time", "to_time", NULL};

@@ -23,6 +23,7 @@ bool wire_read_cancel_args(const Value *map, WireCancelArgs *to, Error *error);
 bool wire_read_watch_args(const Value *map, WireWatchArgs *to, Error *error);
 bool wire_read_unwatch_args(const Value *map, WireUnwatchArgs *to, Error *error);
 bool wire_read_log_args(const Value *map, WireLogArgs *to, Error *error);
+bool wire_read_prune_args(const Value *map, WirePruneArgs *to, Error *error);
 bool wire_read_selection(const Value *map, WireSelection *to, Error *error);
 bool wire_read_revert_args(const Value *map, WireRevertArgs *to, Error *error);
 bool wire_read_copy_args(const Value *map, WireCopyArgs *to, Error *error);

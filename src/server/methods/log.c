@@ -13,6 +13,7 @@ typedef struct LogTask {
     uint64_t limit;
 
     uint64_t scanned;
+    uint64_t first; /* the first revision that has not been pruned */
     uint64_t count;
     Buffer entries; /* encoded */
 } LogTask;
@@ -50,7 +51,10 @@ static Outcome log_run(Read *read, const Reader *reader, int64_t deadline)
     (void)reader;
     LogTask *log = (LogTask *)read;
     const Outcome outcome = log_scan(read, &log->filter, &log->scanned, take_entry, log, deadline);
-    return outcome == OUTCOME_DONE ? outcome_of_buffer(&log->entries, &read->error) : outcome;
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    return log_first_revision(read, &log->first) ? outcome_of_buffer(&log->entries, &read->error)
+                                                 : OUTCOME_FAILED;
 }
 
 static void pack_entries(Buffer *out, const Collection *list)
@@ -67,7 +71,8 @@ static void log_write_page(Task *task, Buffer *out)
         .revision = task->read.snapshot->revision,
         .entries = {log->count, .source = &log->entries, pack_entries},
         .next = log->scanned,
-        .has_next = log->scanned < task->read.snapshot->revision,
+        .has_next = log->scanned<task->read.snapshot->revision, .first = log->first,
+                                 .has_first = log->first> 1,
     };
     wire_pack_log_result(out, &page);
 }

@@ -20,6 +20,7 @@ bool method_watch(Call *call, const WireWatchArgs *args);
 bool method_unwatch(Call *call, const WireUnwatchArgs *args);
 bool method_stats(Call *call);
 bool method_log(Call *call, const WireLogArgs *args);
+bool method_prune(Call *call, const WirePruneArgs *args);
 bool method_revert(Call *call, const WireRevertArgs *args);
 bool method_copy(Call *call, const WireCopyArgs *args);
 bool method_backup(Call *call, const WireBackupArgs *args);

@@ -47,6 +47,11 @@ TEST(every_version_agrees_with_a_plain_array_after_later_changes)
             REQUIRE(revision_map_put(&maps[version], point.min,
                                      *model_at(&models[version], point.min), &(size_t){0}));
         }
+        const Extent cleared = extent_join(random_point(&random), random_point(&random));
+        EXTENT_EACH (at, cleared) {
+            *model_at(&models[version], at) = 0;
+            REQUIRE(revision_map_remove(&maps[version], at, &(size_t){0}));
+        }
     }
     for (int version = VERSIONS - 1; version >= 0; version--) {
         EXTENT_EACH (at, everywhere)
@@ -61,6 +66,18 @@ TEST(every_version_agrees_with_a_plain_array_after_later_changes)
         }
         revision_map_release(maps[version]);
     }
+}
+
+TEST(a_map_from_which_every_place_is_removed_is_empty)
+{
+    RevisionMap map = {0};
+    EXTENT_EACH (at, everywhere)
+        REQUIRE(revision_map_put(&map, at, 1, &(size_t){0}));
+    EXTENT_EACH (at, everywhere) {
+        assert_int_equal(revision_map_get(map, at), 1);
+        REQUIRE(revision_map_remove(&map, at, &(size_t){0}));
+    }
+    assert_null(map.root);
 }
 
 TEST(a_change_copies_one_path_and_shares_the_rest)
@@ -81,6 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_version_agrees_with_a_plain_array_after_later_changes),
+        cmocka_unit_test(a_map_from_which_every_place_is_removed_is_empty),
         cmocka_unit_test(a_change_copies_one_path_and_shares_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "support/disk.h"
 #include "support/world.h"
 
 enum {
@@ -167,10 +168,77 @@ TEST(records_and_tagged_entries_are_found_by_range_also_after_a_restore)
     close_store(&test);
 }
 
+/* Checks that exactly the entries and records after the pruned revision are left, and returns that
+ * revision. */
+static uint64_t check_pruned(Store *store)
+{
+    uint64_t pruned;
+    REQUIRE(store_read_pruned(store, &pruned, &(Error){0}));
+    const Seen entries = entries_in(store, (LogRange){.until = EDITS});
+    assert_int_equal(entries.count, EDITS - pruned);
+    assert_true(entries.count == 0 || entries.revisions[0] == pruned + 1);
+    const UndoRange all[] = {
+        {place_of(0), 0, EDITS}, {place_of(1), 0, EDITS}, {place_of(2), 0, EDITS}};
+    assert_int_equal(records_in(store, all, PLACES).count, EDITS - pruned);
+    return pruned;
+}
+
+/* Returns how many transactions it took, or 0 if one failed. */
+static int prune_until(Store *writer, uint64_t until)
+{
+    Error error;
+    Store *pruner = store_open_pruner(writer, &error);
+    EXPECT(pruner, "%s", error.message);
+    int steps = 0;
+    bool ok = true;
+    for (uint64_t pruned = 0; ok && pruned < until; steps++)
+        ok = store_prune(pruner, until, &pruned, &error);
+    store_close(pruner);
+    return ok ? steps : 0;
+}
+
+TEST(pruning_takes_entries_with_their_records_and_a_backup_keeps_the_rest)
+{
+    TestStore test;
+    open_store(&test);
+    write_edits(test.store);
+    const uint64_t untils[] = {1, 400, 400, EDITS};
+    const int steps[] = {1, 2, 1, 1};
+    for (size_t i = 0; i < COUNT_OF(untils); i++) {
+        assert_int_equal(prune_until(test.store, untils[i]), steps[i]);
+        assert_int_equal(check_pruned(test.store), untils[i]);
+        back_up_and_restore(&test);
+        assert_int_equal(check_pruned(test.store), untils[i]);
+    }
+    close_store(&test);
+}
+
+TEST(a_failed_write_leaves_a_prune_whole_as_far_as_it_got)
+{
+    int failures = 0;
+    for (bool failed = !getenv("TEST_POSTGRES"); failed; failures += 3) {
+        TestStore test;
+        open_store(&test);
+        write_edits(test.store);
+        disk_fail_after(failures, failures % 2);
+        const bool succeeded = prune_until(test.store, 500) > 0;
+        failed = disk_heal();
+        assert_true(check_pruned(test.store) == 500 || !succeeded);
+        reopen(&test);
+        assert_in_range(check_pruned(test.store), succeeded ? 500 : 0, 500);
+        assert_true(prune_until(test.store, 500) > 0);
+        assert_int_equal(check_pruned(test.store), 500);
+        close_store(&test);
+    }
+    assert_true(failures > 10 || getenv("TEST_POSTGRES"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_and_tagged_entries_are_found_by_range_also_after_a_restore),
+        cmocka_unit_test(pruning_takes_entries_with_their_records_and_a_backup_keeps_the_rest),
+        cmocka_unit_test(a_failed_write_leaves_a_prune_whole_as_far_as_it_got),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,23 +20,48 @@ static Bytes not_null(Bytes bytes)
     return bytes.data ? bytes : (Bytes){"", 0};
 }
 
-static bool delete_bricks(Postgres *store, const Buffer *obsolete, Error *error)
+/* Daemons that started together try to delete the same rows, so locked rows are skipped. */
+static const char delete_bricks[] =
+    "DELETE FROM terraind.bricks WHERE " CHECK_HISTORY " AND ctid = ANY (ARRAY("
+    "    SELECT found.ctid FROM unnest($6::bytea[], $7::bigint[]) AS old(at, number), LATERAL ("
+    "        SELECT ctid FROM terraind.bricks WHERE world = $1 AND place = at"
+    "        AND revision = number FOR UPDATE SKIP LOCKED) AS found))";
+
+static const char delete_tombstones[] = "SELECT terraind.purge($1, $2, $3, $4, $5, $6, $7)";
+
+static void add_version(Buffer *places, Buffer *revisions, const BrickVersion *version)
 {
-    /* Daemons that started together try to delete the same rows, so locked rows are skipped. */
-    PgStatement statement = pg_session_statement(
-        store,
-        "DELETE FROM terraind.bricks WHERE " CHECK_HISTORY " AND ctid = ANY (ARRAY("
-        "    SELECT found.ctid FROM unnest($6::bytea[], $7::bigint[]) AS old(at, number), LATERAL ("
-        "        SELECT ctid FROM terraind.bricks WHERE world = $1 AND place = at"
-        "        AND revision = number FOR UPDATE SKIP LOCKED) AS found))");
+    array_add(places, place_bytes(&version->place));
+    array_add_number(revisions, (int64_t)version->revision);
+}
+
+/* Deletes either the tombstones or the bricks among the obsolete items. */
+static bool delete_items(Postgres *store, const Buffer *obsolete, bool tombstones, Error *error)
+{
+    PgStatement statement =
+        pg_session_statement(store, tombstones ? delete_tombstones : delete_bricks);
     Buffer *places = statement_blobs(&statement);
     Buffer *revisions = statement_numbers(&statement);
-    for (size_t i = 0; i < BUFFER_COUNT(obsolete, BrickVersion); i++) {
-        const BrickVersion *version = &BUFFER_ITEMS(obsolete, BrickVersion)[i];
-        array_add(places, place_bytes(&version->place));
-        array_add_number(revisions, (int64_t)version->revision);
+    bool has_any = false;
+    for (size_t i = 0; i < BUFFER_COUNT(obsolete, IndexItem); i++) {
+        const IndexItem *item = &BUFFER_ITEMS(obsolete, IndexItem)[i];
+        if (item->is_tombstone == tombstones) {
+            add_version(places, revisions, &item->version);
+            has_any = true;
+        }
     }
-    return pg_session_run(store, &statement, NULL, NULL, error);
+    if (has_any)
+        return pg_session_run(store, &statement, NULL, NULL, error);
+    statement_free(&statement);
+    return true;
+}
+
+static void add_tombstones(PgStatement *statement, const Buffer *tombstones)
+{
+    Buffer *places = statement_blobs(statement);
+    Buffer *revisions = statement_numbers(statement);
+    for (size_t i = 0; i < BUFFER_COUNT(tombstones, BrickVersion); i++)
+        add_version(places, revisions, &BUFFER_ITEMS(tombstones, BrickVersion)[i]);
 }
 
 static void add_entries(PgStatement *statement, const Buffer *entries)
@@ -72,8 +97,7 @@ static void add_bricks(PgStatement *statement, const Buffer *bricks)
     Buffer *data = statement_blobs(statement);
     for (size_t i = 0; i < BUFFER_COUNT(bricks, StoredBrick); i++) {
         const StoredBrick *brick = &BUFFER_ITEMS(bricks, StoredBrick)[i];
-        array_add(places, place_bytes(&brick->version.place));
-        array_add_number(revisions, (int64_t)brick->version.revision);
+        add_version(places, revisions, &brick->version);
         array_add(data, brick->bytes);
         size_t size = brick->bytes.size;
         if (!data->failed)
@@ -91,7 +115,7 @@ static PgStatement statement_for(Postgres *store, const Transaction *transaction
     PgStatement statement = pg_session_statement(
         store, "SELECT terraind.append_2($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13,"
                "    $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28,"
-               "    $29, $30), " HAS_STANDBY " FROM " COMMIT_DURABLY);
+               "    $29, $30, $31, $32), " HAS_STANDBY " FROM " COMMIT_DURABLY);
     statement_number(&statement, store->shared->daemon);
     statement_number(&statement, is_retry);
     statement_number(&statement, transaction->claim_time / MILLISECOND);
@@ -102,7 +126,8 @@ static PgStatement statement_for(Postgres *store, const Transaction *transaction
     add_entries(&statement, &transaction->entries);
     add_bricks(&statement, &transaction->bricks);
     add_bricks(&statement, &transaction->undo);
-    statement_number(&statement, (int64_t)transaction->new_places);
+    add_tombstones(&statement, &transaction->tombstones);
+    statement_number(&statement, transaction->new_places);
     Buffer *materials = statement_numbers(&statement);
     for (int id = FIRST_CUSTOM_MATERIAL; id < MATERIAL_COUNT; id++) {
         if (transaction->material_used[id])
@@ -142,9 +167,12 @@ bool postgres_write(Store *base, Transaction *transaction, Error *error)
 {
     Postgres *store = (Postgres *)base;
     Answer answer = {0};
-    if (transaction->obsolete.size > 0 && !delete_bricks(store, &transaction->obsolete, error))
+    if (transaction->obsolete.size > 0 &&
+        (!delete_items(store, &transaction->obsolete, false, error) ||
+         !delete_items(store, &transaction->obsolete, true, error)))
         return false;
-    if (transaction->entries.size + transaction->bricks.size + transaction->undo.size == 0)
+    /* Only a copy writes anything else without entries. */
+    if (transaction->entries.size == 0 && base->is_serving)
         return true;
     if (!append(store, transaction, &answer, error))
         return false;

@@ -51,3 +51,16 @@ bool durability_await(Postgres *store, uint64_t revision, Error *error)
         pg_link_pause(&store->link, deadline - clock_now());
     return durability_is_known(store, revision) || prove_head(store, error);
 }
+
+bool postgres_confirm_pinned(Store *base, Error *error)
+{
+    Postgres *store = (Postgres *)base;
+    const PinnedHead *head = &store->head;
+    if (head->has_standby && !durability_await(store, head->revision, error))
+        return false;
+    /* A new session may be with a promoted standby, which proves nothing about this head. */
+    if (store->shared->connected_at != head->connected_at)
+        return FAIL(error, ERROR_UNAVAILABLE, "the connection to the database was lost");
+    pg_session_advance(store, head->revision, head->checksum);
+    return true;
+}

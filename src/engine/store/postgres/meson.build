@@ -18,6 +18,7 @@ postgres_sources = files(
   'link.c',
   'migration.c',
   'open.c',
+  'prune.c',
   'revocations.c',
   'rows.c',
   'session.c',

@@ -24,6 +24,15 @@ THEN
     );
     GRANT SELECT ON terraind.world_formats TO PUBLIC;
 
+    -- What each world of format 2 has forgotten. terraind.insist() reads this table too.
+    CREATE TABLE terraind.horizons (
+        world bigint PRIMARY KEY REFERENCES terraind.worlds ON DELETE CASCADE,
+        pruned bigint NOT NULL DEFAULT 0, -- the last revision that the log has forgotten
+        pruned_checksum bigint NOT NULL DEFAULT 0, -- that entry's, or 0 if it is not known
+        purged bigint NOT NULL DEFAULT 0 -- the latest revision of a tombstone that was deleted
+    );
+    GRANT SELECT ON terraind.horizons TO PUBLIC;
+
     -- A daemon states the format that it knows in the setting terraind.format. One that states none
     -- knows format 1, and takes the error TD001 as an order to stop.
     CREATE FUNCTION terraind.check_format(_world bigint) RETURNS void LANGUAGE plpgsql STABLE AS $$
@@ -37,7 +46,8 @@ THEN
     END $$;
 
     -- Every statement of a daemon starts with this. It fails unless the database still has the
-    -- world, the format and the latest edit that the daemon knows.
+    -- world, the format and the latest edit that the daemon knows. Of the edits that were pruned,
+    -- only the last can still be checked.
     CREATE OR REPLACE FUNCTION terraind.insist(
         _world bigint, _epoch text, _fingerprint bigint, _revision bigint, _checksum bigint
     ) RETURNS boolean LANGUAGE plpgsql STABLE AS $$ BEGIN
@@ -48,7 +58,10 @@ THEN
         END IF;
         IF _revision > 0 AND NOT EXISTS (SELECT FROM terraind.edits
                 WHERE world = _world AND revision = _revision AND checksum = _checksum) THEN
-            RAISE 'revision % is gone', _revision USING ERRCODE = 'TD002';
+            IF NOT EXISTS (SELECT FROM terraind.horizons WHERE world = _world
+                    AND (pruned > _revision OR (pruned, pruned_checksum) = (_revision, _checksum))) THEN
+                RAISE 'revision % is gone', _revision USING ERRCODE = 'TD002';
+            END IF;
         END IF;
         RETURN true;
     END $$;
@@ -98,10 +111,11 @@ THEN
         END LOOP;
     END $$;
 
-    -- What each world of format 2 has forgotten.
-    CREATE TABLE terraind.horizons (
-        world bigint PRIMARY KEY REFERENCES terraind.worlds ON DELETE CASCADE,
-        pruned bigint NOT NULL DEFAULT 0 -- the last revision that the log has forgotten
+    CREATE TABLE terraind.tombstones (
+        world bigint,
+        revision bigint,
+        place bytea,
+        PRIMARY KEY (world, place, revision)
     );
 
     CREATE TABLE terraind.undo (
@@ -125,7 +139,7 @@ THEN
         _undo_places bytea[], _checksums bigint[],
         _places bytea[], _revisions bigint[], _data bytea[],
         _record_places bytea[], _record_revisions bigint[], _record_data bytea[],
-        _new_places bigint, _materials bigint[]
+        _freed_places bytea[], _freed_revisions bigint[], _new_places bigint, _materials bigint[]
     ) RETURNS bigint LANGUAGE plpgsql AS $$
     DECLARE
         _head bigint;
@@ -149,13 +163,19 @@ THEN
         ELSIF EXISTS (SELECT FROM terraind.claims
                 WHERE world = _world AND daemon <> _daemon AND since < _since AND until > _now
                 AND EXISTS (SELECT unnest(places)
-                            INTERSECT SELECT unnest(_places || _record_places))) THEN
+                            INTERSECT SELECT unnest(_places || _record_places || _freed_places))) THEN
             _refusal := -2;
         ELSIF _head > _base THEN
-            IF EXISTS (SELECT FROM unnest(_reads) AS read, LATERAL (
+            -- What has been forgotten since _base may have been in the way. This is one statement,
+            -- so it sees either a row or the horizon that has passed it.
+            IF EXISTS (SELECT FROM terraind.horizons
+                       WHERE world = _world AND greatest(pruned, purged) > _base)
+            OR EXISTS (SELECT FROM unnest(_reads) AS read, LATERAL (
                     SELECT FROM terraind.bricks
                         WHERE world = _world AND place = read AND revision > _base
                     UNION ALL SELECT FROM terraind.undo
+                        WHERE world = _world AND place = read AND revision > _base
+                    UNION ALL SELECT FROM terraind.tombstones
                         WHERE world = _world AND place = read AND revision > _base
                     LIMIT 1) AS newer) THEN
                 _refusal := -1;
@@ -186,6 +206,11 @@ THEN
             SELECT _world, revision + _head - _base, place, data
             FROM unnest(_record_places, _record_revisions, _record_data)
             AS given(place, revision, data);
+        IF cardinality(_freed_places) > 0 THEN
+            INSERT INTO terraind.tombstones
+                SELECT _world, revision + _head - _base, place
+                FROM unnest(_freed_places, _freed_revisions) AS given(place, revision);
+        END IF;
         UPDATE terraind.heads
             SET revision = _head + cardinality(_times), places = places + _new_places,
                 materials_used = CASE WHEN materials_used @> _materials THEN materials_used
@@ -193,6 +218,61 @@ THEN
             WHERE world = _world;
         PERFORM pg_notify('terraind_' || _world, '');
         RETURN _head;
+    END $$;
+
+    -- Deletes tombstones, and with each the older bricks of its place, which would otherwise become
+    -- current again. Daemons take turns at the horizon's row, so they cannot deadlock.
+    CREATE FUNCTION terraind.purge(
+        _world bigint, _epoch text, _fingerprint bigint, _revision bigint, _checksum bigint,
+        _places bytea[], _revisions bigint[]
+    ) RETURNS void LANGUAGE plpgsql AS $$
+    DECLARE
+        _given record;
+    BEGIN
+        UPDATE terraind.horizons
+            SET purged = greatest(purged, (SELECT max(number) FROM unnest(_revisions) AS number))
+            WHERE world = _world;
+        PERFORM terraind.insist(_world, _epoch, _fingerprint, _revision, _checksum);
+        FOR _given IN SELECT * FROM unnest(_places, _revisions) AS given(place, revision) LOOP
+            DELETE FROM terraind.bricks
+                WHERE world = _world AND place = _given.place AND revision < _given.revision;
+            DELETE FROM terraind.tombstones
+                WHERE world = _world AND place = _given.place AND revision = _given.revision;
+        END LOOP;
+    END $$;
+
+    -- Forgets the entries up to revision _last and their undo records, and returns the last
+    -- revision that is forgotten. It takes no lock that an append needs. It writes even if there is
+    -- nothing to forget, so that a repeat also waits for the standby.
+    CREATE FUNCTION terraind.prune(
+        _world bigint, _epoch text, _fingerprint bigint, _revision bigint, _checksum bigint,
+        _last bigint
+    ) RETURNS bigint LANGUAGE plpgsql AS $$
+    DECLARE
+        _pruned bigint;
+        _entry record;
+    BEGIN
+        UPDATE terraind.horizons SET pruned = pruned WHERE world = _world
+            RETURNING pruned INTO STRICT _pruned;
+        PERFORM terraind.insist(_world, _epoch, _fingerprint, _revision, _checksum);
+        IF _last <= _pruned THEN
+            RETURN _pruned;
+        END IF;
+        UPDATE terraind.horizons
+            SET pruned = _last, pruned_checksum = coalesce(
+                (SELECT checksum FROM terraind.edits WHERE world = _world AND revision = _last), 0)
+            WHERE world = _world;
+        FOR _entry IN DELETE FROM terraind.edits
+                WHERE world = _world AND revision > _pruned AND revision <= _last
+                RETURNING revision, undo_places LOOP
+            -- A record's place is level 0, as four zero bytes, and then 12 bytes of the list.
+            FOR _at IN 1 .. coalesce(length(_entry.undo_places), 0) BY 12 LOOP
+                DELETE FROM terraind.undo WHERE world = _world AND revision = _entry.revision
+                    AND place = int4send(0) || substr(_entry.undo_places, _at, 12);
+            END LOOP;
+        END LOOP;
+        PERFORM pg_notify('terraind_' || _world, '');
+        RETURN _last;
     END $$;
 
     -- A query by tag says `world + 0` too, so that no plan can use the primary key instead.

@@ -42,6 +42,13 @@ typedef struct PgShared {
     _Atomic int64_t connected_at;
 } PgShared;
 
+/* The head as a pin saw it. */
+typedef struct PinnedHead {
+    uint64_t revision, checksum;
+    bool has_standby;
+    int64_t connected_at; /* tells which session saw it */
+} PinnedHead;
+
 typedef struct Postgres {
     Store store;
     PgLink link;
@@ -52,7 +59,9 @@ typedef struct Postgres {
     Landmark pinned;   /* the landmark at the time of head_read; a later one is not visible */
     int64_t failed_at; /* when the connection last failed; for a moment, calls then fail at once */
 
-    /* Only the writer uses these two. */
+    /* Only the writer uses these. */
+    bool is_following; /* it has begun to publish the log's revisions */
+    PinnedHead head;
     uint64_t session_key; /* the advisory lock that marks its last session; starts at random */
     uint64_t durable;     /* the latest revision that its session has proved durable */
 
@@ -123,8 +132,11 @@ bool pg_read_world_format(Postgres *store, int64_t world, Error *error);
 /* Raises a staged world's cutoffs to those of the world whose name it is about to take. */
 bool pg_inherit_cutoffs(Postgres *staged, Error *error);
 
-/* append.c, migration.c, revocations.c and rows.c implement StoreKind. */
+/* append.c, durability.c, migration.c, prune.c, revocations.c and rows.c implement StoreKind. */
 
+bool postgres_confirm_pinned(Store *base, Error *error);
+bool postgres_prune(Store *base, uint64_t until, uint64_t *pruned, Error *error);
+bool postgres_start_at(Store *base, uint64_t revision, Error *error);
 bool postgres_migrate(Store *base, Error *error);
 bool postgres_write_cutoffs(Store *base, Cutoff *cutoffs, size_t count, int step, Error *error);
 bool postgres_scan_cutoffs(Store *base, CutoffScan *scan, Error *error);

@@ -17,18 +17,31 @@ uint64_t postgres_checksum(const LogEntry *entry)
     return entry_checksum(entry, XXH3_64bits(entry->changes.data, entry->changes.size));
 }
 
+#define HEAD_COLUMNS "revision, places, " MATERIALS_USED ", " HAS_STANDBY
+#define HEAD_TABLES "terraind.heads LEFT JOIN terraind.edits USING (world, revision)"
+
+static const char read_head_1[] = "SELECT " HEAD_COLUMNS ", checksum, 0::bigint FROM " HEAD_TABLES
+                                  " WHERE world = $1 AND " CHECK_HISTORY;
+static const char read_head_2[] =
+    "SELECT " HEAD_COLUMNS ", CASE WHEN revision = pruned THEN pruned_checksum ELSE checksum END,"
+    " pruned FROM " HEAD_TABLES " LEFT JOIN terraind.horizons USING (world)"
+    " WHERE world = $1 AND " CHECK_HISTORY;
+
 typedef struct HeadRead {
+    Postgres *store;
     StoreHead *head;
-    uint64_t checksum;
 } HeadRead;
 
 static bool take_head(void *context, const Row *row)
 {
-    HeadRead *head_read = context;
-    head_read->head->revision = (uint64_t)row_number(row, 0);
-    head_read->head->places = (uint64_t)row_number(row, 1);
-    head_read->checksum = (uint64_t)row_number(row, 2);
-    materials_read_used(row_bytes(row, 3).data, head_read->head->material_used);
+    Postgres *store = ((HeadRead *)context)->store;
+    StoreHead *head = ((HeadRead *)context)->head;
+    head->revision = (uint64_t)row_number(row, 0);
+    head->places = (uint64_t)row_number(row, 1);
+    materials_read_used(row_bytes(row, 2).data, head->material_used);
+    head->pruned = (uint64_t)row_number(row, 5);
+    store->head = (PinnedHead){head->revision, (uint64_t)row_number(row, 4), row_number(row, 3),
+                               store->shared->connected_at};
     return false;
 }
 
@@ -42,19 +55,16 @@ bool postgres_pin(Store *base, StoreHead *head, Error *error)
         return false;
     *head = (StoreHead){0};
     memcpy(head->epoch, store->pinned.epoch, sizeof head->epoch);
-    HeadRead head_read = {head, 0};
     PgStatement statement =
-        pg_session_statement(store, "SELECT revision, places, checksum, " MATERIALS_USED
-                                    " FROM terraind.heads LEFT JOIN terraind.edits"
-                                    " USING (world, revision) WHERE world = $1 AND " CHECK_HISTORY);
+        pg_session_statement(store, base->format == 1 ? read_head_1 : read_head_2);
     bool ok =
-        pg_session_run(store, &statement, take_head, &head_read, error) &&
-        (head->revision == 0 || head_read.checksum != 0 ||
+        pg_session_run(store, &statement, take_head, &(HeadRead){store, head}, error) &&
+        (head->revision == head->pruned || store->head.checksum != 0 ||
          FAIL(error, ERROR_INTERNAL, "the store is damaged: its log does not end at its revision"));
-    if (ok)
-        pg_session_advance(store, head->revision, head_read.checksum);
-    else
+    if (!ok)
         postgres_unpin(base);
+    else if (!store->is_following) /* or else postgres_confirm_pinned() does this */
+        pg_session_advance(store, head->revision, store->head.checksum);
     return ok;
 }
 
@@ -94,7 +104,7 @@ static BrickVersion version_of(const Row *row)
 static bool take_version(void *context, const Row *row)
 {
     const Scan *scan = context;
-    return scan->visit.version(scan->context, version_of(row));
+    return scan->visit.version(scan->context, (IndexItem){version_of(row), row_number(row, 2)});
 }
 
 static bool take_brick(void *context, const Row *row)
@@ -153,9 +163,12 @@ static bool scan_rows(Scan *scan, PgStatement *statement, RowVisitor *take)
 bool postgres_scan_index(Store *base, VersionVisitor *visit, void *context, Error *error)
 {
     Scan scan = {(Postgres *)base, {.version = visit}, context, .error = error};
-    PgStatement statement =
-        pg_session_statement(scan.store, "SELECT place, revision FROM terraind.bricks"
-                                         " WHERE world = $1 AND " CHECK_HISTORY " ORDER BY 1, 2");
+    PgStatement statement = pg_session_statement(
+        scan.store,
+        "SELECT place, revision, is_tombstone FROM ("
+        "    SELECT world, place, revision, 0::bigint AS is_tombstone FROM terraind.bricks"
+        "    UNION ALL SELECT world, place, revision, 1::bigint FROM terraind.tombstones"
+        ") AS items WHERE world = $1 AND " CHECK_HISTORY " ORDER BY 1, 2");
     return scan_rows(&scan, &statement, take_version);
 }
 
@@ -163,8 +176,11 @@ bool postgres_scan_bricks(Store *base, BrickVisitor *visit, void *context, Error
 {
     Scan scan = {(Postgres *)base, {.brick = visit}, context, .error = error};
     PgStatement statement = pg_session_statement(
-        scan.store, "SELECT DISTINCT ON (place) place, revision, data FROM terraind.bricks"
-                    " WHERE world = $1 AND " CHECK_HISTORY " ORDER BY 1 DESC, 2 DESC");
+        scan.store,
+        "SELECT DISTINCT ON (place) place, revision, data FROM terraind.bricks AS brick"
+        " WHERE world = $1 AND NOT EXISTS (SELECT FROM terraind.tombstones"
+        "    WHERE world = $1 AND place = brick.place AND revision > brick.revision OFFSET 0)"
+        " AND " CHECK_HISTORY " ORDER BY 1 DESC, 2 DESC");
     return scan_rows(&scan, &statement, take_brick);
 }
 
@@ -277,6 +293,7 @@ bool postgres_scan_log(Store *base, LogRange range, LogVisitor *visit, void *con
 {
     Scan scan = {(Postgres *)base,        {.entry = visit}, context, error,
                  .revision = range.after, .range = range};
+    scan.store->is_following |= !scan.store->is_pinned;
     /* The scan waits only once, or it might never end in a busy world. Later edits send
      * notifications of their own. */
     return scan_pages(&scan) &&

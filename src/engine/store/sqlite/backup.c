@@ -7,15 +7,6 @@
 #include "base/file.h"
 #include "engine/store/sqlite/sqlite.h"
 
-enum {
-    STEPS_PER_CHECK = 10000
-};
-
-static int is_cancelled(void *cancelled)
-{
-    return atomic_load((atomic_bool *)cancelled);
-}
-
 static bool copy_to_scratch(Sqlite *from, Error *error)
 {
     const char *scratch = from->base.folder->scratch;
@@ -28,15 +19,6 @@ static bool copy_to_scratch(Sqlite *from, Error *error)
     sqlite3_bind_text(copy, 1, scratch, -1, SQLITE_STATIC);
     bool ok = (copy && sqlite3_step(copy) == SQLITE_DONE) || sql_failed(from, error);
     sqlite3_finalize(copy);
-    return ok;
-}
-
-bool sqlite_copy_to_scratch(Store *base, atomic_bool *cancelled, Error *error)
-{
-    Sqlite *store = (Sqlite *)base;
-    sqlite3_progress_handler(store->db, STEPS_PER_CHECK, is_cancelled, cancelled);
-    bool ok = copy_to_scratch(store, error);
-    sqlite3_progress_handler(store->db, 0, NULL, NULL);
     return ok;
 }
 

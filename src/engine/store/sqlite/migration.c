@@ -35,11 +35,20 @@ static bool add_undo(Sqlite *store, Error *error)
                    error);
 }
 
+static bool add_tombstones(Sqlite *store, Error *error)
+{
+    return sql_run(store,
+                   "CREATE TABLE tombstones (lod INTEGER, x INTEGER, y INTEGER, z INTEGER,"
+                   "    revision INTEGER, PRIMARY KEY (lod, x, y, z, revision)) WITHOUT ROWID",
+                   error);
+}
+
 /* Each change to format 2 is one more step. They run in this order, in one transaction. */
 static MigrationStep *const steps[] = {
     add_revocations,
     extend_log,
     add_undo,
+    add_tombstones,
 };
 
 bool sqlite_migrate(Store *base, Error *error)

@@ -76,25 +76,46 @@ static void sqlite_close(Store *base)
     sql_close((Sqlite *)base);
 }
 
-static Store *sqlite_open_reader(Store *writer, Error *error)
+static Sqlite *open_beside(const Store *writer, int flags, Error *error)
 {
-    return (Store *)sql_open(writer->folder->store, writer->folder, SQLITE_OPEN_READONLY, error);
+    Sqlite *store = sql_open(writer->folder->store, writer->folder, flags, error);
+    if (store)
+        store->base.definition = writer->definition;
+    return store;
 }
 
-/* Pinning needs no transaction: only this process writes, and never while the store is pinned. */
+static Store *sqlite_open_reader(Store *writer, Error *error)
+{
+    return (Store *)open_beside(writer, SQLITE_OPEN_READONLY, error);
+}
+
+static Store *sqlite_open_writable(Store *writer, Error *error)
+{
+    Sqlite *store = open_beside(writer, SQLITE_OPEN_READWRITE, error);
+    if (store && sql_run(store, SQL_WRITER_SETTINGS, error))
+        return &store->base;
+    sql_close(store);
+    return NULL;
+}
+
 static bool sqlite_pin(Store *base, StoreHead *head, Error *error)
 {
-    return sql_read_head((Sqlite *)base, head, error);
+    Sqlite *store = (Sqlite *)base;
+    if (sql_run(store, "BEGIN", error) && sql_read_head(store, head, error))
+        return true;
+    sql_roll_back(store);
+    return false;
 }
 
 static void sqlite_unpin(Store *base)
 {
-    (void)base;
+    sql_roll_back((Sqlite *)base);
 }
 
 static const StoreKind sqlite_kind = {
     .open_reader = sqlite_open_reader,
-    .open_revoker = sqlite_open_revoker,
+    .open_revoker = sqlite_open_writable,
+    .open_pruner = sqlite_open_writable,
     .close = sqlite_close,
     .pin = sqlite_pin,
     .unpin = sqlite_unpin,
@@ -109,6 +130,8 @@ static const StoreKind sqlite_kind = {
     .scan_all_undo = sqlite_scan_all_undo,
     .scan_cutoffs = sqlite_scan_cutoffs,
     .write_cutoffs = sqlite_write_cutoffs,
+    .prune = sqlite_prune,
+    .start_at = sqlite_start_at,
     .migrate = sqlite_migrate,
 };
 
@@ -154,15 +177,17 @@ bool sql_read_format(Sqlite *store, Error *error)
     return ok;
 }
 
+#define READ_HEAD(pruned)                                                                          \
+    "SELECT epoch, revision, index_digest, coalesce((SELECT max(revision) FROM edits), " pruned    \
+    "),"                                                                                           \
+    "    (SELECT group_concat(id) FROM materials WHERE used), " pruned " FROM head"
+
 bool sql_read_head(Sqlite *store, StoreHead *head, Error *error)
 {
     sqlite3_stmt *row = NULL;
     bool ok = sql_read_format(store, error) &&
-              first_row(store,
-                        "SELECT epoch, revision, index_digest,"
-                        "    (SELECT coalesce(max(revision), 0) FROM edits),"
-                        "    (SELECT group_concat(id) FROM materials WHERE used) FROM head",
-                        &row, error);
+              first_row(store, store->base.format == 1 ? READ_HEAD("0") : READ_HEAD("pruned"), &row,
+                        error);
     if (ok) {
         const unsigned char *epoch = sqlite3_column_text(row, 0);
         *head = (StoreHead){.has_digest = true};
@@ -170,6 +195,7 @@ bool sql_read_head(Sqlite *store, StoreHead *head, Error *error)
         snprintf(head->epoch, sizeof head->epoch, "%s", epoch ? (const char *)epoch : "");
         head->revision = (uint64_t)sqlite3_column_int64(row, 1);
         head->index_digest = (uint64_t)sqlite3_column_int64(row, 2);
+        head->pruned = (uint64_t)sqlite3_column_int64(row, 5);
         ok = sqlite3_column_int64(row, 1) == sqlite3_column_int64(row, 3) ||
              FAIL(error, ERROR_INTERNAL,
                   "the store is damaged: its log does not end at its revision");
@@ -226,6 +252,8 @@ Store *sqlite_open(DataFolder *folder, const Definition *definition, Error *erro
         sql_find_store(folder, &exists, error) && (exists || create_store(folder, error))
             ? sql_open(folder->store, folder, SQLITE_OPEN_READWRITE, error)
             : NULL;
+    if (store)
+        store->base.definition = definition;
     if (!store || prepare_writer(store, definition, &(StoreHead){0}, error))
         return (Store *)store;
     error_prefix(error, "cannot open the world in %s: ", folder->path);

@@ -2,15 +2,6 @@
 #include "base/log.h"
 #include "engine/store/sqlite/sqlite.h"
 
-Store *sqlite_open_revoker(Store *writer, Error *error)
-{
-    Sqlite *store = sql_open(writer->folder->store, writer->folder, SQLITE_OPEN_READWRITE, error);
-    if (store && sql_run(store, SQL_WRITER_SETTINGS, error))
-        return &store->base;
-    sql_close(store);
-    return NULL;
-}
-
 static bool write_cutoff(Sqlite *store, sqlite3_stmt *upsert, Cutoff *cutoff, Error *error)
 {
     sqlite3_bind_blob64(upsert, 1, cutoff->subject.data, cutoff->subject.size, SQLITE_STATIC);
@@ -36,13 +27,13 @@ bool sqlite_write_cutoffs(Store *base, Cutoff *cutoffs, size_t count, int step, 
         return sql_failed(store, error);
     sqlite3_bind_int(upsert, 3, step);
 
-    pthread_mutex_lock(&base->folder->writing);
+    folder_begin_writing(base->folder);
     bool ok = sql_run(store, "BEGIN IMMEDIATE", error);
     for (size_t i = 0; ok && i < count; i++)
         ok = write_cutoff(store, upsert, &cutoffs[i], error);
     ok = ok && sql_run(store, "COMMIT", error);
     sql_roll_back(store);
-    pthread_mutex_unlock(&base->folder->writing);
+    folder_end_writing(base->folder);
     sqlite3_finalize(upsert);
     return ok;
 }

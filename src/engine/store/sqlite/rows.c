@@ -6,7 +6,8 @@
     "revision, time, id, tag, brushes, volumes, written, checksum, options, pieces, totals, "      \
     "undo_places"
 #define IN_RANGE "revision > ?1 AND revision <= ?2 ORDER BY revision"
-#define ONE_VERSION "lod = ? AND x = ? AND y = ? AND z = ? AND revision = ?"
+#define ONE_PLACE "lod = ? AND x = ? AND y = ? AND z = ?"
+#define ONE_VERSION ONE_PLACE " AND revision = ?"
 
 static const char *const sources[STATEMENT_COUNT] = {
     [SQL_READ_BRICK] = "SELECT data FROM bricks WHERE " ONE_VERSION,
@@ -19,13 +20,20 @@ static const char *const sources[STATEMENT_COUNT] = {
                       "AND z = ?4 AND revision BETWEEN ?5 AND ?6 ORDER BY revision DESC",
     [SQL_SCAN_ALL_UNDO] = "SELECT 0, x, y, z, revision, data FROM undo "
                           "WHERE revision > (SELECT pruned FROM head)",
-    [SQL_SCAN_INDEX] = "SELECT lod, x, y, z, revision FROM bricks INDEXED BY brick_index "
-                       "ORDER BY lod, x, y, z, revision",
-    [SQL_SCAN_BRICKS] = "SELECT lod, x, y, z, max(revision), data FROM bricks GROUP BY 1, 2, 3, 4",
+    [SQL_SCAN_INDEX] = "SELECT lod, x, y, z, revision, 0 FROM bricks INDEXED BY brick_index "
+                       "UNION ALL SELECT *, 1 FROM tombstones ORDER BY 1, 2, 3, 4, 5",
+    [SQL_SCAN_BRICKS] = "SELECT lod, x, y, z, latest, data FROM (SELECT lod, x, y, z,"
+                        "    max(revision) AS latest, rowid AS row FROM bricks GROUP BY 1, 2, 3, 4"
+                        ") AS last CROSS JOIN (SELECT rowid AS row, data FROM bricks) USING (row) "
+                        "WHERE NOT EXISTS (SELECT 1 FROM tombstones WHERE revision > latest"
+                        "    AND (lod, x, y, z) = (last.lod, last.x, last.y, last.z))",
     [SQL_ADD_EDIT] = "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     [SQL_ADD_BRICK] = "INSERT INTO bricks VALUES (?, ?, ?, ?, ?, ?)",
     [SQL_ADD_UNDO] = "INSERT INTO undo VALUES (?2, ?3, ?4, ?5, ?6)",
     [SQL_DROP_BRICK] = "DELETE FROM bricks WHERE " ONE_VERSION,
+    [SQL_ADD_TOMBSTONE] = "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?)",
+    [SQL_DROP_OLDER_BRICKS] = "DELETE FROM bricks WHERE " ONE_PLACE " AND revision < ?",
+    [SQL_DROP_TOMBSTONE] = "DELETE FROM tombstones WHERE " ONE_VERSION,
     [SQL_USE_MATERIAL] = "UPDATE materials SET used = 1 WHERE id = ? AND NOT used",
     [SQL_SET_HEAD] = "UPDATE head SET revision = ?, index_digest = ?",
     [SQL_BEGIN] = "BEGIN IMMEDIATE",
@@ -118,7 +126,8 @@ bool sqlite_scan_index(Store *base, VersionVisitor *visit, void *context, Error 
     int status;
     do
         status = step(row);
-    while (status == SQLITE_ROW && visit(context, version_of(row)));
+    while (status == SQLITE_ROW &&
+           visit(context, (IndexItem){version_of(row), sqlite3_column_int(row, 5)}));
     return finish(store, row, status, error);
 }
 
@@ -252,6 +261,14 @@ static bool add_bricks(Sqlite *store, Statement which, const Buffer *bricks, Err
     return ok;
 }
 
+static bool drop_item(Sqlite *store, IndexItem item, Error *error)
+{
+    if (!item.is_tombstone)
+        return execute(store, with_version(store, SQL_DROP_BRICK, item.version), error);
+    return execute(store, with_version(store, SQL_DROP_OLDER_BRICKS, item.version), error) &&
+           execute(store, with_version(store, SQL_DROP_TOMBSTONE, item.version), error);
+}
+
 static bool set_head(Sqlite *store, const Transaction *transaction, Error *error)
 {
     sqlite3_stmt *update = statement(store, SQL_SET_HEAD);
@@ -264,9 +281,11 @@ static bool write_rows(Sqlite *store, const Transaction *transaction, Error *err
 {
     bool ok =
         execute(store, statement(store, SQL_BEGIN), error) && set_head(store, transaction, error);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->obsolete, BrickVersion); i++) {
-        BrickVersion version = BUFFER_ITEMS(&transaction->obsolete, BrickVersion)[i];
-        ok = execute(store, with_version(store, SQL_DROP_BRICK, version), error);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->obsolete, IndexItem); i++)
+        ok = drop_item(store, BUFFER_ITEMS(&transaction->obsolete, IndexItem)[i], error);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->tombstones, BrickVersion); i++) {
+        BrickVersion version = BUFFER_ITEMS(&transaction->tombstones, BrickVersion)[i];
+        ok = execute(store, with_version(store, SQL_ADD_TOMBSTONE, version), error);
     }
     for (size_t i = 0; ok && i < BUFFER_COUNT(&transaction->entries, LogEntry); i++)
         ok = add_entry(store, &BUFFER_ITEMS(&transaction->entries, LogEntry)[i], error);
@@ -311,10 +330,13 @@ static bool write_and_sync(Sqlite *store, const Transaction *transaction, Error 
 
 bool sqlite_write(Store *base, Transaction *transaction, Error *error)
 {
-    pthread_mutex_lock(&base->folder->writing);
+    /* A staged store is another file, and must not hold up the edits. */
+    if (!base->is_serving)
+        return write_and_sync((Sqlite *)base, transaction, error);
+    folder_begin_writing(base->folder);
     const bool ok = write_and_sync((Sqlite *)base, transaction, error);
-    pthread_mutex_unlock(&base->folder->writing);
-    if (ok && base->is_serving)
+    folder_end_writing(base->folder);
+    if (ok)
         folder_note_acknowledged(base->folder, transaction->revision);
     return ok;
 }

@@ -19,7 +19,10 @@ typedef enum Statement {
     SQL_ADD_EDIT,
     SQL_ADD_BRICK,
     SQL_ADD_UNDO,
+    SQL_ADD_TOMBSTONE,
     SQL_DROP_BRICK,
+    SQL_DROP_OLDER_BRICKS,
+    SQL_DROP_TOMBSTONE,
     SQL_USE_MATERIAL,
     SQL_SET_HEAD,
     SQL_BEGIN,
@@ -73,9 +76,10 @@ bool sql_check_definition(Sqlite *store, const Definition *definition, const Sto
 /* Raises the cutoffs in the scratch file to those of the folder's store, if it has one. */
 bool sql_inherit_cutoffs(DataFolder *folder, Error *error);
 
-/* migration.c, revocations.c and rows.c implement these calls of StoreKind. */
+/* migration.c, prune.c, revocations.c and rows.c implement these calls of StoreKind. */
 bool sqlite_migrate(Store *base, Error *error);
-Store *sqlite_open_revoker(Store *writer, Error *error);
+bool sqlite_prune(Store *base, uint64_t until, uint64_t *pruned, Error *error);
+bool sqlite_start_at(Store *base, uint64_t revision, Error *error);
 bool sqlite_write_cutoffs(Store *base, Cutoff *cutoffs, size_t count, int step, Error *error);
 bool sqlite_scan_cutoffs(Store *base, CutoffScan *scan, Error *error);
 bool sqlite_write(Store *base, Transaction *transaction, Error *error);
