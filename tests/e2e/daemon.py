@@ -145,14 +145,14 @@ class DidNotStart(Exception):
 
 
 class Daemon:
-    def __init__(self, folder, config, *flags, **popen):
+    def __init__(self, folder, config, *flags, program=TERRAIND, **popen):
         """`config` is the file's text, or its Path."""
         folder.mkdir(exist_ok=True)
         self.config = config if isinstance(config, Path) else folder / "world.ini"
         if self.config != config:
             self.config.write_text(config)
         self.data, self.log = folder / "world.data", folder / "log"
-        command = [TERRAIND, "--config", self.config, "--data", self.data]
+        command = [program, "--config", self.config, "--data", self.data]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 [*command, "--listen", "127.0.0.1:0", *flags],

@@ -234,3 +234,16 @@ def test_a_backup_restores_over_a_world_of_format_1(start, old, tmp_path):
         done = daemon.run_terraind("--restore", backup)
         assert done.returncode == 0 and "warning" not in done.stderr
         assert_whole(start(config))
+
+
+def test_an_edit_of_format_1_cannot_be_reverted_but_a_new_one_on_its_ground_can(start, tmp_path):
+    put_in_folder(tmp_path / "world")
+    editor = start(CONFIG).client("edit")
+    ball = dict(kind="sphere", center=[0, 10, 0], radius=12)
+    brushes = [dict(ball, op="smooth"), dict(ball, op="erode", depth=1), dict(ball, op="restore")]
+    revisions = [editor.call("edit", brushes=[brush])["revision"] for brush in brushes]
+    for of in dict(revisions=[1, *revisions]), dict(since=0):
+        assert editor.refusal("revert", of=of).code == "expired"
+    assert editor.etags(6) != EXPECTED["etags"]
+    editor.call("revert", of=dict(revisions=revisions))
+    assert editor.etags(6) == EXPECTED["etags"]

@@ -48,7 +48,7 @@ Brush test_random_brush(Random *random, Vec3 center, double spread)
 
 static size_t collected;
 
-static void count_edit(Edit *edit)
+void test_count_edit(Edit *edit)
 {
     (void)edit;
     collected++;
@@ -56,7 +56,7 @@ static void count_edit(Edit *edit)
 
 void test_start_edit(TestWorld *world, Edit *edit)
 {
-    edit->ended = count_edit;
+    edit->ended = test_count_edit;
     world_edit(world->world, &world->account, edit);
 }
 
@@ -79,28 +79,34 @@ static void read_volumes(const TestWorld *world, const Value *map, int64_t sampl
 {
     for (int id = 0; id < MATERIAL_COUNT; id++) {
         const char *name = world->config.world.definition.materials.by_id[id].name;
-        if (value_integer(value_get(map, name), &samples[id]))
-            assert_true(samples[id] > 0);
+        double volume = 0;
+        if (value_number(value_get(map, name), &volume))
+            assert_true(volume > 0);
+        samples[id] = llround(volume / pow(world_cell_size(world->world), 3));
     }
+}
+
+Volumes test_volumes(const TestWorld *world, Edit *edit)
+{
+    EXPECT(edit->error.code == ERROR_NONE, "%s", edit->error.message);
+    const Bytes coded = edit_reply_volumes(edit);
+    Volumes volumes = {0};
+    msgpack_unpacked part;
+    msgpack_unpacked_init(&part);
+    size_t offset = 0;
+    for (int i = 0; i < 4; i++) {
+        REQUIRE(msgpack_unpack_next(&part, coded.data, coded.size, &offset) > 0);
+        if (i % 2)
+            read_volumes(world, &part.data, i == 1 ? volumes.removed : volumes.added);
+    }
+    msgpack_unpacked_destroy(&part);
+    edit_free(edit);
+    return volumes;
 }
 
 Volumes test_edit(TestWorld *world, const Brush *brushes, size_t count)
 {
     Edit edit = {.request = {brushes, count, .reversal = NULL}};
     test_submit(world, &edit);
-    EXPECT(edit.error.code == ERROR_NONE, "%s", edit.error.message);
-
-    Volumes totals = {0};
-    msgpack_unpacked part;
-    msgpack_unpacked_init(&part);
-    size_t offset = 0;
-    for (int i = 0; i < 4; i++) {
-        REQUIRE(msgpack_unpack_next(&part, (const char *)edit.volumes.data, edit.volumes.size,
-                                    &offset) > 0);
-        if (i % 2)
-            read_volumes(world, &part.data, i == 1 ? totals.removed : totals.added);
-    }
-    msgpack_unpacked_destroy(&part);
-    edit_free(&edit);
-    return totals;
+    return test_volumes(world, &edit);
 }

@@ -77,6 +77,9 @@ Brush test_random_brush(Random *random, Vec3 center, double spread);
 /* Starts an edit, for test_collect(). */
 void test_start_edit(TestWorld *world, Edit *edit);
 
+/* The `ended` of an edit that test_collect() is to wait for. */
+void test_count_edit(Edit *edit);
+
 /* Waits until that many edits have ended, and moves the reader to the latest revision. */
 void test_collect(TestWorld *world, size_t count);
 
@@ -87,6 +90,9 @@ void test_submit(TestWorld *world, Edit *edit);
 typedef struct Volumes {
     int64_t added[MATERIAL_COUNT], removed[MATERIAL_COUNT];
 } Volumes;
+
+/* Returns those of an edit that has ended, which must have succeeded, and frees the edit. */
+Volumes test_volumes(const TestWorld *world, Edit *edit);
 
 /* Applies an edit, which must succeed, and returns what it removed and added. */
 Volumes test_edit(TestWorld *world, const Brush *brushes, size_t count);

@@ -108,15 +108,17 @@ static bool take_back_samples(BrickWalk *walk, DraftBrick *brick, const uint8_t 
         const Sample present = fine_get(brick->before, point);
         if (!own->has_earlier)
             continue;
-        Sample result = own->earlier;
-        if (shapes_later_surface(own, present, samples->shaped[index]))
-            result.distance = present.distance;
+        /* A sample that keeps a later edit's distance must not hide that edit from later walks. */
+        const bool keeps_distance = shapes_later_surface(own, present, samples->shaped[index]);
+        const Sample result = {keeps_distance ? present.distance : own->earlier.distance,
+                               own->earlier.material};
+        const uint64_t back_to = keeps_distance ? draft->base->revision : own->back_to;
         const bool is_solid = sample_value(result, samples->shaped[index]) < 0;
         if (keep && rules_forbid(samples, keep, index, is_solid))
             continue;
         /* A sample that comes out the same is recorded too, since its edits no longer stand. */
         record->samples[record->count++] =
-            (UndoSample){(uint16_t)point, present, .back_to = own->back_to};
+            (UndoSample){(uint16_t)point, present, .back_to = back_to};
         if (!samples_equal(result, present) && !draft_write(draft, brick, at, result))
             return false;
     }

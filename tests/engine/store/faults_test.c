@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "support/disk.h"
-#include "support/world.h"
+#include "support/lattice.h"
 
 static const Bytes edit_id = {"dig", 3};
 
@@ -16,6 +16,14 @@ static Edit dig(TestWorld *world)
     edit_free(&edit);
     edit.request.brushes = NULL;
     return edit;
+}
+
+static Edit revert_first(TestWorld *world)
+{
+    Revert revert = {.edit = {.id = edit_id, .options = edit_id}, .revisions = &(uint64_t){1}, 1};
+    test_submit_revert(world, &revert);
+    edit_free(&revert.edit);
+    return revert.edit;
 }
 
 static TestWorld *world_with_one_edit(void)
@@ -55,11 +63,11 @@ static uint64_t digest_after_crash(const TestWorld *world)
     return digest;
 }
 
-static void fail_each_write(bool for_good)
+static void fail_each_write(Edit (*apply)(TestWorld *world), bool for_good)
 {
     TestWorld *model = world_with_one_edit();
     uint64_t before = test_digest(model);
-    dig(model);
+    apply(model);
     uint64_t after = test_digest(model);
     test_world_free(model);
 
@@ -67,7 +75,7 @@ static void fail_each_write(bool for_good)
     for (bool failed = true, doubted = false; failed; refusals++) {
         TestWorld *world = world_with_one_edit();
         disk_fail_after(refusals, for_good);
-        ErrorCode code = dig(world).error.code;
+        ErrorCode code = apply(world).error.code;
         assert_int_equal(test_digest(world), code == ERROR_NONE ? after : before);
         failed = disk_heal();
         assert_true(failed || code == ERROR_NONE);
@@ -78,7 +86,7 @@ static void fail_each_write(bool for_good)
         assert_true(recovered == before ? code != ERROR_NONE
                                         : recovered == after && code != ERROR_UNAVAILABLE);
 
-        Edit again = dig(world);
+        Edit again = apply(world);
         assert_true(again.error.code == ERROR_NONE && again.revision == 2);
         assert_int_equal(test_digest(world), after);
         assert_int_equal(digest_after_crash(world), after);
@@ -89,12 +97,17 @@ static void fail_each_write(bool for_good)
 
 TEST(when_the_nth_write_fails_the_edit_is_refused_whole)
 {
-    fail_each_write(false);
+    fail_each_write(dig, false);
 }
 
 TEST(when_the_disk_stays_broken_an_edit_is_refused_or_in_doubt_and_reads_go_on)
 {
-    fail_each_write(true);
+    fail_each_write(dig, true);
+}
+
+TEST(a_revert_meets_failed_writes_and_crashes_as_an_edit_does)
+{
+    fail_each_write(revert_first, true);
 }
 
 TEST(edits_that_were_built_on_a_refused_one_do_not_keep_it)
@@ -130,6 +143,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(when_the_nth_write_fails_the_edit_is_refused_whole),
         cmocka_unit_test(when_the_disk_stays_broken_an_edit_is_refused_or_in_doubt_and_reads_go_on),
+        cmocka_unit_test(a_revert_meets_failed_writes_and_crashes_as_an_edit_does),
         cmocka_unit_test(edits_that_were_built_on_a_refused_one_do_not_keep_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
