@@ -135,6 +135,15 @@ def test_a_kill_halfway_in_postgres_loses_nothing(start, old, tmp_path, victim):
         assert engine.revoke("a", 5) == 5
 
 
+def test_a_migration_gives_way_to_a_long_backup(start, old):
+    reading = old.session("BEGIN; SELECT FROM terraind.edits")
+    with pytest.raises(DidNotStart, match="cannot migrate.*lock timeout"):
+        start(old.config)
+    assert not old.is_migrated()
+    reading.execute("ROLLBACK")
+    assert_whole(start(old.config))
+
+
 def test_daemons_that_start_together_migrate_once(start, old):
     with ThreadPoolExecutor() as pool:
         for daemon in list(pool.map(lambda name: start(old.config, name=name), "abcd")):

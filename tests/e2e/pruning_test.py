@@ -90,6 +90,21 @@ def test_a_world_that_is_pruned_to_its_end_restarts_and_restores(start, store, t
     assert editor.call("edit", **dig(0))["revision"] == 4 and revisions(editor) == [4]
 
 
+def test_only_the_edits_that_are_left_can_be_reverted_also_after_a_restore(start, store, tmp_path):
+    with start(PLANE) as daemon:
+        editor = daemon.client("edit")
+        editor.call("edit", **dig(0))
+        ground = editor.etags()
+        editor.call("edit", **dig(3, tag="a"))
+        editor.call("prune", before=2)
+        daemon.ctl("backup", tmp_path / "backup", "--data", daemon.data)
+    assert daemon.run_terraind("--restore", tmp_path / "backup").returncode == 0
+    editor = start(PLANE).client("edit")
+    assert editor.refusal("revert", of=dict(revisions=[1])).code == "expired"
+    editor.call("revert", of=dict(tag="a"))
+    assert editor.etags() == ground
+
+
 def test_a_watch_from_a_pruned_revision_gets_its_whole_box(start, store):
     editor = start(PLANE).client("edit")
     for x in 0, 900, 20:

@@ -130,16 +130,16 @@ static void back_up_and_restore(TestStore *test)
     static char bytes[1 << 20];
     Error error;
     Backup backup;
+    atomic_bool cancelled = false;
     Store *reader = store_open_reader(test->store, &error);
-    EXPECT(reader && store_back_up(reader, &(atomic_bool){false}, &backup, &error), "%s",
-           error.message);
+    EXPECT(reader && store_back_up(reader, &cancelled, &backup, &error), "%s", error.message);
     REQUIRE(pread(backup.fd, bytes, sizeof bytes, 0) == (ssize_t)backup.size);
     close(backup.fd);
     store_close(reader);
     store_close(test->store);
     test->store = NULL;
     /* The database may not yet have noticed that the old world is closed. */
-    strcat(test->name, "b");
+    test->name[0]++;
     const Path path = scratch_write("backup", bytes, backup.size);
     EXPECT(store_restore(&test->settings, path.text, accept_any, &error), "%s", error.message);
     reopen(test);
