@@ -50,7 +50,8 @@ static void pack_solid_ball(Buffer *out, const Collection *list)
 static void pack_digging_ball(Buffer *out, const Collection *list)
 {
     pack_array(out, 1);
-    wire_pack_brush(out, &(WireBrush){ball_at(list->source), .op = BRUSH_SUBTRACT});
+    wire_pack_brush(out,
+                    &(WireBrush){ball_at(list->source), .op = BRUSH_SUBTRACT, .has_shape = true});
 }
 
 static Buffer ray_request(Surface surface)
