@@ -62,6 +62,7 @@ unit_tests = {
   'client/calls': [],
   'client/client': ['threads'],
   'client/heartbeat': [],
+  'client/rules': [],
   'client/token': [],
   'client/view': ['threads'],
 }
@@ -110,6 +111,7 @@ end_to_end_tests = {
   'access': [],
   'cutoffs': ['threads'],
   'database': [],
+  'edit_arguments': [],
   'edits': ['threads'],
   'grant': [],
   'freeing': [],
@@ -131,6 +133,7 @@ end_to_end_tests = {
   'operations': ['threads'],
   'outages': [],
   'package': ['package'],
+  'prefabs': ['threads'],
   'pruning': ['threads'],
   'queries': ['threads'],
   'replication': [],
@@ -139,6 +142,7 @@ end_to_end_tests = {
   'skips': [],
   'sqlite': [],
   'storage': [],
+  'undo': [],
   'units': [],
   'views': ['threads'],
   'web': [],
@@ -164,7 +168,7 @@ foreach name, suites : end_to_end_tests
 endforeach
 
 if has_viewer
-  foreach name : ['client', 'formats', 'heartbeat', 'token', 'viewer']
+  foreach name : ['client', 'formats', 'heartbeat', 'rules', 'token', 'viewer']
     test(
       'typescript/' + name,
       report_skips,

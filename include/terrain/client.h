@@ -106,6 +106,7 @@ typedef struct TerrainCounts {
 typedef struct TerrainMaterial {
     const char *name; /* NULL for an id that is not in use */
     uint8_t color[3];
+    bool is_unbreakable;
 } TerrainMaterial;
 
 typedef struct TerrainInfo {

@@ -1,4 +1,5 @@
-/* Changing the world, and hearing of changes. Editing needs the edit token. */
+/* Changing the world, and hearing of changes. Editing needs the edit token. rules.h has edits with
+ * rules, and revert.h takes edits back. */
 #pragma once
 
 #include "shape.h"
@@ -10,6 +11,11 @@ typedef enum TerrainBrushOp {
     TERRAIN_PAINT,    /* solid becomes the material */
     TERRAIN_SMOOTH,   /* the ground is blurred */
     TERRAIN_FLATTEN,  /* solid above the height goes, and air below it becomes the material */
+
+    TERRAIN_ERODE,   /* the surface moves in; it needs a TerrainFullBrush */
+    TERRAIN_GROW,    /* the surface moves out, by default in its own material; likewise */
+    TERRAIN_RESTORE, /* the ground is as if never edited */
+    TERRAIN_PASTE,   /* a prefab is put in place; it needs a TerrainFullBrush */
 } TerrainBrushOp;
 
 /* "add" and so on. */

@@ -13,6 +13,7 @@
 #include "chunk.h"
 #include "log.h"
 #include "probe.h"
+#include "revert.h"
 #include "token.h"
 #include "view.h"
 
@@ -33,6 +34,9 @@ typedef enum TerrainEventType {
     TERRAIN_EVENT_SAMPLES,
     TERRAIN_EVENT_SWEEP,
     TERRAIN_EVENT_TOKEN, /* from a grant */
+    TERRAIN_EVENT_FULL_EDIT,
+    TERRAIN_EVENT_COPY,
+    TERRAIN_EVENT_PRUNE,
 } TerrainEventType;
 
 typedef struct TerrainEvent {
@@ -54,6 +58,9 @@ typedef struct TerrainEvent {
         TerrainLogPage *log;
         TerrainBackupPiece *backup;
         TerrainToken *token;
+        TerrainFullEditResult *full_edit;
+        TerrainCopy *copy;
+        TerrainPruneResult *prune;
     };
 } TerrainEvent;
 

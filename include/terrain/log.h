@@ -12,6 +12,7 @@ typedef struct TerrainLogQuery {
     int limit;                 /* entries a page; default 100 */
 } TerrainLogQuery;
 
+/* terrain_full_log_entry() gives the rest: rules, pieces, and what a revert chose. */
 typedef struct TerrainLogEntry {
     double time;
     TerrainEdit edit;

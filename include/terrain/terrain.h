@@ -16,5 +16,7 @@
 #include "log.h"
 #include "probe.h"
 #include "ray.h"
+#include "revert.h"
+#include "rules.h"
 #include "token.h"
 #include "view.h"

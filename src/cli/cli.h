@@ -16,7 +16,7 @@
 #include "wire/protocol.gen.h"
 
 enum {
-    MAX_PARAMETERS = 16
+    MAX_PARAMETERS = 20
 };
 
 typedef struct Parameter {
@@ -57,7 +57,8 @@ struct Cli {
 extern const Command info_command, stats_command, chunk_command, ray_command, export_command,
     dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
     log_command, backup_command, open_command, sweep_command, map_command, load_command,
-    grant_command, revoke_command;
+    grant_command, revoke_command, erode_command, grow_command, restore_command, copy_command,
+    paste_command, undo_command, prune_command;
 
 /* The commands of probe.c. The list ends with NULL. */
 extern const Command *const probe_commands[];
@@ -85,6 +86,15 @@ void cli_numbers(Cli *cli, const char *name, double *numbers, int count);
 void cli_vector(Cli *cli, const char *name, TerrainVec3 *vector);
 void cli_choice(Cli *cli, const char *name, const char *const *choices, int *choice);
 
+typedef struct CliWords {
+    const char **items; /* ends with NULL; NULL itself if the parameter was not given */
+    char *text;
+} CliWords;
+
+/* Splits a parameter at its commas and spaces. The caller frees the result. */
+CliWords cli_words(Cli *cli, const char *name);
+void cli_words_free(CliWords *words);
+
 /* Returns whether the parameter was given. */
 bool cli_revision(Cli *cli, const char *name, uint64_t *revision);
 
@@ -111,6 +121,5 @@ void cli_print_text_line(const char *text);
 void cli_flush(Cli *cli);
 
 cJSON *json_at_revision(uint64_t revision);
-cJSON *json_of_edit(const TerrainEditResult *result);
 void json_add_vector(cJSON *object, const char *key, TerrainVec3 vector);
 void json_add_counts(cJSON *object, TerrainCounts counts);

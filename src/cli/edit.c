@@ -1,20 +1,8 @@
-/* `dig`, `build`, `paint`, `smooth` and `flatten`. */
-#include "cli/cli.h"
+/* The commands that apply one brush. */
+#include <errno.h>
+#include <stdio.h>
 
-static void add_volumes(cJSON *object, const char *key, TerrainVolumes volumes)
-{
-    cJSON *totals = cJSON_AddObjectToObject(object, key);
-    for (size_t i = 0; i < volumes.count; i++)
-        cJSON_AddNumberToObject(totals, volumes.items[i].material, volumes.items[i].cubic_metres);
-}
-
-cJSON *json_of_edit(const TerrainEditResult *result)
-{
-    cJSON *object = json_at_revision(result->revision);
-    add_volumes(object, "removed", result->removed);
-    add_volumes(object, "added", result->added);
-    return object;
-}
+#include "cli/edit.h"
 
 static void refuse_together(Cli *cli, const char *one, const char *other)
 {
@@ -49,26 +37,102 @@ static TerrainShape read_shape_options(Cli *cli)
     return shape;
 }
 
+static cJSON *json_of_result(const TerrainFullEdit *edit, const TerrainFullEditResult *applied)
+{
+    cJSON *result = json_of_edit(&applied->edit);
+    if (edit->loose > 0)
+        json_add_pieces(result, applied);
+    if (edit->dry_run)
+        cJSON_AddTrueToObject(result, "dry_run");
+    return result;
+}
+
+/* Applies the brush, under the rules that the options give. */
+static cJSON *apply(Cli *cli, TerrainFullBrush brush)
+{
+    CliWords only = cli_words(cli, "--only");
+    CliWords except = cli_words(cli, "--except");
+    CliShapes protect = cli_shapes(cli, "--protect");
+    brush.only = only.items;
+    brush.except = except.items;
+    TerrainFullEdit edit = {.brushes = &brush,
+                            .brush_count = 1,
+                            .id = cli_text(cli, "--id"),
+                            .tag = cli_text(cli, "--tag"),
+                            .protect = protect.items,
+                            .protect_count = protect.solids.count,
+                            .force = cli_text(cli, "--force"),
+                            .dry_run = cli_text(cli, "--dry-run")};
+    cli_number(cli, "--loose", &edit.loose);
+
+    TerrainFullEditResult *applied =
+        cli_connect(cli, ROLE_EDIT) ? terrain_full_edit(cli->client, &edit, &cli->error) : NULL;
+    cJSON *result = applied ? json_of_result(&edit, applied) : NULL;
+    terrain_free(applied);
+    cli_words_free(&only);
+    cli_words_free(&except);
+    cli_shapes_free(&protect);
+    return result;
+}
+
 static cJSON *run_brush(Cli *cli)
 {
-    TerrainBrush brush = {.op = (TerrainBrushOp)cli->command->variant,
-                          .shape = read_shape_options(cli),
-                          .has_strength = cli_text(cli, "--strength"),
-                          .has_height = cli_text(cli, "--height")};
-    cli_number(cli, "--strength", &brush.strength);
-    cli_number(cli, "--height", &brush.height);
-    if (brush.op == TERRAIN_PAINT && !brush.shape.material)
+    const TerrainBrushOp op = (TerrainBrushOp)cli->command->variant;
+    TerrainFullBrush full = {.brush = {.op = op,
+                                       .shape = read_shape_options(cli),
+                                       .has_strength = cli_text(cli, "--strength"),
+                                       .has_height = cli_text(cli, "--height")}};
+    cli_number(cli, "--strength", &full.brush.strength);
+    cli_number(cli, "--height", &full.brush.height);
+    cli_number(cli, "--depth", &full.depth);
+    if (op == TERRAIN_PAINT && !full.brush.shape.material)
         CLI_MISUSED(cli, "paint needs --material");
+    if ((op == TERRAIN_ERODE || op == TERRAIN_GROW) && !cli_text(cli, "--depth"))
+        CLI_MISUSED(cli, "%s needs --depth", cli->command->name);
+    return apply(cli, full);
+}
 
-    TerrainEdit edit = {&brush, 1, cli_text(cli, "--id"), cli_text(cli, "--tag")};
-    TerrainEditResult *applied =
-        cli_connect(cli, ROLE_EDIT) ? terrain_edit(cli->client, &edit, &cli->error) : NULL;
-    cJSON *result = applied ? json_of_edit(applied) : NULL;
-    terrain_free(applied);
+static void read_prefab(Cli *cli, const char *path, Buffer *data)
+{
+    if (!buffer_reserve(data, MAX_MESSAGE_BYTES)) {
+        cli_fail(cli, TERRAIN_OTHER, "out of memory");
+        return;
+    }
+    FILE *file = fopen(path, "rbe");
+    if (file)
+        data->size = fread(data->data, 1, MAX_MESSAGE_BYTES, file);
+    if (!file || ferror(file))
+        cli_fail(cli, TERRAIN_OTHER, "cannot read %s: %s", path, strerror(errno));
+    else if (data->size == MAX_MESSAGE_BYTES)
+        cli_fail(cli, TERRAIN_TOO_LARGE, "%s is too large for a prefab, which is under %zu MiB",
+                 path, MAX_MESSAGE_BYTES / MIB);
+    if (file)
+        fclose(file);
+}
+
+static cJSON *run_paste(Cli *cli)
+{
+    TerrainPaste paste = {.no_air = cli_text(cli, "--no-air")};
+    Buffer data = {0};
+    cli_vector(cli, "PLACE", &paste.at);
+    cli_integer(cli, "--turns", INT32_MIN, INT32_MAX, &paste.turns);
+    read_prefab(cli, cli_text(cli, "FILE"), &data);
+    paste.data = (TerrainBytes){data.data, data.size};
+    cJSON *result = apply(cli, (TerrainFullBrush){.brush.op = TERRAIN_PASTE, .paste = paste});
+    buffer_free(&data);
     return result;
 }
 
 // clang-format off
+#define EDIT_PARAMETERS \
+    {"--only", "NAME,NAME...", "leave solid of other materials as it is"}, \
+    {"--except", "NAME,NAME...", "leave solid of these materials as it is"}, \
+    {"--force", NULL, "change unbreakable materials too"}, \
+    PROTECT_PARAMETER, \
+    {"--loose", "VOLUME", "remove pieces that it cuts off, of up to this many cubic metres"}, \
+    DRY_RUN_PARAMETER, \
+    {"--tag", "TEXT", "who did it, for the log"}, \
+    ID_PARAMETER
 #define SHAPE_PARAMETERS \
     {"PLACE", NULL, "x,y,z in metres: the shape's centre, or with --to, its first end"}, \
     {"--radius", "METRES", "of a sphere, capsule or cylinder; default 3"}, \
@@ -76,23 +140,40 @@ static cJSON *run_brush(Cli *cli)
     {"--rotation", "X,Y,Z,W", "the box's quaternion"}, \
     {"--to", "X,Y,Z", "use a capsule that ends here"}, \
     {"--cylinder", NULL, "with --to, use a cylinder"}, \
-    {"--blend", "METRES", "melt into the surroundings over this distance"}, \
-    {"--tag", "TEXT", "who did it, for the log"}, \
-    {"--id", "TEXT", "apply once, however often it is sent"}
+    {"--blend", "METRES", "melt into the surroundings over this distance"}
+#define DEPTH_PARAMETER {"--depth", "METRES", "how far the surface moves, two cells at most; required"}
 #define MATERIAL_PARAMETER {"--material", "NAME", "default rock"}
 
 const Command dig_command = {
-    "dig", "Turn solid into air", run_brush, {SHAPE_PARAMETERS}, TERRAIN_SUBTRACT};
+    "dig", "Turn solid into air", run_brush, {SHAPE_PARAMETERS, EDIT_PARAMETERS}, TERRAIN_SUBTRACT};
 const Command build_command = {
-    "build", "Turn air into solid", run_brush, {SHAPE_PARAMETERS, MATERIAL_PARAMETER}, TERRAIN_ADD};
+    "build", "Turn air into solid", run_brush,
+    {SHAPE_PARAMETERS, MATERIAL_PARAMETER, EDIT_PARAMETERS}, TERRAIN_ADD};
 const Command paint_command = {
     "paint", "Change the material of what is solid", run_brush,
-    {SHAPE_PARAMETERS, {"--material", "NAME", "required"}}, TERRAIN_PAINT};
+    {SHAPE_PARAMETERS, {"--material", "NAME", "required"}, EDIT_PARAMETERS}, TERRAIN_PAINT};
 const Command smooth_command = {
     "smooth", "Blur the ground", run_brush,
-    {SHAPE_PARAMETERS, {"--strength", "N", "0 to 1; default 1"}}, TERRAIN_SMOOTH};
+    {SHAPE_PARAMETERS, {"--strength", "N", "0 to 1; default 1"}, EDIT_PARAMETERS}, TERRAIN_SMOOTH};
 const Command flatten_command = {
     "flatten", "Level the ground", run_brush,
-    {SHAPE_PARAMETERS, MATERIAL_PARAMETER, {"--height", "METRES", "default: the shape's middle"}},
-    TERRAIN_FLATTEN};
+    {SHAPE_PARAMETERS, MATERIAL_PARAMETER, {"--height", "METRES", "default: the shape's middle"},
+     EDIT_PARAMETERS}, TERRAIN_FLATTEN};
+const Command erode_command = {
+    "erode", "Move the surface in", run_brush,
+    {SHAPE_PARAMETERS, DEPTH_PARAMETER, EDIT_PARAMETERS}, TERRAIN_ERODE};
+const Command grow_command = {
+    "grow", "Move the surface out", run_brush,
+    {SHAPE_PARAMETERS, DEPTH_PARAMETER, {"--material", "NAME", "default: the nearest solid's"},
+     EDIT_PARAMETERS}, TERRAIN_GROW};
+const Command restore_command = {
+    "restore", "Make the ground as if it had never been edited", run_brush,
+    {SHAPE_PARAMETERS, EDIT_PARAMETERS}, TERRAIN_RESTORE};
+const Command paste_command = {
+    "paste", "Put a prefab from copy in place", run_paste,
+    {{"FILE", NULL, "the prefab"},
+     {"PLACE", NULL, "x,y,z in metres, on whole cells: where its low corner goes"},
+     {"--turns", "N", "quarter turns about y, counter-clockwise from above; default 0"},
+     {"--no-air", NULL, "its air replaces no solid"},
+     EDIT_PARAMETERS}, TERRAIN_PASTE};
 // clang-format on

@@ -11,6 +11,8 @@ static void add_materials(cJSON *object, const TerrainInfo *info)
         cJSON_AddNumberToObject(entry, "id", (double)id);
         const uint8_t *color = material->color;
         json_add_vector(entry, "color", (TerrainVec3){color[0], color[1], color[2]});
+        if (material->is_unbreakable)
+            cJSON_AddTrueToObject(entry, "unbreakable");
     }
 }
 

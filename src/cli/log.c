@@ -1,9 +1,11 @@
-/* `log` and `watch`, which print one line for each edit. */
+/* `log` and `watch`, which print one line for each edit, and `prune`. */
 #include <float.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
+#include "cli/edit.h"
 
 enum {
     PAGE_ENTRIES = 1000
@@ -15,12 +17,6 @@ static TerrainBox read_box_options(Cli *cli)
     cli_vector(cli, "--min", &box.min);
     cli_vector(cli, "--max", &box.max);
     return box;
-}
-
-static void add_box(cJSON *object, TerrainBox box)
-{
-    json_add_vector(object, "min", box.min);
-    json_add_vector(object, "max", box.max);
 }
 
 /* Returns a time option as seconds since 1970, or 0 if it was not given. */
@@ -49,77 +45,73 @@ static double read_time(Cli *cli, const char *name)
     return 0;
 }
 
-static cJSON *json_of_brush(const TerrainBrush *brush)
+TerrainSelection cli_filters(Cli *cli, TerrainBox *box)
 {
-    const TerrainShape *shape = &brush->shape;
-    const unsigned keys = (unsigned)shape->kind < KIND_COUNT ? kind_keys[shape->kind] : 0;
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddStringToObject(object, "op", terrain_op_name(brush->op));
-    cJSON_AddStringToObject(object, "kind", terrain_shape_name(shape->kind));
-    if (keys & 1U << SHAPE_CENTER)
-        json_add_vector(object, "center", shape->center);
-    if (keys & 1U << SHAPE_FROM)
-        json_add_vector(object, "from", shape->from);
-    if (keys & 1U << SHAPE_TO)
-        json_add_vector(object, "to", shape->to);
-    if (keys & 1U << SHAPE_HALF_SIZE)
-        json_add_vector(object, "half_size", shape->half_size);
-    if (keys & 1U << SHAPE_ROTATION)
-        cJSON_AddItemToObject(object, "rotation", cJSON_CreateDoubleArray(shape->rotation, 4));
-    if (keys & 1U << SHAPE_RADIUS)
-        cJSON_AddNumberToObject(object, "radius", shape->radius);
-    if (brush->op != TERRAIN_SUBTRACT && brush->op != TERRAIN_SMOOTH)
-        cJSON_AddStringToObject(object, "material", shape->material);
-    if (shape->blend > 0)
-        cJSON_AddNumberToObject(object, "blend", shape->blend);
-    if (brush->has_strength)
-        cJSON_AddNumberToObject(object, "strength", brush->strength);
-    if (brush->has_height)
-        cJSON_AddNumberToObject(object, "height", brush->height);
-    return object;
+    *box = read_box_options(cli);
+    TerrainSelection filters = {.tag = cli_text(cli, "--tag"),
+                                .box =
+                                    cli_text(cli, "--min") || cli_text(cli, "--max") ? box : NULL,
+                                .from_time = read_time(cli, "--from"),
+                                .to_time = read_time(cli, "--to")};
+    filters.has_since = cli_revision(cli, "--since", &filters.since);
+    return filters;
 }
 
-static cJSON *json_of_entry(const TerrainLogEntry *entry)
+TerrainLogQuery log_query_of(const TerrainSelection *filters)
 {
-    char stamp[32] = "";
-    struct tm utc;
-    time_t seconds = (time_t)CLAMP(entry->time, 0, 1e11);
-    strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&seconds, &utc));
-
-    cJSON *object = json_of_edit(&entry->result);
-    cJSON *volumes[] = {cJSON_DetachItemFromObject(object, "removed"),
-                        cJSON_DetachItemFromObject(object, "added")};
-    cJSON_AddStringToObject(object, "time", stamp);
-    if (entry->edit.tag)
-        cJSON_AddStringToObject(object, "tag", entry->edit.tag);
-    if (entry->edit.id)
-        cJSON_AddStringToObject(object, "id", entry->edit.id);
-    cJSON *brushes = cJSON_AddArrayToObject(object, "brushes");
-    for (size_t i = 0; i < entry->edit.brush_count; i++)
-        cJSON_AddItemToArray(brushes, json_of_brush(&entry->edit.brushes[i]));
-    cJSON_AddItemToObject(object, "removed", volumes[0]);
-    cJSON_AddItemToObject(object, "added", volumes[1]);
-    return object;
+    return (TerrainLogQuery){filters->since,     filters->tag,     filters->box,
+                             filters->from_time, filters->to_time, PAGE_ENTRIES};
 }
 
 static cJSON *run_log(Cli *cli)
 {
-    TerrainBox box = read_box_options(cli);
-    TerrainLogQuery query = {.tag = cli_text(cli, "--tag"),
-                             .box = cli_text(cli, "--min") || cli_text(cli, "--max") ? &box : NULL,
-                             .from_time = read_time(cli, "--from"),
-                             .to_time = read_time(cli, "--to"),
-                             .limit = PAGE_ENTRIES};
-    cli_revision(cli, "--since", &query.since);
+    TerrainBox box;
+    const TerrainSelection filters = cli_filters(cli, &box);
+    TerrainLogQuery query = log_query_of(&filters);
     cli->is_patient = true;
     for (bool more = cli_connect(cli, ROLE_EDIT); more; more = query.since > 0 && cli_ok(cli)) {
         TerrainLogPage *page = terrain_log(cli->client, &query, &cli->error);
+        if (page && query.since + 1 < terrain_log_first(page)) {
+            fprintf(stderr, "terrainctl: the edits before revision %" PRIu64 " have been pruned\n",
+                    terrain_log_first(page));
+        }
         for (size_t i = 0; page && i < page->count; i++)
-            cli_print_line(cli, json_of_entry(&page->entries[i]));
+            cli_print_line(cli, json_of_entry(page, i));
         query.since = page ? page->next : 0;
         terrain_free(page);
     }
     return NULL;
+}
+
+/* Returns the first revision from that time on, or the next to come if there is none. */
+static uint64_t first_revision_from(Cli *cli, double time)
+{
+    const TerrainLogQuery query = {.from_time = time, .limit = 1};
+    TerrainLogPage *page = terrain_log(cli->client, &query, &cli->error);
+    const uint64_t first = page && page->count > 0 ? page->entries[0].result.revision
+                                                   : terrain_info(cli->client)->revision + 1;
+    terrain_free(page);
+    return first;
+}
+
+static cJSON *run_prune(Cli *cli)
+{
+    uint64_t before;
+    const bool has_before = cli_revision(cli, "--before", &before);
+    const double keep_from = read_time(cli, "--keep");
+    if (has_before == (cli_text(cli, "--keep") != NULL))
+        CLI_MISUSED(cli, "prune needs either --before or --keep");
+    cli->is_patient = true;
+    if (cli_connect(cli, ROLE_EDIT) && !has_before)
+        before = first_revision_from(cli, keep_from);
+    TerrainPruneResult *pruned =
+        cli_ok(cli) ? terrain_prune(cli->client, before, &cli->error) : NULL;
+    if (!pruned)
+        return NULL;
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddNumberToObject(result, "first", (double)pruned->first);
+    terrain_free(pruned);
+    return result;
 }
 
 static cJSON *run_watch(Cli *cli)
@@ -135,7 +127,7 @@ static cJSON *run_watch(Cli *cli)
         if (event.type == TERRAIN_EVENT_CHANGED) {
             cJSON *line = cJSON_CreateObject();
             cJSON_AddNumberToObject(line, "revision", (double)event.change->revision);
-            add_box(line, event.change->box);
+            json_add_box(line, event.change->box);
             cli_print_line(cli, line);
             count -= count > 0;
         }
@@ -144,23 +136,21 @@ static cJSON *run_watch(Cli *cli)
     return NULL;
 }
 
-// clang-format off
-#define BOX_PARAMETERS \
-    {"--min", "X,Y,Z", "only edits that touch this box"}, \
-    {"--max", "X,Y,Z", ""}
-// clang-format on
-
 const Command log_command = {
     .name = "log",
     .summary = "Show who changed what, oldest first",
     .run = run_log,
+    .parameters = {FILTER_PARAMETERS},
+};
+
+const Command prune_command = {
+    .name = "prune",
+    .summary = "Forget old edits, which can then no longer be undone",
+    .run = run_prune,
     .parameters =
         {
-            {"--tag", "TEXT", "only edits with this tag"},
-            BOX_PARAMETERS,
-            {"--from", "TIME", "UTC, as in 2025-03-01T14:30; or an age: 15m, 2h, 7d"},
-            {"--to", "TIME", "likewise"},
-            {"--since", "REVISION", "only edits after this one"},
+            {"--before", "REVISION", "the oldest revision to keep"},
+            {"--keep", "TIME", "or keep the edits from this time on: UTC, or an age such as 30d"},
         },
 };
 

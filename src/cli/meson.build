@@ -3,7 +3,9 @@ cli_sources = files(
   'backup.c',
   'chunk.c',
   'connect.c',
+  'copy.c',
   'edit.c',
+  'entry.c',
   'export.c',
   'file.c',
   'info.c',
@@ -26,4 +28,5 @@ cli_sources = files(
   'ray.c',
   'region.c',
   'solids.c',
+  'undo.c',
 )

@@ -2,6 +2,7 @@
  * option. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -200,6 +201,29 @@ void cli_choice(Cli *cli, const char *name, const char *const *choices, int *cho
         CLI_MISUSED(cli, "%s must be %s", name, text_choices(choices).text);
     else
         *choice = found;
+}
+
+CliWords cli_words(Cli *cli, const char *name)
+{
+    const char *text = cli_text(cli, name);
+    if (!text)
+        return (CliWords){0};
+    const CliWords words = {calloc(strlen(text) + 1, sizeof *words.items), strdup(text)};
+    if (!words.items || !words.text) {
+        cli_fail(cli, TERRAIN_OTHER, "out of memory");
+        return words;
+    }
+    char *rest;
+    const char **next = words.items;
+    for (char *word = strtok_r(words.text, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest))
+        *next++ = word;
+    return words;
+}
+
+void cli_words_free(CliWords *words)
+{
+    free(words->items);
+    free(words->text);
 }
 
 bool cli_revision(Cli *cli, const char *name, uint64_t *revision)

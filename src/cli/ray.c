@@ -50,7 +50,7 @@ static cJSON *run_ray(Cli *cli)
     static const char *const modes[] = {"first", "any", "spans", NULL};
     static const char *const surfaces[] = {"mesh", "field", NULL};
     TerrainRay ray = read_path(cli);
-    CliSolids solids = cli_solids(cli);
+    CliSolids solids = cli_solids(cli, "--shapes");
     TerrainRayOptions options = {
         .moment = cli_moment(cli), .shapes = solids.items, .shape_count = solids.count};
     int mode = TERRAIN_RAY_FIRST;

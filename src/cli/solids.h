@@ -1,4 +1,4 @@
-/* Reads the shapes that a ray can hit as well as the terrain. */
+/* Reads the options that hold a JSON list of shapes. */
 #pragma once
 
 #include "cli/cli.h"
@@ -11,6 +11,15 @@ typedef struct CliSolids {
     cJSON *json; /* holds their materials' names */
 } CliSolids;
 
-/* Parses --shapes. The caller frees the result, even after a failure. */
-CliSolids cli_solids(Cli *cli);
+/* The caller frees the result, even after a failure. */
+CliSolids cli_solids(Cli *cli, const char *option);
 void cli_solids_free(CliSolids *solids);
+
+typedef struct CliShapes {
+    TerrainShape *items; /* one for each of the solids */
+    CliSolids solids;
+} CliShapes;
+
+/* Likewise, for shapes that have no `op`. */
+CliShapes cli_shapes(Cli *cli, const char *option);
+void cli_shapes_free(CliShapes *shapes);

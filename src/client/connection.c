@@ -103,8 +103,10 @@ static void begin_connection(TerrainClient *client)
 static bool same_world(const TerrainInfo *a, const TerrainInfo *b)
 {
     bool same = strcmp(a->epoch, b->epoch) == 0;
-    for (size_t id = 0; id < COUNT_OF(a->materials); id++)
-        same &= !a->materials[id].name == !b->materials[id].name;
+    for (size_t id = 0; id < COUNT_OF(a->materials); id++) {
+        same &= !a->materials[id].name == !b->materials[id].name &&
+                a->materials[id].is_unbreakable == b->materials[id].is_unbreakable;
+    }
     return same;
 }
 

@@ -4,61 +4,32 @@
 #include <stdio.h>
 #include <sys/random.h>
 
+#include "client/brush.h"
 #include "client/connection.h"
-#include "client/replies.gen.h"
+#include "client/piece.h"
+#include "client/selection.h"
 #include "client/shape.h"
 
-static Decoder decode_edit, decode_change;
+static Decoder decode_edit, decode_full_edit, decode_change;
 
 static const Method edit_method = {"edit", TERRAIN_EVENT_EDIT, sizeof(TerrainEditResult),
                                    decode_edit, EFFECT_EDIT};
+static const Method full_edit_method = {
+    "edit", TERRAIN_EVENT_FULL_EDIT, sizeof(TerrainFullEditResult), decode_full_edit, EFFECT_EDIT};
+static const Method dry_edit_method = {
+    "edit", TERRAIN_EVENT_FULL_EDIT, sizeof(TerrainFullEditResult), decode_full_edit, EFFECT_READ};
+static const Method revert_method = {"revert", TERRAIN_EVENT_EDIT, sizeof(TerrainEditResult),
+                                     decode_edit, EFFECT_EDIT};
+static const Method dry_revert_method = {"revert", TERRAIN_EVENT_EDIT, sizeof(TerrainEditResult),
+                                         decode_edit, EFFECT_READ};
 static const Method watch_method = {"watch", TERRAIN_EVENT_DONE, 0, NULL, EFFECT_WATCH};
 static const Method unwatch_method = {"unwatch", TERRAIN_EVENT_DONE, 0, NULL, EFFECT_UNWATCH};
 const Method changed_notification = {"changed", TERRAIN_EVENT_CHANGED, sizeof(TerrainChange),
                                      decode_change, EFFECT_READ};
 
-_Static_assert((int)TERRAIN_FLATTEN == (int)BRUSH_FLATTEN, "the ops keep their order");
-
 enum {
     ID_SIZE = 33 /* 128 bits in hexadecimal, and a NUL */
 };
-
-const char *terrain_op_name(TerrainBrushOp op)
-{
-    return (unsigned)op < BRUSH_OP_COUNT ? brush_op_names[op] : "";
-}
-
-static void pack_brushes(Buffer *out, const Collection *list)
-{
-    pack_array(out, list->count);
-    for (size_t i = 0; i < list->count; i++) {
-        const TerrainBrush *brush = (const TerrainBrush *)list->source + i;
-        const WireBrush wire = {
-            .shape = shape_to_wire(&brush->shape),
-            .has_shape = true,
-            .op = (BrushOp)brush->op,
-            .strength = brush->strength,
-            .has_strength = brush->has_strength,
-            .height = brush->height,
-            .has_height = brush->has_height,
-        };
-        wire_pack_brush(out, &wire);
-    }
-}
-
-TerrainBrush read_brush(Reply *reply, const Value *map)
-{
-    WireBrush wire;
-    wire_decode_brush(reply, map, &wire);
-    return (TerrainBrush){
-        .op = (TerrainBrushOp)wire.op,
-        .shape = shape_to_public(reply, &wire.shape),
-        .strength = wire.strength,
-        .has_strength = wire.has_strength,
-        .height = wire.height,
-        .has_height = wire.has_height,
-    };
-}
 
 static const char *random_id(TerrainClient *client, char id[ID_SIZE])
 {
@@ -74,7 +45,7 @@ static void write_edit(TerrainClient *client, const TerrainEdit *edit, Recipient
     Buffer *out = request_begin(&client->requests, &edit_method, recipient);
     char id[ID_SIZE];
     const WireEditArgs args = {
-        .brushes = {edit->brush_count, .source = edit->brushes, pack_brushes},
+        .brushes = brushes_to_wire(edit->brushes, edit->brush_count),
         .id = text_of(edit->id ? edit->id : random_id(client, id)),
         .has_id = true,
         .tag = text_or_none(edit->tag),
@@ -95,13 +66,74 @@ TerrainRequest terrain_send_edit(TerrainClient *client, const TerrainEdit *edit)
     return request_send(&client->requests);
 }
 
-static TerrainVolumes copy_volumes(Reply *reply, Collection map)
+static void write_full_edit(TerrainClient *client, const TerrainFullEdit *edit, Recipient recipient)
 {
-    TerrainVolume *items = reply_allocate(reply, map.count, sizeof *items);
-    for (size_t i = 0; items && i < map.count; i++)
-        items[i] = (TerrainVolume){copy_text(reply, read_text(reply, &map.pairs[i].key)),
-                                   read_number(reply, &map.pairs[i].val)};
-    return (TerrainVolumes){map.count, items};
+    const Method *method = edit->dry_run ? &dry_edit_method : &full_edit_method;
+    Buffer *out = request_begin(&client->requests, method, recipient);
+    char id[ID_SIZE];
+    const WireEditArgs args = {
+        .brushes = full_brushes_to_wire(edit->brushes, edit->brush_count),
+        .id = text_of(edit->id ? edit->id : random_id(client, id)),
+        .has_id = !edit->dry_run,
+        .tag = text_or_none(edit->tag),
+        .has_tag = edit->tag != NULL,
+        .force = edit->force,
+        .has_force = edit->force,
+        .protect = shapes_to_wire(edit->protect, edit->protect_count),
+        .has_protect = edit->protect_count > 0,
+        .loose = edit->loose,
+        .has_loose = edit->loose != 0,
+        .dry_run = edit->dry_run,
+        .has_dry_run = edit->dry_run,
+    };
+    wire_pack_edit_args(out, &args);
+}
+
+TerrainFullEditResult *terrain_full_edit(TerrainClient *client, const TerrainFullEdit *edit,
+                                         TerrainError *error)
+{
+    write_full_edit(client, edit, TO_CALLER);
+    return client_call(client, error);
+}
+
+TerrainRequest terrain_send_full_edit(TerrainClient *client, const TerrainFullEdit *edit)
+{
+    write_full_edit(client, edit, TO_POLL);
+    return request_send(&client->requests);
+}
+
+static void write_revert(TerrainClient *client, const TerrainRevert *revert, Recipient recipient)
+{
+    const Method *method = revert->dry_run ? &dry_revert_method : &revert_method;
+    Buffer *out = request_begin(&client->requests, method, recipient);
+    char id[ID_SIZE];
+    const WireRevertArgs args = {
+        .of = selection_to_wire(&revert->of),
+        .id = text_of(revert->id ? revert->id : random_id(client, id)),
+        .has_id = !revert->dry_run,
+        .tag = text_or_none(revert->tag),
+        .has_tag = revert->tag != NULL,
+        .protect = shapes_to_wire(revert->protect, revert->protect_count),
+        .has_protect = revert->protect_count > 0,
+        .dry_run = revert->dry_run,
+        .has_dry_run = revert->dry_run,
+        .min_revision =
+            request_moment(&client->requests, (TerrainMoment){TERRAIN_LATEST, 0}).min_revision,
+    };
+    wire_pack_revert_args(out, &args);
+}
+
+TerrainEditResult *terrain_revert(TerrainClient *client, const TerrainRevert *revert,
+                                  TerrainError *error)
+{
+    write_revert(client, revert, TO_CALLER);
+    return client_call(client, error);
+}
+
+TerrainRequest terrain_send_revert(TerrainClient *client, const TerrainRevert *revert)
+{
+    write_revert(client, revert, TO_POLL);
+    return request_send(&client->requests);
 }
 
 TerrainEditResult edit_result_of(Reply *reply, uint64_t revision, const WireVolumes *volumes)
@@ -110,11 +142,21 @@ TerrainEditResult edit_result_of(Reply *reply, uint64_t revision, const WireVolu
                                copy_volumes(reply, volumes->added)};
 }
 
+/* A revert's result has the same keys. */
 static void decode_edit(Reply *reply, const Value *value, void *result)
 {
     WireEditResult wire;
     wire_decode_edit_result(reply, value, &wire);
     *(TerrainEditResult *)result = edit_result_of(reply, wire.revision, &wire.volumes);
+}
+
+static void decode_full_edit(Reply *reply, const Value *value, void *result)
+{
+    WireEditResult wire;
+    wire_decode_edit_result(reply, value, &wire);
+    *(TerrainFullEditResult *)result =
+        (TerrainFullEditResult){edit_result_of(reply, wire.revision, &wire.volumes),
+                                wire.pieces.count, copy_pieces(reply, wire.pieces)};
 }
 
 void write_watch(Requests *requests, const TerrainWatch *watch, Recipient recipient)

@@ -21,6 +21,7 @@ static void copy_materials(Reply *reply, Collection map, TerrainMaterial *materi
         wire_decode_material(reply, &map.pairs[i].val, &wire);
         TerrainMaterial *material = &materials[in_range(reply, wire.id, 0, 255)];
         material->name = copy_text(reply, read_text(reply, &map.pairs[i].key));
+        material->is_unbreakable = wire.unbreakable;
         for (size_t channel = 0; channel < COUNT_OF(wire.color.at); channel++)
             material->color[channel] = (uint8_t)in_range(reply, wire.color.at[channel], 0, 255);
     }

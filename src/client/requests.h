@@ -9,7 +9,7 @@
 
 /* What a method changes on the daemon, which decides how it is retried and resumed. */
 typedef enum MethodEffect {
-    EFFECT_READ,       /* changes nothing */
+    EFFECT_READ,       /* changes nothing, or nothing more when it is repeated */
     EFFECT_CONNECTION, /* means nothing on another connection, so it is sent only once */
     EFFECT_EDIT,
     EFFECT_VIEW,

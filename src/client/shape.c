@@ -40,6 +40,31 @@ TerrainShape shape_to_public(Reply *reply, const WireShape *wire)
     return shape;
 }
 
+static void pack_shapes(Buffer *out, const Collection *list)
+{
+    pack_array(out, list->count);
+    for (size_t i = 0; i < list->count; i++) {
+        const WireShape wire = shape_to_wire((const TerrainShape *)list->source + i);
+        wire_pack_shape(out, &wire);
+    }
+}
+
+Collection shapes_to_wire(const TerrainShape *shapes, size_t count)
+{
+    return (Collection){count, .source = shapes, pack_shapes};
+}
+
+const TerrainShape *shapes_to_public(Reply *reply, Collection list)
+{
+    TerrainShape *shapes = reply_allocate(reply, list.count, sizeof *shapes);
+    for (size_t i = 0; shapes && i < list.count; i++) {
+        WireShape wire;
+        wire_decode_shape(reply, &list.values[i], &wire);
+        shapes[i] = shape_to_public(reply, &wire);
+    }
+    return shapes;
+}
+
 WireBox box_to_wire(TerrainBox box)
 {
     return (WireBox){from_public(box.min), from_public(box.max)};

@@ -23,6 +23,9 @@ static void request_one_of_each(TerrainClient *client)
     terrain_send_height(client, &(TerrainHeightQuery){0});
     terrain_send_sample(client, &(TerrainSampleQuery){0});
     terrain_send_sweep(client, &(TerrainSweep){0});
+    terrain_send_full_edit(client, &(TerrainFullEdit){.id = "id"});
+    terrain_send_copy(client, &(TerrainCopyQuery){0});
+    terrain_send_prune(client, 0);
     terrain_free(terrain_ticket(client, NULL));
 }
 

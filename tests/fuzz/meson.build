@@ -5,6 +5,7 @@ corpora = {
   'config': 'config',
   'heightmap': 'heightmap',
   'brick': 'brick',
+  'prefab': 'prefab',
   'client': 'client',
   'token': 'token',
 }
