@@ -79,6 +79,14 @@ static Buffer edit_request(const char *id, Vec3 center)
     return out;
 }
 
+static Buffer copy_request(void)
+{
+    Buffer out = {0};
+    rpc_begin_request(&out, 1, "copy");
+    wire_pack_copy_args(&out, &(WireCopyArgs){.box = {vec3(6, 6, 6), vec3(12, 12, 12)}});
+    return out;
+}
+
 static void pack_one_etag(Buffer *out, const Collection *list)
 {
     (void)list;
@@ -202,6 +210,11 @@ TEST(an_edit_survives_any_failed_allocation)
     fail_each_allocation(edit_request("second", vec3(15, 9, 15)), as_reply);
 }
 
+TEST(a_copy_survives_any_failed_allocation)
+{
+    fail_each_allocation(copy_request(), as_reply);
+}
+
 TEST(a_view_survives_any_failed_allocation)
 {
     fail_each_allocation(request_for_view(), as_view);
@@ -217,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chunk_survives_any_failed_allocation),
         cmocka_unit_test(a_ray_survives_any_failed_allocation),
+        cmocka_unit_test(a_copy_survives_any_failed_allocation),
         cmocka_unit_test(a_view_survives_any_failed_allocation),
         cmocka_unit_test(a_watch_survives_any_failed_allocation),
         cmocka_unit_test(an_edit_survives_any_failed_allocation),
