@@ -69,13 +69,15 @@ TEST(rules_and_pieces_go_out_and_come_back_in_the_log)
     assert_true(materials[3].is_unbreakable && !materials[0].is_unbreakable);
 
     const TerrainFullBrush built[] = {
-        {.brush = {TERRAIN_ADD,
-                   {TERRAIN_BOX, {0, 10, 0}, .half_size = {2, 12, 2}, .material = "sand"}}},
-        {.brush = {TERRAIN_GROW, {.center.x = 50, .radius = 3}}, .depth = 1.5},
+        {.brush = {TERRAIN_ADD, .shape = {TERRAIN_BOX,
+                                          {0, 10, 0},
+                                          .half_size = {2, 12, 2},
+                                          .material = "sand"}}},
+        {.brush = {TERRAIN_GROW, .shape = {.center.x = 50, .radius = 3}}, .depth = 1.5},
     };
     terrain_free(apply(client, (TerrainFullEdit){built, .brush_count = 2}));
     const TerrainFullBrush cut = {
-        .brush = {TERRAIN_SUBTRACT, {TERRAIN_BOX, {0, 8, 0}, .half_size = {4, 2, 4}}},
+        .brush = {TERRAIN_SUBTRACT, .shape = {TERRAIN_BOX, {0, 8, 0}, .half_size = {4, 2, 4}}},
         .only = (const char *[]){"sand", "dirt", NULL},
         .except = (const char *[]){"dirt", NULL}};
     const TerrainShape far = {.center.x = 900, .radius = 2};
@@ -152,7 +154,7 @@ TEST(a_revert_whose_reply_is_lost_applies_once)
     terrain_free(apply(client, (TerrainFullEdit){&dig, 1, .tag = "ann"}));
     assert_null(terrain_revert(client, &(TerrainRevert){0}, &error));
     assert_int_equal(error.code, TERRAIN_BAD_REQUEST);
-    const TerrainRevert trial = {.of = {(uint64_t[]){1}, 1}, .dry_run = true};
+    const TerrainRevert trial = {.of = {(uint64_t[]){1}, .revision_count = 1}, .dry_run = true};
     TerrainEditResult *result = terrain_revert(client, &trial, NULL);
     REQUIRE(result && result->revision == 1 && result->added.count == 3);
     terrain_free(result);
