@@ -81,6 +81,9 @@ static bool stroke_brick(Stroke *stroke, const int32_t place[3], Extent *written
     const double reach = brush_reach(brush);
     Extent changed = NO_EXTENT;
     EXTENT_EACH (at, points) {
+        const int32_t index = samples_index_of(stroke->samples, at);
+        if (stroke_is_idle_at(stroke, index))
+            continue;
         const double distance =
             brush->op == BRUSH_PASTE
                 ? 0
@@ -88,8 +91,7 @@ static bool stroke_brick(Stroke *stroke, const int32_t place[3], Extent *written
         if (distance >= reach)
             continue;
         const int point = brick_point(at);
-        const Target target = {at, samples_index_of(stroke->samples, at), distance,
-                               fine_get(current, point)};
+        const Target target = {at, index, distance, fine_get(current, point)};
         const Sample result = ruled_result(stroke, &target, exposures);
         if (samples_equal(result, target.sample))
             continue;

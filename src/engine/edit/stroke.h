@@ -26,5 +26,16 @@ typedef struct Target {
     Sample sample;
 } Target;
 
+/* Whether it is plain from a sample's value that the brush leaves it alone. That is so for half of
+ * the samples around a dig, and saves measuring their distances from the shape. */
+static inline bool stroke_is_idle_at(const Stroke *stroke, int32_t index)
+{
+    const float value = stroke->samples->value[index];
+    const BrushOp op = stroke->brush->op;
+    return !stroke->distances &&
+           ((op == BRUSH_SUBTRACT && value >= BAND_CELLS) ||
+            (op == BRUSH_ADD && value <= -BAND_CELLS) || (op == BRUSH_PAINT && value >= 0));
+}
+
 /* Returns what the brush would make of the sample, if no rule forbade it. */
 Sample stroke_result(const Stroke *stroke, const Target *target);

@@ -62,11 +62,13 @@ bool brick_is_unedited(int lod, const Brick *brick)
     if (lod > 0)
         return memcmp(brick, &unedited, sizeof unedited) == 0;
     const FineBrick *fine = brick;
-    for (int point = 0; point < BRICK_POINTS; point++) {
-        if (fine->distances[point] != UNEDITED || fine->materials[point] != NATURAL)
-            return false;
+    int differences = 0;
+    for (int layer = 0; layer < BRICK_POINTS && !differences; layer += BRICK_SIDE * BRICK_SIDE) {
+        for (int point = layer; point < layer + BRICK_SIDE * BRICK_SIDE; point++)
+            differences |=
+                (fine->distances[point] != UNEDITED) | (fine->materials[point] != NATURAL);
     }
-    return true;
+    return !differences;
 }
 
 void codec_free(BrickCodec *codec)
@@ -97,35 +99,45 @@ bool codec_decompress(BrickCodec *codec, Bytes frame, void *plain, size_t room, 
     return !ZSTD_isError(*size) || FAIL(error, ERROR_INTERNAL, "%s", ZSTD_getErrorName(*size));
 }
 
+/* Packs flags, each 0 or 1, into a mask, and lists the points that are set. Returns how many are.
+ */
+static size_t write_mask(const uint8_t flags[BRICK_POINTS], uint8_t *mask, uint16_t *points)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < MASK_BYTES; i++) {
+        uint64_t eight;
+        memcpy(&eight, flags + 8 * i, sizeof eight);
+        mask[i] = (uint8_t)(eight * 0x0102040810204080 >> 56); /* gathers each byte's low bit */
+        for (unsigned bits = mask[i]; bits; bits &= bits - 1)
+            points[count++] = (uint16_t)(8 * i + (size_t)__builtin_ctz(bits));
+    }
+    return count;
+}
+
 /* Most of a brick is unedited, so masks say which points are listed. The distances' high bytes vary
  * slowly, and compress better apart from the low ones. Returns the size. */
 static size_t write_sparse(const FineBrick *brick, uint8_t out[MAX_SPARSE_BYTES])
 {
-    uint8_t low[BRICK_POINTS];
-    uint8_t materials[BRICK_POINTS];
-    uint8_t *high = out + 2 * (size_t)MASK_BYTES;
-    size_t distance_count = 0;
-    size_t material_count = 0;
-    memset(out, 0, 2 * (size_t)MASK_BYTES);
-    for (int row = 0; row < BRICK_POINTS; row += BRICK_SIDE) {
-        int differences = 0;
-        for (int point = row; point < row + BRICK_SIDE; point++)
-            differences |=
-                (brick->distances[point] ^ UNEDITED) | (brick->materials[point] ^ NATURAL);
-        for (int point = row; differences && point < row + BRICK_SIDE; point++) {
-            const Sample sample = fine_get(brick, point);
-            out[point / 8] |= (sample.distance != UNEDITED) << point % 8;
-            out[MASK_BYTES + point / 8] |= (sample.material != NATURAL) << point % 8;
-            high[distance_count] = (uint8_t)((uint16_t)sample.distance >> 8);
-            low[distance_count] = (uint8_t)sample.distance;
-            materials[material_count] = sample.material;
-            distance_count += sample.distance != UNEDITED;
-            material_count += sample.material != NATURAL;
-        }
+    uint8_t flags[BRICK_POINTS];
+    uint16_t points[BRICK_POINTS];
+    uint8_t *next = out + 2 * (size_t)MASK_BYTES;
+
+    for (int point = 0; point < BRICK_POINTS; point++)
+        flags[point] = brick->distances[point] != UNEDITED;
+    size_t count = write_mask(flags, out, points);
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t distance = (uint16_t)brick->distances[points[i]];
+        next[i] = (uint8_t)(distance >> 8);
+        next[count + i] = (uint8_t)distance;
     }
-    memcpy(high + distance_count, low, distance_count);
-    memcpy(high + 2 * distance_count, materials, material_count);
-    return 2 * (MASK_BYTES + distance_count) + material_count;
+    next += 2 * count;
+
+    for (int point = 0; point < BRICK_POINTS; point++)
+        flags[point] = brick->materials[point] != NATURAL;
+    count = write_mask(flags, out + MASK_BYTES, points);
+    for (size_t i = 0; i < count; i++)
+        *next++ = brick->materials[points[i]];
+    return (size_t)(next - out);
 }
 
 static size_t count_in_mask(const uint8_t *mask)
