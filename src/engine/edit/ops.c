@@ -88,7 +88,7 @@ static Sample combined_sharply(const Stroke *stroke, const Target *target)
     double value = brush_combine(brush, own, target->distance, target->at[1]);
     /* A small value that no mesh reads is left from a buried surface, and must not dent this one.
      */
-    if (fabs(own) < BAND_CELLS) {
+    if (stroke->is_near_edits && fabs(own) < BAND_CELLS) {
         const double if_far = brush_combine(brush, own < 0 ? -BAND_CELLS : BAND_CELLS,
                                             target->distance, target->at[1]);
         if (if_far != value && fabs(if_far) < BAND_CELLS &&

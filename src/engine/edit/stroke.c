@@ -10,6 +10,19 @@ typedef struct Exposure {
     uint8_t material;
 } Exposure;
 
+static bool find_edits(Draft *draft, Extent points, bool *has_edits)
+{
+    *has_edits = false;
+    const Extent places = bricks_holding(points);
+    EXTENT_EACH (at, places) {
+        const DraftBrick *brick = draft_brick(draft, (ChunkKey){0, {at[0], at[1], at[2]}});
+        if (!brick)
+            return false;
+        *has_edits |= draft_current(brick) != NULL;
+    }
+    return true;
+}
+
 /* Samples the ground around these points, with all that the brush and the rules will read. */
 static bool prepare(Stroke *stroke, Extent points)
 {
@@ -21,7 +34,10 @@ static bool prepare(Stroke *stroke, Extent points)
     const Extent ruled = extent_grow(points, ruled_margin, ruled_margin);
     const bool has_rules =
         !material_set_is_empty(&stroke->spared) || rules_may_protect(draft->rules, ruled);
-    const int32_t margin = depth > 0 ? surface_margin + REDISTANCE_MARGIN : 2 + has_rules;
+    if (!find_edits(draft, extent_grow(points, 2, 2), &stroke->is_near_edits))
+        return false;
+    const int32_t sharp_margin = has_rules ? 3 : 1 + stroke->is_near_edits;
+    const int32_t margin = depth > 0 ? surface_margin + REDISTANCE_MARGIN : sharp_margin;
     if (!draft_sample(draft, 0, extent_grow(points, margin, margin), &stroke->overlay))
         return false;
     Samples *samples = draft->tools->scratch->samples;

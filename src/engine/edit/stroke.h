@@ -14,6 +14,7 @@ typedef struct Stroke {
     /* These are for the brick in hand. They hold the ground as it was before the brush. */
     const Samples *samples;
     Overlay overlay;
+    bool is_near_edits;         /* if not, the samples may reach only one point past the targets */
     const Distances *distances; /* NULL if the brush reads none */
     const uint8_t *keep;        /* NULL if no rule applies here */
 } Stroke;
