@@ -9,6 +9,10 @@
 
 #include "engine/edit/draft.h"
 
+enum {
+    BRICKS_AT_ONCE = 32
+};
+
 /* The walk through one sample's history. */
 typedef struct SampleWalk {
     uint64_t newest; /* the latest revision still to be met; 0 once the walk has ended */
@@ -19,12 +23,19 @@ typedef struct SampleWalk {
 } SampleWalk;
 
 typedef struct BrickWalk {
-    Draft *draft;
-    const Reversal *reversal;
+    const ReversalPlace *place;
     size_t chosen_met;
-    bool has_failed;
     SampleWalk samples[BRICK_POINTS];
 } BrickWalk;
+
+/* Several bricks are walked at once, to save round trips to a database. */
+typedef struct Walks {
+    Draft *draft;
+    const Reversal *reversal;
+    bool has_failed;
+    size_t count, current;
+    BrickWalk bricks[BRICKS_AT_ONCE];
+} Walks;
 
 static int compare_revisions(const void *a, const void *b)
 {
@@ -50,17 +61,23 @@ static void step_back(SampleWalk *walk, const UndoRecord *record, const UndoSamp
     }
 }
 
+/* The records come brick by brick, in the order asked for. */
 static bool take_record(void *context, StoredBrick stored)
 {
-    BrickWalk *walk = context;
-    DraftTools *tools = walk->draft->tools;
+    Walks *walks = context;
+    DraftTools *tools = walks->draft->tools;
     const UndoRecord *record = &tools->record;
     const uint64_t revision = stored.version.revision;
-    walk->has_failed = !undo_decode(&tools->codec, stored, &tools->record, walk->draft->error);
-    if (walk->has_failed)
+    walks->has_failed = !undo_decode(&tools->codec, stored, &tools->record, walks->draft->error);
+    if (walks->has_failed)
         return false;
+    while (walks->current + 1 < walks->count &&
+           memcmp(&walks->bricks[walks->current].place->place, &stored.version.place,
+                  sizeof(ChunkKey)) != 0)
+        walks->current++;
+    BrickWalk *walk = &walks->bricks[walks->current];
     const bool is_chosen =
-        bsearch(&revision, walk->reversal->revisions, walk->reversal->revision_count,
+        bsearch(&revision, walks->reversal->revisions, walks->reversal->revision_count,
                 sizeof revision, compare_revisions);
     walk->chosen_met += is_chosen;
     for (const UndoSample *undo = record->samples; undo < record->samples + record->count; undo++)
@@ -68,20 +85,24 @@ static bool take_record(void *context, StoredBrick stored)
     return true;
 }
 
-static bool walk_histories(BrickWalk *walk, const ReversalPlace *place)
+static bool walk_histories(Walks *walks, const ReversalPlace *places, size_t count)
 {
-    Draft *draft = walk->draft;
-    const BrickSource *source = &draft->tools->source;
-    walk->chosen_met = 0;
-    for (int point = 0; point < BRICK_POINTS; point++)
-        walk->samples[point] = (SampleWalk){.newest = UINT64_MAX};
-    if (!store_scan_undo(source->store, place->place, place->oldest, draft->base->revision,
-                         take_record, walk, draft->error) ||
-        walk->has_failed)
-        return false;
-    return walk->chosen_met == place->record_count ||
-           FAIL(draft->error, ERROR_EXPIRED,
-                "an edit's undo record is gone; it may have been pruned");
+    Draft *draft = walks->draft;
+    UndoRange ranges[BRICKS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        BrickWalk *walk = &walks->bricks[i];
+        walk->place = &places[i];
+        walk->chosen_met = 0;
+        for (int point = 0; point < BRICK_POINTS; point++)
+            walk->samples[point] = (SampleWalk){.newest = UINT64_MAX};
+        ranges[i] = (UndoRange){places[i].place, places[i].oldest, draft->base->revision};
+    }
+    walks->count = count;
+    walks->current = 0;
+    walks->has_failed = false;
+    return store_scan_undo(draft->tools->source.store, ranges, count, take_record, walks,
+                           draft->error) &&
+           !walks->has_failed;
 }
 
 /* A later edit's surface depends on the samples beside it, even where it left their content alone.
@@ -93,9 +114,9 @@ static bool shapes_later_surface(const SampleWalk *walk, Sample present, float f
     return walk->has_later_distance && (now < 0) == (earlier < 0) && fabsf(now) < fabsf(earlier);
 }
 
-static bool take_back_samples(BrickWalk *walk, DraftBrick *brick, const uint8_t *keep)
+static bool take_back_samples(Draft *draft, const BrickWalk *walk, DraftBrick *brick,
+                              const uint8_t *keep)
 {
-    Draft *draft = walk->draft;
     const Samples *samples = draft->tools->scratch->samples;
     UndoRecord *record = &draft->tools->record;
     record->is_of_revert = true;
@@ -127,19 +148,23 @@ static bool take_back_samples(BrickWalk *walk, DraftBrick *brick, const uint8_t 
 }
 
 /* The rules must see the ground as it was, so each brick's result waits in `next` until the end. */
-static bool take_back_brick(BrickWalk *walk, const ReversalPlace *place)
+static bool take_back_brick(Draft *draft, const BrickWalk *walk)
 {
-    Draft *draft = walk->draft;
+    const ReversalPlace *place = walk->place;
+    if (walk->chosen_met != place->record_count)
+        return FAIL(draft->error, ERROR_EXPIRED,
+                    "an edit's undo record is gone; it may have been pruned");
     DraftBrick *brick = draft_brick(draft, place->place);
     const Extent ruled = extent_grow(brick_points(place->place.at), 2, 2);
     const bool has_rules = rules_may_protect(draft->rules, ruled);
     Overlay overlay;
-    if (!brick || !walk_histories(walk, place) ||
+    if (!brick ||
         !draft_sample(draft, 0, has_rules ? ruled : brick_points(place->place.at), &overlay))
         return false;
     overlay_apply(&overlay, draft->tools->scratch->samples);
     const bool ok = take_back_samples(
-        walk, brick, has_rules ? draft_mark_kept(draft, &overlay, &(MaterialSet){0}, ruled) : NULL);
+        draft, walk, brick,
+        has_rules ? draft_mark_kept(draft, &overlay, &(MaterialSet){0}, ruled) : NULL);
     brick->next = brick->after;
     brick->after = NULL;
     return ok;
@@ -147,16 +172,19 @@ static bool take_back_brick(BrickWalk *walk, const ReversalPlace *place)
 
 bool draft_revert(Draft *draft, const Reversal *reversal)
 {
-    BrickWalk *walk = malloc(sizeof *walk);
-    if (!walk)
+    Walks *walks = malloc(sizeof *walks);
+    if (!walks)
         return error_no_memory(draft->error);
-    walk->draft = draft;
-    walk->reversal = reversal;
-    walk->has_failed = false;
+    walks->draft = draft;
+    walks->reversal = reversal;
     bool ok = true;
-    for (size_t i = 0; ok && i < reversal->place_count; i++)
-        ok = take_back_brick(walk, &reversal->places[i]);
-    free(walk);
+    for (size_t i = 0; ok && i < reversal->place_count; i++) {
+        if (i % BRICKS_AT_ONCE == 0)
+            ok = walk_histories(walks, &reversal->places[i],
+                                MIN(reversal->place_count - i, BRICKS_AT_ONCE));
+        ok = ok && take_back_brick(draft, &walks->bricks[i % BRICKS_AT_ONCE]);
+    }
+    free(walks);
     for (DraftBrick *brick = draft->bricks; brick; brick = brick->link) {
         brick->after = brick->next;
         brick->next = NULL;

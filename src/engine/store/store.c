@@ -197,18 +197,11 @@ static bool check_record(void *context, StoredBrick record)
     return scan->failed ? undo_damaged(record, scan->error) : scan->visit(scan->context, record);
 }
 
-bool store_scan_undo_ranges(Store *store, const UndoRange *ranges, size_t count,
-                            BrickVisitor *visit, void *context, Error *error)
+bool store_scan_undo(Store *store, const UndoRange *ranges, size_t count, BrickVisitor *visit,
+                     void *context, Error *error)
 {
     UndoScan scan = {visit, context, .error = error};
     return store->kind->scan_undo(store, ranges, count, check_record, &scan, error) && !scan.failed;
-}
-
-bool store_scan_undo(Store *store, ChunkKey place, uint64_t from, uint64_t until,
-                     BrickVisitor *visit, void *context, Error *error)
-{
-    return store_scan_undo_ranges(store, &(UndoRange){place, from, until}, 1, visit, context,
-                                  error);
 }
 
 bool store_is_shared(const Store *store)

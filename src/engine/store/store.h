@@ -209,15 +209,11 @@ bool store_scan_range(Store *store, LogRange range, LogVisitor *visit, void *con
 /* Reads the last revision that the log has forgotten, which is 0 if it is whole. */
 bool store_read_pruned(Store *store, uint64_t *pruned, Error *error);
 
-/* Visits one place's undo records with from <= revision <= until, newest first. A record with a
+/* Visits the undo records of each range in turn, newest first, in one round trip. A record with a
  * wrong checksum fails the scan. Records are pruned oldest first, so a scan that shows a record has
  * shown all the later ones in its range. */
-bool store_scan_undo(Store *store, ChunkKey place, uint64_t from, uint64_t until,
-                     BrickVisitor *visit, void *context, Error *error);
-
-/* Does the same for each range in turn, in one round trip. */
-bool store_scan_undo_ranges(Store *store, const UndoRange *ranges, size_t count,
-                            BrickVisitor *visit, void *context, Error *error);
+bool store_scan_undo(Store *store, const UndoRange *ranges, size_t count, BrickVisitor *visit,
+                     void *context, Error *error);
 
 /* Opens a reader that may also prune while another thread uses the writer. */
 Store *store_open_pruner(Store *writer, Error *error);

@@ -106,8 +106,7 @@ static Seen records_in(Store *store, const UndoRange *ranges, size_t count)
 {
     Seen seen = {0};
     Error error;
-    EXPECT(store_scan_undo_ranges(store, ranges, count, see_record, &seen, &error), "%s",
-           error.message);
+    EXPECT(store_scan_undo(store, ranges, count, see_record, &seen, &error), "%s", error.message);
     return seen;
 }
 
