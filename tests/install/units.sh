@@ -141,4 +141,7 @@ for step in forget_earlier_runs install_and_serve activate_by_socket reload_a_to
     restore_a_backup serve_further_worlds upgrade start_postgres join_a_fleet remove_and_purge; do
     echo "== ${step//_/ }"
     $step
+    # The steps together start the daemon more often than systemd allows in ten seconds.
+    [[ -z $(systemctl list-units --failed --no-legend 'terraind*') ]]
+    systemctl reset-failed
 done
