@@ -1,5 +1,6 @@
 /* Fails each allocation of a request in turn. The linker sends this project's calls here. */
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "support/host.h"
 #include "support/test.h"
@@ -8,7 +9,7 @@
 
 static atomic_long countdown;
 
-// NOLINTBEGIN: the linker chose these names
+// NOLINTBEGIN: the linker and libc chose these names
 #define WRAP(name, parameters, arguments)                                                          \
     void *__real_##name parameters;                                                                \
     void *__wrap_##name parameters;                                                                \
@@ -20,6 +21,17 @@ static atomic_long countdown;
 WRAP(malloc, (size_t size), (size))
 WRAP(calloc, (size_t count, size_t size), (count, size))
 WRAP(realloc, (void *old, size_t size), (old, size))
+
+/* Each try makes a new world, and none of them has to outlast a crash. */
+#define SKIP_SYNC(name)                                                                            \
+    int name(int descriptor)                                                                       \
+    {                                                                                              \
+        (void)descriptor;                                                                          \
+        return 0;                                                                                  \
+    }
+
+SKIP_SYNC(fsync)
+SKIP_SYNC(fdatasync)
 // NOLINTEND
 
 typedef struct Answer {

@@ -1,6 +1,7 @@
 #include "support/host.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -56,6 +57,13 @@ static int connect_to(Server *server)
     return client;
 }
 
+/* UV_RUN_ONCE may finish the exchange first, and then sleep until the server's next timer. */
+static void wait_briefly(uv_loop_t *loop)
+{
+    if (uv_backend_timeout(loop) != 0)
+        poll(&(struct pollfd){uv_backend_fd(loop), POLLIN, 0}, 1, 1);
+}
+
 size_t host_exchange(Server *server, Bytes request, uint8_t *reply, size_t room, int64_t patience)
 {
     Connections *connections = &server->listener.connections;
@@ -71,7 +79,9 @@ size_t host_exchange(Server *server, Bytes request, uint8_t *reply, size_t room,
             shutdown(client, SHUT_WR);
         if (clock_now() > deadline)
             connections_each(connections, cut_off);
-        uv_run(&server->loop, got > 0 || connections->count == 0 ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+        if (got <= 0 && connections->count > 0)
+            wait_briefly(&server->loop);
+        uv_run(&server->loop, UV_RUN_NOWAIT);
         got = size < room ? recv(client, reply + size, room - size, MSG_DONTWAIT) : 0;
         size += (size_t)MAX(got, 0);
     }
