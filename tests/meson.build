@@ -147,6 +147,22 @@ end_to_end_tests = {
   'views': ['threads'],
   'web': [],
 }
+# About how many seconds each takes. The longest start first, so that none is left to run alone.
+long_tests = {
+  'package': 120,
+  'outages': 45,
+  'edits': 35,
+  'replication': 30,
+  'balancer': 30,
+  'database': 25,
+  'greedy': 20,
+  'heightmaps': 20,
+  'storage': 20,
+  'cutoffs': 15,
+  'keepalive': 10,
+  'sharing': 10,
+  'bounds': 10,
+}
 foreach name, suites : end_to_end_tests
   test(
     'e2e/' + name,
@@ -154,7 +170,7 @@ foreach name, suites : end_to_end_tests
     args: [pytest, files('e2e' / name + '_test.py')],
     suite: ['e2e'] + suites,
     env: test_env,
-    priority: name in ['outages', 'package', 'edits', 'replication'] ? 1 : 0, # the longest first
+    priority: long_tests.get(name, 0),
     depends: [
       terraind,
       terrainctl,
