@@ -5,11 +5,11 @@
 void materials_init(Materials *materials)
 {
     *materials = (Materials){{
-        [MATERIAL_ROCK] = {"rock", {134, 126, 112}},
-        [MATERIAL_DIRT] = {"dirt", {121, 88, 58}},
-        [MATERIAL_GRASS] = {"grass", {102, 138, 70}},
-        [MATERIAL_SAND] = {"sand", {214, 194, 142}},
-        [MATERIAL_SNOW] = {"snow", {242, 245, 250}},
+        [MATERIAL_ROCK] = {"rock", .color = {134, 126, 112}},
+        [MATERIAL_DIRT] = {"dirt", .color = {121, 88, 58}},
+        [MATERIAL_GRASS] = {"grass", .color = {102, 138, 70}},
+        [MATERIAL_SAND] = {"sand", .color = {214, 194, 142}},
+        [MATERIAL_SNOW] = {"snow", .color = {242, 245, 250}},
     }};
 }
 

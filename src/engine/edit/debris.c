@@ -34,7 +34,7 @@ static void list_tiles(const Piece *piece, Extent extent, Buffer *corners)
             BUFFER_PUSH(corners, corner);
         }
     }
-    if (!corners->failed)
+    if (corners->size > 0)
         qsort(corners->data, BUFFER_COUNT(corners, Point), sizeof(Point), compare_points);
 }
 

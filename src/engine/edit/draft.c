@@ -64,12 +64,15 @@ bool draft_write(Draft *draft, DraftBrick *brick, const int32_t at[3], Sample sa
 void draft_note_written(Draft *draft, Extent extent)
 {
     const size_t count = BUFFER_COUNT(&draft->written, Extent);
-    Extent *last = count > 0 ? &BUFFER_ITEMS(&draft->written, Extent)[count - 1] : NULL;
-    const Box joined = extent_box(last ? extent_join(*last, extent) : extent);
-    if (last && vec3_largest(vec3_sub(joined.max, joined.min)) < 2 * BRICK_SIDE)
-        *last = extent_join(*last, extent);
-    else
-        BUFFER_PUSH(&draft->written, extent);
+    if (count > 0) {
+        Extent *last = &BUFFER_ITEMS(&draft->written, Extent)[count - 1];
+        const Box joined = extent_box(extent_join(*last, extent));
+        if (vec3_largest(vec3_sub(joined.max, joined.min)) < 2 * BRICK_SIDE) {
+            *last = extent_join(*last, extent);
+            return;
+        }
+    }
+    BUFFER_PUSH(&draft->written, extent);
 }
 
 bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay)

@@ -285,7 +285,7 @@ static inline bool subject_is_valid(Bytes subject)
 
 static inline size_t entry_place_count(const LogEntry *entry)
 {
-    return entry->places.size / PLACE_BYTES;
+    return entry->places.data ? entry->places.size / PLACE_BYTES : 0;
 }
 
 static inline ChunkKey entry_place(const LogEntry *entry, size_t i)
