@@ -57,7 +57,8 @@ def module(
     types: list[str] | None = None,
 ) -> dict[str, str]:
     """A header and its source file, by their paths."""
-    header = (types or []) + [f"{signature};" for signature, _ in functions]
+    public = [signature for signature, _ in functions if not signature.startswith("static ")]
+    header = (types or []) + [f"{signature};" for signature in public]
     source = [line for signature, body in functions for line in function(signature, body)]
     return {
         f"src/{name}.gen.h": file(purpose, includes, header, is_header=True),

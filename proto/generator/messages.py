@@ -112,8 +112,8 @@ def pack_field(field: Field, owner: str) -> list[str]:
             lines = [f"map_append_map(&map, {value}.coded);"]
         case Record(is_stored=True, fields=fields):
             lines = [f"map_append_pairs(&map, {value}.coded, {len(fields)});"]
-        case Record(fields=fields) if field.is_included:
-            lines = [line for each in fields for line in pack_field(each, value + ".")]
+        case Record(name=name) if field.is_included:
+            lines = [f"add_{snake(name)}_pairs(&map, &{value});"]
         case Variant(by=by, cases=cases):
             lines = []
             for name, case in cases.items():
@@ -133,6 +133,23 @@ def packer(record: Record, verb: str) -> c.Function:
     return f"void wire_{verb}(Buffer *out{parameter})", body
 
 
+def included(records: list[Record]) -> list[Record]:
+    """The records whose keys stand in the maps of these, each after those that it includes."""
+    found: dict[str, Record] = {}
+    for field in (field for record in records for field in record.fields):
+        if isinstance(field.type, Record) and field.is_included and not field.type.is_stored:
+            found |= {each.name: each for each in [*included([field.type]), field.type]}
+    return list(found.values())
+
+
+def pair_adder(record: Record) -> c.Function:
+    name = f"add_{snake(record.name)}_pairs"
+    pairs = [line for field in record.fields for line in pack_field(field, "from->")]
+    uses_out = any("(out" in line for line in pairs)
+    body = ["Buffer *out = map->out;"] * uses_out + [line.replace("&map", "map") for line in pairs]
+    return f"static void {name}(MapWriter *map, const {c_type(record)} *from)", body
+
+
 def notifier(name: str, record: Record) -> c.Function:
     signature, body = packer(record, "notify_" + name)
     return signature, [f'rpc_begin_notification(out, "{name}");', *body]
@@ -144,7 +161,8 @@ def generate(protocol: Protocol) -> dict[str, str]:
     records = [
         r for r in coded_alone(replies + notifications) if r in replies or r not in notifications
     ]
-    functions = [packer(record, "pack_" + snake(record.name)) for record in records]
+    functions = [pair_adder(r) for r in included([*records, *protocol.notifications.values()])]
+    functions += [packer(record, "pack_" + snake(record.name)) for record in records]
     functions += [notifier(name, record) for name, record in protocol.notifications.items()]
 
     types = [line for method in protocol.methods for line in defaults(method)] + [""]

@@ -4,17 +4,214 @@
 
 #include "wire/messages.gen.h"
 
+static void add_chunk_key_pairs(MapWriter *map, const WireChunkKey *from)
+{
+    Buffer *out = map->out;
+    map_key(map, "lod");
+    pack_int(out, from->lod);
+    map_key(map, "x");
+    pack_int(out, from->x);
+    map_key(map, "y");
+    pack_int(out, from->y);
+    map_key(map, "z");
+    pack_int(out, from->z);
+}
+
+static void add_moment_pairs(MapWriter *map, const WireMoment *from)
+{
+    Buffer *out = map->out;
+    if (from->has_min_revision) {
+        map_key(map, "min_revision");
+        pack_uint64(out, from->min_revision);
+    }
+    if (from->has_at_revision) {
+        map_key(map, "at_revision");
+        pack_uint(out, from->at_revision);
+    }
+}
+
+static void add_shape_pairs(MapWriter *map, const WireShape *from)
+{
+    Buffer *out = map->out;
+    map_key(map, "kind");
+    pack_choice(out, kind_names, KIND_COUNT, from->kind);
+    if (from->has_center) {
+        map_key(map, "center");
+        pack_doubles(out, from->center.at, 3);
+    }
+    if (from->has_radius) {
+        map_key(map, "radius");
+        pack_double(out, from->radius);
+    }
+    if (from->has_half_size) {
+        map_key(map, "half_size");
+        pack_doubles(out, from->half_size.at, 3);
+    }
+    if (from->has_rotation) {
+        map_key(map, "rotation");
+        pack_doubles(out, from->rotation.at, 4);
+    }
+    if (from->has_from) {
+        map_key(map, "from");
+        pack_doubles(out, from->from.at, 3);
+    }
+    if (from->has_to) {
+        map_key(map, "to");
+        pack_doubles(out, from->to.at, 3);
+    }
+    if (from->has_blend) {
+        map_key(map, "blend");
+        pack_double(out, from->blend);
+    }
+    if (from->has_material) {
+        map_key(map, "material");
+        pack_text(out, from->material.bytes, from->material.size);
+    }
+}
+
+static void add_ray_pairs(MapWriter *map, const WireRay *from)
+{
+    Buffer *out = map->out;
+    map_key(map, "origin");
+    pack_doubles(out, from->origin.at, 3);
+    map_key(map, "direction");
+    pack_doubles(out, from->direction.at, 3);
+    map_key(map, "t_max");
+    pack_double(out, from->t_max);
+}
+
+static void add_ray_options_pairs(MapWriter *map, const WireRayOptions *from)
+{
+    Buffer *out = map->out;
+    map_key(map, "t_min");
+    pack_double(out, from->t_min);
+    map_key(map, "mode");
+    pack_choice(out, ray_mode_names, RAY_MODE_COUNT, from->mode);
+    map_key(map, "surface");
+    pack_choice(out, surface_names, SURFACE_COUNT, from->surface);
+    map_key(map, "lod");
+    pack_int(out, from->lod);
+    if (from->has_shapes) {
+        map_key(map, "shapes");
+        from->shapes.pack(out, &from->shapes);
+    }
+    add_moment_pairs(map, &from->moment);
+}
+
+static void add_box_pairs(MapWriter *map, const WireBox *from)
+{
+    Buffer *out = map->out;
+    map_key(map, "min");
+    pack_doubles(out, from->min.at, 3);
+    map_key(map, "max");
+    pack_doubles(out, from->max.at, 3);
+}
+
+static void add_filters_pairs(MapWriter *map, const WireFilters *from)
+{
+    Buffer *out = map->out;
+    if (from->has_tag) {
+        map_key(map, "tag");
+        pack_text(out, from->tag.bytes, from->tag.size);
+    }
+    if (from->has_min) {
+        map_key(map, "min");
+        pack_doubles(out, from->min.at, 3);
+    }
+    if (from->has_max) {
+        map_key(map, "max");
+        pack_doubles(out, from->max.at, 3);
+    }
+    if (from->has_from_time) {
+        map_key(map, "from_time");
+        pack_double(out, from->from_time);
+    }
+    if (from->has_to_time) {
+        map_key(map, "to_time");
+        pack_double(out, from->to_time);
+    }
+}
+
+static void add_chunk_head_pairs(MapWriter *map, const WireChunkHead *from)
+{
+    Buffer *out = map->out;
+    add_chunk_key_pairs(map, &from->key);
+    map_key(map, "mask");
+    pack_int(out, from->mask);
+    map_key(map, "revision");
+    pack_uint(out, from->revision);
+    map_key(map, "vertices");
+    pack_uint(out, from->vertices);
+    map_key(map, "triangles");
+    pack_uint(out, from->triangles);
+    map_key(map, "etag");
+    pack_text(out, from->etag.bytes, from->etag.size);
+}
+
+static void add_chunk_body_pairs(MapWriter *map, const WireChunkBody *from)
+{
+    Buffer *out = map->out;
+    if (from->has_unchanged) {
+        map_key(map, "unchanged");
+        pack_bool(out, from->unchanged);
+    }
+    if (from->has_mesh) {
+        if (from->mesh.format == FORMAT_PACKED) {
+            map_key(map, "positions");
+            pack_bytes(out, from->mesh.packed.positions.data, from->mesh.packed.positions.size);
+            map_key(map, "normals");
+            pack_bytes(out, from->mesh.packed.normals.data, from->mesh.packed.normals.size);
+            map_key(map, "materials");
+            pack_bytes(out, from->mesh.packed.materials.data, from->mesh.packed.materials.size);
+            map_key(map, "indices");
+            pack_bytes(out, from->mesh.packed.indices.data, from->mesh.packed.indices.size);
+        }
+        if (from->mesh.format == FORMAT_MESHOPT) {
+            map_key(map, "vertex_data");
+            pack_bytes(out, from->mesh.meshopt.vertex_data.data, from->mesh.meshopt.vertex_data.size);
+            map_key(map, "index_data");
+            pack_bytes(out, from->mesh.meshopt.index_data.data, from->mesh.meshopt.index_data.size);
+        }
+        if (from->mesh.format == FORMAT_GLB) {
+            map_key(map, "data");
+            pack_bytes(out, from->mesh.glb.data.data, from->mesh.glb.data.size);
+        }
+        if (from->mesh.format == FORMAT_AGK) {
+            map_key(map, "data");
+            pack_bytes(out, from->mesh.agk.data.data, from->mesh.agk.data.size);
+        }
+    }
+}
+
+static void add_first_hit_pairs(MapWriter *map, const WireFirstHit *from)
+{
+    Buffer *out = map->out;
+    map_key(map, "inside");
+    pack_bool(out, from->inside);
+    map_key(map, "hit");
+    if (from->has_hit)
+        wire_pack_hit(out, &from->hit);
+    else
+        pack_nil(out);
+}
+
+static void add_commit_state_pairs(MapWriter *map, const WireCommitState *from)
+{
+    Buffer *out = map->out;
+    map_key(map, "position");
+    pack_doubles(out, from->position.at, 3);
+    map_key(map, "revision");
+    pack_uint(out, from->revision);
+    map_key(map, "fine_radius");
+    pack_double(out, from->fine_radius);
+    map_key(map, "settled");
+    pack_bool(out, from->settled);
+}
+
 void wire_pack_chunk_args(Buffer *out, const WireChunkArgs *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "lod");
-    pack_int(out, from->key.lod);
-    map_key(&map, "x");
-    pack_int(out, from->key.x);
-    map_key(&map, "y");
-    pack_int(out, from->key.y);
-    map_key(&map, "z");
-    pack_int(out, from->key.z);
+    add_chunk_key_pairs(&map, &from->key);
     map_key(&map, "mask");
     pack_int(out, from->mask);
     map_key(&map, "format");
@@ -23,14 +220,7 @@ void wire_pack_chunk_args(Buffer *out, const WireChunkArgs *from)
         map_key(&map, "etag");
         pack_text(out, from->etag.bytes, from->etag.size);
     }
-    if (from->moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->moment.min_revision);
-    }
-    if (from->moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->moment.at_revision);
-    }
+    add_moment_pairs(&map, &from->moment);
     map_end(&map);
 }
 
@@ -77,40 +267,7 @@ void wire_pack_shape(Buffer *out, const WireShape *from)
 void wire_pack_solid(Buffer *out, const WireSolid *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "kind");
-    pack_choice(out, kind_names, KIND_COUNT, from->shape.kind);
-    if (from->shape.has_center) {
-        map_key(&map, "center");
-        pack_doubles(out, from->shape.center.at, 3);
-    }
-    if (from->shape.has_radius) {
-        map_key(&map, "radius");
-        pack_double(out, from->shape.radius);
-    }
-    if (from->shape.has_half_size) {
-        map_key(&map, "half_size");
-        pack_doubles(out, from->shape.half_size.at, 3);
-    }
-    if (from->shape.has_rotation) {
-        map_key(&map, "rotation");
-        pack_doubles(out, from->shape.rotation.at, 4);
-    }
-    if (from->shape.has_from) {
-        map_key(&map, "from");
-        pack_doubles(out, from->shape.from.at, 3);
-    }
-    if (from->shape.has_to) {
-        map_key(&map, "to");
-        pack_doubles(out, from->shape.to.at, 3);
-    }
-    if (from->shape.has_blend) {
-        map_key(&map, "blend");
-        pack_double(out, from->shape.blend);
-    }
-    if (from->shape.has_material) {
-        map_key(&map, "material");
-        pack_text(out, from->shape.material.bytes, from->shape.material.size);
-    }
+    add_shape_pairs(&map, &from->shape);
     map_key(&map, "op");
     pack_choice(out, shape_op_names, SHAPE_OP_COUNT, from->op);
     map_end(&map);
@@ -119,32 +276,8 @@ void wire_pack_solid(Buffer *out, const WireSolid *from)
 void wire_pack_ray_args(Buffer *out, const WireRayArgs *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "origin");
-    pack_doubles(out, from->ray.origin.at, 3);
-    map_key(&map, "direction");
-    pack_doubles(out, from->ray.direction.at, 3);
-    map_key(&map, "t_max");
-    pack_double(out, from->ray.t_max);
-    map_key(&map, "t_min");
-    pack_double(out, from->options.t_min);
-    map_key(&map, "mode");
-    pack_choice(out, ray_mode_names, RAY_MODE_COUNT, from->options.mode);
-    map_key(&map, "surface");
-    pack_choice(out, surface_names, SURFACE_COUNT, from->options.surface);
-    map_key(&map, "lod");
-    pack_int(out, from->options.lod);
-    if (from->options.has_shapes) {
-        map_key(&map, "shapes");
-        from->options.shapes.pack(out, &from->options.shapes);
-    }
-    if (from->options.moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->options.moment.min_revision);
-    }
-    if (from->options.moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->options.moment.at_revision);
-    }
+    add_ray_pairs(&map, &from->ray);
+    add_ray_options_pairs(&map, &from->options);
     map_end(&map);
 }
 
@@ -153,26 +286,7 @@ void wire_pack_rays_args(Buffer *out, const WireRaysArgs *from)
     MapWriter map = map_begin(out);
     map_key(&map, "rays");
     from->rays.pack(out, &from->rays);
-    map_key(&map, "t_min");
-    pack_double(out, from->options.t_min);
-    map_key(&map, "mode");
-    pack_choice(out, ray_mode_names, RAY_MODE_COUNT, from->options.mode);
-    map_key(&map, "surface");
-    pack_choice(out, surface_names, SURFACE_COUNT, from->options.surface);
-    map_key(&map, "lod");
-    pack_int(out, from->options.lod);
-    if (from->options.has_shapes) {
-        map_key(&map, "shapes");
-        from->options.shapes.pack(out, &from->options.shapes);
-    }
-    if (from->options.moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->options.moment.min_revision);
-    }
-    if (from->options.moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->options.moment.at_revision);
-    }
+    add_ray_options_pairs(&map, &from->options);
     map_end(&map);
 }
 
@@ -185,14 +299,7 @@ void wire_pack_height_args(Buffer *out, const WireHeightArgs *from)
         map_key(&map, "below");
         pack_double(out, from->below);
     }
-    if (from->moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->moment.min_revision);
-    }
-    if (from->moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->moment.at_revision);
-    }
+    add_moment_pairs(&map, &from->moment);
     map_end(&map);
 }
 
@@ -201,80 +308,27 @@ void wire_pack_sample_args(Buffer *out, const WireSampleArgs *from)
     MapWriter map = map_begin(out);
     map_key(&map, "points");
     from->points.pack(out, &from->points);
-    if (from->moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->moment.min_revision);
-    }
-    if (from->moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->moment.at_revision);
-    }
+    add_moment_pairs(&map, &from->moment);
     map_end(&map);
 }
 
 void wire_pack_sweep_args(Buffer *out, const WireSweepArgs *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "origin");
-    pack_doubles(out, from->path.origin.at, 3);
-    map_key(&map, "direction");
-    pack_doubles(out, from->path.direction.at, 3);
-    map_key(&map, "t_max");
-    pack_double(out, from->path.t_max);
+    add_ray_pairs(&map, &from->path);
     map_key(&map, "radius");
     pack_double(out, from->radius);
     map_key(&map, "half_height");
     pack_double(out, from->half_height);
-    if (from->moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->moment.min_revision);
-    }
-    if (from->moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->moment.at_revision);
-    }
+    add_moment_pairs(&map, &from->moment);
     map_end(&map);
 }
 
 void wire_pack_brush(Buffer *out, const WireBrush *from)
 {
     MapWriter map = map_begin(out);
-    if (from->has_shape) {
-        map_key(&map, "kind");
-        pack_choice(out, kind_names, KIND_COUNT, from->shape.kind);
-        if (from->shape.has_center) {
-            map_key(&map, "center");
-            pack_doubles(out, from->shape.center.at, 3);
-        }
-        if (from->shape.has_radius) {
-            map_key(&map, "radius");
-            pack_double(out, from->shape.radius);
-        }
-        if (from->shape.has_half_size) {
-            map_key(&map, "half_size");
-            pack_doubles(out, from->shape.half_size.at, 3);
-        }
-        if (from->shape.has_rotation) {
-            map_key(&map, "rotation");
-            pack_doubles(out, from->shape.rotation.at, 4);
-        }
-        if (from->shape.has_from) {
-            map_key(&map, "from");
-            pack_doubles(out, from->shape.from.at, 3);
-        }
-        if (from->shape.has_to) {
-            map_key(&map, "to");
-            pack_doubles(out, from->shape.to.at, 3);
-        }
-        if (from->shape.has_blend) {
-            map_key(&map, "blend");
-            pack_double(out, from->shape.blend);
-        }
-        if (from->shape.has_material) {
-            map_key(&map, "material");
-            pack_text(out, from->shape.material.bytes, from->shape.material.size);
-        }
-    }
+    if (from->has_shape)
+        add_shape_pairs(&map, &from->shape);
     map_key(&map, "op");
     pack_choice(out, brush_op_names, BRUSH_OP_COUNT, from->op);
     if (from->has_strength) {
@@ -407,10 +461,7 @@ void wire_pack_box(Buffer *out, const WireBox *from)
 void wire_pack_watch_args(Buffer *out, const WireWatchArgs *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "min");
-    pack_doubles(out, from->box.min.at, 3);
-    map_key(&map, "max");
-    pack_doubles(out, from->box.max.at, 3);
+    add_box_pairs(&map, &from->box);
     map_key(&map, "id");
     pack_uint(out, from->id);
     if (from->has_since) {
@@ -433,36 +484,10 @@ void wire_pack_log_args(Buffer *out, const WireLogArgs *from)
     MapWriter map = map_begin(out);
     map_key(&map, "since");
     pack_uint(out, from->since);
-    if (from->filters.has_tag) {
-        map_key(&map, "tag");
-        pack_text(out, from->filters.tag.bytes, from->filters.tag.size);
-    }
-    if (from->filters.has_min) {
-        map_key(&map, "min");
-        pack_doubles(out, from->filters.min.at, 3);
-    }
-    if (from->filters.has_max) {
-        map_key(&map, "max");
-        pack_doubles(out, from->filters.max.at, 3);
-    }
-    if (from->filters.has_from_time) {
-        map_key(&map, "from_time");
-        pack_double(out, from->filters.from_time);
-    }
-    if (from->filters.has_to_time) {
-        map_key(&map, "to_time");
-        pack_double(out, from->filters.to_time);
-    }
+    add_filters_pairs(&map, &from->filters);
     map_key(&map, "limit");
     pack_uint(out, from->limit);
-    if (from->moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->moment.min_revision);
-    }
-    if (from->moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->moment.at_revision);
-    }
+    add_moment_pairs(&map, &from->moment);
     map_end(&map);
 }
 
@@ -485,26 +510,7 @@ void wire_pack_selection(Buffer *out, const WireSelection *from)
         map_key(&map, "since");
         pack_uint(out, from->since);
     }
-    if (from->filters.has_tag) {
-        map_key(&map, "tag");
-        pack_text(out, from->filters.tag.bytes, from->filters.tag.size);
-    }
-    if (from->filters.has_min) {
-        map_key(&map, "min");
-        pack_doubles(out, from->filters.min.at, 3);
-    }
-    if (from->filters.has_max) {
-        map_key(&map, "max");
-        pack_doubles(out, from->filters.max.at, 3);
-    }
-    if (from->filters.has_from_time) {
-        map_key(&map, "from_time");
-        pack_double(out, from->filters.from_time);
-    }
-    if (from->filters.has_to_time) {
-        map_key(&map, "to_time");
-        pack_double(out, from->filters.to_time);
-    }
+    add_filters_pairs(&map, &from->filters);
     map_end(&map);
 }
 
@@ -537,18 +543,8 @@ void wire_pack_revert_args(Buffer *out, const WireRevertArgs *from)
 void wire_pack_copy_args(Buffer *out, const WireCopyArgs *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "min");
-    pack_doubles(out, from->box.min.at, 3);
-    map_key(&map, "max");
-    pack_doubles(out, from->box.max.at, 3);
-    if (from->moment.has_min_revision) {
-        map_key(&map, "min_revision");
-        pack_uint64(out, from->moment.min_revision);
-    }
-    if (from->moment.has_at_revision) {
-        map_key(&map, "at_revision");
-        pack_uint(out, from->moment.at_revision);
-    }
+    add_box_pairs(&map, &from->box);
+    add_moment_pairs(&map, &from->moment);
     map_end(&map);
 }
 
@@ -615,54 +611,8 @@ void wire_pack_heartbeat_args(Buffer *out, const WireHeartbeatArgs *from)
 void wire_pack_chunk(Buffer *out, const WireChunk *from)
 {
     MapWriter map = map_begin(out);
-    map_key(&map, "lod");
-    pack_int(out, from->head.key.lod);
-    map_key(&map, "x");
-    pack_int(out, from->head.key.x);
-    map_key(&map, "y");
-    pack_int(out, from->head.key.y);
-    map_key(&map, "z");
-    pack_int(out, from->head.key.z);
-    map_key(&map, "mask");
-    pack_int(out, from->head.mask);
-    map_key(&map, "revision");
-    pack_uint(out, from->head.revision);
-    map_key(&map, "vertices");
-    pack_uint(out, from->head.vertices);
-    map_key(&map, "triangles");
-    pack_uint(out, from->head.triangles);
-    map_key(&map, "etag");
-    pack_text(out, from->head.etag.bytes, from->head.etag.size);
-    if (from->body.has_unchanged) {
-        map_key(&map, "unchanged");
-        pack_bool(out, from->body.unchanged);
-    }
-    if (from->body.has_mesh) {
-        if (from->body.mesh.format == FORMAT_PACKED) {
-            map_key(&map, "positions");
-            pack_bytes(out, from->body.mesh.packed.positions.data, from->body.mesh.packed.positions.size);
-            map_key(&map, "normals");
-            pack_bytes(out, from->body.mesh.packed.normals.data, from->body.mesh.packed.normals.size);
-            map_key(&map, "materials");
-            pack_bytes(out, from->body.mesh.packed.materials.data, from->body.mesh.packed.materials.size);
-            map_key(&map, "indices");
-            pack_bytes(out, from->body.mesh.packed.indices.data, from->body.mesh.packed.indices.size);
-        }
-        if (from->body.mesh.format == FORMAT_MESHOPT) {
-            map_key(&map, "vertex_data");
-            pack_bytes(out, from->body.mesh.meshopt.vertex_data.data, from->body.mesh.meshopt.vertex_data.size);
-            map_key(&map, "index_data");
-            pack_bytes(out, from->body.mesh.meshopt.index_data.data, from->body.mesh.meshopt.index_data.size);
-        }
-        if (from->body.mesh.format == FORMAT_GLB) {
-            map_key(&map, "data");
-            pack_bytes(out, from->body.mesh.glb.data.data, from->body.mesh.glb.data.size);
-        }
-        if (from->body.mesh.format == FORMAT_AGK) {
-            map_key(&map, "data");
-            pack_bytes(out, from->body.mesh.agk.data.data, from->body.mesh.agk.data.size);
-        }
-    }
+    add_chunk_head_pairs(&map, &from->head);
+    add_chunk_body_pairs(&map, &from->body);
     map_end(&map);
 }
 
@@ -777,13 +727,7 @@ void wire_pack_sweep_result(Buffer *out, const WireSweepResult *from)
     MapWriter map = map_begin(out);
     map_key(&map, "revision");
     pack_uint(out, from->revision);
-    map_key(&map, "inside");
-    pack_bool(out, from->answer.inside);
-    map_key(&map, "hit");
-    if (from->answer.has_hit)
-        wire_pack_hit(out, &from->answer.hit);
-    else
-        pack_nil(out);
+    add_first_hit_pairs(&map, &from->answer);
     map_end(&map);
 }
 
@@ -810,10 +754,7 @@ void wire_pack_piece(Buffer *out, const WirePiece *from)
     MapWriter map = map_begin(out);
     map_key(&map, "center");
     pack_doubles(out, from->center.at, 3);
-    map_key(&map, "min");
-    pack_doubles(out, from->bounds.min.at, 3);
-    map_key(&map, "max");
-    pack_doubles(out, from->bounds.max.at, 3);
+    add_box_pairs(&map, &from->bounds);
     map_key(&map, "removed");
     from->removed.pack(out, &from->removed);
     if (from->has_mesh) {
@@ -958,12 +899,8 @@ void wire_pack_log_entry(Buffer *out, const WireLogEntry *from)
     map_key(&map, "brushes");
     from->brushes.pack(out, &from->brushes);
     map_append_pairs(&map, from->volumes.coded, 2);
-    if (from->has_written) {
-        map_key(&map, "min");
-        pack_doubles(out, from->written.min.at, 3);
-        map_key(&map, "max");
-        pack_doubles(out, from->written.max.at, 3);
-    }
+    if (from->has_written)
+        add_box_pairs(&map, &from->written);
     map_append_map(&map, from->options.coded);
     if (from->has_pieces) {
         map_key(&map, "pieces");
@@ -1066,16 +1003,8 @@ void wire_notify_update(Buffer *out, const WireUpdate *from)
     from->add.pack(out, &from->add);
     map_key(&map, "commit");
     pack_bool(out, from->commit);
-    if (from->has_state) {
-        map_key(&map, "position");
-        pack_doubles(out, from->state.position.at, 3);
-        map_key(&map, "revision");
-        pack_uint(out, from->state.revision);
-        map_key(&map, "fine_radius");
-        pack_double(out, from->state.fine_radius);
-        map_key(&map, "settled");
-        pack_bool(out, from->state.settled);
-    }
+    if (from->has_state)
+        add_commit_state_pairs(&map, &from->state);
     if (from->has_error) {
         map_key(&map, "error");
         pack_error(out, from->error);
@@ -1091,10 +1020,7 @@ void wire_notify_changed(Buffer *out, const WireChange *from)
     pack_uint(out, from->id);
     map_key(&map, "revision");
     pack_uint(out, from->revision);
-    map_key(&map, "min");
-    pack_doubles(out, from->box.min.at, 3);
-    map_key(&map, "max");
-    pack_doubles(out, from->box.max.at, 3);
+    add_box_pairs(&map, &from->box);
     map_end(&map);
 }
 
