@@ -34,6 +34,37 @@ static size_t allocated_bytes(void)
     return bytes;
 }
 
+enum {
+    STORAGE_METRIC_COUNT = 13
+};
+
+/* Those of the edits, the store and the cache. */
+static void take_storage_metrics(const WorldStats *world, Metric metrics[STORAGE_METRIC_COUNT])
+{
+    // clang-format off
+    const Metric all[] = {
+        {"edits", world->edits, "edits_total", "Edits applied"},
+        {"edits_pending", world->edits_pending, "edits_pending", "Edits not yet stored"},
+        {"commits", world->transactions, "store_commits_total", "Syncs of the store"},
+        {"commit_failures", world->transaction_failures,
+         "store_failures_total", "Writes to the store that failed"},
+        {"commit_conflicts", world->transaction_conflicts,
+         "store_conflicts_total", "Batches of edits that were drafted again"},
+        {"revisions_followed", world->revisions_followed,
+         "store_revisions_followed_total", "Revisions read from a shared store"},
+        {"bricks_written", world->bricks_written, "store_bricks_written_total", "Bricks written"},
+        {"bricks_read", world->bricks_read, "store_bricks_read_total", "Bricks read"},
+        {"index_bytes_at_start", world->index_bytes_at_start, "start_index_bytes", "The index of edits"},
+        {"cache_items", world->cache_items, "cache_items", "Meshes and bricks in the cache"},
+        {"cache_bytes", world->cache_bytes, "cache_bytes", "What the cache holds"},
+        {"cache_budget", world->cache_budget, "cache_budget_bytes", "What the cache may hold"},
+        {"cache_evictions", world->cache_evictions, "cache_evictions_total", "Items evicted"},
+    };
+    // clang-format on
+    _Static_assert(COUNT_OF(all) == STORAGE_METRIC_COUNT, "the count is true");
+    memcpy(metrics, all, sizeof all);
+}
+
 void metrics_take(const Session *asker, bool has_role_token, Metrics *metrics)
 {
     const Service *service = asker->service;
@@ -79,28 +110,14 @@ void metrics_take(const Session *asker, bool has_role_token, Metrics *metrics)
         {"queries", counters->queries, "queries_total", "Rays, points and sweeps"},
         {"view_commits", counters->view_commits, "view_commits_total", "Commits sent by views"},
         {"view_chunks", counters->view_chunks, "view_chunks_total", "Chunks sent by views"},
-        {"edits", world.edits, "edits_total", "Edits applied"},
-        {"edits_pending", world.edits_pending, "edits_pending", "Edits not yet stored"},
-        {"commits", world.transactions, "store_commits_total", "Syncs of the store"},
-        {"commit_failures", world.transaction_failures,
-         "store_failures_total", "Writes to the store that failed"},
-        {"commit_conflicts", world.transaction_conflicts,
-         "store_conflicts_total", "Batches of edits that were drafted again"},
-        {"revisions_followed", world.revisions_followed,
-         "store_revisions_followed_total", "Revisions read from a shared store"},
-        {"bricks_written", world.bricks_written, "store_bricks_written_total", "Bricks written"},
-        {"bricks_read", world.bricks_read, "store_bricks_read_total", "Bricks read"},
-        {"index_bytes_at_start", world.index_bytes_at_start, "start_index_bytes", "The index of edits"},
-        {"cache_items", world.cache_items, "cache_items", "Meshes and bricks in the cache"},
-        {"cache_bytes", world.cache_bytes, "cache_bytes", "What the cache holds"},
-        {"cache_budget", world.cache_budget, "cache_budget_bytes", "What the cache may hold"},
-        {"cache_evictions", world.cache_evictions, "cache_evictions_total", "Items evicted"},
         {"bytes_in", connections->sockets.bytes_in, "received_bytes_total", "From clients"},
         {"bytes_out", connections->sockets.bytes_out, "sent_bytes_total", "To clients"},
     };
     // clang-format on
-    _Static_assert(COUNT_OF(all) == METRIC_COUNT, "Metrics has room for each");
+    _Static_assert(COUNT_OF(all) + STORAGE_METRIC_COUNT == METRIC_COUNT,
+                   "Metrics has room for each");
     memcpy(metrics->all, all, sizeof all);
+    take_storage_metrics(&world, metrics->all + COUNT_OF(all));
     metrics->holder_count = holders_find(asker, has_role_token, metrics->holders);
 }
 
