@@ -37,6 +37,7 @@ unit_tests = {
   'engine/field/heightmap': [],
   'core/cases': [],
   'core/cells': [],
+  'core/lattice_chunks': [],
   'core/seams': [],
   'engine/store/faults': [],
   'engine/store/records': [],

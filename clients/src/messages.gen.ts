@@ -15,7 +15,7 @@ export type ChunkKey = {
   z: number;
 };
 
-export type Format = "packed" | "meshopt" | "glb" | "agk";
+export type Format = "packed" | "meshopt" | "glb" | "agk" | "lattice";
 
 /** A read takes at most one of these two keys, which choose the revision that it answers from. */
 export type Moment = {
@@ -307,6 +307,7 @@ export interface Meshes {
   meshopt: MeshoptMesh;
   glb: MeshFile;
   agk: MeshFile;
+  lattice: MeshFile;
 }
 
 export type ChunkBody<F extends Format = "packed"> = { unchanged: boolean } | Meshes[F];

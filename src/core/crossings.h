@@ -11,6 +11,7 @@ enum {
     CHUNK_POINTS = CHUNK_CELLS + 1,
     FACE_POINTS = 2 * CHUNK_CELLS + 1, /* points along a face, at the next finer level */
     CROSSING_BATCH = 8,                /* vector code handles this many crossings at once */
+    MAX_VERTICES = 3 * CHUNK_CELLS * CHUNK_POINTS * CHUNK_POINTS, /* of a primary mesh */
 
     /* In an Edge, the first point of a chunk or face has this coordinate on every axis, so that a
      * caller can use edges to index an array that has a margin. */
@@ -59,3 +60,8 @@ typedef struct Crossings {
     uint8_t *materials;
     size_t count;
 } Crossings;
+
+/* Allocates the arrays, with room for MAX_VERTICES + CROSSING_BATCH crossings. Returns false when
+ * out of memory. Call crossings_free() in either case. */
+bool crossings_init(Crossings *crossings);
+void crossings_free(Crossings *crossings);

@@ -8,16 +8,9 @@ Mesher *mesher_create(Simd simd)
     Mesher *mesher = calloc(1, sizeof *mesher);
     if (!mesher)
         return NULL;
-    size_t vertices = MAX_VERTICES + CROSSING_BATCH;
-    Crossings *crossings = &mesher->crossings;
-    crossings->edges = malloc(vertices * sizeof *crossings->edges);
-    crossings->steps = malloc(vertices * sizeof *crossings->steps);
-    crossings->normals = malloc(vertices * 2);
-    crossings->materials = malloc(vertices);
     mesher->cells.index = malloc(sizeof(CellIndex) + (MAX_CELLS + 1) * sizeof(uint32_t));
     mesher->cells.indices = malloc(sizeof(uint32_t) * (MAX_CELLS * MAX_CELL_INDICES + 1));
-    if (!crossings->edges || !crossings->steps || !crossings->normals || !crossings->materials ||
-        !mesher->cells.index || !mesher->cells.indices) {
+    if (!crossings_init(&mesher->crossings) || !mesher->cells.index || !mesher->cells.indices) {
         mesher_destroy(mesher);
         return NULL;
     }
@@ -30,10 +23,7 @@ void mesher_destroy(Mesher *mesher)
 {
     if (!mesher)
         return;
-    free(mesher->crossings.edges);
-    free(mesher->crossings.steps);
-    free(mesher->crossings.normals);
-    free(mesher->crossings.materials);
+    crossings_free(&mesher->crossings);
     free(mesher->cells.index);
     free(mesher->cells.indices);
     free(mesher);

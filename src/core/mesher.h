@@ -13,10 +13,6 @@
 #include "core/cells.h"
 #include "core/simd.h"
 
-enum {
-    MAX_VERTICES = 3 * CHUNK_CELLS * CHUNK_POINTS * CHUNK_POINTS
-};
-
 typedef struct Mesher {
     Simd simd;
     SignRows signs;

@@ -32,6 +32,18 @@ Encoding *mesh_encode(const Mesh *mesh, ChunkKey key, Format format, EncodeSetti
     return encoding;
 }
 
+Encoding *lattice_encoding(const Mesh *mesh, const uint8_t *data, size_t size)
+{
+    size = mesh->triangle_count > 0 ? size : 0;
+    Encoding *encoding = malloc(sizeof *encoding + size);
+    if (!encoding)
+        return NULL;
+    *encoding = (Encoding){mesh->vertex_count, mesh->triangle_count, size, 0};
+    if (size > 0)
+        memcpy(encoding->data, data, size);
+    return encoding;
+}
+
 uint64_t encoding_digest(uint64_t mesh_digest, Format format, EncodeSettings encode_settings)
 {
     uint64_t digest =

@@ -13,9 +13,11 @@ typedef struct EncodeSettings {
     const Materials *materials;
 } EncodeSettings;
 
-/* Returns one allocation, which the caller releases with free(), or NULL when out of memory. */
+/* These return one allocation, which the caller releases with free(), or NULL when out of memory.
+ * The lattice format is made from more than a mesh, so lattice_encoding() takes its bytes. */
 Encoding *mesh_encode(const Mesh *mesh, ChunkKey key, Format format,
                       EncodeSettings encode_settings);
+Encoding *lattice_encoding(const Mesh *mesh, const uint8_t *data, size_t size);
 
 /* Returns a mesh's etag in a format, given the etag of the packed mesh. */
 uint64_t encoding_digest(uint64_t mesh_digest, Format format, EncodeSettings encode_settings);

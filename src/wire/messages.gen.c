@@ -180,6 +180,10 @@ static void add_chunk_body_pairs(MapWriter *map, const WireChunkBody *from)
             map_key(map, "data");
             pack_bytes(out, from->mesh.agk.data.data, from->mesh.agk.data.size);
         }
+        if (from->mesh.format == FORMAT_LATTICE) {
+            map_key(map, "data");
+            pack_bytes(out, from->mesh.lattice.data.data, from->mesh.lattice.data.size);
+        }
     }
 }
 

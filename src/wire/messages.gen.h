@@ -310,6 +310,7 @@ typedef struct WireMeshes {
         WireMeshoptMesh meshopt;
         WireMeshFile glb;
         WireMeshFile agk;
+        WireMeshFile lattice;
     };
 } WireMeshes;
 

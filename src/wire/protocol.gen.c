@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 const char *const role_names[ROLE_COUNT + 1] = {"none", "view", "read", "edit", NULL};
-const char *const format_names[FORMAT_COUNT + 1] = {"packed", "meshopt", "glb", "agk", NULL};
+const char *const format_names[FORMAT_COUNT + 1] = {"packed", "meshopt", "glb", "agk", "lattice", NULL};
 const char *const ray_mode_names[RAY_MODE_COUNT + 1] = {"first", "any", "spans", NULL};
 const char *const surface_names[SURFACE_COUNT + 1] = {"mesh", "field", NULL};
 const char *const shape_op_names[SHAPE_OP_COUNT + 1] = {"add", "subtract", "intersect", NULL};

@@ -35,6 +35,7 @@ typedef enum Format {
     FORMAT_MESHOPT, /* The same mesh in meshoptimizer's codecs */
     FORMAT_GLB, /* Binary glTF */
     FORMAT_AGK, /* An AppGameKit memblock */
+    FORMAT_LATTICE, /* The signs and crossings that the same mesh is made from: see [lattice.md](lattice.md) */
     FORMAT_COUNT
 } Format;
 

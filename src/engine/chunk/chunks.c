@@ -1,5 +1,6 @@
 #include "engine/chunk/chunks.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 static uint64_t mesh_digest(ChunkKey key, unsigned mask, const Mesh *mesh)
@@ -104,6 +105,44 @@ Outcome chunks_get(const Reader *reader, ChunkKey key, unsigned mask, const Cach
     return get_mesh(reader, key, mask, false, item, error);
 }
 
+/* Recovers the contour from the primary mesh, and samples only the faces. The counts and the etag
+ * are those of the packed mesh, so a chunk with a mask is stitched too. */
+static CacheItem encode_lattice(const Reader *reader, ChunkKey key, unsigned mask,
+                                const CacheItem *primary)
+{
+    Scratch *scratch = reader->scratch;
+    const Mesh *mesh = primary->value;
+    if (!mask && mesh->triangle_count == 0)
+        return (CacheItem){lattice_encoding(mesh, NULL, 0), primary->digest};
+
+    const int width = reader->chunks->transition_width;
+    const Contour contour = {&scratch->mesher->signs, &scratch->mesher->crossings};
+    contour_of_mesh(mesh, contour);
+    lattice_begin_chunk(scratch->coder, contour, mask, width);
+    Mesh *secondary = NULL;
+    if (mask) {
+        mesh = secondary =
+            ground_code_secondary(scratch, reader_ground(reader), key, mesh, mask, width);
+        atomic_fetch_add(&reader->chunks->secondaries_made, 1);
+        if (!secondary)
+            return (CacheItem){0};
+    }
+    size_t size;
+    const uint8_t *data = lattice_finish_chunk(scratch->coder, &size);
+    CacheItem made = {lattice_encoding(mesh, data, size),
+                      mask ? mesh_digest(key, mask, mesh) : primary->digest};
+    free(secondary);
+    return made;
+}
+
+static CacheItem encode_mesh(const Chunks *chunks, ChunkKey key, Format format,
+                             const CacheItem *mesh)
+{
+    return (CacheItem){mesh_encode(mesh->value, key, format, chunks->encode_settings),
+                       encoding_digest(mesh->digest, format, chunks->encode_settings)};
+}
+
+/* `mesh` is the primary for the lattice format, and the masked mesh for any other. */
 static Outcome encode(const Reader *reader, CacheKey wanted, Format format, const CacheItem *mesh,
                       const CacheItem **item, Error *error)
 {
@@ -113,11 +152,30 @@ static Outcome encode(const Reader *reader, CacheKey wanted, Format format, cons
     if (result != RESERVE_GRANTED)
         return result == RESERVE_FOUND ? OUTCOME_DONE : OUTCOME_PARKED;
 
-    Encoding *encoding = mesh_encode(mesh->value, wanted.place, format, chunks->encode_settings);
+    CacheItem made = format == FORMAT_LATTICE
+                         ? encode_lattice(reader, wanted.place, wanted.variant & ALL_FACES, mesh)
+                         : encode_mesh(chunks, wanted.place, format, mesh);
     atomic_fetch_add(&chunks->encodings_made, 1);
-    CacheItem made = {encoding, encoding_digest(mesh->digest, format, chunks->encode_settings)};
     *item = cache_fulfil(chunks->cache, &reservation, made);
     return *item || error_no_memory(error) ? OUTCOME_DONE : OUTCOME_FAILED;
+}
+
+/* The bricks of the faces are gathered with the primary's, and stay until the chunk is encoded. */
+static Outcome make_lattice(const Reader *reader, CacheKey wanted, unsigned mask,
+                            const CacheItem **item, Error *error)
+{
+    const CacheKey unmasked = {wanted.place, wanted.version, CACHED_MESH, 0};
+    const CacheItem *primary = cache_peek(reader->chunks->cache, &unmasked);
+    Outcome outcome = gather_bricks(reader, wanted.place, mask, !primary, error);
+    if (outcome == OUTCOME_DONE && !primary)
+        outcome =
+            make(reader, (Reservation){.key = unmasked, .is_spare = true}, NULL, &primary, error);
+    if (outcome == OUTCOME_DONE)
+        outcome = encode(reader, wanted, FORMAT_LATTICE, primary, item, error);
+    cache_release(primary);
+    if (outcome != OUTCOME_PARKED)
+        brickset_clear(reader->bricks);
+    return outcome;
 }
 
 Outcome chunks_get_as(const Reader *reader, ChunkKey key, unsigned mask, Format format,
@@ -132,6 +190,8 @@ Outcome chunks_get_as(const Reader *reader, ChunkKey key, unsigned mask, Format 
         brickset_clear(reader->bricks);
     if (*item || !reader->scratch)
         return *item ? OUTCOME_DONE : OUTCOME_YIELDED;
+    if (format == FORMAT_LATTICE)
+        return make_lattice(reader, wanted, mask, item, error);
 
     const CacheItem *mesh;
     Outcome outcome = get_mesh(reader, key, mask, true, &mesh, error);

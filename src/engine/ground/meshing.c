@@ -9,8 +9,9 @@ Scratch *scratch_create(Simd simd)
     Scratch *scratch = malloc(sizeof *scratch);
     if (!scratch)
         return NULL;
-    *scratch = (Scratch){samples_create(), mesher_create(simd), stitcher_create()};
-    if (scratch->samples && scratch->mesher && scratch->stitcher)
+    *scratch =
+        (Scratch){samples_create(), mesher_create(simd), stitcher_create(), lattice_coder_create()};
+    if (scratch->samples && scratch->mesher && scratch->stitcher && scratch->coder)
         return scratch;
     scratch_destroy(scratch);
     return NULL;
@@ -23,6 +24,7 @@ void scratch_destroy(Scratch *scratch)
     samples_destroy(scratch->samples);
     mesher_destroy(scratch->mesher);
     stitcher_destroy(scratch->stitcher);
+    lattice_coder_destroy(scratch->coder);
     free(scratch);
 }
 
@@ -61,7 +63,7 @@ Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key)
     return ground_mesh_samples(scratch, ground.field, &overlay);
 }
 
-static void stitch_face(Scratch *scratch, Ground ground, ChunkKey key, int face)
+static void stitch_face(Scratch *scratch, Ground ground, ChunkKey key, int face, bool is_coded)
 {
     Overlay overlay;
     if (sample(scratch, ground, grid_of_face(key, face), &overlay) != FILL_MIXED)
@@ -71,15 +73,30 @@ static void stitch_face(Scratch *scratch, Ground ground, ChunkKey key, int face)
     stitcher_begin_face(scratch->stitcher, face, &signs, &scratch->mesher->crossings);
     overlay_place_crossings(&overlay, ground.field, scratch->samples, scratch->mesher);
     stitcher_add_face(scratch->stitcher, &scratch->mesher->crossings);
+    if (is_coded)
+        lattice_add_face(scratch->coder, face, &signs, &scratch->mesher->crossings);
+}
+
+static Mesh *stitch_faces(Scratch *scratch, Ground ground, ChunkKey key, unsigned mask,
+                          bool is_coded)
+{
+    for (int face = 0; face < FACE_COUNT; face++) {
+        if (mask >> face & 1)
+            stitch_face(scratch, ground, key, face, is_coded);
+    }
+    return stitcher_finish(scratch->stitcher);
 }
 
 Mesh *ground_mesh_secondary(Scratch *scratch, Ground ground, ChunkKey key, const Mesh *primary,
                             unsigned mask, int width)
 {
     stitcher_begin(scratch->stitcher, primary, mask, width);
-    for (int face = 0; face < FACE_COUNT; face++) {
-        if (mask >> face & 1)
-            stitch_face(scratch, ground, key, face);
-    }
-    return stitcher_finish(scratch->stitcher);
+    return stitch_faces(scratch, ground, key, mask, false);
+}
+
+Mesh *ground_code_secondary(Scratch *scratch, Ground ground, ChunkKey key, const Mesh *primary,
+                            unsigned mask, int width)
+{
+    stitcher_begin(scratch->stitcher, primary, mask, width);
+    return stitch_faces(scratch, ground, key, mask, true);
 }

@@ -2,7 +2,7 @@
  * the stitcher. Any thread may do this with a Scratch of its own. */
 #pragma once
 
-#include "core/stitcher.h"
+#include "core/lattice.h"
 #include "engine/ground/overlay.h"
 
 /* The working memory that one thread needs to mesh chunks and draft edits. */
@@ -10,6 +10,7 @@ typedef struct Scratch {
     Samples *samples;
     Mesher *mesher;
     Stitcher *stitcher;
+    LatticeCoder *coder;
 } Scratch;
 
 /* Returns NULL when out of memory. */
@@ -34,5 +35,11 @@ Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key);
 Mesh *ground_mesh_secondary(Scratch *scratch, Ground ground, ChunkKey key, const Mesh *primary,
                             unsigned mask, int width);
 
-/* Likewise, from the scratch's samples as they are: a grid of a chunk's size, with its apron. */
+/* Like ground_mesh_secondary(), and adds each face to the chunk that the scratch's coder has
+ * begun. */
+Mesh *ground_code_secondary(Scratch *scratch, Ground ground, ChunkKey key, const Mesh *primary,
+                            unsigned mask, int width);
+
+/* Makes a primary mesh from the scratch's samples as they are: a grid of a chunk's size, with its
+ * apron. */
 Mesh *ground_mesh_samples(Scratch *scratch, const Field *field, const Overlay *overlay);
