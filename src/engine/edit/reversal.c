@@ -131,8 +131,9 @@ static bool take_back_samples(Draft *draft, const BrickWalk *walk, DraftBrick *b
             continue;
         /* A sample that keeps a later edit's distance must not hide that edit from later walks. */
         const bool keeps_distance = shapes_later_surface(own, present, samples->shaped[index]);
-        const Sample result = {keeps_distance ? present.distance : own->earlier.distance,
-                               own->earlier.material};
+        Sample result = own->earlier;
+        if (keeps_distance)
+            result.distance = present.distance;
         const uint64_t back_to = keeps_distance ? draft->base->revision : own->back_to;
         const bool is_solid = sample_value(result, samples->shaped[index]) < 0;
         if (keep && rules_forbid(samples, keep, index, is_solid))
