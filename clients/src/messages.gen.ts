@@ -152,6 +152,10 @@ export type ViewArgs<F extends Format = "packed"> = {
   max_rate?: number;
   /** Etags that the client kept. Until the view next settles, those chunks come as `unchanged`. */
   have?: string[];
+  /** In `lattice`: how many chunks the client stores after it has stopped showing them. */
+  keep?: number;
+  /** From the reply on, the view goes as if the client held nothing but `have`. A change of `format` to or from `lattice` does this too. */
+  restart?: boolean;
   /** A view takes no `at_revision`. */
   min_revision?: number;
 };
@@ -477,6 +481,8 @@ export type Info = {
   materials: Record<string, Material>;
   /** See limits. */
   limits: Record<string, number>;
+  /** The version of the lattice format that the daemon sends. */
+  lattice?: number;
   /** Only while the connection has a player's token. */
   player?: Player;
 };
@@ -581,6 +587,13 @@ export type Update<F extends Format = "packed"> = Partial<CommitState> & {
   commit: boolean;
   /** The view rests until it is sent again; after `unavailable` it also goes on by itself once it can. Keep what was gathered. */
   error?: WireError;
+};
+
+export type LatticeUpdate = {
+  /** The view's. */
+  id: number;
+  /** Operations on the client's chunks: see lattice.md. */
+  data: Uint8Array;
 };
 
 export type Change = Box & {

@@ -296,8 +296,8 @@ void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to)
 
 void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
 {
-    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", "player", NULL};
-    const Value *values[13] = {0};
+    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", "lattice", "player", NULL};
+    const Value *values[14] = {0};
     find_values(value, keys, values);
     *to = (WireInfo){0};
     if (values[0]) {
@@ -319,8 +319,12 @@ void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
     to->materials = read_map(reply, values[10]);
     to->limits = read_map(reply, values[11]);
     if (values[12]) {
+        to->has_lattice = true;
+        to->lattice = read_integer(reply, values[12]);
+    }
+    if (values[13]) {
         to->has_player = true;
-        wire_decode_player(reply, values[12], &to->player);
+        wire_decode_player(reply, values[13], &to->player);
     }
 }
 
@@ -645,6 +649,16 @@ void wire_decode_update(Reply *reply, const Value *value, WireUpdate *to)
         to->has_error = true;
         to->error = read_wire_error(reply, values[8]);
     }
+}
+
+void wire_decode_lattice_update(Reply *reply, const Value *value, WireLatticeUpdate *to)
+{
+    static const char *const keys[] = {"id", "data", NULL};
+    const Value *values[2] = {0};
+    find_values(value, keys, values);
+    *to = (WireLatticeUpdate){0};
+    to->id = read_count(reply, values[0]);
+    to->data = read_bytes(reply, values[1]);
 }
 
 void wire_decode_change(Reply *reply, const Value *value, WireChange *to)

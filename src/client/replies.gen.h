@@ -43,5 +43,6 @@ void wire_decode_backup_result(Reply *reply, const Value *value, WireBackupResul
 void wire_decode_ticket_result(Reply *reply, const Value *value, WireTicketResult *to);
 void wire_decode_grant_result(Reply *reply, const Value *value, WireGrantResult *to);
 void wire_decode_update(Reply *reply, const Value *value, WireUpdate *to);
+void wire_decode_lattice_update(Reply *reply, const Value *value, WireLatticeUpdate *to);
 void wire_decode_change(Reply *reply, const Value *value, WireChange *to);
 void wire_decode_part(Reply *reply, const Value *value, WirePart *to);

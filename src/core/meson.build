@@ -16,14 +16,18 @@ endif
 
 core = static_library(
   'core',
+  'assembler.c',
   'cases.c',
   'cells.c',
+  'chunk_table.c',
   'contour.c',
   'crossings.c',
+  'joiner.c',
   'lattice.c',
   'mesh.c',
   'mesher.c',
   'stitcher.c',
+  'view_ops.c',
   c_args: core_args,
   include_directories: core_includes,
   link_whole: core_avx2,

@@ -9,6 +9,7 @@
 #include "core/cases.h"
 
 enum {
+    ALL_QUARTERS = (1 << FACE_QUARTERS) - 1,
     FINE_UNITS = CELL_UNITS / 2,
     FACE_EDGES = 2 * FACE_POINTS * (FACE_POINTS - 1),
     MAX_ADDED_VERTICES = FACE_COUNT * FACE_EDGES,
@@ -37,6 +38,7 @@ struct Stitcher {
     /* The current face. Its u, its v and the direction into the chunk are right-handed. */
     int face, u_axis, v_axis;
     FaceSigns signs;
+    unsigned quarters;                                /* those that get transition cells */
     FaceVertex fine[FACE_POINTS][FACE_POINTS][2];     /* [v][u][along v] */
     FaceVertex coarse[CHUNK_POINTS][CHUNK_POINTS][2]; /* [v][u][along v] */
 
@@ -110,6 +112,7 @@ void stitcher_begin_face(Stitcher *stitcher, int face, const FaceSigns *signs, C
     stitcher->u_axis = face_u_axis(face);
     stitcher->v_axis = face_v_axis(face);
     stitcher->signs = *signs;
+    stitcher->quarters = ALL_QUARTERS;
     crossings->count = 0;
     for (int v = 0; v < FACE_POINTS; v++) {
         FaceRow row = stitcher->signs.rows[v];
@@ -121,6 +124,29 @@ void stitcher_begin_face(Stitcher *stitcher, int face, const FaceSigns *signs, C
             list_row(stitcher, across, v, stitcher->v_axis, crossings);
         }
     }
+}
+
+/* Returns the quarters whose points include this one. Those on a middle line belong to two. */
+static unsigned quarters_at(int u, int v)
+{
+    const unsigned along_u = (u <= CHUNK_CELLS) * 0x5U | (u >= CHUNK_CELLS) * 0xaU;
+    const unsigned along_v = (v <= CHUNK_CELLS) * 0x3U | (v >= CHUNK_CELLS) * 0xcU;
+    return along_u & along_v;
+}
+
+void stitcher_keep_quarters(Stitcher *stitcher, unsigned quarters, Crossings *crossings)
+{
+    stitcher->quarters = quarters;
+    size_t kept = 0;
+    for (size_t i = 0; i < crossings->count; i++) {
+        const Edge edge = crossings->edges[i];
+        const int u = edge.at[stitcher->u_axis] - EDGE_ORIGIN;
+        const int v = edge.at[stitcher->v_axis] - EDGE_ORIGIN;
+        const bool along_v = edge.axis == stitcher->v_axis;
+        if (quarters & quarters_at(u, v) & quarters_at(u + !along_v, v + along_v))
+            crossings->edges[kept++] = edge;
+    }
+    crossings->count = kept;
 }
 
 static uint16_t face_plane(const Stitcher *stitcher)
@@ -255,7 +281,10 @@ void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings)
             all &= rows[i].first & row_from(rows[i], 1) & row_from(rows[i], 2);
         }
         uint64_t mixed = any & ~all;
-        for (mixed &= 0x5555555555555555; mixed; mixed &= mixed - 1)
+        const unsigned halves = stitcher->quarters >> 2 * (v / CHUNK_CELLS);
+        mixed &= (halves & 1) * UINT64_C(0x55555555) | (halves >> 1 & 1) * UINT64_C(0x55555555)
+                                                           << 32;
+        for (; mixed; mixed &= mixed - 1)
             add_cell(stitcher, lowest_bit64(mixed), v);
     }
 }

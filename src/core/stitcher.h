@@ -13,6 +13,12 @@
 #include "core/crossings.h"
 #include "core/mesh.h"
 
+/* A face has four finer neighbours, each on a quarter of it. A quarter is numbered 1 for its high
+ * half along the face's u, plus 2 for that along v. */
+enum {
+    FACE_QUARTERS = 4
+};
+
 typedef struct Stitcher Stitcher;
 
 /* Returns NULL when out of memory. */
@@ -28,6 +34,10 @@ void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int 
  * enough, and are free once mesher_primary() has returned. */
 void stitcher_begin_face(Stitcher *stitcher, int face, const FaceSigns *signs,
                          Crossings *crossings);
+
+/* Leaves out the transition cells of all but these quarters, a bit for each, and takes the edges
+ * that only those cells have off the list. The signs that only they have may then be anything. */
+void stitcher_keep_quarters(Stitcher *stitcher, unsigned quarters, Crossings *crossings);
 
 /* Adds the face's transition cells, from the completed crossings. */
 void stitcher_add_face(Stitcher *stitcher, const Crossings *crossings);

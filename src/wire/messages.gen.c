@@ -429,6 +429,14 @@ void wire_pack_view_args(Buffer *out, const WireViewArgs *from)
         map_key(&map, "have");
         from->have.pack(out, &from->have);
     }
+    if (from->has_keep) {
+        map_key(&map, "keep");
+        pack_uint(out, from->keep);
+    }
+    if (from->has_restart) {
+        map_key(&map, "restart");
+        pack_bool(out, from->restart);
+    }
     map_key(&map, "min_revision");
     pack_uint64(out, from->min_revision);
     map_end(&map);
@@ -860,6 +868,10 @@ void wire_pack_info(Buffer *out, const WireInfo *from)
     from->materials.pack(out, &from->materials);
     map_key(&map, "limits");
     from->limits.pack(out, &from->limits);
+    if (from->has_lattice) {
+        map_key(&map, "lattice");
+        pack_int(out, from->lattice);
+    }
     if (from->has_player) {
         map_key(&map, "player");
         wire_pack_player(out, &from->player);
@@ -1013,6 +1025,17 @@ void wire_notify_update(Buffer *out, const WireUpdate *from)
         map_key(&map, "error");
         pack_error(out, from->error);
     }
+    map_end(&map);
+}
+
+void wire_notify_lattice(Buffer *out, const WireLatticeUpdate *from)
+{
+    rpc_begin_notification(out, "lattice");
+    MapWriter map = map_begin(out);
+    map_key(&map, "id");
+    pack_uint(out, from->id);
+    map_key(&map, "data");
+    pack_bytes(out, from->data.data, from->data.size);
     map_end(&map);
 }
 

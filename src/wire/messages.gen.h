@@ -163,10 +163,14 @@ typedef struct WireViewArgs {
     Format format;
     double max_rate;
     Collection have;
+    uint64_t keep;
+    bool restart;
     uint64_t min_revision;
     bool has_near;
     bool has_max_rate;
     bool has_have;
+    bool has_keep;
+    bool has_restart;
 } WireViewArgs;
 
 typedef struct WireHelloArgs {
@@ -467,9 +471,11 @@ typedef struct WireInfo {
     double transition_width;
     Collection materials;
     Collection limits;
+    int64_t lattice;
     WirePlayer player;
     bool has_map;
     bool has_token;
+    bool has_lattice;
     bool has_player;
 } WireInfo;
 
@@ -569,6 +575,11 @@ typedef struct WireUpdate {
     bool has_error;
 } WireUpdate;
 
+typedef struct WireLatticeUpdate {
+    uint64_t id;
+    Bytes data;
+} WireLatticeUpdate;
+
 typedef struct WireChange {
     uint64_t id;
     uint64_t revision;
@@ -632,6 +643,7 @@ void wire_pack_ticket_result(Buffer *out, const WireTicketResult *from);
 void wire_pack_grant_result(Buffer *out, const WireGrantResult *from);
 void wire_pack_empty(Buffer *out);
 void wire_notify_update(Buffer *out, const WireUpdate *from);
+void wire_notify_lattice(Buffer *out, const WireLatticeUpdate *from);
 void wire_notify_changed(Buffer *out, const WireChange *from);
 void wire_notify_heartbeat(Buffer *out);
 void wire_notify_part(Buffer *out, const WirePart *from);

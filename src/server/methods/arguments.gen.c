@@ -241,8 +241,8 @@ bool wire_read_edit_args(const Value *map, WireEditArgs *to, Error *error)
 
 bool wire_read_view_args(const Value *map, WireViewArgs *to, Error *error)
 {
-    static const char *const keys[] = {"position", "radius", "near", "id", "format", "max_rate", "have", "min_revision", NULL};
-    const Value *values[8] = {0};
+    static const char *const keys[] = {"position", "radius", "near", "id", "format", "max_rate", "have", "keep", "restart", "min_revision", NULL};
+    const Value *values[10] = {0};
     const Args args = args_open(map, keys, values, error);
     int choice;
     args_require(&args, 0x3);
@@ -256,7 +256,9 @@ bool wire_read_view_args(const Value *map, WireViewArgs *to, Error *error)
         to->format = (Format)choice;
     to->has_max_rate = args_number(&args, 5, 1, INFINITY, &to->max_rate);
     to->has_have = args_list(&args, 6, MAX_VIEW_CHUNKS, &to->have);
-    args_count(&args, 7, 0, INT64_MAX, &to->min_revision);
+    to->has_keep = args_count(&args, 7, 0, MAX_KEPT_CHUNKS, &to->keep);
+    to->has_restart = args_bool(&args, 8, &to->restart);
+    args_count(&args, 9, 0, INT64_MAX, &to->min_revision);
     return args_ok(error);
 }
 

@@ -1,4 +1,5 @@
 /* `hello` and `ticket`. */
+#include "core/lattice.h"
 #include "engine/edit/debris.h"
 #include "engine/ground/prefab.h"
 #include "engine/query/memo.h"
@@ -64,6 +65,7 @@ static void pack_limits(Buffer *out, const Collection *collection)
         {"watches", MAX_WATCHES},
         {"views", MAX_VIEWS},
         {"view_chunks", MAX_VIEW_CHUNKS},
+        {"kept_chunks", MAX_KEPT_CHUNKS},
         {"http_head_bytes", MAX_HTTP_HEAD},
         {"log_entries", MAX_LOG_ENTRIES},
         {"revision_wait_ms", REVISION_WAIT_MS},
@@ -126,6 +128,8 @@ bool method_hello(Call *call, const WireHelloArgs *args)
         .transition_width = (double)world->transition_width / CELL_UNITS,
         .materials = {.source = world_materials(call->world), pack_materials},
         .limits = {.source = service, pack_limits},
+        .lattice = LATTICE_VERSION,
+        .has_lattice = true,
         .player = describe_player(&call->session->claims),
         .has_player = call->session->credential == CREDENTIAL_PLAYER_TOKEN,
     };
