@@ -35,6 +35,7 @@ endif
 includes = include_directories('include', 'src')
 libm = cc.find_library('m')
 msgpack = dependency('msgpack-c', 'msgpack')
+xxhash = dependency('libxxhash')
 
 # A game that takes this as a subproject gets libterrain alone, and needs no more than the above.
 with_daemon = not meson.is_subproject()
@@ -54,7 +55,6 @@ if with_daemon
     dependency('libexif'),
     dependency('libzip'),
   ]
-  xxhash = dependency('libxxhash')
   systemd = dependency('libsystemd', required: get_option('systemd'))
   sqlite = dependency('sqlite3')
   libpq = dependency('libpq', required: get_option('postgres'), include_type: 'system')

@@ -4,13 +4,9 @@
 
 #include "wire/messages.gen.h"
 
-enum {
-    ETAG_SIZE = 16
-};
-
 static const char hex_digits[16] = "0123456789abcdef";
 
-static Text etag_format(uint64_t etag, char text[ETAG_SIZE])
+Text etag_format(uint64_t etag, char text[ETAG_SIZE])
 {
     for (int i = ETAG_SIZE - 1; i >= 0; i--, etag >>= 4)
         text[i] = hex_digits[etag & 15];

@@ -30,5 +30,12 @@ uint32_t chunk_triangles(const EncodedChunk *chunk);
 size_t chunk_bytes(const EncodedChunk *chunk);
 void pack_chunk(Buffer *out, const EncodedChunk *chunk);
 
+enum {
+    ETAG_SIZE = 16
+};
+
+/* Writes the digits with no NUL, and returns them. */
+Text etag_format(uint64_t etag, char text[ETAG_SIZE]);
+
 /* Returns false unless the text has the form of an etag: 16 hexadecimal digits. */
 bool etag_parse(Text text, uint64_t *etag);

@@ -3,6 +3,7 @@ wire = static_library(
   'wire',
   'args.c',
   'chunk.c',
+  'digest.c',
   'frame.c',
   'messages.gen.c',
   'pack.c',
@@ -10,7 +11,7 @@ wire = static_library(
   'rpc.c',
   'value.c',
   include_directories: includes,
-  dependencies: [base_dep, msgpack],
+  dependencies: [base_dep, msgpack, xxhash.partial_dependency(compile_args: true)],
   kwargs: part_of_libterrain,
 )
 wire_dep = declare_dependency(

@@ -1,15 +1,8 @@
 #include "engine/chunk/chunks.h"
 
 #include <stdlib.h>
-#include <xxhash.h>
 
-static uint64_t mesh_digest(ChunkKey key, unsigned mask, const Mesh *mesh)
-{
-    const int32_t head[] = {key.lod,   key.at[0],     key.at[1],
-                            key.at[2], (int32_t)mask, (int32_t)mesh->vertex_count};
-    return XXH3_64bits_withSeed(mesh->indices, mesh_array_bytes(mesh),
-                                XXH3_64bits(head, sizeof head));
-}
+#include "wire/digest.h"
 
 Outcome reader_await_bricks(const Reader *reader, bool required, Error *error)
 {
