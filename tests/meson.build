@@ -53,6 +53,7 @@ unit_tests = {
   'engine/query/sweep': [],
   'engine/query/walker': [],
   'engine/query/wide': [],
+  'engine/view/buildings': [],
   'engine/view/plan': [],
   'cli/region': [],
   'engine/jobs/pool': ['threads'],
@@ -72,6 +73,8 @@ extra_sources = {
   'engine/revocation': 'support/disk.c',
   'engine/store/faults': 'support/disk.c',
   'engine/store/records': 'support/disk.c',
+  'engine/view/buildings': 'support/player.c',
+  'engine/view/plan': 'support/player.c',
 }
 unit_programs = {}
 foreach name, suites : unit_tests

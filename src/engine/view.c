@@ -2,7 +2,6 @@
 #include "engine/view.h"
 
 #include <assert.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #include "base/allocation.h"
@@ -13,7 +12,6 @@
 #define RETRY_TIME SECOND       /* after `unavailable` */
 #define STEP_SECONDS 0.25       /* that a step should take at the viewer's rate */
 #define STALE_TIME (5 * SECOND) /* that a step may keep a snapshot which has expired */
-#define BYTES_PER_SPLIT (100.0 * KIB)
 
 enum {
     SPLITS_PER_STEP = 8,
@@ -114,7 +112,7 @@ static void give_update(View *view, const EncodedChunk *added, size_t added_coun
         .added_count = added_count,
         .lacks_removals = removed->failed,
         .is_commit = loader_has_taken_step(loader),
-        .position = view->answering.position,
+        .position = loader->step.viewpoint.metres,
         .revision = loader->goal.snapshot->revision,
         .fine_radius = loader->step.fine_radius * world_cell_size(view->world),
         .settled = loader->step.settled,
@@ -186,6 +184,7 @@ View *view_create(World *world, ViewListener *listener)
 void view_request(View *view, const ViewRequest *request)
 {
     view->request = *request;
+    view->request.viewpoint.metres = request->position;
     view->wait_until = clock_now() + REVISION_WAIT_MS * MILLISECOND;
     view->is_unanswered = true;
     view->is_resting = false;
@@ -229,18 +228,27 @@ ViewState view_state(const View *view)
     return view->world->recent.revision < view->request.min_revision ? VIEW_WAITING : VIEW_READY;
 }
 
-static int choose_splits(View *view)
+/* Returns how many chunks take STEP_SECONDS to send, going by their usual size. */
+static int chunks_per_step(const ViewRequest *request)
+{
+    const double chunk_bytes = request->format == FORMAT_LATTICE   ? 1.25 * KIB
+                               : request->format == FORMAT_MESHOPT ? 5 * KIB
+                                                                   : 20 * KIB;
+    return request->max_rate > 0
+               ? (int)CLAMP(request->max_rate * STEP_SECONDS / chunk_bytes, 1, UNLIMITED)
+               : UNLIMITED;
+}
+
+static Budget choose_budget(View *view)
 {
     /* A viewer that resumes has the fine chunks already, and none of those on the way to them. */
     if (BUFFER_COUNT(&view->held, uint64_t) >= RESUMING_ETAGS)
-        return INT_MAX;
+        return (Budget){UNLIMITED, UNLIMITED};
     /* An edit gets a step of its own, but not every step, or digging would stall the loading. */
     view->refined_last = extent_is_empty(view->cursor.edited) || !view->refined_last;
     if (!view->refined_last)
-        return 0;
-    const double rate = view->request.max_rate;
-    return rate > 0 ? (int)CLAMP(rate * STEP_SECONDS / BYTES_PER_SPLIT, 1, SPLITS_PER_STEP)
-                    : SPLITS_PER_STEP;
+        return (Budget){0, view->request.max_rate > 0 ? 0 : UNLIMITED};
+    return (Budget){SPLITS_PER_STEP, chunks_per_step(&view->request)};
 }
 
 static void begin_step(View *view)
@@ -248,9 +256,10 @@ static void begin_step(View *view)
     assert(view->cursor.checked == view->world->recent.revision);
     view->answering = view->request;
     view->is_unanswered = view->held_is_new = false;
-    StepGoal goal = {view->request.viewpoint, .splits = choose_splits(view),
+    StepGoal goal = {view->request.viewpoint, .budget = choose_budget(view),
                      .format = view->request.format};
-    view->job_class = view->loader.step.settled || goal.splits == 0 ? JOB_UPKEEP : JOB_LOADING;
+    view->job_class =
+        view->loader.step.settled || goal.budget.splits == 0 ? JOB_UPKEEP : JOB_LOADING;
     view->step_began_at = clock_now();
     goal.snapshot = cursor_begin_step(&view->cursor, view->world->timeline, &goal.edited);
     loader_begin_step(&view->loader, goal);

@@ -15,6 +15,7 @@ typedef enum CacheKind {
     CACHED_MESH,
     CACHED_BRICK,
     CACHED_ENCODING,
+    CACHED_BUILDINGS,
 } CacheKind;
 
 /* Keys are compared as bytes, so this struct must have no padding. */

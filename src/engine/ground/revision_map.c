@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     FANOUT = 16
@@ -23,6 +24,7 @@ struct RevisionNode {
     uint16_t count;
     bool is_leaf;
     Extent bounds;
+    _Atomic uint64_t digest;   /* of all the places below it, or 0 until that is asked for */
     int32_t places[FANOUT][3]; /* in a branch, no place in child i > 0 is less than places[i] */
     Slot slots[FANOUT];
 };
@@ -107,6 +109,32 @@ bool revision_map_visit(RevisionMap map, Extent extent, RevisionVisitor *visit, 
     return true;
 }
 
+static uint64_t digest_within(Node *node, Extent extent)
+{
+    const Extent shared = extent_meet(node->bounds, extent);
+    if (extent_is_empty(shared))
+        return 0;
+    const bool is_whole = memcmp(&shared, &node->bounds, sizeof shared) == 0;
+    uint64_t digest = is_whole ? atomic_load_explicit(&node->digest, memory_order_relaxed) : 0;
+    if (digest != 0)
+        return digest;
+    for (int i = 0; i < node->count; i++) {
+        if (!node->is_leaf)
+            digest += digest_within(node->slots[i].child, extent);
+        else if (extent_holds(extent, node->places[i]))
+            digest += XXH3_64bits_withSeed(node->places[i], sizeof node->places[i],
+                                           node->slots[i].revision);
+    }
+    if (is_whole)
+        atomic_store_explicit(&node->digest, digest, memory_order_relaxed);
+    return digest;
+}
+
+uint64_t revision_map_digest(RevisionMap map, Extent extent)
+{
+    return map.root ? digest_within(map.root, extent) : 0;
+}
+
 static Node *node_create(bool is_leaf, size_t *bytes)
 {
     Node *node = malloc(sizeof *node);
@@ -128,8 +156,10 @@ static void copy_slots(Node *to, const Node *from, int first)
 static bool own(Node **link, size_t *bytes)
 {
     Node *shared = *link;
-    if (atomic_load(&shared->references) == 1)
+    if (atomic_load(&shared->references) == 1) {
+        atomic_store_explicit(&shared->digest, 0, memory_order_relaxed);
         return true;
+    }
     Node *copy = node_create(shared->is_leaf, bytes);
     if (!copy)
         return false;

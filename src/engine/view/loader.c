@@ -82,11 +82,15 @@ static Outcome load_slot(LoadJob *job, Scratch *scratch, size_t slot)
 
 static Outcome plan_and_search_cache(Job *base, Scratch *scratch, int64_t deadline)
 {
-    (void)scratch, (void)deadline;
     LoadJob *job = (LoadJob *)base;
     Loader *loader = job->load->loader;
     const StepGoal *goal = &loader->goal;
-    if (!plan_step(loader->plan, goal->viewpoint, goal->snapshot, goal->edited, goal->splits,
+    const Reader reader = {loader->chunks, goal->snapshot, scratch, &base->waiter, &job->bricks};
+    const Outcome outcome = survey_run(&loader->survey, &reader, goal->viewpoint, deadline);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    plan_use_details(loader->plan, &loader->survey.details);
+    if (!plan_step(loader->plan, goal->viewpoint, goal->snapshot, goal->edited, goal->budget,
                    &loader->step)) {
         error_no_memory(&job->error);
         return OUTCOME_FAILED;
@@ -176,7 +180,8 @@ void loader_begin_step(Loader *loader, StepGoal goal)
     loader->goal = goal;
     loader->taken = 0;
     loader->is_planned = extent_is_empty(goal.edited) &&
-                         plan_suits(loader->plan, goal.viewpoint, &loader->step.fine_radius);
+                         survey_is_current(&loader->survey, goal.viewpoint, goal.snapshot) &&
+                         plan_suits(loader->plan, goal.viewpoint, &loader->step);
 }
 
 bool loader_load(Loader *loader, JobQueue *queue, size_t room)
@@ -266,8 +271,8 @@ void loader_end_step(Loader *loader)
 
 size_t loader_bytes(const Loader *loader)
 {
-    return plan_bytes(loader->plan) + allocation_size(loader->step.wanted.data) +
-           allocation_size(loader->step.removed.data);
+    return plan_bytes(loader->plan) + survey_bytes(&loader->survey) +
+           allocation_size(loader->step.wanted.data) + allocation_size(loader->step.removed.data);
 }
 
 void loader_free(Loader *loader)
@@ -276,5 +281,6 @@ void loader_free(Loader *loader)
         loader_end_load(loader);
     loader_end_step(loader);
     plan_destroy(loader->plan);
+    survey_free(&loader->survey);
     buffer_free(&loader->step.removed);
 }

@@ -10,6 +10,7 @@
 #include "engine/chunk/chunks.h"
 #include "engine/jobs/pool.h"
 #include "engine/view/plan.h"
+#include "engine/view/survey.h"
 
 enum {
     LOAD_CHUNKS = 128 /* the most that one load takes */
@@ -20,7 +21,7 @@ typedef struct StepGoal {
     Viewpoint viewpoint;
     const Snapshot *snapshot; /* held; NULL between steps */
     Extent edited;
-    int splits;
+    Budget budget;
     Format format;
 } StepGoal;
 
@@ -39,6 +40,7 @@ struct Loader {
 
     StepGoal goal;
     Step step;
+    Survey survey;
     bool is_planned;
     size_t taken;      /* how many of the step's wanted chunks have been; they stand first */
     struct Load *load; /* the one under way, or NULL */

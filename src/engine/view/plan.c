@@ -1,16 +1,20 @@
-#include <limits.h>
 #include <stdlib.h>
 
 #include "base/allocation.h"
 #include "engine/view/tree.h"
 
-enum {
-    USUAL_NODES = 4096 /* a larger tree takes larger steps, since each one walks it */
-};
-
 Plan *plan_create(void)
 {
-    return calloc(1, sizeof(Plan));
+    static const Details none;
+    Plan *plan = calloc(1, sizeof(Plan));
+    if (plan)
+        plan->details = &none;
+    return plan;
+}
+
+void plan_use_details(Plan *plan, const Details *details)
+{
+    plan->details = details;
 }
 
 void plan_destroy(Plan *plan)
@@ -42,7 +46,7 @@ static bool may_have_changed(const Snapshot *snapshot, ChunkKey key, uint64_t re
 {
     if (key.lod <= MAX_LOD && snapshot_stamp(snapshot, key) >= revision)
         return true;
-    /* Or a plan may take it for empty. */
+    /* A plan may have marked the chunk as empty, which the edit has made untrue. */
     return snapshot_has_edits(snapshot, 0, extent_around(key_box(key))) &&
            field_classify(snapshot->field, key_box(key)) != FILL_MIXED;
 }
@@ -52,7 +56,7 @@ int affected_top_lod(const AffectedChunks *affected, const Snapshot *snapshot, u
     for (int lod = OCTANT_LOD; lod >= 0 && !extent_is_empty(affected->chunks[lod]); lod--) {
         const Extent chunks = affected->chunks[lod];
         if (vec3_largest(vec3_sub(extent_box(chunks).max, extent_box(chunks).min)) > 1)
-            return lod; /* too many to be worth a look */
+            return lod; /* there are too many chunks to check one by one */
         EXTENT_EACH (at, chunks) {
             if (may_have_changed(snapshot, (ChunkKey){lod, {at[0], at[1], at[2]}}, revision))
                 return lod;
@@ -94,7 +98,7 @@ static void notice_edits(Plan *plan, const Place *place)
     Node *node = place->node;
     if (!node->present || !is_near_edit(plan, place->key))
         return;
-    /* It bears on its neighbours' masks. */
+    /* A node that is no longer empty may change its neighbours' masks. */
     if (node->empty && !is_empty(plan, place->key)) {
         node->empty = false;
         plan->needs_full_pass = true;
@@ -123,38 +127,46 @@ static void list_wanted(Plan *plan, const Place *place)
         return;
     }
     if (place->key.lod > 0)
-        plan->fine_radius = MIN(plan->fine_radius, distance_to(plan, place->key));
+        plan->fine_radius =
+            MIN(plan->fine_radius, distance_to(plan->viewpoint.position, place->key));
     unsigned mask = mask_of(place);
     bool is_current = node->known && node->mask == mask;
     if (is_current && !is_near_edit(plan, place->key))
         return;
     WantedChunk wanted = {place->key, mask, snapshot_stamp(plan->snapshot, place->key), node};
-    /* Unknown until it is delivered, in case this step is left unfinished. */
+    /* The chunk is not known until it is delivered, in case this step is left unfinished. */
     node->known = is_current && node->stamp == wanted.stamp;
     if (!node->known)
         BUFFER_PUSH(&plan->step->wanted, wanted);
 }
 
-static double drift_of(const Plan *plan, Viewpoint viewpoint)
+static void report(const Plan *plan, Step *step)
 {
-    return vec3_length(vec3_sub(viewpoint.position, plan->viewpoint.position));
+    const Viewpoint promised = plan->promised;
+    const double drift = vec3_length(vec3_sub(promised.position, plan->viewpoint.position));
+    const double least = plan->settled ? promised.near : 0;
+    step->settled = plan->settled && !plan->details->is_partial;
+    step->viewpoint = promised;
+    step->fine_radius = MIN(MAX(plan->fine_radius - drift, least), promised.radius);
 }
 
-static double fine_radius_at(const Plan *plan, Viewpoint viewpoint)
+static bool tree_serves(const Plan *plan, Viewpoint viewpoint)
 {
-    double least = plan->settled ? viewpoint.near : 0;
-    return MIN(MAX(plan->fine_radius - drift_of(plan, viewpoint), least), viewpoint.radius);
+    return plan->settled && plan->details_digest == plan->details->digest &&
+           viewpoint_serves(plan->viewpoint, viewpoint);
 }
 
-bool plan_suits(const Plan *plan, Viewpoint viewpoint, double *fine_radius)
+bool plan_suits(Plan *plan, Viewpoint viewpoint, Step *step)
 {
-    *fine_radius = fine_radius_at(plan, viewpoint);
-    return plan->settled && !plan->needs_full_pass && plan->undelivered == 0 &&
-           tree_serves(plan, viewpoint);
+    if (plan->needs_full_pass || plan->undelivered > 0 || !tree_serves(plan, viewpoint))
+        return false;
+    plan->promised = viewpoint;
+    report(plan, step);
+    return true;
 }
 
-bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent edited, int splits,
-               Step *step)
+bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent edited,
+               Budget budget, Step *step)
 {
     plan->snapshot = snapshot;
     plan->step = step;
@@ -164,19 +176,17 @@ bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent
     if (!extent_is_empty(edited))
         pass_tree(plan, notice_edits);
 
-    bool reshapes = !plan->settled || !tree_serves(plan, viewpoint);
+    bool reshapes = !tree_serves(plan, viewpoint);
     plan->needs_full_pass |= reshapes || plan->undelivered > 0;
     plan->failed = reshapes && !buffer_reserve(&step->removed, plan->node_count * sizeof(ChunkKey));
-    if (reshapes && !plan->failed) {
-        bool arrives =
-            plan->viewpoint.radius == 0 || drift_of(plan, viewpoint) > plan->viewpoint.radius;
-        int64_t budget = splits * (1 + (int64_t)plan->node_count / USUAL_NODES);
-        tree_reshape(plan, viewpoint, arrives && splits < INT_MAX ? 0 : budget);
-    }
+    if (!reshapes)
+        plan->promised = viewpoint;
+    else if (!plan->failed)
+        tree_reshape(plan, viewpoint, budget);
     if (plan->needs_full_pass)
         plan->fine_radius = INFINITY;
     if (plan->failed)
-        plan_forget(plan); /* or it would never look at what was edited */
+        plan_forget(plan); /* so that the next step still finds what was edited */
     else if (plan->needs_full_pass || !extent_is_empty(edited))
         pass_tree(plan, list_wanted);
 
@@ -185,8 +195,7 @@ bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent
     plan->settled &= !plan->failed;
     plan->needs_full_pass = plan->failed;
     plan->undelivered = BUFFER_COUNT(&step->wanted, WantedChunk);
-    step->settled = plan->settled;
-    step->fine_radius = fine_radius_at(plan, viewpoint);
+    report(plan, step);
     return !plan->failed;
 }
 

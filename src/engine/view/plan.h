@@ -7,21 +7,14 @@
  */
 #pragma once
 
+#include <limits.h>
+
 #include "engine/ground/snapshot.h"
-
-/* In level-0 cells. */
-typedef struct Viewpoint {
-    Vec3 position;
-    double radius; /* 0 holds nothing */
-    double near;   /* level 0 reaches this far along each axis, and each further level twice that */
-} Viewpoint;
-
-/* About how many leaves its plan would come to have, empty ones too. */
-double viewpoint_chunks(Viewpoint viewpoint);
+#include "engine/view/details.h"
 
 typedef struct Plan Plan;
 
-/* A chunk that the viewer may lack. It is good until the next step. */
+/* A chunk that the viewer may lack. It is valid until the next step. */
 typedef struct WantedChunk {
     ChunkKey key;
     unsigned mask;
@@ -31,22 +24,27 @@ typedef struct WantedChunk {
 
 typedef struct Step {
     Buffer removed; /* of ChunkKey. A step adds to it, and the caller takes from it */
-    Buffer wanted;  /* of Wanted */
+    Buffer wanted;  /* of WantedChunk */
     bool settled;
-    double fine_radius; /* all ground this near is at level 0 */
-    Extent scope;       /* an edit that writes no sample in it does not touch the plan */
+    Viewpoint viewpoint; /* whose radius is covered; an earlier one if the budget was too small */
+    double fine_radius;  /* all ground this near to its position is at level 0 */
+    Extent scope;        /* an edit that writes no sample in it does not touch the plan */
 } Step;
 
 /* NULL when out of memory. */
 Plan *plan_create(void);
 void plan_destroy(Plan *plan);
 
-/* The memory that a plan holds, and about what one for a viewpoint comes to hold. */
+/* Makes each later step split the nodes that these details then list. The plan borrows them. */
+void plan_use_details(Plan *plan, const Details *details);
+
+/* The memory that a plan holds, and about what one for a viewpoint comes to hold, apart from its
+ * details. */
 size_t plan_bytes(const Plan *plan);
 size_t plan_expected_bytes(Viewpoint viewpoint);
 
-/* Whether a step would change nothing but the position. If so it sets `fine_radius`. */
-bool plan_suits(const Plan *plan, Viewpoint viewpoint, double *fine_radius);
+/* Whether a step would change nothing but the position. If so, this takes that step. */
+bool plan_suits(Plan *plan, Viewpoint viewpoint, Step *step);
 
 enum {
     OCTANT_LOD = 24 - CHUNK_SHIFT /* eight nodes of this level fill the world */
@@ -62,16 +60,34 @@ AffectedChunks affected_chunks(Extent written);
 /* The coarsest level at which that edit can touch any plan, or −1. The snapshot must include it. */
 int affected_top_lod(const AffectedChunks *affected, const Snapshot *snapshot, uint64_t revision);
 
-/* Whether it may change what the viewer should hold. */
+/* Whether that edit may change what the viewer should hold. */
 bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const AffectedChunks *affected, int top);
 
-/* `edited` holds the level-0 samples written since the last step's snapshot, by the edits that
- * touch the plan. `splits` is how many
- * chunks with a surface may be refined, nearest first; the first step at a new place refines none,
- * unless that is INT_MAX. A step may be left unfinished: the next makes up for it.
- * False when out of memory, which the next step makes up for too. */
-bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent edited, int splits,
-               Step *step);
+enum {
+    UNLIMITED = INT_MAX
+};
+
+/* How much one step may change. */
+typedef struct Budget {
+    /* How many chunks with a surface may be split, nearest first. A large plan may split more. The
+     * first step at a new place splits none, unless this is UNLIMITED. */
+    int splits;
+
+    /* How many chunks the step may want for any reason but an edit. Unless this is 0, a step may
+     * always make one change, which costs up to LARGEST_CHANGE. The first step at a new place or
+     * with a new radius wants as many as it needs to cover the ball. */
+    int chunks;
+} Budget;
+
+enum {
+    LARGEST_CHANGE = 8 + FACE_COUNT /* a split: the children, and new masks for the neighbours */
+};
+
+/* `edited` holds the level-0 samples that have been written since the last step's snapshot, by the
+ * edits that touch the plan. Returns false when out of memory. If it does, or if the caller leaves
+ * the step unfinished, the next step makes up for it. */
+bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent edited,
+               Budget budget, Step *step);
 
 typedef enum ChunkAction {
     CHUNK_KEEP, /* the viewer is right as it is */

@@ -1,146 +1,21 @@
-/* A node is split within its level's reach and merged only some way beyond it, and likewise enters
- * and leaves the ball, so that pacing on a boundary changes nothing.
+/* Chooses which changes a step makes to a plan's tree, and in what order.
  *
- * The reach is along each axis, so each level fills a box. A chunk then has finer neighbours on one
- * face at most, and players share far more secondaries than they would around a ball. */
+ * There are three kinds of work: refining, moving the ball, and coarsening. They come in that order
+ * of importance, so a step with a small budget spends it on the ground nearest to the viewer. The
+ * other two go first only when they have waited too long. */
 #include <stdlib.h>
 
 #include "engine/view/tree.h"
+
+enum {
+    USUAL_NODES = 4096 /* a larger tree may have more splits in a step, since each step walks it */
+};
 
 typedef struct Candidate {
     double distance;
     Node *node;
     ChunkKey key;
 } Candidate;
-
-static double size_of(int lod)
-{
-    return CHUNK_CELLS << lod;
-}
-
-/* Nodes of this level are split within this distance. Players tend to start at round numbers, where
- * without the few cells more a first step would refine every level. */
-static double reach_of(Viewpoint viewpoint, int lod)
-{
-    return viewpoint.near * (1 << lod) / 2 + 4;
-}
-
-/* And they are merged beyond this one. */
-static double grip_of(Viewpoint viewpoint, int lod)
-{
-    return reach_of(viewpoint, lod) + size_of(lod) / 4;
-}
-
-/* The ball is this much larger than was asked, so it serves every position this near. */
-static double slack_of(Viewpoint viewpoint)
-{
-    return MAX(4, viewpoint.radius / 32);
-}
-
-static double steps_to(const Plan *plan, ChunkKey key)
-{
-    Box box = key_box(key);
-    Vec3 eye = plan->viewpoint.position;
-    return vec3_largest(vec3_max(vec3_sub(box.min, eye), vec3_sub(eye, box.max)));
-}
-
-static int top_lod_of(Viewpoint viewpoint)
-{
-    int lod = 0;
-    while (lod < MAX_LOD && size_of(lod) < 2 * viewpoint.radius)
-        lod++;
-    return lod;
-}
-
-static bool same_nodes_within(Vec3 a, Vec3 b, double distance, int lod)
-{
-    bool same = true;
-    for (int i = 0; i < 6; i++) {
-        double side = i % 2 ? 1 : -1;
-        same &= ceil((side * a.at[i / 2] + distance) / size_of(lod)) ==
-                ceil((side * b.at[i / 2] + distance) / size_of(lod));
-    }
-    return same;
-}
-
-bool tree_serves(const Plan *plan, Viewpoint viewpoint)
-{
-    const Vec3 from = plan->viewpoint.position;
-    bool serves = viewpoint.radius == plan->viewpoint.radius &&
-                  viewpoint.near == plan->viewpoint.near &&
-                  vec3_length(vec3_sub(viewpoint.position, from)) <= slack_of(viewpoint);
-    for (int lod = 1; serves && lod <= plan->top_lod; lod++) {
-        serves = same_nodes_within(from, viewpoint.position, reach_of(viewpoint, lod), lod) &&
-                 same_nodes_within(from, viewpoint.position, grip_of(viewpoint, lod), lod);
-    }
-    return serves;
-}
-
-double viewpoint_chunks(Viewpoint viewpoint)
-{
-    double count = 0;
-    for (int lod = 0; lod <= top_lod_of(viewpoint); lod++) {
-        double across = MIN(viewpoint.radius, 2.0 * WORLD_CELLS) / size_of(lod) + 1.5;
-        double side = lod == MAX_LOD
-                          ? INFINITY
-                          : MAX(2 * reach_of(viewpoint, lod + 1) / size_of(lod) + 2.5, 4.5);
-        double ball = 4 * M_PI / 3 * across * across * across;
-        double box = side * side * side;
-        count += box < ball ? box * (lod > 0 ? 7.0 / 8 : 1) : ball;
-    }
-    return count;
-}
-
-void tree_free_children(Plan *plan, Node *node)
-{
-    if (!node->children)
-        return;
-    for (int octant = 0; octant < 8; octant++)
-        tree_free_children(plan, &node->children[octant]);
-    free(node->children);
-    node->children = NULL;
-    plan->node_count -= 8;
-}
-
-static void let_go(Plan *plan, Node *node, ChunkKey key)
-{
-    /* Room for this was reserved as the step began. */
-    if (node->held)
-        BUFFER_PUSH(&plan->step->removed, key);
-    node->held = node->known = false;
-    for (int octant = 0; node->children && octant < 8; octant++)
-        let_go(plan, &node->children[octant], key_child(key, octant));
-}
-
-static void enter_if_near(Plan *plan, Node *node, ChunkKey key, bool parent_is_empty)
-{
-    if (plan->viewpoint.radius > 0 &&
-        distance_to(plan, key) <= plan->viewpoint.radius + slack_of(plan->viewpoint)) {
-        node->present = true;
-        node->empty = parent_is_empty || is_empty(plan, key);
-    }
-}
-
-static void split(Plan *plan, Node *node, ChunkKey key)
-{
-    Node *children = calloc(8, sizeof *children);
-    plan->failed |= !children;
-    if (!children)
-        return;
-    let_go(plan, node, key);
-    node->children = children;
-    plan->node_count += 8;
-    plan->changed = true;
-    for (int octant = 0; octant < 8; octant++)
-        enter_if_near(plan, &children[octant], key_child(key, octant), node->empty);
-}
-
-static void merge(Plan *plan, const Place *place)
-{
-    let_go(plan, place->node, place->key);
-    tree_free_children(plan, place->node);
-    plan->changed = true;
-}
 
 static bool ball_encloses(const Plan *plan, ChunkKey key)
 {
@@ -150,41 +25,81 @@ static bool ball_encloses(const Plan *plan, ChunkKey key)
     return key.lod <= plan->top_lod && vec3_length(farthest) <= plan->viewpoint.radius;
 }
 
+/* A node leaves some way beyond where it enters, so that pacing changes nothing. */
+static bool is_left_behind(const Plan *plan, ChunkKey key)
+{
+    const Viewpoint *viewpoint = &plan->viewpoint;
+    const double limit = viewpoint->radius + viewpoint_slack(*viewpoint) +
+                         chunk_size(MIN(key.lod, plan->top_lod)) / 2;
+    return viewpoint->radius == 0 || distance_to(viewpoint->position, key) > limit;
+}
+
 static void cover_ball(Plan *plan, const Place *place)
 {
     Node *node = place->node;
-    bool was_enclosed = node->enclosed;
-    node->enclosed = ball_encloses(plan, place->key);
-    if (was_enclosed && node->enclosed)
+    const ChunkKey key = place->key;
+    const bool is_enclosed = ball_encloses(plan, key);
+    if (node->enclosed && is_enclosed)
         return;
-    double leave_at = plan->viewpoint.radius + slack_of(plan->viewpoint) +
-                      size_of(MIN(place->key.lod, plan->top_lod)) / 2;
-    if (!node->present) {
-        enter_if_near(plan, node, place->key, false);
-    } else if (plan->viewpoint.radius == 0 || distance_to(plan, place->key) > leave_at) {
-        merge(plan, place);
-        node->present = false;
+    const size_t postponed = plan->postponed;
+    if (!node->present && is_in_ball(plan, key) && !tree_enter(plan, place)) {
+        plan->postponed++;
+        plan->is_behind |= distance_to(plan->viewpoint.position, key) <= plan->viewpoint.radius;
+    } else if (node->present && is_left_behind(plan, key)) {
+        plan->postponed += is_promised(plan, key) || !tree_leave(plan, node, key);
     }
-    if (node->present && !node->children && place->key.lod > plan->top_lod)
-        split(plan, node, place->key);
+    if (node->present && key.lod > plan->top_lod)
+        plan->postponed += !tree_split(plan, node, key);
     pass_children(plan, place, cover_ball);
-    /* It may not have heard of edits where it had no leaves. */
+    node->enclosed = is_enclosed && plan->postponed == postponed;
+    /* A node is not told of edits in the parts of it that were outside the ball. */
     for (int octant = 0; node->children && octant < 8; octant++)
         node->empty &= !node->children[octant].present || node->children[octant].empty;
 }
 
+/* Splits that only make way for a node to enter do not count against the limit on splits. */
+static void move_ball(Plan *plan)
+{
+    const int splits = plan->budget.splits;
+    plan->budget.splits = UNLIMITED;
+    plan->is_behind = false;
+    pass_tree(plan, cover_ball);
+    plan->budget.splits = splits;
+    if (!plan->is_behind)
+        plan->promised = plan->viewpoint;
+}
+
+static void add_candidate(Plan *plan, Node *leaf, ChunkKey key)
+{
+    const Candidate candidate = {distance_to(plan->viewpoint.position, key), leaf, key};
+    BUFFER_PUSH(&plan->candidates, candidate);
+}
+
 static void find_candidates(Plan *plan, const Place *place)
 {
-    if (!place->node->present || place->key.lod == 0)
+    if (!place->node->present || place->key.lod == 0 ||
+        !viewpoint_splits(plan->viewpoint, place->key))
         return;
-    if (steps_to(plan, place->key) >= reach_of(plan->viewpoint, place->key.lod))
-        return;
-    if (!place->node->children) {
-        Candidate candidate = {distance_to(plan, place->key), place->node, place->key};
-        BUFFER_PUSH(&plan->candidates, candidate);
-    } else if (place->key.lod > 1) {
+    if (!place->node->children)
+        add_candidate(plan, place->node, place->key);
+    else if (place->key.lod > 1)
         pass_children(plan, place, find_candidates);
+}
+
+/* Lists the leaves that should be split, and returns how many there are. */
+static size_t list_candidates(Plan *plan)
+{
+    plan->candidates.size = 0;
+    pass_tree(plan, find_candidates);
+    const Buffer *details = &plan->details->keys;
+    for (size_t i = 0; i < BUFFER_COUNT(details, ChunkKey); i++) {
+        ChunkKey key = BUFFER_ITEMS(details, ChunkKey)[i];
+        Node *leaf = tree_leaf_at(plan, &key);
+        if (leaf)
+            add_candidate(plan, leaf, key);
     }
+    plan->failed |= plan->candidates.failed;
+    return BUFFER_COUNT(&plan->candidates, Candidate);
 }
 
 static int nearest_first(const void *a, const void *b)
@@ -193,118 +108,60 @@ static int nearest_first(const void *a, const void *b)
     return (difference > 0) - (difference < 0);
 }
 
-/* The present leaf that covers this place and is coarser than it, if there is one. */
-static Node *coarser_leaf_at(Plan *plan, ChunkKey *key)
-{
-    Node *octants = plan->octants;
-    for (int lod = OCTANT_LOD; lod > key->lod && octants; lod--) {
-        ChunkKey above = {lod, {0}};
-        int octant = 0;
-        for (int axis = 0; axis < 3; axis++) {
-            above.at[axis] = key->at[axis] >> (lod - key->lod);
-            octant |= ((above.at[axis] + (lod == OCTANT_LOD)) & 1) << axis;
-            if (above.at[axis] < -key_limit(lod) || above.at[axis] >= key_limit(lod))
-                return NULL;
-        }
-        Node *node = &octants[octant];
-        octants = node->children;
-        if (!octants && node->present) {
-            *key = above;
-            return node;
-        }
-    }
-    return NULL;
-}
-
-/* First splits the coarser neighbours that balance would, so that they count towards the step. */
-static void split_within_budget(Plan *plan, Node *node, ChunkKey key, int64_t *splits)
-{
-    for (int face = 0; *splits > 0 && face < FACE_COUNT; face++) {
-        ChunkKey beside = key_neighbour(key, face);
-        Node *coarser = coarser_leaf_at(plan, &beside);
-        if (coarser)
-            split_within_budget(plan, coarser, beside, splits);
-    }
-    if (*splits > 0 && !node->children) {
-        *splits -= !node->empty;
-        split(plan, node, key);
-    }
-}
-
 /* Returns whether there is no more to refine. */
-static bool refine(Plan *plan, int64_t splits)
+static bool refine(Plan *plan)
 {
     for (;;) {
-        plan->candidates.size = 0;
-        pass_tree(plan, find_candidates);
-        Candidate *candidates = BUFFER_ITEMS(&plan->candidates, Candidate);
-        size_t count = BUFFER_COUNT(&plan->candidates, Candidate);
-        plan->failed |= plan->candidates.failed;
-        if (count == 0 || splits == 0 || plan->failed)
+        const size_t count = list_candidates(plan);
+        if (count == 0 || plan->budget.splits == 0 || plan->is_full || plan->failed)
             return count == 0;
+        Candidate *candidates = BUFFER_ITEMS(&plan->candidates, Candidate);
         qsort(candidates, count, sizeof *candidates, nearest_first);
-        /* The children of these may be nearer than the rest, so then it looks again. */
-        double horizon = 2 * candidates->distance + CHUNK_CELLS;
-        for (size_t i = 0; i < count && candidates[i].distance <= horizon; i++)
-            split_within_budget(plan, candidates[i].node, candidates[i].key, &splits);
-    }
-}
-
-/* What lies beside a branch must be of its level, or the branch's children would be two finer. */
-static void balance(Plan *plan, const Place *place)
-{
-    if (!place->node->children)
-        return;
-    for (int face = 0; face < FACE_COUNT; face++) {
-        ChunkKey beside = key_neighbour(place->key, face);
-        Node *coarser = node_beside(place, face) ? NULL : coarser_leaf_at(plan, &beside);
-        if (coarser)
-            split(plan, coarser, beside);
-    }
-    pass_branches(plan, place, balance);
-}
-
-static bool has_much_finer_neighbour(const Place *place)
-{
-    for (int face = 0; face < FACE_COUNT; face++) {
-        const Node *beside = node_beside(place, face);
-        for (int octant = 0; beside && beside->children && octant < 8; octant++) {
-            if ((octant >> face / 2 & 1) != face % 2 && beside->children[octant].children)
-                return true;
+        /* The children of the nearest candidates may be nearer than the rest, so the list is made
+         * again after those. */
+        const double horizon = 2 * candidates->distance + CHUNK_CELLS;
+        for (size_t i = 0; i < count && candidates[i].distance <= horizon; i++) {
+            if (!tree_split(plan, candidates[i].node, candidates[i].key))
+                return false;
         }
     }
-    return false;
 }
 
-static void coarsen(Plan *plan, const Place *place)
+static void merge_distant(Plan *plan, const Place *place)
 {
     Node *node = place->node;
-    int lod = place->key.lod;
+    const int lod = place->key.lod;
     if (!node->children)
         return;
-    pass_branches(plan, place, coarsen);
-    if (lod > plan->top_lod)
-        return;
-    /* While splits are still to come, balance may yet need what is near their reach. */
-    if (steps_to(plan, place->key) <
-        grip_of(plan->viewpoint, lod) + !plan->settled * 2 * size_of(lod))
+    pass_branches(plan, place, merge_distant);
+    /* A split that is still to come may need its coarser neighbours to stay split. */
+    const double margin = plan->is_refined ? 0 : 2 * chunk_size(lod);
+    if (lod > plan->top_lod || plan->is_full ||
+        axis_distance_to(plan->viewpoint.position, place->key) <
+            merge_distance(plan->viewpoint, lod) + margin)
         return;
     for (int octant = 0; octant < 8; octant++) {
         if (node->children[octant].children)
             return;
     }
-    if (!has_much_finer_neighbour(place)) {
-        merge(plan, place);
-        node->empty = is_empty(plan, place->key);
+    if (!has_much_finer_neighbour(place) && !details_include(plan->details, place->key))
+        tree_merge(plan, node, place->key);
+}
+
+static void coarsen(Plan *plan)
+{
+    for (plan->changed = true; plan->changed && !plan->is_full;) {
+        plan->changed = false;
+        pass_tree(plan, merge_distant);
     }
 }
 
-static void pass_until_stable(Plan *plan, Pass *pass)
+static void merge_to_top(Plan *plan, const Place *place)
 {
-    do {
-        plan->changed = false;
-        pass_tree(plan, pass);
-    } while (plan->changed && !plan->failed);
+    if (place->key.lod > plan->top_lod)
+        pass_children(plan, place, merge_to_top);
+    else if (place->node->children)
+        tree_merge(plan, place->node, place->key);
 }
 
 static void measure_scope(Plan *plan, const Place *place)
@@ -327,17 +184,8 @@ static void measure_spans(Plan *plan, const Place *place)
     pass_branches(plan, place, measure_spans);
 }
 
-void tree_reshape(Plan *plan, Viewpoint viewpoint, int64_t splits)
+static void measure(Plan *plan)
 {
-    plan->viewpoint = viewpoint;
-    plan->top_lod = top_lod_of(viewpoint);
-    pass_tree(plan, cover_ball);
-    plan->settled = refine(plan, splits);
-    pass_until_stable(plan, balance);
-    /* Balance makes leaves that may be in reach themselves. */
-    plan->settled = plan->settled && refine(plan, 0);
-    pass_until_stable(plan, coarsen);
-    buffer_free(&plan->candidates);
     plan->step->scope = NO_EXTENT;
     pass_tree(plan, measure_scope);
     for (int lod = 0; lod < OCTANT_LOD; lod++)
@@ -346,10 +194,79 @@ void tree_reshape(Plan *plan, Viewpoint viewpoint, int64_t splits)
     pass_tree(plan, measure_spans);
 }
 
-size_t plan_expected_bytes(Viewpoint viewpoint)
+static size_t expected_nodes(Viewpoint viewpoint)
 {
     /* Above the top level, the ball lies in up to eight nodes of each level, and all are split. */
-    const size_t upper_nodes = (size_t)(OCTANT_LOD - top_lod_of(viewpoint)) * 8 * 8;
+    const size_t upper_nodes = (size_t)(OCTANT_LOD - viewpoint_top_lod(viewpoint)) * 8 * 8;
     const size_t lower_nodes = (size_t)viewpoint_chunks(viewpoint) * 3 / 2;
-    return sizeof(Plan) + (viewpoint.radius > 0 ? upper_nodes + lower_nodes : 0) * sizeof(Node);
+    return viewpoint.radius > 0 ? upper_nodes + lower_nodes : 0;
+}
+
+size_t plan_expected_bytes(Viewpoint viewpoint)
+{
+    return sizeof(Plan) + expected_nodes(viewpoint) * sizeof(Node);
+}
+
+static bool is_overgrown(const Plan *plan)
+{
+    const size_t detail_nodes = 8 * BUFFER_COUNT(&plan->details->keys, ChunkKey);
+    return plan->node_count > expected_nodes(plan->viewpoint) * 5 / 4 + detail_nodes;
+}
+
+static void set_budget(Plan *plan, Budget budget)
+{
+    plan->budget = budget;
+    plan->is_full = budget.chunks == 0;
+}
+
+/* Covers the new ball whatever that costs. With `starts_over`, it costs only a few chunks. */
+static void move_ball_at_once(Plan *plan, bool starts_over)
+{
+    const Budget budget = plan->budget;
+    set_budget(plan, (Budget){UNLIMITED, UNLIMITED});
+    plan->promised = plan->viewpoint;
+    if (starts_over)
+        pass_tree(plan, merge_to_top);
+    move_ball(plan);
+    set_budget(plan, budget);
+}
+
+void tree_reshape(Plan *plan, Viewpoint viewpoint, Budget budget)
+{
+    const Viewpoint promised = plan->promised;
+    const bool is_paced = budget.chunks != UNLIMITED;
+    const bool arrives =
+        promised.radius == 0 ||
+        vec3_length(vec3_sub(viewpoint.position, promised.position)) > promised.radius;
+    const bool has_moved = vec3_length(vec3_sub(viewpoint.position, plan->viewpoint.position)) > 0;
+    if (budget.splits != UNLIMITED)
+        budget.splits *= arrives ? 0 : 1 + (int)(plan->node_count / USUAL_NODES);
+    set_budget(plan, budget);
+    plan->viewpoint = viewpoint;
+    plan->top_lod = viewpoint_top_lod(viewpoint);
+    plan->details_digest = plan->details->digest;
+    plan->loads = (int)plan->undelivered;
+    plan->postponed = 0;
+    plan->is_refined = false;
+
+    /* A commit can report an earlier position, but not an earlier radius. */
+    if (!is_paced || arrives || viewpoint.radius != promised.radius) {
+        move_ball_at_once(plan, is_paced && arrives);
+        plan->is_refined = refine(plan);
+    } else {
+        /* A walker who outruns the view leaves a trail of fine chunks, which must not grow for
+         * ever. */
+        if (has_moved && is_overgrown(plan))
+            coarsen(plan);
+        /* A ball that has fallen behind gets every second step. */
+        plan->moved_ball_first = plan->is_behind && !plan->moved_ball_first;
+        if (!plan->moved_ball_first)
+            refine(plan);
+        move_ball(plan);
+        plan->is_refined = refine(plan);
+    }
+    coarsen(plan);
+    plan->settled = plan->is_refined && !plan->is_full && plan->postponed == 0;
+    buffer_free(&plan->candidates);
+    measure(plan);
 }

@@ -1,8 +1,9 @@
-/* A plan's octree, shared by plan.c, which lists its chunks, and reshape.c, which grows and prunes
- * it. Invariants after a step:
- * - A node is `present` if it meets the ball. A node that is not has no children.
+/* A plan's octree. tree.c makes single changes to it, reshape.c chooses those changes, and plan.c
+ * lists the chunks that result. These invariants hold after a step:
+ * - Every node within the radius of the `promised` position is `present`. A node that is not
+ *   present has no children.
  * - A present leaf has no face neighbour two levels finer.
- * - `held` is true exactly where the viewer, once it has had all that was listed, has a chunk. */
+ * - `held` is true exactly where the viewer has a chunk, once it has had all that was listed. */
 #pragma once
 
 #include "engine/view/plan.h"
@@ -28,20 +29,30 @@ struct PlanNode {
 
 struct Plan {
     Node octants[8];
-    Viewpoint viewpoint;
-    int top_lod; /* nodes above it are always split */
+    Viewpoint viewpoint; /* the one that the tree is being shaped for */
+    Viewpoint promised;  /* the latest whose whole radius the tree covers, which commits report */
+    const Details *details;
+    uint64_t details_digest; /* of the details that the tree is being shaped for */
+    int top_lod;             /* nodes above it are always split */
     size_t node_count;
     size_t undelivered;
     bool settled;
     bool needs_full_pass;
+    bool is_behind;        /* the tree lacks a node within the radius of `viewpoint` */
+    bool moved_ball_first; /* in the last step */
     double fine_radius;
     Extent spans[OCTANT_LOD + 1]; /* around the nodes of each level */
 
-    /* During a call. */
+    /* The rest is used only during a call. */
     const Snapshot *snapshot;
     Step *step;
     const AffectedChunks *edited;
     Buffer candidates;
+    Budget budget;    /* its splits count down */
+    int loads;        /* the chunks that the step's changes have cost so far */
+    bool is_full;     /* a change did not fit into the budget */
+    bool is_refined;  /* no leaf is waiting to be split */
+    size_t postponed; /* nodes that have yet to enter or leave the ball */
     bool changed, failed;
 };
 
@@ -92,9 +103,17 @@ static inline const Node *node_beside(const Place *place, int face)
     return holder && holder->children ? &holder->children[place->octant ^ 1 << face / 2] : NULL;
 }
 
-static inline double distance_to(const Plan *plan, ChunkKey key)
+static inline bool is_in_ball(const Plan *plan, ChunkKey key)
 {
-    return box_distance(key_box(key), (Box){plan->viewpoint.position, plan->viewpoint.position});
+    const Viewpoint *viewpoint = &plan->viewpoint;
+    return viewpoint->radius > 0 &&
+           distance_to(viewpoint->position, key) <= viewpoint->radius + viewpoint_slack(*viewpoint);
+}
+
+static inline bool is_promised(const Plan *plan, ChunkKey key)
+{
+    const Viewpoint *promised = &plan->promised;
+    return promised->radius > 0 && distance_to(promised->position, key) <= promised->radius;
 }
 
 static inline bool is_empty(const Plan *plan, ChunkKey key)
@@ -102,10 +121,22 @@ static inline bool is_empty(const Plan *plan, ChunkKey key)
     return snapshot_classify(plan->snapshot, 0, extent_around(key_box(key))) != FILL_MIXED;
 }
 
-/* Whether a tree that has settled is also what this viewpoint wants. */
-bool tree_serves(const Plan *plan, Viewpoint viewpoint);
+/* Whether a face neighbour has leaves that are two or more levels finer than this node. */
+bool has_much_finer_neighbour(const Place *place);
 
-/* Brings the tree nearer to what the viewpoint wants, and lists in the step what is let go. */
-void tree_reshape(Plan *plan, Viewpoint viewpoint, int64_t splits);
+/* Returns the present leaf that has this key or contains it, and sets `key` to that leaf's. Returns
+ * NULL if there is none. */
+Node *tree_leaf_at(Plan *plan, ChunkKey *key);
+
+/* These make one change, and list in the step the chunks that it removes. They return false if the
+ * budget or the memory runs out. Splitting and entering first split any neighbours that are too
+ * coarse, and those stay split in any case. */
+bool tree_split(Plan *plan, Node *leaf, ChunkKey key);
+bool tree_merge(Plan *plan, Node *node, ChunkKey key);
+bool tree_enter(Plan *plan, const Place *place);
+bool tree_leave(Plan *plan, Node *node, ChunkKey key);
+
+/* Brings the tree as near to what the viewpoint needs as the budget allows. */
+void tree_reshape(Plan *plan, Viewpoint viewpoint, Budget budget);
 
 void tree_free_children(Plan *plan, Node *node);
