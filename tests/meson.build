@@ -128,6 +128,7 @@ end_to_end_tests = {
   'tiles': [],
   'materials': [],
   'bounds': [],
+  'buildings': ['threads'],
   'keepalive': [],
   'layers': [],
   'manual': [],

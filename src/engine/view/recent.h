@@ -14,21 +14,21 @@ enum {
 
 typedef struct RecentEdit {
     Extent written;
-    bool has_chunks; /* so the rest is set */
+    bool has_chunks; /* the fields below have been set */
     AffectedChunks chunks;
     int top_lod; /* see affected_top_lod() */
 } RecentEdit;
 
 typedef struct RecentEdits {
     uint64_t revision; /* of the latest */
-    uint64_t reloaded; /* the revision of the last reload; the ring lacks the edits up to it */
+    uint64_t reloaded; /* the revision of the last reload; the ring has no edit up to it */
     RecentEdit edits[RECENT_EDITS]; /* by revision, in a ring */
 } RecentEdits;
 
 /* Requires the next revision, unless the caller then sets `reloaded`. */
 void recent_add(RecentEdits *recent, uint64_t revision, const Extent *written, size_t count);
 
-/* One view's place among the edits. */
+/* How far one view has been checked against the edits, and what they need of it. */
 typedef struct EditCursor {
     uint64_t checked;    /* the last revision that the plan was checked against */
     uint64_t planned;    /* the revision of the last step */
