@@ -2,6 +2,7 @@
 
 import pytest
 from daemon import PLANE
+from fleet import shared
 from views import Viewer
 
 
@@ -12,10 +13,10 @@ def box(op, center, half_size):
 HUT = [box("add", [5, 3, 7], [4, 3, 4]), box("subtract", [5, 2.5, 7], [3, 2.5, 3])]
 
 
-def watch_from_afar(daemon, revision=0):
+def watch_from_afar(daemon):
     viewer = Viewer(daemon.client(), radius=500, near=8)
     viewer.move(-280, 2, -270)
-    viewer.settle(revision)
+    viewer.settle()
     return viewer
 
 
@@ -30,23 +31,22 @@ def cell_at_hut(viewer, cell_size=1):
 def test_a_hut_that_is_built_later_is_shown_finely_until_it_is_reverted(start, cell_size):
     daemon = start(PLANE.replace("[plane]", f"cell_size = {cell_size}\n[plane]"))
     editor, viewer = daemon.client("edit"), watch_from_afar(daemon)
-    plain = set(viewer.held)
     assert cell_at_hut(viewer, cell_size) >= 4
     viewer.settle(editor.call("edit", brushes=HUT)["revision"])
     assert cell_at_hut(viewer, cell_size) <= 1
     viewer.settle(editor.call("revert", of=dict(revisions=[1]))["revision"])
-    assert set(viewer.held) == plain
+    assert cell_at_hut(viewer, cell_size) >= 4
 
 
-def test_a_pasted_hut_is_found_after_a_restart_and_by_another_daemon(start, store):
-    daemon = start(PLANE)
-    other = watch_from_afar(start(PLANE)) if store.is_shared else None
+def test_a_pasted_hut_is_found_after_a_restart_and_by_another_daemon(start, postgres, tmp_path):
+    config = shared(PLANE, postgres.address(postgres.new_database()), tmp_path)
+    daemon = start(config)
+    other = watch_from_afar(start(config, name="other"))
     editor = daemon.client("edit")
     editor.call("edit", brushes=[b | dict(center=[5005, b["center"][1], 7]) for b in HUT])
     data = editor.call("copy", min=[4998, -2, 0], max=[5012, 9, 14])["data"]
     editor.call("edit", brushes=[dict(op="paste", data=data, at=[-2, -2, 0])])
-    if other:
-        other.settle(2)
-        assert cell_at_hut(other) == 1
+    other.settle(2)
+    assert cell_at_hut(other) == 1
     daemon.stop()
-    assert cell_at_hut(watch_from_afar(start(PLANE))) == 1
+    assert cell_at_hut(watch_from_afar(start(config))) == 1

@@ -113,6 +113,9 @@ def test_a_player_who_is_served_can_move_and_shrink_when_memory_is_short(start):
     player = log_in(daemon, "hog", max_views=1000, max_near=999)
     assert not ask_for_views(player, lambda id: SKY)
     assert not ask_for_views(log_in(daemon, "hog", max_views=1000, max_near=999), lambda id: SKY, 1)
+    # Small views take up what is left, which may be nearly enough for another large one.
+    filler = log_in(daemon, "hog", max_views=1000, max_near=999)
+    assert not ask_for_views(filler, lambda id: SKY | dict(radius=200), 32)
     player.call("view", **SKY | dict(position=[5000, 1e5, 0]))
     assert player.refusal("view", **SKY | dict(radius=620, near=620)).code == "busy"
     player.call("view", **SKY | dict(near=100))

@@ -79,7 +79,7 @@ def test_kept_chunks_come_as_unchanged_until_the_view_settles(start):
 def test_max_rate_is_never_passed(start):
     daemon, rate = start(PLANE), 2e6
     began = time.monotonic()
-    sizes = list(map(size_of, settled(daemon, radius=100, near=32, max_rate=rate).received))
+    sizes = list(map(size_of, settled(daemon, radius=100, near=64, max_rate=rate).received))
     assert sum(sizes) > rate / 2
     assert sum(sizes) <= rate * (time.monotonic() - began + 0.1) + max(sizes)
 
