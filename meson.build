@@ -138,6 +138,7 @@ foreach file : [
   'configs/volcano.png',
   'examples/backend.c',
   'proto/README.md',
+  'proto/lattice-views.md',
   'proto/prefab.md',
 ]
   install_data(file, install_dir: manual / import('fs').parent(file))

@@ -592,7 +592,7 @@ export type Update<F extends Format = "packed"> = Partial<CommitState> & {
 export type LatticeUpdate = {
   /** The view's. */
   id: number;
-  /** Operations on the client's chunks: see lattice.md. */
+  /** Operations on the client's chunks: see lattice-views.md. */
   data: Uint8Array;
 };
 

@@ -27,10 +27,10 @@ enum {
 };
 
 typedef struct ViewCommit {
-    Vec3 position; /* in metres, as `fine_radius` is */
+    Vec3 position; /* in metres */
     uint64_t revision;
-    double fine_radius;
-    bool settled;
+    double fine_radius; /* in metres: all ground this near is at level 0 */
+    bool settled;       /* nothing more is coming for that position and revision */
 } ViewCommit;
 
 typedef struct ViewOp {

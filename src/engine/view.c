@@ -22,7 +22,7 @@ struct View {
     World *world;
     ViewListener *listener;
     struct cds_list_head link;
-    bool has_ended;
+    bool has_committed, has_ended;
     size_t loader_bytes; /* as they were before any load that is under way */
 
     ViewRequest request;
@@ -101,31 +101,78 @@ static void check_edits(View *view, const Snapshot *snapshot)
                    snapshot);
 }
 
-static void give_update(View *view, const EncodedChunk *added, size_t added_count)
+static bool is_lattice(const View *view)
 {
-    Loader *loader = &view->loader;
-    Buffer *removed = &loader->step.removed;
-    const ViewUpdate update = {
-        .removed = BUFFER_ITEMS(removed, ChunkKey),
-        .removed_count = BUFFER_COUNT(removed, ChunkKey),
-        .added = added,
-        .added_count = added_count,
-        .lacks_removals = removed->failed,
+    return view->request.format == FORMAT_LATTICE;
+}
+
+/* Returns an update with no chunks, which is a commit if the step has been taken. */
+static ViewUpdate begin_update(const View *view)
+{
+    const Loader *loader = &view->loader;
+    const Step *step = &loader->step;
+    return (ViewUpdate){
+        .is_incomplete = step->removed.failed,
         .is_commit = loader_has_taken_step(loader),
-        .position = loader->step.viewpoint.metres,
-        .revision = loader->goal.snapshot->revision,
-        .fine_radius = loader->step.fine_radius * world_cell_size(view->world),
-        .settled = loader->step.settled,
+        .commit = {step->viewpoint.metres, loader->goal.snapshot->revision,
+                   step->fine_radius * world_cell_size(view->world), step->settled},
     };
-    if (update.is_commit || update.added_count + update.removed_count > 0 || update.lacks_removals)
-        view->listener->update(view->listener, &update);
-    buffer_free(removed);
-    if (!update.is_commit)
+}
+
+static void give_update(View *view, const ViewUpdate *update)
+{
+    if (update->is_commit || update->is_incomplete ||
+        update->added_count + update->removed_count + update->ops.size > 0)
+        view->listener->update(view->listener, update);
+    buffer_free(&view->loader.step.removed);
+    if (!update->is_commit)
         return;
     view->retry_at = 0;
-    loader_end_step(loader);
-    if (update.settled && !view->held_is_new)
+    view->has_committed = true;
+    loader_end_step(&view->loader);
+    if (is_lattice(view) || (update->commit.settled && !view->held_is_new))
         buffer_free(&view->held);
+}
+
+static void give_meshes(View *view)
+{
+    Loader *loader = &view->loader;
+    EncodedChunk added[LOAD_CHUNKS];
+    const size_t count = loader->load ? loader_take(loader, &view->held, added) : 0;
+    ViewUpdate update = begin_update(view);
+    update.added = added;
+    update.added_count = count;
+    update.removed = BUFFER_ITEMS(&loader->step.removed, ChunkKey);
+    update.removed_count = BUFFER_COUNT(&loader->step.removed, ChunkKey);
+    give_update(view, &update);
+}
+
+static void give_ops(View *view)
+{
+    Loader *loader = &view->loader;
+    Mirror *mirror = &loader->mirror;
+    LoadedContour contours[LOAD_CHUNKS];
+    const size_t count = loader->load ? loader_take_contours(loader, &view->held, contours) : 0;
+    ViewUpdate update = begin_update(view);
+    for (size_t i = 0; i < BUFFER_COUNT(&loader->step.removed, ChunkKey); i++)
+        mirror_hide(mirror, BUFFER_ITEMS(&loader->step.removed, ChunkKey)[i]);
+    for (size_t i = 0; i < count; i++)
+        update.added_count += mirror_show(mirror, &contours[i]);
+    if (update.is_commit)
+        mirror_commit(mirror, update.commit, view->request.keep);
+    update.ops = (Bytes){mirror->ops.data, mirror->ops.size};
+    update.is_incomplete |= mirror->ops.failed;
+    give_update(view, &update);
+    buffer_free(&mirror->ops);
+}
+
+/* Gives the chunks of the load, if there is one, and the commit if they end the step. */
+static void give_chunks(View *view)
+{
+    if (is_lattice(view))
+        give_ops(view);
+    else
+        give_meshes(view);
 }
 
 static void take_load(View *view)
@@ -136,8 +183,7 @@ static void take_load(View *view)
     check_edits(view, snapshot);
     snapshot_release(snapshot);
     if (!error) {
-        EncodedChunk added[LOAD_CHUNKS];
-        give_update(view, added, loader_take(&view->loader, &view->held, added));
+        give_chunks(view);
         return;
     }
     /* A step that outlived its revision or its request is simply planned again. */
@@ -183,6 +229,8 @@ View *view_create(World *world, ViewListener *listener)
 
 void view_request(View *view, const ViewRequest *request)
 {
+    if (request->format == FORMAT_LATTICE && !is_lattice(view))
+        loader_use_contours(&view->loader);
     view->request = *request;
     view->request.viewpoint.metres = request->position;
     view->wait_until = clock_now() + REVISION_WAIT_MS * MILLISECOND;
@@ -195,6 +243,8 @@ void view_set_held(View *view, Buffer etags)
 {
     if (etags.size > 0)
         qsort(etags.data, BUFFER_COUNT(&etags, uint64_t), sizeof(uint64_t), etag_compare);
+    if (is_lattice(view) && view->has_committed)
+        buffer_free(&etags);
     buffer_free(&view->held);
     view->held = etags;
     view->held_is_new = true;
@@ -208,9 +258,14 @@ size_t view_bytes(const View *view)
                          : loader_bytes(loader));
 }
 
-size_t view_expected_bytes(Viewpoint viewpoint)
+size_t view_expected_bytes(const ViewRequest *request)
 {
-    return sizeof(View) + plan_expected_bytes(viewpoint);
+    const Viewpoint viewpoint = request->viewpoint;
+    const bool has_mirror = request->format == FORMAT_LATTICE && viewpoint.radius > 0;
+    /* About half of a plan's leaves are known to be empty, and are not sent. */
+    const size_t mirrored =
+        has_mirror ? (size_t)viewpoint_chunks(viewpoint) / 2 + request->keep : 0;
+    return sizeof(View) + plan_expected_bytes(viewpoint) + mirror_expected_bytes(mirrored);
 }
 
 ViewState view_state(const View *view)
@@ -281,7 +336,7 @@ void view_advance(View *view, Account *account, size_t room)
     if (!is_in_step(view))
         begin_step(view);
     if (loader_has_taken_step(loader)) {
-        give_update(view, NULL, 0);
+        give_chunks(view);
         return;
     }
     view->loader_bytes = loader_bytes(loader);

@@ -5,6 +5,7 @@
  * for threads. */
 #pragma once
 
+#include "core/view_ops.h"
 #include "engine/view/plan.h"
 #include "engine/world.h"
 #include "formats/formats.h"
@@ -17,6 +18,7 @@ typedef struct ViewRequest {
     Format format;
     double max_rate; /* bytes a second, to which steps are sized; 0 for no limit */
     uint64_t min_revision;
+    size_t keep; /* in the lattice format: the most hidden chunks that the viewer is to store */
 } ViewRequest;
 
 /* It and all that it points to last only for the callback. */
@@ -25,17 +27,18 @@ typedef struct ViewUpdate {
     size_t removed_count;
     const EncodedChunk *added;
     size_t added_count;
-    bool lacks_removals; /* for want of memory, so the viewer cannot go on */
+
+    /* The lattice format has ops in place of those lists, and `added_count` of them carry bytes. */
+    Bytes ops;
+
+    bool is_incomplete; /* for want of memory, so the viewer cannot go on */
 
     /* The view rests until its next request, or after `unavailable` until it can go on. */
     const Error *error;
 
-    /* With this update the viewer's chunks are whole again, and the rest is set. */
+    /* With this update the viewer's chunks are whole again, and `commit` is set. */
     bool is_commit;
-    Vec3 position;
-    uint64_t revision;
-    double fine_radius; /* in metres: all ground this near is at level 0 */
-    bool settled;       /* nothing more is coming for that position and revision */
+    ViewCommit commit;
 } ViewUpdate;
 
 /* The caller's. It must last until `freed`, and no callback may end the view. */
@@ -60,11 +63,13 @@ View *view_create(World *world, ViewListener *listener);
 /* Stops its callbacks, but for `freed`, which comes now or when its jobs are back. */
 void view_end(View *view);
 
-/* Takes the place of the last request. */
+/* Takes the place of the last request. A view that has begun in the lattice format must stay in it,
+ * and no other may change to it. */
 void view_request(View *view, const ViewRequest *request);
 
 /* Takes a buffer of the etags that the viewer has kept. Until the view next settles, those chunks
- * come without their meshes. */
+ * come without their meshes. In the lattice format that ends at the view's first commit, since the
+ * viewer then drops what was not named. */
 void view_set_held(View *view, Buffer etags);
 
 /* Gives an update with this error, and then none until the next request. */
@@ -83,5 +88,5 @@ void view_deliver(View *view);
 /* The memory that it holds, apart from the chunks of an update under way. */
 size_t view_bytes(const View *view);
 
-/* About what a view of this viewpoint comes to hold. */
-size_t view_expected_bytes(Viewpoint viewpoint);
+/* About what a view comes to hold for this request. */
+size_t view_expected_bytes(const ViewRequest *request);

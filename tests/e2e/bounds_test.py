@@ -39,6 +39,7 @@ REQUESTS = {
     "blend_cells": ("edit", lambda n: dict(brushes=[SPECK | dict(blend=n)])),
     "label_bytes": ("edit", lambda n: dict(brushes=[SPECK], tag="x" * n)),
     "log_entries": ("log", lambda n: dict(limit=n)),
+    "kept_chunks": ("view", lambda n: dict(position=[0, 0, 0], radius=1, keep=n)),
     "view_chunks": ("view", lambda n: dict(position=[0, 0, 0], radius=1, have=["0" * 16] * n)),
 }
 

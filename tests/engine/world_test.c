@@ -203,9 +203,10 @@ static void on_update(ViewListener *listener, const ViewUpdate *update)
          each++)
         viewer_add(&player->viewer, each->key, each->mask, each->etag, each->content);
     if (update->is_commit)
-        assert_whole(&player->viewer, update->position, player->radius, update->fine_radius);
-    if (update->is_commit && update->settled)
-        player->settled_at = update->revision + 1;
+        assert_whole(&player->viewer, update->commit.position, player->radius,
+                     update->commit.fine_radius);
+    if (update->is_commit && update->commit.settled)
+        player->settled_at = update->commit.revision + 1;
 }
 
 static void on_freed(ViewListener *listener)

@@ -16,6 +16,8 @@ typedef enum CacheKind {
     CACHED_BRICK,
     CACHED_ENCODING,
     CACHED_BUILDINGS,
+    CACHED_CONTOUR,
+    CACHED_PATCH,
 } CacheKind;
 
 /* Keys are compared as bytes, so this struct must have no padding. */

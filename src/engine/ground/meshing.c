@@ -54,6 +54,21 @@ Mesh *ground_mesh_samples(Scratch *scratch, const Field *field, const Overlay *o
     return mesher_primary(scratch->mesher);
 }
 
+Fill ground_contour(Scratch *scratch, Ground ground, ChunkKey key)
+{
+    Overlay overlay;
+    const Fill fill = sample(scratch, ground, grid_of_chunk(key), &overlay);
+    if (fill != FILL_MIXED)
+        return fill;
+    Mesher *mesher = scratch->mesher;
+    contour_chunk_signs(mesher->simd, scratch->samples, &mesher->signs);
+    contour_list_edges((Contour){&mesher->signs, &mesher->crossings});
+    if (mesher->crossings.count == 0)
+        return mesher->signs.at[0][0] & 1 ? FILL_SOLID : FILL_AIR;
+    overlay_place_crossings(&overlay, ground.field, scratch->samples, mesher);
+    return FILL_MIXED;
+}
+
 Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key)
 {
     Overlay overlay;

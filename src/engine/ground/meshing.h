@@ -30,6 +30,9 @@ typedef struct Ground {
     size_t brick_count;
 } Ground;
 
+/* Leaves a chunk's contour in the scratch's mesher, if it returns FILL_MIXED. */
+Fill ground_contour(Scratch *scratch, Ground ground, ChunkKey key);
+
 /* These return a mesh that the caller owns, or NULL when out of memory. */
 Mesh *ground_mesh_primary(Scratch *scratch, Ground ground, ChunkKey key);
 Mesh *ground_mesh_secondary(Scratch *scratch, Ground ground, ChunkKey key, const Mesh *primary,

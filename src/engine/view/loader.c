@@ -31,6 +31,7 @@ struct Load {
     atomic_size_t bytes; /* loaded so far */
     atomic_size_t next_slot;
     const CacheItem *slots[LOAD_CHUNKS];
+    const CacheItem *patches[LOAD_CHUNKS]; /* for some of the contours in `slots` */
     int jobs_out;
     LoadJob jobs[LOAD_JOBS];
 };
@@ -53,6 +54,15 @@ static EncodedChunk chunk_at(const Loader *loader, size_t slot)
                           loader->goal.format, item->value,  .etag = item->digest};
 }
 
+static LoadedContour contour_at(const Loader *loader, size_t slot)
+{
+    const WantedChunk *wanted = wanted_at(loader, slot);
+    const CacheItem *item = loader->load->slots[slot];
+    const CacheItem *patch = loader->load->patches[slot];
+    return (LoadedContour){wanted->key, item->digest, wanted->stamp, item->value,
+                           .patch = patch ? patch->value : NULL};
+}
+
 static bool is_full(const Load *load)
 {
     return load->bytes > load->room;
@@ -60,24 +70,52 @@ static bool is_full(const Load *load)
 
 /* On a worker. */
 
-static Outcome load_slot(LoadJob *job, Scratch *scratch, size_t slot)
+static Outcome load_mesh(Load *load, const Reader *reader, size_t slot, Error *error)
 {
-    Load *load = job->load;
     const Loader *loader = load->loader;
-    if (load->slots[slot])
-        return OUTCOME_DONE;
     const WantedChunk *wanted = wanted_at(loader, slot);
-    const Reader reader = {loader->chunks, loader->goal.snapshot, scratch, &job->job.waiter,
-                           &job->bricks};
     const CacheItem *item;
     const Outcome outcome =
-        chunks_get_as(&reader, wanted->key, wanted->mask, loader->goal.format, &item, &job->error);
+        chunks_get_as(reader, wanted->key, wanted->mask, loader->goal.format, &item, error);
     if (outcome != OUTCOME_DONE)
         return outcome;
     load->slots[slot] = item;
     const EncodedChunk chunk = chunk_at(loader, slot);
     load->bytes += chunk_triangles(&chunk) > 0 ? chunk_bytes(&chunk) : 0;
     return OUTCOME_DONE;
+}
+
+static Outcome load_contour(Load *load, const Reader *reader, size_t slot, Error *error)
+{
+    const Loader *loader = load->loader;
+    const ChunkKey key = wanted_at(loader, slot)->key;
+    const CacheItem *item;
+    Outcome outcome = contours_get(reader, key, &item, error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+    const MirroredChunk *base = mirror_find_base(&loader->mirror, key, item->digest);
+    if (base)
+        outcome = contours_get_patch(reader, key, base->stamp, item, &load->patches[slot]);
+    if (outcome != OUTCOME_DONE) {
+        cache_release(item);
+        return outcome;
+    }
+    load->slots[slot] = item;
+    const LoadedContour contour = contour_at(loader, slot);
+    load->bytes += mirror_cost(&loader->mirror, &contour);
+    return OUTCOME_DONE;
+}
+
+static Outcome load_slot(LoadJob *job, Scratch *scratch, size_t slot)
+{
+    Load *load = job->load;
+    const Loader *loader = load->loader;
+    if (load->slots[slot])
+        return OUTCOME_DONE;
+    const Reader reader = {loader->chunks, loader->goal.snapshot, scratch, &job->job.waiter,
+                           &job->bricks};
+    return loader->goal.format == FORMAT_LATTICE ? load_contour(load, &reader, slot, &job->error)
+                                                 : load_mesh(load, &reader, slot, &job->error);
 }
 
 static Outcome plan_and_search_cache(Job *base, Scratch *scratch, int64_t deadline)
@@ -173,6 +211,12 @@ static void on_job_ended(Job *job)
         loader->loaded(loader);
 }
 
+void loader_use_contours(Loader *loader)
+{
+    loader->mirror = mirror_create();
+    plan_leave_stitching(loader->plan);
+}
+
 void loader_begin_step(Loader *loader, StepGoal goal)
 {
     if (goal.format != loader->goal.format)
@@ -247,10 +291,32 @@ size_t loader_take(Loader *loader, const Buffer *held, EncodedChunk chunks[LOAD_
     return count;
 }
 
+size_t loader_take_contours(Loader *loader, const Buffer *held, LoadedContour contours[LOAD_CHUNKS])
+{
+    size_t count = 0;
+    for (size_t slot = 0; slot < slot_count(loader); slot++) {
+        if (!loader->load->slots[slot])
+            continue;
+        LoadedContour contour = contour_at(loader, slot);
+        contour.is_listed = is_listed(held, contour.etag);
+        /* Above level 0, a chunk with no surface may still get transition cells. */
+        const bool is_needed = contour.whole->size > 0 || contour.key.lod > 0;
+        if (plan_deliver(loader->plan, wanted_at(loader, slot), contour.etag, is_needed) ==
+            CHUNK_REMOVE)
+            BUFFER_PUSH(&loader->step.removed, contour.key);
+        if (is_needed)
+            contours[count++] = contour;
+    }
+    pass_loaded_slots(loader);
+    return count;
+}
+
 void loader_end_load(Loader *loader)
 {
-    for (size_t slot = 0; slot < LOAD_CHUNKS; slot++)
+    for (size_t slot = 0; slot < LOAD_CHUNKS; slot++) {
         cache_release(loader->load->slots[slot]);
+        cache_release(loader->load->patches[slot]);
+    }
     free(loader->load);
     loader->load = NULL;
 }
@@ -272,7 +338,8 @@ void loader_end_step(Loader *loader)
 size_t loader_bytes(const Loader *loader)
 {
     return plan_bytes(loader->plan) + survey_bytes(&loader->survey) +
-           allocation_size(loader->step.wanted.data) + allocation_size(loader->step.removed.data);
+           mirror_bytes(&loader->mirror) + allocation_size(loader->step.wanted.data) +
+           allocation_size(loader->step.removed.data);
 }
 
 void loader_free(Loader *loader)
@@ -282,5 +349,6 @@ void loader_free(Loader *loader)
     loader_end_step(loader);
     plan_destroy(loader->plan);
     survey_free(&loader->survey);
+    mirror_free(&loader->mirror);
     buffer_free(&loader->step.removed);
 }

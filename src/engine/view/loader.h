@@ -9,6 +9,7 @@
 
 #include "engine/chunk/chunks.h"
 #include "engine/jobs/pool.h"
+#include "engine/view/mirror.h"
 #include "engine/view/plan.h"
 #include "engine/view/survey.h"
 
@@ -41,10 +42,14 @@ struct Loader {
     StepGoal goal;
     Step step;
     Survey survey;
+    Mirror mirror; /* only in the lattice format */
     bool is_planned;
     size_t taken;      /* how many of the step's wanted chunks have been; they stand first */
     struct Load *load; /* the one under way, or NULL */
 };
+
+/* Makes it load contours and patches, for the lattice format. Call it before the first step. */
+void loader_use_contours(Loader *loader);
 
 /* Requires that it is not busy. */
 void loader_free(Loader *loader);
@@ -69,6 +74,10 @@ void loader_cancel(Loader *loader);
  * ended. The step's `removed` gains any that are now empty. `held` lists in order the etags of the
  * chunks that need no mesh. */
 size_t loader_take(Loader *loader, const Buffer *held, EncodedChunk chunks[LOAD_CHUNKS]);
+
+/* The same in the lattice format, where the contours are to be shown in the mirror. */
+size_t loader_take_contours(Loader *loader, const Buffer *held,
+                            LoadedContour contours[LOAD_CHUNKS]);
 void loader_end_load(Loader *loader);
 
 bool loader_has_taken_step(const Loader *loader);
@@ -76,7 +85,7 @@ bool loader_has_taken_step(const Loader *loader);
 /* Requires that no load is under way. The plan makes up for a step that was not taken whole. */
 void loader_end_step(Loader *loader);
 
-/* The memory of its plan and its step. Requires that no load is under way. */
+/* The memory of its plan, its step and its mirror. Requires that no load is under way. */
 size_t loader_bytes(const Loader *loader);
 
 /* For qsort(), to put etags in the order that loader_take() needs. */

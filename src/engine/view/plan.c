@@ -17,6 +17,11 @@ void plan_use_details(Plan *plan, const Details *details)
     plan->details = details;
 }
 
+void plan_leave_stitching(Plan *plan)
+{
+    plan->viewer_stitches = true;
+}
+
 void plan_destroy(Plan *plan)
 {
     for (int octant = 0; plan && octant < 8; octant++)
@@ -122,14 +127,14 @@ static void list_wanted(Plan *plan, const Place *place)
     Node *node = place->node;
     if (!node->present || node->empty || !(plan->needs_full_pass || is_near_edit(plan, place->key)))
         return;
-    if (node->children) {
+    if (node->children || place->key.lod > MAX_LOD) {
         pass_children(plan, place, list_wanted);
         return;
     }
     if (place->key.lod > 0)
         plan->fine_radius =
             MIN(plan->fine_radius, distance_to(plan->viewpoint.position, place->key));
-    unsigned mask = mask_of(place);
+    unsigned mask = plan->viewer_stitches ? 0 : mask_of(place);
     bool is_current = node->known && node->mask == mask;
     if (is_current && !is_near_edit(plan, place->key))
         return;
@@ -199,7 +204,7 @@ bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent
     return !plan->failed;
 }
 
-ChunkAction plan_deliver(Plan *plan, const WantedChunk *wanted, uint64_t etag, bool has_triangles)
+ChunkAction plan_deliver(Plan *plan, const WantedChunk *wanted, uint64_t etag, bool is_needed)
 {
     Node *leaf = wanted->leaf;
     bool had = leaf->held;
@@ -208,9 +213,9 @@ ChunkAction plan_deliver(Plan *plan, const WantedChunk *wanted, uint64_t etag, b
     leaf->etag = etag;
     leaf->mask = (uint8_t)wanted->mask;
     leaf->known = true;
-    leaf->held = has_triangles;
+    leaf->held = is_needed;
     plan->undelivered--;
-    if (has_triangles)
+    if (is_needed)
         return same ? CHUNK_KEEP : CHUNK_SEND;
     return had ? CHUNK_REMOVE : CHUNK_KEEP;
 }

@@ -38,6 +38,11 @@ void plan_destroy(Plan *plan);
 /* Makes each later step split the nodes that these details then list. The plan borrows them. */
 void plan_use_details(Plan *plan, const Details *details);
 
+/* For a viewer that stitches each chunk from its finer neighbours. Every mask is then 0, and the
+ * plan holds each neighbour that a transition cell within the radius needs. Call it before the
+ * first step. */
+void plan_leave_stitching(Plan *plan);
+
 /* The memory that a plan holds, and about what one for a viewpoint comes to hold, apart from its
  * details. */
 size_t plan_bytes(const Plan *plan);
@@ -95,8 +100,9 @@ typedef enum ChunkAction {
     CHUNK_REMOVE,
 } ChunkAction;
 
-/* Tells the plan what a wanted chunk turned out to be. The caller must carry out the action. */
-ChunkAction plan_deliver(Plan *plan, const WantedChunk *wanted, uint64_t etag, bool has_triangles);
+/* Tells the plan what a wanted chunk turned out to be, and whether the viewer needs it. The caller
+ * must carry out the action. */
+ChunkAction plan_deliver(Plan *plan, const WantedChunk *wanted, uint64_t etag, bool is_needed);
 
 /* Makes the next step want every chunk again, as for a new format. */
 void plan_forget(Plan *plan);

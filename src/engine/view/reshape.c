@@ -44,7 +44,8 @@ static void cover_ball(Plan *plan, const Place *place)
     const size_t postponed = plan->postponed;
     if (!node->present && is_in_ball(plan, key) && !tree_enter(plan, place)) {
         plan->postponed++;
-        plan->is_behind |= distance_to(plan->viewpoint.position, key) <= plan->viewpoint.radius;
+        plan->is_behind |=
+            distance_to_use(plan, plan->viewpoint.position, key) <= plan->viewpoint.radius;
     } else if (node->present && is_left_behind(plan, key)) {
         plan->postponed += is_promised(plan, key) || !tree_leave(plan, node, key);
     }

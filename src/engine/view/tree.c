@@ -90,7 +90,8 @@ static bool charge_replacement(Plan *plan, const Node *before, const Node *after
         return true;
     Node *restitched[FACE_COUNT];
     int count = 0;
-    const bool changes_masks = !(before->children ? before : after)->empty;
+    const bool changes_masks =
+        !plan->viewer_stitches && !(before->children ? before : after)->empty;
     for (int face = 0; changes_masks && face < FACE_COUNT; face++) {
         ChunkKey beside = key_neighbour(key, face);
         Node *leaf = tree_leaf_at(plan, &beside);

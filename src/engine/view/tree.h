@@ -36,6 +36,7 @@ struct Plan {
     int top_lod;             /* nodes above it are always split */
     size_t node_count;
     size_t undelivered;
+    bool viewer_stitches;
     bool settled;
     bool needs_full_pass;
     bool is_behind;        /* the tree lacks a node within the radius of `viewpoint` */
@@ -103,17 +104,26 @@ static inline const Node *node_beside(const Place *place, int face)
     return holder && holder->children ? &holder->children[place->octant ^ 1 << face / 2] : NULL;
 }
 
+/* Returns the distance to the nearest triangle that needs the node. For a viewer that stitches,
+ * that may be in a transition cell of a coarser neighbour. */
+static inline double distance_to_use(const Plan *plan, Vec3 position, ChunkKey key)
+{
+    const bool has_coarser = plan->viewer_stitches && key.lod < plan->top_lod;
+    return distance_to(position, key) - (has_coarser ? 2 << key.lod : 0);
+}
+
 static inline bool is_in_ball(const Plan *plan, ChunkKey key)
 {
     const Viewpoint *viewpoint = &plan->viewpoint;
-    return viewpoint->radius > 0 &&
-           distance_to(viewpoint->position, key) <= viewpoint->radius + viewpoint_slack(*viewpoint);
+    return viewpoint->radius > 0 && distance_to_use(plan, viewpoint->position, key) <=
+                                        viewpoint->radius + viewpoint_slack(*viewpoint);
 }
 
 static inline bool is_promised(const Plan *plan, ChunkKey key)
 {
     const Viewpoint *promised = &plan->promised;
-    return promised->radius > 0 && distance_to(promised->position, key) <= promised->radius;
+    return promised->radius > 0 &&
+           distance_to_use(plan, promised->position, key) <= promised->radius;
 }
 
 static inline bool is_empty(const Plan *plan, ChunkKey key)

@@ -68,12 +68,17 @@ static void pack_chunks(Buffer *out, const Collection *list)
 
 static void pack_update(Buffer *out, int64_t id, const ViewUpdate *update)
 {
+    if (update->ops.size > 0) {
+        wire_notify_lattice(out, &(WireLatticeUpdate){(uint64_t)id, update->ops});
+        return;
+    }
+    const ViewCommit *commit = &update->commit;
     const WireUpdate wire = {
         .id = (uint64_t)id,
         .remove = {update->removed_count, .source = update->removed, pack_keys},
         .add = {update->added_count, .source = update->added, pack_chunks},
         .commit = update->is_commit,
-        .state = {update->position, update->revision, update->fine_radius, update->settled},
+        .state = {commit->position, commit->revision, commit->fine_radius, commit->settled},
         .has_state = update->is_commit,
         .error = update->error,
         .has_error = update->error != NULL,
@@ -88,7 +93,7 @@ static void on_update(ViewListener *listener, const ViewUpdate *update)
     Buffer *out = &stream->session->connection.output;
     const size_t start = out->size;
     pack_update(out, stream->subscription.id, update);
-    out->failed |= update->lacks_removals;
+    out->failed |= update->is_incomplete;
     if (!update->error)
         stream->credit -= (double)(out->size - start);
     counters->view_chunks += update->added_count;
@@ -97,7 +102,7 @@ static void on_update(ViewListener *listener, const ViewUpdate *update)
 
 static size_t expected_bytes(const ViewRequest *request)
 {
-    return sizeof(Stream) + view_expected_bytes(request->viewpoint);
+    return sizeof(Stream) + view_expected_bytes(request);
 }
 
 static void measure(Stream *stream)
@@ -289,8 +294,20 @@ static bool has_room(Session *session, const Stream *stream, const ViewRequest *
     return more == 0 || quota_admit(session, WORK_SUBSCRIPTION, more, error);
 }
 
-static Stream *admit(Session *session, int64_t id, const ViewRequest *request, const Buffer *held,
-                     Error *error)
+/* The new stream inherits the old one's debt, so that restarting gains nothing on `max_rate`. */
+static Stream *restart(Stream *old, Error *error)
+{
+    Stream *stream = stream_create(old->session, old->subscription.id, error);
+    if (stream) {
+        stream->credit = old->credit;
+        stream->credited_at = old->credited_at;
+        subscription_end(&old->subscription);
+    }
+    return stream;
+}
+
+static Stream *admit(Session *session, int64_t id, const ViewRequest *request, bool restarts,
+                     const Buffer *held, Error *error)
 {
     size_t count;
     Stream *stream = (Stream *)subscription_find(&session->subscriptions, &stream_kind, id, &count);
@@ -302,7 +319,10 @@ static Stream *admit(Session *session, int64_t id, const ViewRequest *request, c
     }
     if (!has_room(session, stream, request, held, error))
         return NULL;
-    return stream ? stream : stream_create(session, id, error);
+    if (!stream)
+        return stream_create(session, id, error);
+    restarts |= (request->format == FORMAT_LATTICE) != (stream->request.format == FORMAT_LATTICE);
+    return restarts ? restart(stream, error) : stream;
 }
 
 /* The view's steps are sized to its rate, so the token's rate must count as the view's too. */
@@ -313,13 +333,13 @@ static void submit(Stream *stream, const ViewRequest *request)
     view_request(stream->view, &paced);
 }
 
-bool stream_request(Session *session, int64_t id, const ViewRequest *request, Buffer *held,
-                    Error *error)
+bool stream_request(Session *session, int64_t id, const ViewRequest *request, bool restarts,
+                    Buffer *held, Error *error)
 {
     /* An ending view is sent no chunks, so it has no use for etags. */
     if (held && request->viewpoint.radius == 0)
         buffer_free(held);
-    Stream *stream = admit(session, id, request, held, error);
+    Stream *stream = admit(session, id, request, restarts, held, error);
     if (!stream) {
         if (held)
             buffer_free(held);

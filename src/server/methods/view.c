@@ -4,6 +4,7 @@
 #include "server/session/task.h"
 
 #define DEFAULT_NEAR 64.0
+#define DEFAULT_KEEP 1024
 
 static ViewRequest read_request(Call *call, const WireViewArgs *args)
 {
@@ -18,6 +19,7 @@ static ViewRequest read_request(Call *call, const WireViewArgs *args)
         .format = args->format,
         .max_rate = args->max_rate,
         .min_revision = args->min_revision,
+        .keep = args->has_keep ? args->keep : DEFAULT_KEEP,
     };
     if (vec3_largest(vec3_abs(request.position)) > MAX_ORIGIN_METRES) {
         args_fail(error, "position must be within %g m of the world's centre", MAX_ORIGIN_METRES);
@@ -51,7 +53,8 @@ bool method_view(Call *call, const WireViewArgs *args)
         buffer_free(&etags);
         return false;
     }
-    if (!stream_request(call->session, (int64_t)args->id, &request, args->has_have ? &etags : NULL,
+    if (!stream_request(call->session, (int64_t)args->id, &request,
+                        args->has_restart && args->restart, args->has_have ? &etags : NULL,
                         &call->error))
         return false;
     wire_pack_started(call_reply(call), &(WireStarted){world_revision(call->world)});
