@@ -1,5 +1,6 @@
 support = static_library(
   'support',
+  'support/contours.c',
   'support/daemon.c',
   'support/edits.c',
   'support/host.c',
@@ -37,6 +38,7 @@ unit_tests = {
   'engine/field/heightmap': [],
   'core/cases': [],
   'core/cells': [],
+  'core/lattice': [],
   'core/lattice_chunks': [],
   'core/seams': [],
   'engine/store/faults': [],

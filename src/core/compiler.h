@@ -1,5 +1,5 @@
 /* All that the core needs beyond C17. These are for GCC and Clang; another compiler needs its own
- * versions of this file's functions, and no other change. */
+ * versions of this file's definitions, and no other change. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +8,9 @@
 #ifdef __BYTE_ORDER__
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "meshes are sent as they lie in memory");
 #endif
+
+/* Inlines all that a function calls, so that its constants reach them. */
+#define FLATTEN __attribute__((flatten))
 
 /* The position of the lowest set bit. `bits` must not be zero. */
 static inline int lowest_bit32(uint32_t bits)

@@ -1,21 +1,43 @@
+/* Frames the three kinds of encoding. Each is a version byte and one stream of the entropy coder.
+ * The parts of the codec are in lattice/. */
 #include "core/lattice.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "core/lattice/face.h"
+#include "core/lattice/patch.h"
+#include "core/lattice/surface.h"
 
-struct LatticeCoder {
-    size_t size;
-    uint8_t bytes[LATTICE_MAX_BYTES];
+enum {
+    MASK_BITS = FACE_COUNT,
+    WIDTH_BITS = 10,
+    MAX_WIDTH = CELL_UNITS / 2,
+
+    /* A crossing takes at most 52 bits of one section and 48 of the other. A point takes at most
+     * 48 of either, for its sign and the edges that start at it. */
+    MAX_POINTS =
+        CHUNK_POINTS * CHUNK_POINTS * CHUNK_POINTS + FACE_COUNT * FACE_POINTS * FACE_POINTS,
+    MAX_CROSSINGS = MAX_VERTICES + 2 * FACE_COUNT * FACE_POINTS * FACE_POINTS,
+    MAX_SECTION_BITS = 52 * MAX_CROSSINGS + 48 * MAX_POINTS,
 };
 
-typedef struct Input {
-    const uint8_t *at;
-    size_t left;
-} Input;
+_Static_assert(MAX_SECTION_BITS < SECTION_WORDS * WORD_BITS, "each section has room");
+_Static_assert(sizeof((EntropyMemory *)0)->output <= LATTICE_MAX_BYTES, "the bound is true");
+
+/* Most of this memory is touched only by the most tangled chunks. */
+struct LatticeCoder {
+    SignRows primary;    /* of the chunk that is being encoded */
+    unsigned faces_left; /* its masked faces that have not been added or passed over */
+
+    Entropy entropy;
+    EntropyMemory memory;
+    Columns columns;
+};
 
 LatticeCoder *lattice_coder_create(void)
 {
-    return malloc(sizeof(LatticeCoder));
+    LatticeCoder *coder = malloc(sizeof *coder);
+    if (coder)
+        entropy_prepare(&coder->memory);
+    return coder;
 }
 
 void lattice_coder_destroy(LatticeCoder *coder)
@@ -23,161 +45,131 @@ void lattice_coder_destroy(LatticeCoder *coder)
     free(coder);
 }
 
-static void put(LatticeCoder *coder, const void *bytes, size_t size)
+static const uint8_t *finish_encoding(LatticeCoder *coder, size_t *size)
 {
-    memcpy(coder->bytes + coder->size, bytes, size);
-    coder->size += size;
+    return entropy_finish_encoding(&coder->entropy, LATTICE_VERSION, size);
 }
 
-static bool take(Input *input, void *bytes, size_t size)
+static bool begin_decoding(LatticeCoder *coder, const uint8_t *data, size_t size)
 {
-    if (size > input->left)
+    coder->entropy = entropy_begin_decoding(&coder->memory, LATTICE_VERSION, data, size);
+    return !coder->entropy.is_damaged;
+}
+
+static bool code_contour(LatticeCoder *coder, Contour contour)
+{
+    if (!code_columns(&coder->entropy, &coder->columns, contour))
         return false;
-    memcpy(bytes, input->at, size);
-    *input = (Input){input->at + size, input->left - size};
-    return true;
-}
-
-static void put_crossings(LatticeCoder *coder, const Crossings *crossings)
-{
-    put(coder, crossings->steps, 2 * crossings->count);
-    put(coder, crossings->normals, 2 * crossings->count);
-    put(coder, crossings->materials, crossings->count);
-}
-
-static bool take_crossings(Input *input, Crossings *crossings)
-{
-    bool ok = take(input, crossings->steps, 2 * crossings->count) &&
-              take(input, crossings->normals, 2 * crossings->count) &&
-              take(input, crossings->materials, crossings->count);
-    for (size_t i = 0; ok && i < crossings->count; i++)
-        ok = crossings->steps[i] > 0 && crossings->steps[i] < EDGE_STEPS;
-    return ok;
-}
-
-static bool take_contour(Input *input, Contour contour)
-{
-    if (!take(input, contour.signs, sizeof *contour.signs))
-        return false;
-    for (int row = 0; row < CHUNK_POINTS * CHUNK_POINTS; row++) {
-        if (contour.signs->at[row / CHUNK_POINTS][row % CHUNK_POINTS] >> CHUNK_POINTS)
-            return false;
-    }
-    contour_list_edges(contour);
-    return take_crossings(input, contour.crossings);
+    code_surface(&coder->entropy, &coder->columns, contour.crossings);
+    return !coder->entropy.is_damaged;
 }
 
 const uint8_t *lattice_encode(LatticeCoder *coder, Contour contour, size_t *size)
 {
-    coder->size = 0;
-    put(coder, contour.signs, sizeof *contour.signs);
-    put_crossings(coder, contour.crossings);
-    *size = coder->size;
-    return coder->bytes;
+    coder->entropy = entropy_begin_encoding(&coder->memory);
+    code_contour(coder, contour);
+    return finish_encoding(coder, size);
 }
 
 bool lattice_decode(LatticeCoder *coder, const uint8_t *data, size_t size, Contour contour)
 {
-    (void)coder;
-    Input input = {data, size};
-    return take_contour(&input, contour) && input.left == 0;
+    return begin_decoding(coder, data, size) && code_contour(coder, contour) &&
+           entropy_finish_decoding(&coder->entropy);
 }
 
 const uint8_t *lattice_encode_patch(LatticeCoder *coder, Contour before, Contour after,
                                     size_t *size)
 {
-    (void)before;
-    return lattice_encode(coder, after, size);
+    coder->entropy = entropy_begin_encoding(&coder->memory);
+    code_patch(&coder->entropy, before, after);
+    return finish_encoding(coder, size);
 }
 
 bool lattice_decode_patch(LatticeCoder *coder, const uint8_t *data, size_t size, Contour before,
                           Contour after)
 {
-    (void)before;
-    return lattice_decode(coder, data, size, after);
+    if (!begin_decoding(coder, data, size))
+        return false;
+    code_patch(&coder->entropy, before, after);
+    return entropy_finish_decoding(&coder->entropy);
 }
 
 void lattice_begin_chunk(LatticeCoder *coder, Contour primary, unsigned mask, int width)
 {
-    const uint8_t head[] = {LATTICE_VERSION, (uint8_t)mask, (uint8_t)width, (uint8_t)(width >> 8),
-                            0};
-    coder->size = 0;
-    put(coder, head, sizeof head);
-    put(coder, primary.signs, sizeof *primary.signs);
-    put_crossings(coder, primary.crossings);
+    coder->entropy = entropy_begin_encoding(&coder->memory);
+    code_bits(&coder->entropy, MASK_BITS, mask);
+    code_bits(&coder->entropy, WIDTH_BITS, (uint32_t)width);
+    code_contour(coder, primary);
+    coder->primary = *primary.signs;
+    coder->faces_left = mask;
+}
+
+/* Says that the masked faces before this one, which were not added, have no surface. */
+static void pass_over_faces(LatticeCoder *coder, int end)
+{
+    for (int face = 0; face < end; face++) {
+        if (coder->faces_left >> face & 1)
+            code_bits(&coder->entropy, 1, false);
+    }
+    coder->faces_left &= ~0U << (end + 1);
 }
 
 void lattice_add_face(LatticeCoder *coder, int face, const FaceSigns *signs,
                       const Crossings *crossings)
 {
-    coder->bytes[4] |= (uint8_t)(1 << face);
-    put(coder, signs, sizeof *signs);
-    put_crossings(coder, crossings);
+    if (crossings->count == 0)
+        return;
+    FaceSigns signs_copy = *signs;
+    Crossings crossings_copy = *crossings;
+    pass_over_faces(coder, face);
+    code_bits(&coder->entropy, 1, true);
+    code_face_signs(&coder->entropy, face, &coder->primary, &signs_copy);
+    code_face_crossings(&coder->entropy, face, signs, &crossings_copy);
 }
 
 const uint8_t *lattice_finish_chunk(LatticeCoder *coder, size_t *size)
 {
-    *size = coder->size;
-    return coder->bytes;
+    pass_over_faces(coder, FACE_COUNT);
+    return finish_encoding(coder, size);
 }
 
-/* The stitcher relies on a face repeating the primary's signs at its even points. */
-static bool face_fits(const FaceSigns *signs, int face, const SignRows *primary)
+static void decode_faces(Entropy *entropy, unsigned mask, Mesher *mesher, Stitcher *stitcher)
 {
-    for (int v = 0; v < FACE_POINTS; v++) {
-        FaceRow row = signs->rows[v];
-        if (row.last > 1)
-            return false;
-        for (int u = 0; v % 2 == 0 && u < FACE_POINTS; u += 2) {
-            int at[3];
-            at[face / 2] = face % 2 * CHUNK_CELLS;
-            at[face_u_axis(face)] = u / 2;
-            at[face_v_axis(face)] = v / 2;
-            if (((u < 64 ? row.first >> u : row.last) ^ primary->at[at[1]][at[2]] >> at[0]) & 1)
-                return false;
-        }
+    for (int face = 0; face < FACE_COUNT; face++) {
+        if (!(mask >> face & 1) || !code_bits(entropy, 1, 0))
+            continue;
+        FaceSigns signs;
+        code_face_signs(entropy, face, &mesher->signs, &signs);
+        stitcher_begin_face(stitcher, face, &signs, &mesher->crossings);
+        code_face_crossings(entropy, face, &signs, &mesher->crossings);
+        stitcher_add_face(stitcher, &mesher->crossings);
     }
-    return true;
-}
-
-static bool take_face(Input *input, int face, Mesher *mesher, Stitcher *stitcher)
-{
-    FaceSigns signs;
-    if (!take(input, &signs, sizeof signs) || !face_fits(&signs, face, &mesher->signs))
-        return false;
-    stitcher_begin_face(stitcher, face, &signs, &mesher->crossings);
-    if (!take_crossings(input, &mesher->crossings))
-        return false;
-    stitcher_add_face(stitcher, &mesher->crossings);
-    return true;
 }
 
 LatticeResult lattice_decode_chunk(LatticeCoder *coder, Mesher *mesher, Stitcher *stitcher,
                                    const uint8_t *data, size_t size, Mesh **mesh)
 {
-    (void)coder;
+    Entropy *entropy = &coder->entropy;
     *mesh = NULL;
-    Input input = {data, size};
-    uint8_t head[5];
-    if (!take(&input, head, sizeof head))
+    if (!begin_decoding(coder, data, size))
         return LATTICE_DAMAGED;
-    const unsigned mask = head[1];
-    const int width = head[2] | head[3] << 8;
-    if (head[0] != LATTICE_VERSION || mask > ALL_FACES || width > CELL_UNITS / 2 ||
-        head[4] & ~mask || !take_contour(&input, (Contour){&mesher->signs, &mesher->crossings}))
+    const unsigned mask = code_bits(entropy, MASK_BITS, 0);
+    const int width = (int)code_bits(entropy, WIDTH_BITS, 0);
+    if (width > MAX_WIDTH || !code_contour(coder, (Contour){&mesher->signs, &mesher->crossings}))
         return LATTICE_DAMAGED;
+
     mesher_triangulate(mesher);
     Mesh *primary = mesher_primary(mesher);
     if (!primary)
         return LATTICE_NO_MEMORY;
     stitcher_begin(stitcher, primary, mask, width);
-    bool ok = true;
-    for (int face = 0; ok && face < FACE_COUNT; face++)
-        ok = !(head[4] >> face & 1) || take_face(&input, face, mesher, stitcher);
-    ok = ok && input.left == 0;
-    if (ok)
-        *mesh = mask ? stitcher_finish(stitcher) : primary;
-    if (*mesh != primary)
+    decode_faces(entropy, mask, mesher, stitcher);
+    if (!entropy_finish_decoding(entropy)) {
         free(primary);
-    return !ok ? LATTICE_DAMAGED : *mesh ? LATTICE_OK : LATTICE_NO_MEMORY;
+        return LATTICE_DAMAGED;
+    }
+    *mesh = mask ? stitcher_finish(stitcher) : primary;
+    if (mask)
+        free(primary);
+    return *mesh ? LATTICE_OK : LATTICE_NO_MEMORY;
 }

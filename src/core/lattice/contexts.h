@@ -1,0 +1,33 @@
+/* The contexts of the entropy coder. Each learns by itself, from the start of each encoding. Where
+ * a name has several, the caller adds a number below the count that follows it. */
+#pragma once
+
+enum {
+    FLAG_UNLIKE_WEST = 0,
+    FLAG_UNLIKE_NORTH = FLAG_UNLIKE_WEST + 8,
+    FLAG_BOTTOM = FLAG_UNLIKE_NORTH + 1,
+    FLAG_MORE = FLAG_BOTTOM + 2,
+    FLAG_MATERIAL = FLAG_MORE + 4,
+    FLAG_THIRD_MATERIAL = FLAG_MATERIAL + 2,
+    FLAG_FLIPPED = FLAG_THIRD_MATERIAL + 1,
+    FLAG_CHANGED = FLAG_FLIPPED + 16,
+    FLAG_FACE_SIGN = FLAG_CHANGED + 2,
+    FLAG_CONTEXTS = FLAG_FACE_SIGN + 20,
+};
+
+enum {
+    RESIDUAL_GUIDE,
+    RESIDUAL_PLANE_HEIGHT,
+    RESIDUAL_LINE_HEIGHT,
+    RESIDUAL_SLOPE_STEP,
+    RESIDUAL_WALL_STEP,
+    RESIDUAL_NEW_STEP,
+    RESIDUAL_CHANGED_STEP,
+    RESIDUAL_INNER_NORMAL,
+    RESIDUAL_OUTER_NORMAL,
+    RESIDUAL_SLOPE_NORMAL,
+    RESIDUAL_WALL_NORMAL,
+    RESIDUAL_NEW_NORMAL,
+    RESIDUAL_CHANGED_NORMAL,
+    RESIDUAL_CONTEXTS,
+};
