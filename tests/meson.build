@@ -66,12 +66,14 @@ unit_tests = {
   'client/calls': [],
   'client/client': ['threads'],
   'client/heartbeat': [],
+  'client/lattice': [],
   'client/rules': [],
   'client/token': [],
   'client/view': ['threads'],
 }
 extra_sources = {
   'cli/region': '../src/cli/region.c',
+  'client/lattice': 'support/relay.c',
   'engine/revocation': 'support/disk.c',
   'engine/store/faults': 'support/disk.c',
   'engine/store/records': 'support/disk.c',

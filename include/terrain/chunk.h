@@ -18,7 +18,7 @@ typedef struct TerrainChunkKey {
 } TerrainChunkKey;
 
 typedef enum TerrainFormat {
-    TERRAIN_PACKED,  /* decoded into the chunk's arrays */
+    TERRAIN_PACKED,  /* decoded into the chunk's arrays; see terrain_set_lattice() */
     TERRAIN_MESHOPT, /* the others come as bytes, for your engine: see proto/README.md */
     TERRAIN_GLB,
     TERRAIN_AGK,
@@ -43,6 +43,10 @@ typedef struct TerrainChunk {
     uint64_t revision;
     const char *etag;
     bool unchanged; /* the etag matched, and the arrays are NULL */
+
+    /* A view gave you this very mesh before, and later removed it. So a copy that you still have,
+     * such as one on the GPU, can be used again. Only a view in the lattice format can tell. */
+    bool is_returning;
 
     uint32_t vertex_count;
     uint32_t triangle_count;

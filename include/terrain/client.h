@@ -87,6 +87,11 @@ TERRAIN_API TerrainClient *terrain_connect(const TerrainOptions *options, Terrai
  * has answered. To poll seldom is safe: it only makes the client slower to notice. */
 TERRAIN_API void terrain_set_heartbeat_timeout(TerrainClient *client, int timeout_ms);
 
+/* By default, TERRAIN_PACKED meshes travel in the lattice format if the daemon has it. They are the
+ * same meshes in far fewer bytes, but the client spends CPU time on building them. Turn it off
+ * where bytes are cheap, as on a LAN. It holds from each view's or chunk's next request. */
+TERRAIN_API void terrain_set_lattice(TerrainClient *client, bool is_on);
+
 /* Drops the replies that were not collected. Accepts NULL. */
 TERRAIN_API void terrain_close(TerrainClient *client);
 
@@ -121,10 +126,11 @@ typedef struct TerrainInfo {
     TerrainMaterial materials[256]; /* by id */
     TerrainCounts limits;
     TerrainVec3 map_min, map_max; /* what the heightmap covers; zeros for another source */
+    int lattice;                  /* the version of its lattice format; 0 if it has none */
 } TerrainInfo;
 
-/* What the daemon said when the client connected, or last found another epoch, other materials or
- * another role. It lasts as long as the client. */
+/* What the daemon said when the client connected, or last found another epoch, other materials,
+ * other mesh settings or another role. It lasts as long as the client. */
 TERRAIN_API const TerrainInfo *terrain_info(const TerrainClient *client);
 
 typedef struct TerrainTraffic {

@@ -40,3 +40,8 @@ typedef struct TerrainCommit {
  * updates that make it up. The send form ends in TERRAIN_EVENT_DONE. */
 TERRAIN_API bool terrain_view(TerrainClient *client, const TerrainView *view, TerrainError *error);
 TERRAIN_API TerrainRequest terrain_send_view(TerrainClient *client, const TerrainView *view);
+
+/* In the lattice format, a view stores this many chunks that it no longer shows, so that they need
+ * not be sent again when the player comes back. Default 1,024; more than 8,192 counts as that. It
+ * holds from each view's next request. */
+TERRAIN_API void terrain_set_kept_chunks(TerrainClient *client, uint32_t count);

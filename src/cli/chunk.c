@@ -52,9 +52,12 @@ static cJSON *run_chunk(Cli *cli)
     cli_integer(cli, "Z", -limit, limit - 1, &query.key.z);
     cli_integer(cli, "--mask", 0, ALL_FACES, &mask);
     query.mask = (unsigned)mask;
+    int is_lattice = 0;
+    cli_choice(cli, "--format", (const char *const[]){"packed", "lattice", NULL}, &is_lattice);
 
-    TerrainChunk *chunk =
-        cli_connect(cli, ROLE_VIEW) ? terrain_chunk(cli->client, &query, &cli->error) : NULL;
+    if (!cli_connect(cli, ROLE_VIEW) || !cli_set_lattice(cli, cli->client, is_lattice))
+        return NULL;
+    TerrainChunk *chunk = terrain_chunk(cli->client, &query, &cli->error);
     if (!chunk)
         return NULL;
     cJSON *result = describe(chunk);
@@ -76,6 +79,7 @@ const Command chunk_command = {
             {"Z", NULL, ""},
             {"--mask", "N", "faces with a finer neighbour: -x 1, +x 2, -y 4, +y 8, -z 16, +z 32"},
             {"--mesh", NULL, "also print its vertices, in metres, and its triangles"},
+            {"--format", "FORMAT", "how it travels: packed (the default) or lattice"},
             AT_PARAMETER,
         },
 };

@@ -109,6 +109,10 @@ TerrainMoment cli_moment(Cli *cli);
  * fails, or if anything failed before. */
 bool cli_connect(Cli *cli, Role role);
 
+/* Sets whether a client's decoded meshes travel as `lattice` or as `packed`. Fails the Cli if the
+ * daemon lacks the one that is asked for. */
+bool cli_set_lattice(Cli *cli, TerrainClient *client, bool is_on);
+
 /* Prints a result as one line of JSON under --json, and otherwise as a table. */
 void cli_print(const Cli *cli, const cJSON *result);
 

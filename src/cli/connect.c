@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "client/internal.h"
 #include "config/server.h"
+#include "core/lattice.h"
 
 static bool is_this_machine(const char *address)
 {
@@ -62,5 +64,14 @@ bool cli_connect(Cli *cli, Role role)
                               cli->is_patient ? -1 : 0, .no_reconnect = cli->is_patient};
     if (cli_ok(cli))
         cli->client = terrain_connect(&options, &cli->error);
+    return cli_ok(cli);
+}
+
+bool cli_set_lattice(Cli *cli, TerrainClient *client, bool is_on)
+{
+    terrain_set_lattice(client, is_on);
+    if (is_on && !client_uses_lattice(client))
+        cli_fail(cli, TERRAIN_BAD_REQUEST, "the daemon lacks version %d of the lattice format",
+                 LATTICE_VERSION);
     return cli_ok(cli);
 }

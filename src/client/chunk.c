@@ -3,9 +3,15 @@
 #include <string.h>
 
 #include "client/connection.h"
+#include "client/mesh.h"
 #include "client/replies.gen.h"
 #include "client/vector.h"
 #include "core/mesh.h"
+
+static void write_packed(Buffer *out, const Request *request)
+{
+    wire_pack_chunk_args(out, &request->chunk);
+}
 
 static const Method chunk_method = {"chunk", TERRAIN_EVENT_CHUNK, sizeof(TerrainChunk),
                                     decode_chunk, EFFECT_READ};
@@ -13,14 +19,19 @@ static const Method chunk_method = {"chunk", TERRAIN_EVENT_CHUNK, sizeof(Terrain
 static void write_query(TerrainClient *client, const TerrainChunkQuery *query, Recipient recipient)
 {
     Buffer *out = request_begin(&client->requests, &chunk_method, recipient);
-    const WireChunkArgs args = {
+    Request *draft = &client->requests.draft;
+    draft->is_lattice = lattice_is_wanted(&client->lattice, query->format);
+    draft->write_packed = write_packed;
+    draft->chunk = (WireChunkArgs){
         .key = {query->key.lod, query->key.x, query->key.y, query->key.z},
         .mask = query->mask,
         .format = (Format)query->format,
-        .etag = text_or_none(query->etag),
-        .has_etag = query->etag != NULL,
         .moment = request_moment(&client->requests, query->moment),
     };
+    WireChunkArgs args = draft->chunk;
+    args.format = draft->is_lattice ? FORMAT_LATTICE : args.format;
+    args.etag = text_or_none(query->etag);
+    args.has_etag = query->etag != NULL;
     wire_pack_chunk_args(out, &args);
 }
 
@@ -99,19 +110,20 @@ void decode_chunk(Reply *reply, const Value *value, void *result)
     TerrainChunk *chunk = result;
     WireChunk wire;
     wire_decode_chunk(reply, value, &wire);
-    const TerrainChunkKey key = chunk->key = key_to_public(reply, wire.head.key);
+    chunk->key = key_to_public(reply, wire.head.key);
     chunk->mask = (unsigned)in_range(reply, wire.head.mask, 0, ALL_FACES);
     chunk->revision = wire.head.revision;
     chunk->etag = copy_text(reply, wire.head.etag);
     chunk->unchanged = wire.body.unchanged;
     chunk->vertex_count = (uint32_t)in_range(reply, (int64_t)wire.head.vertices, 0, INT32_MAX);
     chunk->triangle_count = (uint32_t)in_range(reply, (int64_t)wire.head.triangles, 0, INT32_MAX);
-    chunk->unit = ldexp(reply->info->cell_size, key.lod) / CELL_UNITS;
-    chunk->corner = to_public(vec3_scale(vec3(key.x, key.y, key.z), chunk->unit * CHUNK_UNITS));
+    chunk_place(chunk, reply->info);
     if (chunk->unchanged)
         return;
     reply->malformed |= !wire.body.has_mesh;
     copy_mesh(reply, &wire.body.mesh, chunk);
+    if (reply->lattice)
+        lattice_read_chunk(reply->lattice, reply, chunk);
 }
 
 TerrainVec3 terrain_chunk_position(const TerrainChunk *chunk, uint32_t vertex)

@@ -4,11 +4,12 @@
 #include "client/edit.h"
 #include "client/error.h"
 #include "client/info.h"
+#include "client/internal.h"
 #include "client/view.h"
 
 const Coding client_coding = {
     &hello_method,
-    {write_view, write_watch, &update_notification, &changed_notification},
+    {write_view, write_watch, &update_notification, &lattice_notification, &changed_notification},
 };
 
 TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *error)
@@ -70,6 +71,21 @@ void terrain_cancel(TerrainClient *client, TerrainRequest request)
 void terrain_set_heartbeat_timeout(TerrainClient *client, int timeout_ms)
 {
     heartbeat_set_timeout(&client->heartbeat, &client->requests, timeout_ms);
+}
+
+void terrain_set_lattice(TerrainClient *client, bool is_on)
+{
+    client->lattice.is_off = !is_on;
+}
+
+void client_skip_meshes(TerrainClient *client)
+{
+    client->lattice.skips_meshes = true;
+}
+
+bool client_uses_lattice(const TerrainClient *client)
+{
+    return lattice_is_wanted(&client->lattice, TERRAIN_PACKED);
 }
 
 int terrain_socket(const TerrainClient *client)

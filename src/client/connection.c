@@ -34,7 +34,7 @@ TerrainClient *client_create(const TerrainOptions *options, const Coding *coding
     inbox_init(&client->inbox, &client->link);
     requests_init(&client->requests, &client->link, &client->inbox);
     client->subscriptions =
-        (Subscriptions){.requests = &client->requests, .coding = &coding->subscriptions};
+        (Subscriptions){&client->requests, &client->lattice, .coding = &coding->subscriptions};
     client->heartbeat =
         (Heartbeat){.wanted = DEFAULT_HEARTBEAT_TIMEOUT_MS * MILLISECOND, .due = NEVER};
     client->coding = coding;
@@ -49,6 +49,7 @@ TerrainClient *client_create(const TerrainOptions *options, const Coding *coding
 void client_destroy(TerrainClient *client)
 {
     subscriptions_clear(&client->subscriptions);
+    lattice_reader_free(&client->lattice);
     requests_free(&client->requests);
     inbox_free(&client->inbox);
     link_free(&client->link);
@@ -102,7 +103,8 @@ static void begin_connection(TerrainClient *client)
 
 static bool same_world(const TerrainInfo *a, const TerrainInfo *b)
 {
-    bool same = strcmp(a->epoch, b->epoch) == 0;
+    bool same = strcmp(a->epoch, b->epoch) == 0 && a->transition_width == b->transition_width &&
+                a->lattice == b->lattice;
     for (size_t id = 0; id < COUNT_OF(a->materials); id++) {
         same &= !a->materials[id].name == !b->materials[id].name &&
                 a->materials[id].is_unbreakable == b->materials[id].is_unbreakable;
@@ -136,6 +138,16 @@ static void keep_info(TerrainClient *client, Reply *hello)
     client->requests.size_limit = limit_of(info, "message_bytes", UINT64_MAX);
 }
 
+/* The requests were written for an earlier connection, whose daemon had the lattice format. */
+static void ask_for_packed(Requests *requests)
+{
+    Pending *pending;
+    TAILQ_FOREACH (pending, &requests->in_order, order) {
+        if (pending->request.is_lattice)
+            requests_ask_for_packed(requests, pending);
+    }
+}
+
 /* Takes the reply to hello, and goes on from where the last connection ended. */
 static void finish_connection(TerrainClient *client, Reply *hello, const Value *body)
 {
@@ -147,6 +159,9 @@ static void finish_connection(TerrainClient *client, Reply *hello, const Value *
         is_new_epoch ? info->revision : MAX(requests->revision_seen, info->revision);
     login_note_success(&client->login, hello, body);
     keep_info(client, hello);
+    lattice_note_connection(&client->lattice, client->info);
+    if (!client->lattice.is_offered)
+        ask_for_packed(requests);
     subscriptions_resume(&client->subscriptions, is_new_epoch);
     link_establish(&client->link);
     heartbeat_start(&client->heartbeat, requests, heartbeat_ms * MILLISECOND);
@@ -193,12 +208,13 @@ static void finish_renewal(TerrainClient *client, Reply *hello, const Value *bod
 }
 
 static Reply *decode(TerrainClient *client, const Message *message, const Method *method,
-                     const Value *body)
+                     const Value *body, bool is_lattice)
 {
     Reply *reply = inbox_create_reply(&client->inbox, message->id, method->result_size);
     if (!reply)
         return NULL;
     reply->info = client->info;
+    reply->lattice = is_lattice ? &client->lattice : NULL;
     reply->type = message->error ? TERRAIN_EVENT_ERROR : method->event;
     if (message->error)
         reply->error = copy_error(reply, read_wire_error(reply, message->error));
@@ -224,7 +240,7 @@ static void take_hello(TerrainClient *client, const Message *message)
         link_fail(&client->link, "a reply answers no request");
         return;
     }
-    Reply *reply = decode(client, message, client->coding->hello, message->body);
+    Reply *reply = decode(client, message, client->coding->hello, message->body, false);
     if (!reply)
         return;
     if (reply->malformed) {
@@ -247,19 +263,27 @@ static void take_reply(TerrainClient *client, const Message *message)
         link_fail(&client->link, "a reply answers no request");
         return;
     }
-    const Request *request = &pending->request;
+    Request *request = &pending->request;
     if (request->method == client->coding->hello) {
         take_hello(client, message);
         return;
     }
     const bool is_view = request->method->effect == EFFECT_VIEW;
-    Reply *reply = decode(client, message, request->method, message->body);
+    Reply *reply = decode(client, message, request->method, message->body, request->is_lattice);
     if (!reply)
         return;
+    if (reply->is_damaged) {
+        reply_destroy(reply);
+        lattice_note_damage(&client->lattice);
+        requests_ask_for_packed(requests, pending);
+        requests->resend_at = MIN(requests->resend_at, clock_now());
+        return;
+    }
     if (!reply->malformed && !reply->error) {
         const uint64_t revision = note_revision(requests, message->body);
         heartbeat_confirm(&client->heartbeat, request->id);
-        reply->malformed = !subscriptions_note_success(&client->subscriptions, request, revision);
+        reply->malformed =
+            !subscriptions_note_success(&client->subscriptions, request, client->info, revision);
     } else if (!reply->malformed) {
         if (requests_retry(requests, pending, (TerrainError *)reply->error)) {
             reply_destroy(reply);
@@ -275,21 +299,29 @@ static void take_reply(TerrainClient *client, const Message *message)
         subscriptions_wake_views(&client->subscriptions);
 }
 
+static const Method *find_notification(const SubscriptionCoding *coding, Text name)
+{
+    const Method *const known[] = {coding->update, coding->lattice, coding->changed};
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (text_is(name, known[i]->name))
+            return known[i];
+    }
+    return NULL;
+}
+
 /* Heartbeats, and notifications that are newer than this library, are ignored. */
 static void take_notification(TerrainClient *client, const Message *message)
 {
-    const SubscriptionCoding *coding = &client->coding->subscriptions;
-    const Method *method =
-        text_is(message->method, coding->update->name) ? coding->update : coding->changed;
+    const Method *method = find_notification(&client->coding->subscriptions, message->method);
     List parameters;
-    if (!client->info || !text_is(message->method, method->name) ||
-        !value_list(message->body, &parameters) || parameters.count == 0)
+    if (!client->info || !method || !value_list(message->body, &parameters) ||
+        parameters.count == 0)
         return;
-    Reply *reply = decode(client, message, method, parameters.items);
+    Reply *reply = decode(client, message, method, parameters.items, false);
     if (!reply)
         return;
     note_revision(&client->requests, parameters.items);
-    subscriptions_take_notification(&client->subscriptions, reply);
+    subscriptions_take_notification(&client->subscriptions, method, reply);
 }
 
 /* Takes the messages that are whole in the link's input. */

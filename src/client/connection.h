@@ -17,6 +17,7 @@ struct TerrainClient {
     Link link;
     Inbox inbox;
     Requests requests;
+    LatticeReader lattice;
     Subscriptions subscriptions;
     Heartbeat heartbeat;
     Login login;

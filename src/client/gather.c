@@ -60,19 +60,10 @@ static void merge_parts(Reply *reply)
 
 Reply *gather_update(Reply **gathered, Reply *update)
 {
-    if (update->malformed || commit_of(update)->error)
-        return update;
-    Reply **link = gathered;
-    while (*link && commit_of(*link)->id != commit_of(update)->id)
-        link = &(*link)->next;
-    update->earlier = *link;
-    if (*link)
-        *link = (*link)->next;
-    if (update->is_partial) {
-        update->next = *gathered;
-        *gathered = update;
+    update->earlier = *gathered;
+    *gathered = update->is_partial ? update : NULL;
+    if (update->is_partial)
         return NULL;
-    }
     if (update->earlier)
         merge_parts(update);
     return update;

@@ -4,6 +4,6 @@
 
 #include "client/reply.h"
 
-/* Takes an update. `gathered` lists the newest partial update of each view. Returns what there is
- * to deliver, or NULL. */
+/* Takes an update that has no error. `*gathered` is the view's newest partial update, or NULL.
+ * Returns the whole commit once there is one, or NULL. */
 Reply *gather_update(Reply **gathered, Reply *update);

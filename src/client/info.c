@@ -41,6 +41,7 @@ static void decode_info(Reply *reply, const Value *value, void *result)
     info->cell_size = wire.cell_size;
     info->max_lod = (int)in_range(reply, wire.max_lod, 0, 30);
     info->transition_width = wire.transition_width;
+    info->lattice = (int)in_range(reply, wire.lattice, 0, INT32_MAX);
     copy_materials(reply, wire.materials, info->materials);
     info->map_min = box_to_public(wire.map).min;
     info->map_max = box_to_public(wire.map).max;

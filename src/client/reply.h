@@ -14,8 +14,10 @@ typedef struct Reply {
     TerrainEventType type;
     TerrainRequest request;
     const TerrainError *error;
-    const TerrainInfo *info; /* only while decoding; NULL before hello */
+    const TerrainInfo *info;       /* only while decoding; NULL before hello */
+    struct LatticeReader *lattice; /* only while decoding the reply to a request for that format */
     bool malformed;
+    bool is_damaged;       /* its lattice data is, and the request can be sent again */
     bool is_partial;       /* an update that is not a commit */
     struct Reply *earlier; /* owned: the update before this one in its commit */
     msgpack_zone zone;     /* all that the result points to */

@@ -28,9 +28,16 @@ void requests_init(Requests *requests, Link *link, Inbox *inbox)
     TAILQ_INIT(&requests->in_order);
 }
 
+static void pending_free(void *pending)
+{
+    buffer_free(&((Pending *)pending)->request.have);
+    free(pending);
+}
+
 void requests_free(Requests *requests)
 {
-    tdestroy(requests->by_id, free);
+    tdestroy(requests->by_id, pending_free);
+    buffer_free(&requests->draft.have);
     buffer_free(&requests->draft_bytes);
 }
 
@@ -44,12 +51,13 @@ void requests_remove(Requests *requests, Pending *pending)
 {
     tdelete(pending, &requests->by_id, compare_ids);
     TAILQ_REMOVE(&requests->in_order, pending, order);
-    free(pending);
+    pending_free(pending);
 }
 
 Buffer *request_begin(Requests *requests, const Method *method, Recipient recipient)
 {
     const uint32_t id = requests->draft.id % UINT32_MAX + 1;
+    buffer_free(&requests->draft.have);
     requests->draft = (Request){.id = id, .method = method, .recipient = recipient};
     requests->draft_bytes.size = 0;
     rpc_begin_request(&requests->draft_bytes, id, method->name);
@@ -100,6 +108,7 @@ static Pending *keep_draft(Requests *requests)
         free(pending);
         return NULL;
     }
+    requests->draft.have = (Buffer){0};
     /* A subscription must be restored before any request that changes it is sent. */
     if (request_resumes(&pending->request))
         TAILQ_INSERT_HEAD(&requests->in_order, pending, order);
@@ -151,6 +160,22 @@ void requests_resend(Requests *requests)
         if (!pending->is_sent)
             transmit(requests, pending);
     }
+}
+
+void requests_ask_for_packed(Requests *requests, Pending *pending)
+{
+    Request *request = &pending->request;
+    Buffer bytes = {0};
+    request->is_lattice = request->restarts = pending->is_sent = false;
+    rpc_begin_request(&bytes, request->id, request->method->name);
+    request->write_packed(&bytes, request);
+    if (bytes.failed || bytes.size > pending->size) {
+        link_fail(requests->link, "out of memory");
+    } else {
+        memcpy(pending->bytes, bytes.data, bytes.size);
+        pending->size = bytes.size;
+    }
+    buffer_free(&bytes);
 }
 
 static bool may_have_applied(const Pending *pending)

@@ -33,10 +33,18 @@ typedef struct Request {
     uint64_t min_revision; /* what the caller asked for */
     bool has_min_revision; /* then it is the last 8 bytes of the message */
 
-    /* A subscription's arguments are kept for resuming it. The method's writer sets them. */
+    /* A request may ask for the lattice format in place of `packed`. Then `write_packed` writes the
+     * arguments that ask for `packed` itself, which must take no more bytes. */
+    bool is_lattice;
+    void (*write_packed)(Buffer *out, const struct Request *request);
+    bool restarts; /* its view */
+    Buffer have;   /* owned; see have.h */
+
+    /* These arguments are kept for writing them again. The method's writer sets them. */
     union {
-        TerrainView view; /* with no `have` */
+        TerrainView view; /* with no `have`, but with its count */
         TerrainWatch watch;
+        WireChunkArgs chunk; /* with no `etag` */
     };
 } Request;
 
@@ -89,6 +97,9 @@ void requests_resend(Requests *requests);
 /* Returns whether a request that the daemon refused will be sent again. If the request is an edit
  * that an earlier try may have applied, the error's code becomes TERRAIN_IN_DOUBT. */
 bool requests_retry(Requests *requests, Pending *pending, TerrainError *error);
+
+/* Makes a request for the lattice format ask for `packed`. It waits for requests_resend(). */
+void requests_ask_for_packed(Requests *requests, Pending *pending);
 
 /* Ends the requests that are not worth sending on the next connection. */
 void requests_note_disconnect(Requests *requests);

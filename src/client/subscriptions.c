@@ -1,16 +1,9 @@
 #include "client/subscriptions.h"
 
-#include <search.h>
 #include <stdlib.h>
 
-#include "client/gather.h"
-
-/* A chunk that the user holds. */
-typedef struct Held {
-    TerrainChunkKey key; /* first, since it is the key */
-    bool is_sent_again;
-    char etag[];
-} Held;
+#include "base/util.h"
+#include "client/view_state.h"
 
 struct Subscription {
     Subscription *next;
@@ -18,9 +11,8 @@ struct Subscription {
     Request request; /* the latest that succeeded, whose effect is EFFECT_VIEW or EFFECT_WATCH */
 
     /* Only a view has these. */
-    void *held; /* a tsearch() tree of Held */
-    size_t held_count;
-    bool is_resuming;      /* until the view settles, its commits are gathered into one */
+    ViewState state;
+    bool wants_restart;    /* it is damaged, and the library has yet to say so to the daemon */
     bool is_unauthorized;  /* it rests, since the token does not allow it */
     uint64_t tokens_tried; /* `tokens` when the library last sent it */
 };
@@ -38,47 +30,64 @@ static void drop(Subscription **link)
     if (!ended)
         return;
     *link = ended->next;
-    tdestroy(ended->held, free);
+    view_state_free(&ended->state);
     free(ended);
 }
 
 void subscriptions_note_disconnect(Subscriptions *all)
 {
-    reply_destroy_list(all->gathered);
-    all->gathered = NULL;
+    for (Subscription *each = all->first; each; each = each->next)
+        view_state_note_disconnect(&each->state);
 }
 
 void subscriptions_clear(Subscriptions *all)
 {
-    subscriptions_note_disconnect(all);
     while (all->first)
         drop(&all->first);
 }
 
-bool subscriptions_note_success(Subscriptions *all, const Request *request, uint64_t revision)
+/* Returns NULL when out of memory. */
+static Subscription *remember(Subscriptions *all, const Request *request, uint32_t id)
+{
+    Subscription **link = link_to(&all->first, request->method->effect, id);
+    if (!*link && (*link = malloc(sizeof **link)))
+        **link = (Subscription){.id = id, .state.is_unknown = true};
+    if (*link) {
+        (*link)->request = *request;
+        (*link)->request.have = (Buffer){0};
+    }
+    return *link;
+}
+
+static bool note_watch(Subscriptions *all, const Request *request, uint64_t revision)
+{
+    Subscription *watch = remember(all, request, request->watch.id);
+    if (watch && !request->watch.has_since) {
+        watch->request.watch.has_since = true;
+        watch->request.watch.since = revision;
+    }
+    return watch != NULL;
+}
+
+static bool note_view(Subscriptions *all, Request *request, const TerrainInfo *info)
+{
+    Subscription *view = remember(all, request, request->view.id);
+    if (!view || !view_state_note_request(&view->state, request, all->lattice, info))
+        return false;
+    view->is_unauthorized = false;
+    view->wants_restart &= view->state.is_damaged;
+    return true;
+}
+
+bool subscriptions_note_success(Subscriptions *all, Request *request, const TerrainInfo *info,
+                                uint64_t revision)
 {
     const MethodEffect effect = request->method->effect;
     if (effect == EFFECT_UNWATCH)
         drop(link_to(&all->first, EFFECT_WATCH, request->watch.id));
-    Subscription *view =
-        effect == EFFECT_VIEW ? *link_to(&all->first, effect, request->view.id) : NULL;
-    if (view)
-        view->is_unauthorized = false;
-    if ((effect != EFFECT_VIEW && effect != EFFECT_WATCH) || request_resumes(request))
-        return true;
-
-    const uint32_t id = effect == EFFECT_VIEW ? request->view.id : request->watch.id;
-    Subscription **link = link_to(&all->first, effect, id);
-    *link = *link ? *link : calloc(1, sizeof **link);
-    if (!*link)
-        return false;
-    (*link)->id = id;
-    (*link)->request = *request;
-    if (effect == EFFECT_WATCH && !request->watch.has_since) {
-        (*link)->request.watch.has_since = true;
-        (*link)->request.watch.since = revision;
-    }
-    return true;
+    if (effect == EFFECT_WATCH && !request_resumes(request))
+        return note_watch(all, request, revision);
+    return effect != EFFECT_VIEW || note_view(all, request, info);
 }
 
 /* Returns whether the user has yet to hear of the error. */
@@ -114,106 +123,48 @@ void subscriptions_note_failure(Subscriptions *all, const Request *request,
     inbox_deliver(inbox, reply, TO_POLL);
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(TerrainChunkKey));
-}
+/* These return the event that a view's notification completes, or NULL. */
 
-static Held *find_held(const Subscription *view, const TerrainChunkKey *key)
+static Reply *take_update(Subscriptions *all, Subscription *view, Reply *update)
 {
-    Held **found = tfind(key, &view->held, compare_keys);
-    return found ? *found : NULL;
-}
-
-static void release(Subscription *view, const TerrainChunkKey *key)
-{
-    Held *held = find_held(view, key);
-    if (held) {
-        tdelete(held, &view->held, compare_keys);
-        free(held);
-        view->held_count--;
+    const TerrainError *error = ((TerrainCommit *)(void *)update->result)->error;
+    if (error) {
+        note_view_error(view, error);
+        subscriptions_wake_views(all);
     }
+    return view_state_take_update(&view->state, update);
 }
 
-static bool hold(Subscription *view, const TerrainChunk *chunk)
+static Reply *take_lattice(Subscriptions *all, Subscription *view, Reply *update)
 {
-    release(view, &chunk->key);
-    Held *held = malloc(sizeof *held + strlen(chunk->etag) + 1);
-    if (held) {
-        *held = (Held){.key = chunk->key};
-        memcpy(held->etag, chunk->etag, strlen(chunk->etag) + 1);
+    const bool was_damaged = view->state.is_damaged;
+    const Bytes data = ((LatticeUpdate *)(void *)update->result)->data;
+    Reply *event = view_state_take_lattice(&view->state, update, data);
+    if (view->state.is_damaged && !was_damaged) {
+        lattice_note_damage(all->lattice);
+        view->wants_restart = true;
+        subscriptions_wake_views(all);
     }
-    if (!held || !tsearch(held, &view->held, compare_keys)) {
-        free(held);
-        return false;
-    }
-    view->held_count++;
-    return true;
+    return event;
 }
 
-static void list_if_not_sent_again(const void *node, VISIT visit, void *context)
-{
-    Held *held = *(Held *const *)node;
-    TerrainCommit *commit = context;
-    if (visit != leaf && visit != postorder)
-        return;
-    if (!held->is_sent_again)
-        ((TerrainChunkKey *)commit->removed)[commit->removed_count++] = held->key;
-    held->is_sent_again = false;
-}
-
-/* Rewrites the first commit after resuming as the change from what the user holds. The daemon
- * began from nothing, so its additions are the whole view. */
-static void reduce_to_changes(const Subscription *view, Reply *reply, TerrainCommit *commit)
-{
-    TerrainChunk *added = (TerrainChunk *)commit->added;
-    size_t count = 0;
-    for (size_t i = 0; i < commit->added_count; i++) {
-        Held *held = find_held(view, &added[i].key);
-        if (held && strcmp(held->etag, added[i].etag) == 0)
-            held->is_sent_again = true;
-        else
-            added[count++] = added[i];
-    }
-    commit->added_count = count;
-    commit->removed_count = 0;
-    commit->removed = reply_allocate(reply, view->held_count, sizeof *commit->removed);
-    if (commit->removed)
-        twalk_r(view->held, list_if_not_sent_again, commit);
-}
-
-/* Running out of memory marks the reply as malformed. */
-static void note_commit(Subscription **link, Reply *reply)
-{
-    TerrainCommit *commit = (void *)reply->result;
-    Subscription *view = *link;
-    if (!view || reply->malformed || commit->error)
-        return;
-    if (view->is_resuming)
-        reduce_to_changes(view, reply, commit);
-    view->is_resuming = false;
-    for (size_t i = 0; i < commit->removed_count; i++)
-        release(view, &commit->removed[i]);
-    for (size_t i = 0; i < commit->added_count; i++)
-        reply->malformed |= !hold(view, &commit->added[i]);
-    if (commit->settled && view->request.view.radius == 0 && view->held_count == 0)
-        drop(link);
-}
-
-/* Returns the whole commit once there is one, or NULL. */
-static Reply *take_update(Subscriptions *all, Reply *update)
+static Reply *take_for_view(Subscriptions *all, const Method *method, Reply *update)
 {
     const TerrainCommit *commit = (void *)update->result;
     Subscription **link = link_to(&all->first, EFFECT_VIEW, commit->id);
-    if (commit->error) {
-        note_view_error(*link, commit->error);
-        subscriptions_wake_views(all);
+    /* An empty view is forgotten at the first settled commit after its end, and the daemon may
+     * still send another. */
+    Subscription ended = {0};
+    Subscription *view = *link ? *link : &ended;
+    Reply *event = method == all->coding->lattice ? take_lattice(all, view, update)
+                                                  : take_update(all, view, update);
+    if (event && !event->malformed && !commit->error) {
+        all->requests->revision_seen = MAX(all->requests->revision_seen, commit->revision);
+        if (commit->settled && view->request.view.radius == 0 && view->state.held.count == 0)
+            drop(link);
     }
-    update->is_partial |= !commit->settled && *link && (*link)->is_resuming;
-    Reply *whole = gather_update(&all->gathered, update);
-    if (whole)
-        note_commit(link, whole);
-    return whole;
+    view_state_free(&ended.state);
+    return event;
 }
 
 static Reply *take_change(Subscriptions *all, Reply *reply)
@@ -225,32 +176,50 @@ static Reply *take_change(Subscriptions *all, Reply *reply)
     return reply;
 }
 
-void subscriptions_take_notification(Subscriptions *all, Reply *notification)
+void subscriptions_take_notification(Subscriptions *all, const Method *method, Reply *notification)
 {
-    Reply *event = notification->type == TERRAIN_EVENT_CHANGED ? take_change(all, notification)
-                                                               : take_update(all, notification);
+    Reply *event = notification;
+    if (!notification->malformed) {
+        event = method == all->coding->changed ? take_change(all, notification)
+                                               : take_for_view(all, method, notification);
+    }
     if (event)
         inbox_deliver(all->requests->inbox, event, TO_POLL);
 }
 
-static void list_etag(const void *node, VISIT visit, void *etags)
+static LatticeArgs lattice_args(const Subscriptions *all, bool restarts)
 {
-    const char *etag = (*(Held *const *)node)->etag;
-    if (visit == leaf || visit == postorder)
-        buffer_append(etags, &etag, sizeof etag);
+    return (LatticeArgs){restarts, .keep = all->lattice->kept_chunks,
+                         .has_keep = all->lattice->has_kept_chunks};
 }
 
+void subscriptions_write_view(Subscriptions *all, const TerrainView *view, Recipient recipient)
+{
+    const Subscription *known = *link_to(&all->first, EFFECT_VIEW, view->id);
+    const LatticeArgs args = lattice_args(all, known && known->state.is_damaged);
+    const bool is_lattice = lattice_is_wanted(all->lattice, view->format);
+    all->coding->write_view(all->requests, view, is_lattice ? &args : NULL, recipient);
+}
+
+/* Has the daemon begin a view from what the client holds. */
 static void resume_view(Subscriptions *all, Subscription *view)
 {
-    /* If memory runs out here, the daemon just sends the unlisted chunks again. */
-    Buffer etags = {0};
-    twalk_r(view->held, list_etag, &etags);
     TerrainView request = view->request.view;
-    request.have = BUFFER_ITEMS(&etags, const char *);
-    request.have_count = BUFFER_COUNT(&etags, const char *);
-    all->coding->write_view(all->requests, &request, TO_LIBRARY);
+    Buffer etags;
+    if (lattice_is_wanted(all->lattice, request.format)) {
+        etags = view_state_list_primaries(&view->state);
+        LatticeArgs args = lattice_args(all, true);
+        args.have = BUFFER_ITEMS(&etags, uint64_t);
+        args.have_count = BUFFER_COUNT(&etags, uint64_t);
+        all->coding->write_view(all->requests, &request, &args, TO_LIBRARY);
+    } else {
+        etags = view_state_list_meshes(&view->state);
+        request.have = BUFFER_ITEMS(&etags, const char *);
+        request.have_count = BUFFER_COUNT(&etags, const char *);
+        all->coding->write_view(all->requests, &request, NULL, TO_LIBRARY);
+    }
     request_send(all->requests);
-    view->is_resuming = view->held_count > 0;
+    view->wants_restart = false;
     view->tokens_tried = all->tokens;
     buffer_free(&etags);
 }
@@ -268,15 +237,16 @@ static bool is_being_sent(const Subscriptions *all, const Subscription *view)
 void subscriptions_wake_views(Subscriptions *all)
 {
     for (Subscription *view = all->first; view; view = view->next) {
+        const bool has_new_token = view->is_unauthorized && view->tokens_tried != all->tokens;
         /* The library must not undo a move that the user has sent. */
-        if (!view->is_unauthorized || view->tokens_tried == all->tokens || is_being_sent(all, view))
+        if (!(has_new_token || view->wants_restart) || is_being_sent(all, view))
             continue;
-        if (view->is_resuming) {
+        if (view->state.is_unknown || view->state.is_damaged) {
             resume_view(all, view);
             continue;
         }
         view->tokens_tried = all->tokens;
-        all->coding->write_view(all->requests, &view->request.view, TO_LIBRARY);
+        subscriptions_write_view(all, &view->request.view, TO_LIBRARY);
         request_send(all->requests);
     }
 }

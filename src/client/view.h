@@ -1,8 +1,8 @@
 /* Writes and reads `view`. */
 #pragma once
 
-#include "client/requests.h"
+#include "client/subscriptions.h"
 
-extern const Method update_notification;
+extern const Method update_notification, lattice_notification;
 
-void write_view(Requests *requests, const TerrainView *view, Recipient recipient);
+ViewWriter write_view;

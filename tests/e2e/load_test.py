@@ -45,6 +45,25 @@ def test_players_dig_only_with_the_flag_and_a_token(start):
     assert daemon.client("edit").call("log")["entries"][0]["tag"] == "load"
 
 
+@pytest.mark.parametrize("scenario", [["cold", "--count", 100], PLAYERS])
+def test_lattice_takes_fewer_bytes_whether_or_not_it_is_decoded(start, scenario):
+    daemon = start("")
+    packed, _ = load(daemon, *scenario, "--format", "packed")
+    for checks in [], ["--verify"]:
+        result, _ = load(daemon, *scenario, "--format", "lattice", *checks)
+        assert result["bytes_received"] < packed["bytes_received"] / 4
+        assert result["latency_ms"].keys() == packed["latency_ms"].keys()
+    assert result["cracks"] == 0 and result["seam_checks"] > 100
+
+
+def test_a_dig_is_timed_in_lattice_with_a_bound_on_the_rate(start):
+    daemon = start(PLANE)
+    options = "--format lattice --max-rate 32000 --dig --seconds 2.5 --clients 3 --radius 200"
+    result, _ = load(daemon, "players", *options.split(), "--data", daemon.data)
+    assert result["latency_ms"]["edit_to_commit"]["count"] == 1
+    assert "no use" in load(daemon, "rays", "--max-rate", 32000, status=2)[1]
+
+
 def test_a_stall_shows_in_the_requests_that_it_held_up(start):
     daemon = start(PLANE)
     command = daemon.ctl_command(*"load rays --rate 200 --seconds 2 --max-p99 300 --json".split())

@@ -26,6 +26,9 @@ static void request_one_of_each(TerrainClient *client)
     terrain_send_full_edit(client, &(TerrainFullEdit){.id = "id"});
     terrain_send_copy(client, &(TerrainCopyQuery){0});
     terrain_send_prune(client, 0);
+    client->lattice.is_offered = true;
+    terrain_send_chunk(client, &(TerrainChunkQuery){0});
+    terrain_send_view(client, &(TerrainView){.radius = 1, .id = 1});
     terrain_free(terrain_ticket(client, NULL));
 }
 

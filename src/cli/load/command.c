@@ -74,14 +74,17 @@ static void read_scenario_options(Run *run)
     cli_numbers(cli, "--center", run->center, 2);
     read_positive(cli, "--area", 1e9, &run->area);
     read_positive(cli, "--radius", 1e9, &run->radius);
+    read_positive(cli, "--max-rate", 1e12, &run->max_rate);
+    refuse_unless(cli, "--max-rate", has_players);
     refuse_unless(cli, "--area", run->scenario->default_area > 0);
     refuse_unless(cli, "--radius", has_players);
     refuse_unless(cli, "--dig", has_players);
     refuse_unless(cli, "--verify", run->scenario != &rays_scenario);
-    run->format = (TerrainFormat)format;
+    run->is_lattice = format == FORMAT_LATTICE;
+    run->format = run->is_lattice ? TERRAIN_PACKED : (TerrainFormat)format;
     memcpy(run->random + 1, &seed, sizeof seed);
-    if (run->verifies && format != TERRAIN_PACKED)
-        CLI_MISUSED(cli, "--verify needs the packed format");
+    if (run->verifies && run->format != TERRAIN_PACKED)
+        CLI_MISUSED(cli, "--verify needs the packed or the lattice format");
     /* Unlike the `dig` command, a load test never falls back on the default world's token. */
     if (run->digs && !cli_text(cli, "--token-file") && !cli_text(cli, "--config") &&
         !cli_text(cli, "--data") && !getenv("TERRAIN_TOKEN"))
@@ -218,7 +221,8 @@ const Command load_command = {
             {"--center", "X,Z", "default: the heightmap's middle, or 0,0"},
             {"--area", "METRES", "the square's side; default 4000 for players, 500 for rays"},
             {"--radius", "METRES", "of each player's view; default 1000"},
-            {"--format", "FORMAT", "packed (the default), meshopt, glb or agk"},
+            {"--max-rate", "BYTES", "a second, for each player's view; default: no limit"},
+            {"--format", "FORMAT", "packed (the default), lattice, meshopt, glb or agk"},
             {"--dig", NULL, "players dig, which changes the world for good"},
             {"--verify", NULL, "check the seams, and fail on a crack"},
             {"--max-p99", "MS", "fail above this"},

@@ -57,6 +57,8 @@ struct Run {
     int64_t warm_up;
     double center[2], area, radius;
     TerrainFormat format;
+    bool is_lattice; /* then `format` is packed, which is what that decodes to */
+    double max_rate; /* of each view; 0 for no limit */
     bool verifies, digs;
     unsigned short random[3];
 

@@ -19,7 +19,10 @@ static void prepare(Run *run)
 
 static void send_view(Run *run, Agent *player)
 {
-    TerrainView view = {.position = player->place, .radius = run->radius, .format = run->format};
+    TerrainView view = {.position = player->place,
+                        .radius = run->radius,
+                        .format = run->format,
+                        .max_rate = run->max_rate};
     run_expect(run, player, terrain_send_view(player->client, &view), MEASURE_VIEW);
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/progress.h"
 #include "cli/load/load.h"
+#include "client/internal.h"
 
 #define LONGEST_SLEEP (20 * MILLISECOND)
 #define LONGEST_TURN (20 * MILLISECOND) /* for one agent, whose events may never run out */
@@ -184,6 +185,14 @@ static void follow_schedule(Run *run, int poller)
                  &(TerrainError){TERRAIN_TIMED_OUT, "no reply came by the end"});
 }
 
+/* Makes a client ask for the run's format, and decode no more than the run needs. */
+static void set_format(Run *run, TerrainClient *client)
+{
+    cli_set_lattice(run->cli, client, run->is_lattice);
+    if (!run->verifies)
+        client_skip_meshes(client);
+}
+
 static void connect_agents(Run *run, int poller)
 {
     Cli *cli = run->cli;
@@ -194,8 +203,10 @@ static void connect_agents(Run *run, int poller)
     for (int32_t i = 0; i < run->agent_count && cli_ok(cli); i++) {
         run->agents[i].client = terrain_connect(&options, &cli->error);
         run->agents[i].socket = -1;
-        if (run->agents[i].client)
-            update_poller(run, poller, &run->agents[i]);
+        if (!run->agents[i].client)
+            continue;
+        set_format(run, run->agents[i].client);
+        update_poller(run, poller, &run->agents[i]);
     }
 }
 
@@ -216,6 +227,7 @@ void run_load(Run *run)
     int poller = epoll_create1(EPOLL_CLOEXEC);
     run->agents = calloc((size_t)run->agent_count, sizeof *run->agents);
     if (poller >= 0 && run->agents) {
+        set_format(run, run->cli->client);
         run->scenario->prepare(run);
         connect_agents(run, poller);
         follow_schedule(run, poller);
