@@ -44,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     client->hello = hello;
     client->info = (TerrainInfo *)(void *)hello->result;
     client->info->cell_size = 1;
+    client->info->transition_width = 0.25;
     REQUIRE(write(ends[1], data, size) >= 0);
     close(ends[1]);
     request_one_of_each(client);

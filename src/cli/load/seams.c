@@ -6,9 +6,10 @@
 #include <xxhash.h>
 
 #include "base/buffer.h"
+#include "base/util.h"
 #include "core/key.h"
 
-/* A border edge is a triangle's edge that lies in a face of its chunk. */
+/* A border edge is a triangle's edge that lies in a face of its chunk, or is open inside it. */
 typedef struct BorderEdge {
     uint64_t hash;
     uint16_t ends[2][3];
@@ -52,26 +53,66 @@ static int face_of(const uint16_t *a, const uint16_t *b)
     return -1;
 }
 
+/* Returns the edge that starts at this place in the chunk's indices. */
+static BorderEdge edge_at(const TerrainChunk *chunk, size_t i)
+{
+    const uint16_t *a = &chunk->positions[(size_t)chunk->indices[i] * 3];
+    const uint16_t *b = &chunk->positions[(size_t)chunk->indices[i % 3 == 2 ? i - 2 : i + 1] * 3];
+    uint64_t from = hash_vertex(chunk->key, a);
+    uint64_t to = hash_vertex(chunk->key, b);
+    return (BorderEdge){from * (to >> 7) - to * (from >> 7),
+                        {{a[0], a[1], a[2]}, {b[0], b[1], b[2]}}};
+}
+
 /* Adds a chunk's border edges to `border`. Returns the sum of the other edges' hashes, which is
  * zero unless the chunk has a hole. */
 static uint64_t trace_border(Border *border, const TerrainChunk *chunk, bool keeps_edges)
 {
     uint64_t inner = 0;
     for (size_t i = 0; chunk->indices && i < (size_t)chunk->triangle_count * 3; i++) {
-        const uint16_t *a = &chunk->positions[(size_t)chunk->indices[i] * 3];
-        const uint16_t *b =
-            &chunk->positions[(size_t)chunk->indices[i % 3 == 2 ? i - 2 : i + 1] * 3];
-        uint64_t from = hash_vertex(chunk->key, a);
-        uint64_t to = hash_vertex(chunk->key, b);
-        BorderEdge edge = {from * (to >> 7) - to * (from >> 7),
-                           {{a[0], a[1], a[2]}, {b[0], b[1], b[2]}}};
-        int face = face_of(a, b);
+        BorderEdge edge = edge_at(chunk, i);
+        int face = face_of(edge.ends[0], edge.ends[1]);
         *(face < 0 ? &inner : &border->faces[face]) += edge.hash;
         border->total += face < 0 ? 0 : edge.hash;
         if (face >= 0 && keeps_edges)
             BUFFER_PUSH(&border->edges, edge);
     }
     return inner;
+}
+
+/* The two directions of an edge compare as equal. */
+static int compare_edges(const void *a, const void *b)
+{
+    uint64_t first = ((const BorderEdge *)a)->hash;
+    uint64_t second = ((const BorderEdge *)b)->hash;
+    first = MIN(first, -first);
+    second = MIN(second, -second);
+    return (first > second) - (first < second);
+}
+
+/* Adds the edges of a chunk's holes to `border`. */
+static void trace_holes(Border *border, const TerrainChunk *chunk)
+{
+    Buffer inner = {0};
+    for (size_t i = 0; i < (size_t)chunk->triangle_count * 3; i++) {
+        BorderEdge edge = edge_at(chunk, i);
+        if (face_of(edge.ends[0], edge.ends[1]) < 0)
+            BUFFER_PUSH(&inner, edge);
+    }
+    BorderEdge *edges = BUFFER_ITEMS(&inner, BorderEdge);
+    const size_t count = BUFFER_COUNT(&inner, BorderEdge);
+    if (count > 0)
+        qsort(edges, count, sizeof *edges, compare_edges);
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        BorderEdge open = edges[first];
+        for (next++; next < count && compare_edges(&edges[first], &edges[next]) == 0; next++)
+            open.hash += edges[next].hash;
+        border->total += open.hash;
+        if (open.hash != 0)
+            BUFFER_PUSH(&border->edges, open);
+    }
+    border->edges.failed |= inner.failed;
+    buffer_free(&inner);
 }
 
 static Border *find(const Seams *seams, TerrainChunkKey key)
@@ -104,7 +145,13 @@ static Border *remember(Seams *seams, const TerrainChunk *chunk, bool keeps_edge
         *border =
             (Border){chunk->key, chunk->revision,
                      .box = {corner, vec3_add(corner, vec3_splat(chunk->unit * CHUNK_UNITS))}};
-        count_check(seams, trace_border(border, chunk, keeps_edges));
+        const uint64_t inner = trace_border(border, chunk, keeps_edges);
+        /* In the lattice format, a chunk at a view's rim may lack transition cells. So a hole in a
+         * masked chunk is a crack only while it is within the radius. */
+        if (inner != 0 && keeps_edges && chunk->mask != 0)
+            trace_holes(border, chunk);
+        else
+            count_check(seams, inner);
         if (!border->edges.failed && tsearch(border, &seams->borders, compare_keys))
             return border;
         border_free(border);
