@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
 export default typescript.config(
-  { ignores: ["dist"] },
+  { ignores: ["dist", "src/wasm-bytes.ts"] },
   js.configs.recommended,
   typescript.configs.strict,
   {

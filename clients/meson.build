@@ -1,8 +1,11 @@
-# The viewer is bundled by esbuild and built into the daemon.
+# The viewer is bundled by esbuild and built into the daemon. It has the client in it, and so the
+# portable core as WebAssembly.
 npm = find_program('npm', required: get_option('viewer'))
+is_required = get_option('viewer').enabled()
 has_viewer = (
   npm.found()
-  and run_command(files('install'), check: get_option('viewer').enabled()).returncode() == 0
+  and run_command(files('wasm/build'), '--check-tools', check: is_required).returncode() == 0
+  and run_command(files('install'), check: is_required).returncode() == 0
 )
 summary('viewer', has_viewer, bool_yn: true)
 
@@ -13,27 +16,7 @@ if has_viewer
     'viewer',
     input: ['viewer/main.ts', 'viewer/viewer.css', 'viewer/viewer.html'],
     output: ['viewer.js', 'viewer.css', 'viewer.html', 'bundle.h'],
-    depend_files: files(
-      'package-lock.json',
-      'src/calls.gen.ts',
-      'src/client.ts',
-      'src/heartbeat.ts',
-      'src/index.ts',
-      'src/login.ts',
-      'src/mesh.ts',
-      'src/messages.gen.ts',
-      'src/protocol.ts',
-      'src/reads.gen.ts',
-      'src/session.ts',
-      'src/transport.ts',
-      'src/view.ts',
-      'src/watch.ts',
-      'viewer/cursor.ts',
-      'viewer/flight.ts',
-      'viewer/ground.ts',
-      'viewer/hud.ts',
-      'viewer/stage.ts',
-    ),
+    depfile: 'viewer.d',
     command: [files('viewer/bundle'), '@OUTDIR@'],
   )
   viewer_header = viewer_bundle[3]
@@ -46,4 +29,12 @@ viewer = static_library(
   viewer_header,
   c_args: viewer_args,
   include_directories: includes,
+)
+
+# wasm/build compiles this file. The target tells clang-tidy and editors where its headers are.
+static_library(
+  'wasm_exports',
+  'wasm/exports.c',
+  include_directories: includes,
+  build_by_default: false,
 )

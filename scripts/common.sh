@@ -10,6 +10,7 @@ build_packages=(
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev
     libtiff-dev libopenexr-dev libzip-dev libsystemd-dev
     libjpeg-dev libwebp-dev libexif-dev
+    clang lld wasi-libc libclang-rt-dev-wasm32
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
 test_packages=(

@@ -193,7 +193,7 @@ foreach name, suites : end_to_end_tests
 endforeach
 
 if has_viewer
-  foreach name : ['client', 'formats', 'heartbeat', 'rules', 'token', 'viewer']
+  foreach name : ['client', 'formats', 'heartbeat', 'lattice', 'rules', 'token', 'viewer', 'walks']
     test(
       'typescript/' + name,
       report_skips,

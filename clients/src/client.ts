@@ -1,4 +1,6 @@
 import { Calls } from "./calls.gen.js";
+import { fetchChunk } from "./chunk.js";
+import { Codec } from "./codec.js";
 import { decoderReady } from "./mesh.js";
 import type * as P from "./protocol.js";
 import { TerrainError } from "./protocol.js";
@@ -28,8 +30,9 @@ export class Client extends Calls {
 
   /** This is internal: call `connect` instead. */
   static async open(options: Options, platform: Platform): Promise<Client> {
-    const session = new Session(options, platform.dial);
-    await Promise.all([session.open(), decoderReady]);
+    const [codec] = await Promise.all([Codec.load(), decoderReady]);
+    const session = new Session(options, platform.dial, codec);
+    await session.open();
     return new Client(session, platform);
   }
 
@@ -65,6 +68,7 @@ export class Client extends Calls {
     return this.session.call("hello", {}, options);
   }
 
+  /** With no `format`, this gives `packed`, which travels as `lattice` where it can. */
   chunk<F extends P.Format = "packed">(
     args: P.ChunkArgs<F> & { etag: string },
     options?: CallOptions,
@@ -74,7 +78,7 @@ export class Client extends Calls {
     options?: CallOptions,
   ): Promise<P.Chunk<F>>;
   chunk(args: P.ChunkArgs<P.Format>, options?: CallOptions): Promise<P.ChunkHead> {
-    return this.session.call("chunk", args, options);
+    return fetchChunk(this.session, args, options);
   }
 
   /**
@@ -104,6 +108,7 @@ export class Client extends Calls {
     return watch;
   }
 
+  /** With no `format`, this gives `packed`, which travels as `lattice` where it can. */
   async view<F extends P.Format = "packed">(
     args: P.ViewArgs<F>,
     handlers: ViewHandlers<F>,

@@ -13,8 +13,11 @@ export interface Mesh {
   indices: Uint16Array | Uint32Array;
 }
 
-/** `decodeMesh` works once this has resolved, as it has when a client is connected. */
-export const decoderReady: Promise<void> = MeshoptDecoder.ready;
+/**
+ * `decodeMesh` works once this has resolved, as it has when a client is connected. Where WebAssembly
+ * cannot run, it still resolves, and only `meshopt` does not decode.
+ */
+export const decoderReady: Promise<void> = Promise.resolve(MeshoptDecoder.ready).catch(() => {});
 
 const MESHOPT_STRIDE = 12;
 

@@ -17,9 +17,14 @@ export class TerrainError extends Error {
   }
 }
 
+/** The library decodes `lattice` to the keys of `packed`. Only `Client.chunk` also gives `data`. */
+export type Meshes = Omit<Wire.Meshes, "lattice"> & {
+  lattice: Wire.PackedMesh & Partial<Wire.MeshFile>;
+};
+
 /** A chunk with its mesh. */
 export type Chunk<F extends Wire.Format = "packed"> = Wire.ChunkHead &
-  Wire.Meshes[F] & { unchanged?: undefined };
+  Meshes[F] & { unchanged?: undefined };
 
 /** A chunk without its mesh, because the client holds its etag. */
 export type UnchangedChunk = Wire.ChunkHead & { unchanged: true };
@@ -30,7 +35,7 @@ export type ChunkArgs<F extends Wire.Format = "packed"> = Omit<Wire.ChunkArgs<F>
 /** The library supplies the other arguments. */
 export type ViewArgs<F extends Wire.Format = "packed"> = Omit<
   Wire.ViewArgs<F>,
-  "id" | "have" | "min_revision"
+  "id" | "have" | "restart" | "min_revision"
 >;
 
 /** The keys of `CommitState` are present only when `commit` is true. */

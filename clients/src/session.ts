@@ -1,4 +1,5 @@
 import { decode, encode } from "@msgpack/msgpack";
+import type { Codec } from "./codec.js";
 import { Heartbeat } from "./heartbeat.js";
 import { Login, type TokenSource } from "./login.js";
 import { type Info, type Moment, TerrainError, type WireError } from "./protocol.js";
@@ -35,9 +36,13 @@ export interface CallOptions {
 /** A view or a watch. The daemon forgets it with the connection, so a new one must resume it. */
 export interface Subscription {
   notify(args: never): void;
+  /** Takes the `data` of a view in the lattice format. */
+  take?(data: Uint8Array): void;
   resume(): void;
   /** The daemon has taken a newer token. */
   wake?(): void;
+  /** The client has closed. */
+  free?(): void;
 }
 
 interface Pending {
@@ -56,7 +61,8 @@ interface Pending {
   settle(error: TerrainError | null, result?: unknown): void;
 }
 
-type Incoming = [1, number, WireError | null, unknown] | [2, string, [{ id: number }]];
+type Incoming =
+  [1, number, WireError | null, unknown] | [2, string, [{ id: number; data: Uint8Array }]];
 
 const HELLO_ID = 0;
 const FIRST_RETRY_MS = 100;
@@ -89,6 +95,8 @@ export class Session {
   private transport?: Transport;
   private heartbeat?: Heartbeat;
   private readonly pending = new Map<number, Pending>();
+  /** By the call's id: see `callInOrder`. */
+  private readonly onAccepted = new Map<number, () => void>();
   /** The latest revision seen in this epoch. No read may answer from an older one. */
   private revisionSeen = 0;
   /** This timer runs while an edit waits to be sent again. No later edit may overtake it. */
@@ -101,6 +109,7 @@ export class Session {
   constructor(
     private readonly options: Options,
     private readonly dial: Dialer,
+    private ownCodec?: Codec,
   ) {
     this.login = new Login(options.token, options.timeoutMs ?? TIMEOUT_MS, {
       isConnected: () => this.state === "connected",
@@ -108,6 +117,20 @@ export class Session {
       renewed: (info) => this.renew(info),
       ended: (error) => this.lose(error.message),
     });
+  }
+
+  /** The codec, if it can run here and the daemon sends its version of the lattice format. */
+  get codec(): Codec | undefined {
+    return this.ownCodec?.version === this.info.lattice ? this.ownCodec : undefined;
+  }
+
+  /** The error for a program that names `lattice` while there is no `codec`. */
+  lackOfCodec(): TerrainError {
+    if (this.state === "closed") return new TerrainError("disconnected", "the client was closed");
+    const cause = this.ownCodec
+      ? `the daemon does not send version ${this.ownCodec.version} of it`
+      : "WebAssembly cannot run here";
+    return new TerrainError("bad_request", `the lattice format cannot be used: ${cause}`);
   }
 
   /** Only this first attempt can fail; after it, the session keeps trying. */
@@ -123,7 +146,9 @@ export class Session {
     if (this.state === "closed") return;
     this.hangUp();
     this.login.close();
+    for (const subscription of this.subscriptions.values()) subscription.free?.();
     this.subscriptions.clear();
+    this.ownCodec = undefined;
     this.state = "closed";
     const cause = error ?? new TerrainError("disconnected", "the client was closed");
     for (const call of [...this.pending.values()]) this.abandon(call, cause);
@@ -178,6 +203,16 @@ export class Session {
       if (signal?.aborted) abort();
       else this.start(call);
     });
+  }
+
+  /**
+   * Makes a call that ends with its connection. If the daemon accepts it, `accepted` runs before any
+   * later notification is handled, even if the call has timed out.
+   */
+  callInOrder(method: string, args: object, accepted: () => void): Promise<unknown> {
+    const result = this.call(method, args, {}, true);
+    if (this.pending.has(this.lastId)) this.onAccepted.set(this.lastId, accepted);
+    return result;
   }
 
   private start(call: Pending): void {
@@ -268,6 +303,7 @@ export class Session {
     clearTimeout(this.timer);
     clearTimeout(this.resendTimer);
     this.heartbeat?.stop();
+    this.onAccepted.clear();
     this.transport = this.resendTimer = this.heartbeat = undefined;
     transport?.close();
   }
@@ -357,6 +393,7 @@ export class Session {
       this.see(args);
       if (method === "update" || method === "changed")
         this.subscriptions.get(args.id)?.notify(args as never);
+      if (method === "lattice") this.subscriptions.get(args.id)?.take?.(args.data);
       return;
     }
     const [, id, failure, result] = message;
@@ -364,6 +401,8 @@ export class Session {
     if (id === HELLO_ID) return error ? this.turnAway(error) : this.greet(result as Info);
     const call = this.pending.get(id);
     this.see(result);
+    if (!error) this.onAccepted.get(id)?.();
+    this.onAccepted.delete(id);
     if (call && error) this.refuse(call, error);
     else call?.settle(null, result);
   }

@@ -1,6 +1,8 @@
+import type { Assembler } from "./codec.js";
 import {
   type Chunk,
   type ChunkKey,
+  type CommitState,
   type Format,
   TerrainError,
   type Update,
@@ -15,6 +17,11 @@ export const keyOf = ({ lod, x, y, z }: ChunkKey): string => `${lod} ${x} ${y} $
 export interface Commit<F extends Format> {
   removed: Chunk<F>[];
   added: Chunk<F>[];
+  /**
+   * Those of `added` that the program has had before, with the same `etag`: in `have`, or as the
+   * last mesh of a chunk that the view removed and still stores.
+   */
+  returning: Set<Chunk<F>>;
   position: Vec3;
   revision: number;
   /** All ground this near is at level 0. */
@@ -30,9 +37,20 @@ export interface ViewHandlers<F extends Format> {
    * and after `unauthorized` once a newer token allows it.
    */
   onError?(error: TerrainError): void;
-  /** Chunks kept from before, which need not be sent again. */
+  /**
+   * Chunks kept from before. Those that are still right come back as the same objects. Only in the
+   * lattice format does the daemon send them again.
+   */
   have?: Iterable<Chunk<F>>;
 }
+
+/** A view that fails this many times within the period stops restarting in the lattice format. */
+const MOST_FAILURES = 4;
+const FAILURE_PERIOD_MS = 60000;
+
+/** With this many etags in `have`, the daemon goes straight to the finest levels. */
+const RESUMING_ETAGS = 8;
+const NO_ETAG = "0".repeat(16);
 
 /** The chunks around a player. After a lost connection it resumes by itself. */
 export class View<F extends Format> implements Subscription {
@@ -42,12 +60,21 @@ export class View<F extends Format> implements Subscription {
   private readonly id: number;
   /** The chunks that the next commit changes. Null means a removal. */
   private readonly staged = new Map<string, Chunk<F> | null>();
-  /** Chunks that the daemon need not resend, by etag. They are dropped when the view settles. */
+  /** Chunks to hand over again if their etags come. They are dropped when the view settles. */
   private readonly kept = new Map<string, Chunk<F>>();
   /** The view rests, since the token does not allow it. */
   private isUnauthorized = false;
   /** The login's `renewals` when the view was last sent. */
   private renewalsTried = 0;
+
+  /** The format that the daemon sends, once it has accepted the view on this connection. */
+  private wireFormat?: Format;
+  /** It exists from the daemon's first acceptance of `lattice` until that of another format. */
+  private assembler?: Assembler;
+  /** The assembler has failed, so lattice data means nothing until the daemon begins again. */
+  private needsRestart = false;
+  /** When the assembler failed, on this connection and within the period before the last failure. */
+  private failures: number[] = [];
 
   /** This is internal: call `Client.view` instead. */
   constructor(
@@ -61,7 +88,7 @@ export class View<F extends Format> implements Subscription {
 
   async start(): Promise<void> {
     this.session.subscriptions.set(this.id, this);
-    await this.send([...this.kept.keys()]).catch((error: unknown) => {
+    await this.send().catch((error: unknown) => {
       this.session.subscriptions.delete(this.id);
       throw error;
     });
@@ -83,19 +110,18 @@ export class View<F extends Format> implements Subscription {
   }
 
   resume(): void {
-    // The daemon starts from nothing, so its first commit removes any chunk that it did not resend.
-    this.staged.clear();
-    for (const [key, chunk] of this.chunks) {
-      this.staged.set(key, null);
-      this.kept.set(chunk.etag, chunk);
-    }
-    this.send([...this.kept.keys()]).catch((error: TerrainError) => this.rest(error));
+    this.wireFormat = undefined;
+    this.failures = [];
+    this.resend();
   }
 
   wake(): void {
-    if (!this.isUnauthorized || this.renewalsTried === this.session.login.renewals) return;
-    const have = this.kept.size > 0 ? [...this.kept.keys()] : undefined;
-    this.send(have).catch((error: TerrainError) => this.rest(error));
+    if (this.isUnauthorized && this.renewalsTried !== this.session.login.renewals) this.resend();
+  }
+
+  free(): void {
+    this.assembler?.destroy();
+    this.assembler = undefined;
   }
 
   private rest(error: TerrainError): void {
@@ -115,7 +141,31 @@ export class View<F extends Format> implements Subscription {
     if (update.commit) this.commit(update);
   }
 
-  private commit({ position, revision, fine_radius, settled }: Update<F>): void {
+  take(data: Uint8Array): void {
+    if (this.needsRestart) return;
+    this.isUnauthorized = false;
+    const assembly = this.assembler?.take(data) ?? "failed";
+    if (assembly === "failed") return this.recover();
+    if (assembly === "no commit") return;
+    const returning = new Set<string>();
+    for (const key of assembly.removed) this.staged.set(keyOf(key), null);
+    for (const { chunk, isReturning } of assembly.added) {
+      this.staged.set(keyOf(chunk), this.kept.get(chunk.etag) ?? (chunk as unknown as Chunk<F>));
+      if (isReturning) returning.add(chunk.etag);
+    }
+    this.commit(assembly, returning);
+  }
+
+  private recover(): void {
+    const now = performance.now();
+    this.failures = [...this.failures.filter((then) => now - then < FAILURE_PERIOD_MS), now];
+    this.needsRestart = true;
+    if (this.failures.length < MOST_FAILURES || this.args.format !== "lattice") this.resend();
+    else this.rest(new TerrainError("internal", "the view's lattice data keeps failing to decode"));
+  }
+
+  private commit(state: CommitState, returningEtags?: Set<string>): void {
+    const { position, revision, fine_radius, settled } = state;
     const removed: Chunk<F>[] = [];
     const added: Chunk<F>[] = [];
     for (const [key, chunk] of this.staged) {
@@ -126,20 +176,84 @@ export class View<F extends Format> implements Subscription {
       if (chunk) this.chunks.set(key, chunk);
       else this.chunks.delete(key);
     }
+    const returning = new Set(
+      added.filter(({ etag }) => this.kept.has(etag) || returningEtags?.has(etag)),
+    );
     this.staged.clear();
     if (settled) this.kept.clear();
     if (settled && this.args.radius === 0 && this.chunks.size === 0) {
       this.session.subscriptions.delete(this.id);
+      this.free();
     }
-    this.handlers.onCommit({ removed, added, position, revision, fine_radius, settled });
+    this.handlers.onCommit({ removed, added, returning, position, revision, fine_radius, settled });
+  }
+
+  private chooseFormat(): Format {
+    const { format } = this.args;
+    if (format === "lattice" && !this.session.codec) throw this.session.lackOfCodec();
+    return (
+      format ?? (this.session.codec && this.failures.length < MOST_FAILURES ? "lattice" : "packed")
+    );
+  }
+
+  /** Whether the daemon begins from nothing by itself, if it now accepts the view in this format. */
+  private beginsWith(format: Format): boolean {
+    return !this.wireFormat || (format === "lattice") !== (this.wireFormat === "lattice");
+  }
+
+  /** The daemon has just begun from nothing but `have`. */
+  private begin(format: Format): void {
+    this.needsRestart = false;
+    if (!this.session.subscriptions.has(this.id)) return;
+    // An assembler knows what it has handed over, and removes what the daemon does not send again.
+    if (format === "lattice" && this.assembler) return this.assembler.restart(this.session.info);
+    this.free();
+    if (format === "lattice")
+      this.assembler = this.session.codec?.createAssembler(this.session.info);
+    this.staged.clear();
+    for (const key of this.chunks.keys()) this.staged.set(key, null);
+  }
+
+  /** In the lattice format, `have` names stored primaries, which finished meshes are not. */
+  private listPrimaries(meshCount: number): string[] {
+    const most = this.session.info.limits.view_chunks ?? Infinity;
+    // On a live view, what is stored now may be gone when the daemon reads the request.
+    const etags = (this.wireFormat ? undefined : this.assembler?.etags(most)) ?? [];
+    // A program that has fine chunks should not be shown coarse ones on the way to them.
+    while (etags.length < Math.min(meshCount, RESUMING_ETAGS)) etags.push(NO_ETAG);
+    return etags;
+  }
+
+  private resend(): void {
+    this.send().catch((error: TerrainError) => this.rest(error));
   }
 
   /** While the connection is down there is nothing to do: resuming sends the latest arguments. */
-  private async send(have?: string[]): Promise<void> {
+  private async send(): Promise<void> {
     if (this.session.state === "reconnecting") return;
     this.renewalsTried = this.session.login.renewals;
+    const format = this.chooseFormat();
+    const isLattice = format === "lattice";
+    const restart = (isLattice && this.needsRestart) || undefined;
+    const begins = restart ?? this.beginsWith(format);
+    const offered = begins ? [...this.kept.values(), ...this.chunks.values()] : [];
+    const have = isLattice
+      ? this.listPrimaries(offered.length)
+      : [...new Set(offered.map(({ etag }) => etag))];
+    const args = {
+      ...this.args,
+      id: this.id,
+      format,
+      keep: isLattice ? this.args.keep : undefined,
+      restart,
+      have: have.length > 0 ? have : undefined,
+    };
     try {
-      await this.session.call("view", { ...this.args, id: this.id, have });
+      await this.session.callInOrder("view", args, () => {
+        for (const chunk of offered) this.kept.set(chunk.etag, chunk);
+        if (restart ?? this.beginsWith(format)) this.begin(format);
+        this.wireFormat = format;
+      });
     } catch (error) {
       if ((this.session.state as string) !== "reconnecting") throw error;
     }

@@ -96,7 +96,7 @@ export class Ground {
     return this.meshes.size;
   }
 
-  apply({ removed, added }: Commit<"meshopt">): void {
+  apply({ removed, added }: Commit<"packed">): void {
     for (const chunk of removed) {
       const mesh = this.meshes.get(keyOf(chunk))?.mesh;
       mesh?.removeFromParent().geometry.dispose();
@@ -124,7 +124,7 @@ export class Ground {
     return (this.byLevel && this.levels[lod]) || this.natural;
   }
 
-  private build(chunk: Chunk<"meshopt">): ChunkMesh {
+  private build(chunk: Chunk): ChunkMesh {
     const { positions, normals, materials, indices } = decodeMesh(chunk);
     const colors = new Float32Array(3 * materials.length).fill(0.5);
     const covers = new Float32Array(materials.length);

@@ -123,7 +123,7 @@ async function main(): Promise<void> {
 
   const sentPosition = camera.position.clone();
   const view = await client.view(
-    { position: sentPosition.toArray(), radius, near, format: "meshopt" },
+    { position: sentPosition.toArray(), radius, near },
     {
       onError: report,
       onCommit(commit) {

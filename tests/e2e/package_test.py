@@ -194,5 +194,7 @@ def test_the_npm_package_works_once_installed(built, start, tmp_path):
         import {{ connect }} from "terraind-client";
         const client = await connect({{ url: "tcp://127.0.0.1:{start(PLANE).port}" }});
         console.log((await client.height({{ points: [[0, 0]] }})).heights[0]);
+        const chunk = await client.chunk({{ lod: 0, x: 0, y: 0, z: 0, format: "lattice" }});
+        console.log(chunk.indices.length);
         client.close();"""
-    assert run("node", "--input-type=module", "-e", script, cwd=tmp_path) == "0.5\n"
+    assert run("node", "--input-type=module", "-e", script, cwd=tmp_path) == "0.5\n12288\n"
