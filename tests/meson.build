@@ -56,6 +56,7 @@ unit_tests = {
   'engine/query/walker': [],
   'engine/query/wide': [],
   'engine/view/buildings': [],
+  'engine/view/lattice': ['threads'],
   'engine/view/plan': [],
   'cli/region': [],
   'engine/jobs/pool': ['threads'],
@@ -153,6 +154,7 @@ end_to_end_tests = {
   'storage': [],
   'undo': [],
   'units': [],
+  'lattice_views': ['threads'],
   'views': ['threads'],
   'web': [],
 }
