@@ -45,6 +45,8 @@ def test_terrainctl_prints_for_people_and_for_scripts(start):
     spans = daemon.ctl("ray", "0,9,0", "0,-1,0", "--mode=spans", "--t-max", 20, "--json").stdout
     assert json.loads(spans)["spans"] == [[8.5, 20]]
     chunk = json.loads(daemon.ctl("chunk", 0, -1, 0, 0, "--mesh", "--json").stdout)
+    decoded = daemon.ctl("chunk", 0, -1, 0, 0, "--mesh", "--json", "--format", "lattice")
+    assert json.loads(decoded.stdout) == chunk
     assert chunk["positions"][0] == [-32, 0.5, 0] and len(chunk["indices"]) == chunk["triangles"]
     assert json.loads(daemon.ctl("stats", "--json").stdout)["queries"] == 2
 
