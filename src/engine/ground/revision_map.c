@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 enum {
     FANOUT = 16
@@ -24,7 +23,7 @@ struct RevisionNode {
     uint16_t count;
     bool is_leaf;
     Extent bounds;
-    _Atomic uint64_t digest;   /* of all the places below it, or 0 until that is asked for */
+    uint64_t latest;           /* the highest revision below it */
     int32_t places[FANOUT][3]; /* in a branch, no place in child i > 0 is less than places[i] */
     Slot slots[FANOUT];
 };
@@ -109,30 +108,26 @@ bool revision_map_visit(RevisionMap map, Extent extent, RevisionVisitor *visit, 
     return true;
 }
 
-static uint64_t digest_within(Node *node, Extent extent)
+/* Returns `latest`, or a higher revision that lies below the node and in the extent. */
+static uint64_t latest_within(const Node *node, Extent extent, uint64_t latest)
 {
     const Extent shared = extent_meet(node->bounds, extent);
-    if (extent_is_empty(shared))
-        return 0;
-    const bool is_whole = memcmp(&shared, &node->bounds, sizeof shared) == 0;
-    uint64_t digest = is_whole ? atomic_load_explicit(&node->digest, memory_order_relaxed) : 0;
-    if (digest != 0)
-        return digest;
+    if (node->latest <= latest || extent_is_empty(shared))
+        return latest;
+    if (memcmp(&shared, &node->bounds, sizeof shared) == 0)
+        return node->latest;
     for (int i = 0; i < node->count; i++) {
         if (!node->is_leaf)
-            digest += digest_within(node->slots[i].child, extent);
-        else if (extent_holds(extent, node->places[i]))
-            digest += XXH3_64bits_withSeed(node->places[i], sizeof node->places[i],
-                                           node->slots[i].revision);
+            latest = latest_within(node->slots[i].child, extent, latest);
+        else if (node->slots[i].revision > latest && extent_holds(extent, node->places[i]))
+            latest = node->slots[i].revision;
     }
-    if (is_whole)
-        atomic_store_explicit(&node->digest, digest, memory_order_relaxed);
-    return digest;
+    return latest;
 }
 
-uint64_t revision_map_digest(RevisionMap map, Extent extent)
+uint64_t revision_map_latest(RevisionMap map, Extent extent)
 {
-    return map.root ? digest_within(map.root, extent) : 0;
+    return map.root ? latest_within(map.root, extent, 0) : 0;
 }
 
 static Node *node_create(bool is_leaf, size_t *bytes)
@@ -156,14 +151,13 @@ static void copy_slots(Node *to, const Node *from, int first)
 static bool own(Node **link, size_t *bytes)
 {
     Node *shared = *link;
-    if (atomic_load(&shared->references) == 1) {
-        atomic_store_explicit(&shared->digest, 0, memory_order_relaxed);
+    if (atomic_load(&shared->references) == 1)
         return true;
-    }
     Node *copy = node_create(shared->is_leaf, bytes);
     if (!copy)
         return false;
     copy->bounds = shared->bounds;
+    copy->latest = shared->latest;
     copy_slots(copy, shared, 0);
     for (int i = 0; !copy->is_leaf && i < copy->count; i++)
         revision_map_share((RevisionMap){copy->slots[i].child});
@@ -184,9 +178,12 @@ static void insert(Node *node, int rank, const int32_t at[3], Slot slot)
 static void refit(Node *node)
 {
     node->bounds = NO_EXTENT;
+    node->latest = 0;
     for (int i = 0; i < node->count; i++) {
-        node->bounds = extent_join(node->bounds, node->is_leaf ? extent_at(node->places[i])
-                                                               : node->slots[i].child->bounds);
+        const Slot slot = node->slots[i];
+        node->latest = MAX(node->latest, node->is_leaf ? slot.revision : slot.child->latest);
+        node->bounds = extent_join(node->bounds,
+                                   node->is_leaf ? extent_at(node->places[i]) : slot.child->bounds);
     }
 }
 
@@ -216,6 +213,7 @@ static bool prepare_root(RevisionMap *map, size_t *bytes)
     if (old) {
         insert(root, 0, old->places[0], (Slot){.child = old});
         root->bounds = old->bounds;
+        root->latest = old->latest;
     }
     map->root = root;
     return true;
@@ -228,6 +226,7 @@ bool revision_map_put(RevisionMap *map, const int32_t at[3], uint64_t revision, 
     /* A full node is split on the way down, so a parent always has room for a new child. */
     for (Node *node = map->root;;) {
         node->bounds = extent_join(node->bounds, extent_at(at));
+        node->latest = MAX(node->latest, revision);
         int rank = rank_of(node, at);
         if (node->is_leaf) {
             if (leaf_has(node, rank, at))

@@ -26,9 +26,9 @@ bool revision_map_put(RevisionMap *map, const int32_t at[3], uint64_t revision, 
 /* Takes a place out of the map, if it is there. Memory is as for revision_map_put(). */
 bool revision_map_remove(RevisionMap *map, const int32_t at[3], size_t *bytes);
 
-/* Returns a hash of the places in the extent and their revisions, or 0 if there are none. The cost
- * depends on the places near the extent's faces, and not on those inside. */
-uint64_t revision_map_digest(RevisionMap map, Extent extent);
+/* Returns the highest revision of the places in the extent, or 0 if there are none. Requires that
+ * no place's revision has ever been lowered. */
+uint64_t revision_map_latest(RevisionMap map, Extent extent);
 
 typedef bool RevisionVisitor(void *context, const int32_t at[3], uint64_t revision);
 

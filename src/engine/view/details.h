@@ -10,8 +10,8 @@
 enum {
     /* Details are added up to the first limit and kept up to the second, so that pacing changes
      * nothing. Each one adds seven leaves to a plan. */
-    USUAL_DETAILS = 192,
-    MOST_DETAILS = 240,
+    USUAL_DETAILS = 128,
+    MOST_DETAILS = 160,
 
     DETAIL_SLACK = 16, /* details serve every position within this many cells of their own */
 };

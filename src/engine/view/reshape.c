@@ -268,6 +268,9 @@ void tree_reshape(Plan *plan, Viewpoint viewpoint, Budget budget)
     }
     coarsen(plan);
     plan->settled = plan->is_refined && !plan->is_full && plan->postponed == 0;
+    /* After running out of memory the tree may not cover any ball, so the next step starts over. */
+    if (plan->failed)
+        plan->promised.radius = 0;
     buffer_free(&plan->candidates);
     measure(plan);
 }

@@ -36,9 +36,20 @@ typedef struct Search {
     Buffer found; /* of the CacheItem pointers of the lists that cover the ball */
 } Search;
 
-static Extent points_of(ChunkKey region)
+/* A search looks past the radius, so one that finds nothing holds while the viewer moves a little.
+ */
+static double search_radius(Viewpoint viewpoint)
 {
-    return extent_around(key_box(region));
+    return viewpoint.radius + MAX(DETAIL_SLACK, viewpoint.radius / 8);
+}
+
+/* Returns the latest stamp of the level-0 chunks in a region. */
+static uint64_t latest_stamp(const Snapshot *snapshot, ChunkKey region)
+{
+    const Extent cells = extent_grow(extent_around(key_box(region)), 0, -1);
+    const uint64_t stamp =
+        revision_map_latest(snapshot->stamps[0], extent_shift(cells, CHUNK_SHIFT));
+    return MAX(stamp, snapshot->least_stamp);
 }
 
 static void release_from(Buffer *held, size_t first)
@@ -135,14 +146,10 @@ static Outcome search_children(Search *search, ChunkKey region, Buffer *building
 static Outcome get_list(Search *search, ChunkKey region, const CacheItem **item)
 {
     const Snapshot *snapshot = search->reader->snapshot;
-    const uint64_t digest =
-        revision_map_digest(snapshot->bricks[0], bricks_holding(points_of(region)));
     *item = NULL;
-    if (digest == 0)
+    if (!snapshot_has_edits(snapshot, 0, extent_around(key_box(region))))
         return OUTCOME_DONE;
-    /* A chunk's stamp is more exact: it ignores the parts of its bricks that lie outside it. */
-    const uint64_t version =
-        region.lod == 0 ? snapshot_stamp(snapshot, region) : digest + snapshot->least_stamp;
+    const uint64_t version = latest_stamp(snapshot, region);
     HeldList held = {.key = {.place = region, .version = version, .kind = CACHED_BUILDINGS}};
     held.item = find_list(search, &held.key);
     if (!held.item) {
@@ -171,7 +178,7 @@ static Outcome search_ball(Search *search, ChunkKey region)
 {
     const double distance = distance_to(search->viewpoint.position, region);
     const double size = chunk_size(region.lod);
-    if (distance > search->viewpoint.radius + DETAIL_SLACK)
+    if (distance > search_radius(search->viewpoint))
         return OUTCOME_DONE;
     if (region.lod == 0 || size < 2 * search->viewpoint.radius) {
         const CacheItem *item;
@@ -195,7 +202,7 @@ static Outcome search_world(Search *search)
     /* The search starts from the few regions that hold the ball, to save a walk down to them. */
     const Viewpoint viewpoint = search->viewpoint;
     const Box ball =
-        box_grow((Box){viewpoint.position, viewpoint.position}, viewpoint.radius + DETAIL_SLACK);
+        box_grow((Box){viewpoint.position, viewpoint.position}, search_radius(viewpoint));
     int lod = 0;
     while (lod < OCTANT_LOD && chunk_size(lod) < viewpoint.radius)
         lod++;
@@ -272,8 +279,13 @@ bool survey_is_current(const Survey *survey, Viewpoint viewpoint, const Snapshot
     const Details *details = &survey->details;
     if (details->is_partial)
         return false;
-    return (details->digest == 0 && !snapshot->bricks[0].root) ||
-           (survey->revision == snapshot->revision && details_serve(details, viewpoint));
+    if (details->digest == 0 && !snapshot->bricks[0].root)
+        return true;
+    if (survey->revision != snapshot->revision)
+        return false;
+    const double drift = vec3_length(vec3_sub(viewpoint.position, survey->clear.position));
+    return details_serve(details, viewpoint) ||
+           (survey->clear.radius > 0 && drift + viewpoint.radius <= search_radius(survey->clear));
 }
 
 Outcome survey_run(Survey *survey, const Reader *reader, Viewpoint viewpoint, int64_t deadline)
@@ -286,8 +298,10 @@ Outcome survey_run(Survey *survey, const Reader *reader, Viewpoint viewpoint, in
     if (survey->details.is_partial) {
         carry_over(&search.held, &survey->held);
     } else {
-        if (outcome == OUTCOME_FAILED || !choose_details(&search))
+        const bool ok = outcome == OUTCOME_DONE && choose_details(&search);
+        if (!ok)
             survey->details.viewpoint = viewpoint;
+        survey->clear = ok && survey->digest == 0 ? viewpoint : (Viewpoint){0};
         survey->revision = reader->snapshot->revision;
         keep_only_empty_lists(&search.held);
     }

@@ -2,8 +2,8 @@
  *
  * Nothing about buildings is stored. They are found in the level-0 bricks, and listed for each
  * *region*, which is the space of a chunk of any level. A region's list is made from its eight
- * children's, and is cached under a digest of the region's bricks. So all views share the lists,
- * and an edit causes one new list at each level.
+ * children's, and is cached under the latest stamp of its level-0 chunks. So all views share the
+ * lists, and an edit causes one new list at each level.
  *
  * A survey belongs to one thread at a time. A zeroed Survey is ready to use. */
 #pragma once
@@ -15,6 +15,7 @@ typedef struct Survey {
     Details details;
     uint64_t revision; /* at which the last search was finished */
     uint64_t digest;   /* of the lists that it found */
+    Viewpoint clear;   /* its viewpoint, if it found no building; otherwise all zeros */
     Buffer held;  /* lists that must outlast eviction, so that a search always makes progress */
     int searched; /* how many chunks have been searched for the step in hand */
 } Survey;

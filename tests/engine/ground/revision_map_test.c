@@ -68,21 +68,27 @@ TEST(every_version_agrees_with_a_plain_array_after_later_changes)
     }
 }
 
-TEST(a_digest_changes_exactly_when_a_place_in_its_extent_does)
+static bool find_highest(void *highest, const int32_t at[3], uint64_t revision)
+{
+    (void)at;
+    *(uint64_t *)highest = MAX(*(uint64_t *)highest, revision);
+    return true;
+}
+
+TEST(the_latest_revision_in_an_extent_is_the_highest_that_a_visit_finds)
 {
     RevisionMap map = {0};
     Random random = random_seeded(2);
     for (uint64_t revision = 1; revision < 3000; revision++) {
-        const Extent box = extent_join(random_point(&random), random_point(&random));
         const Extent point = random_point(&random);
-        const uint64_t before = revision_map_digest(map, box);
         const RevisionMap old = revision % 2 ? revision_map_share(map) : (RevisionMap){0};
-        const bool removes = revision_map_get(map, point.min) > 0 && revision % 3 == 0;
-        REQUIRE(removes ? revision_map_remove(&map, point.min, &(size_t){0})
-                        : revision_map_put(&map, point.min, revision, &(size_t){0}));
-        assert_int_equal(revision_map_digest(map, box) != before, extent_overlaps(box, point));
-        assert_int_equal(revision_map_digest(old, box), old.root ? before : 0);
+        REQUIRE(revision % 3 == 0 ? revision_map_remove(&map, point.min, &(size_t){0})
+                                  : revision_map_put(&map, point.min, revision, &(size_t){0}));
         revision_map_release(old);
+        const Extent box = extent_join(random_point(&random), random_point(&random));
+        uint64_t highest = 0;
+        revision_map_visit(map, box, find_highest, &highest);
+        assert_int_equal(revision_map_latest(map, box), highest);
     }
     revision_map_release(map);
 }
@@ -117,7 +123,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_version_agrees_with_a_plain_array_after_later_changes),
-        cmocka_unit_test(a_digest_changes_exactly_when_a_place_in_its_extent_does),
+        cmocka_unit_test(the_latest_revision_in_an_extent_is_the_highest_that_a_visit_finds),
         cmocka_unit_test(a_map_from_which_every_place_is_removed_is_empty),
         cmocka_unit_test(a_change_copies_one_path_and_shares_the_rest),
     };

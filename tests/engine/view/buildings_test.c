@@ -193,7 +193,7 @@ TEST(a_city_costs_a_bounded_number_of_chunks_and_its_nearest_huts_come_first)
     assert_in_range(detail_count(&player), USUAL_DETAILS - 30, MOST_DETAILS);
     assert_true(plan_bytes(player.plan) < 2 * plan_expected_bytes(player.viewpoint));
     for (size_t i = 0; i < COUNT_OF(huts); i++)
-        assert_true(vec3_length(huts[i].center) > 250 || is_closed(&player, huts[i]));
+        assert_true(vec3_length(huts[i].center) > 200 || is_closed(&player, huts[i]));
     assert_no_flicker(&player, 0, &huts[COUNT_OF(huts) / 2], 18);
     player_free(&player);
     test_world_free(world);
