@@ -147,9 +147,10 @@ static Outcome get_list(Search *search, ChunkKey region, const CacheItem **item)
 {
     const Snapshot *snapshot = search->reader->snapshot;
     *item = NULL;
-    if (!snapshot_has_edits(snapshot, 0, extent_around(key_box(region))))
-        return OUTCOME_DONE;
     const uint64_t version = latest_stamp(snapshot, region);
+    if (version == snapshot->least_stamp &&
+        !snapshot_has_edits(snapshot, 0, extent_around(key_box(region))))
+        return OUTCOME_DONE;
     HeldList held = {.key = {.place = region, .version = version, .kind = CACHED_BUILDINGS}};
     held.item = find_list(search, &held.key);
     if (!held.item) {
