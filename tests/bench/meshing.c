@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/samples.h"
 #include "config/config.h"
 #include "engine/ground/contour.h"
 #include "engine/ground/meshing.h"
@@ -21,14 +22,6 @@ typedef struct Totals {
     int64_t sampling, meshing;
     size_t chunks, triangles;
 } Totals;
-
-static void write_samples(const Samples *samples, FILE *file)
-{
-    for (int y = APRON; y < APRON + CHUNK_POINTS; y++) {
-        for (int z = APRON; z < APRON + CHUNK_POINTS; z++)
-            fwrite(samples->value + samples_index(samples, APRON, y, z), 4, CHUNK_POINTS, file);
-    }
-}
 
 /* Runs the steps of ground_mesh_primary(), and times each. Chunks with no surface are left out. */
 static void time_chunk(Scratch *scratch, const Field *field, ChunkKey key, Totals *totals,

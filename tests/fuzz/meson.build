@@ -6,6 +6,7 @@ corpora = {
   'heightmap': 'heightmap',
   'brick': 'brick',
   'prefab': 'prefab',
+  'lattice': 'lattice',
   'client': 'client',
   'token': 'token',
 }

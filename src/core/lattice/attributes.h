@@ -1,5 +1,5 @@
-/* Codes a crossing's step and material, given a prediction of each. An encoder reads them
- * from the list of crossings, and a decoder writes them there. */
+/* Codes a crossing's step and material, given a prediction of each. An encoder reads them from the
+ * list of crossings, and a decoder writes them there. */
 #pragma once
 
 #include "core/crossings.h"

@@ -218,9 +218,9 @@ static void join_columns(Columns *columns, int axis, Column near, Column far, in
     } else if (count_of(far) == 1) {
         const Height *a = &columns->heights[near.first];
         const Height *b = &columns->heights[far.first];
+        /* A branch on which is lower could not be predicted. */
         const bool rises = a->y <= b->y;
-        const int swap =
-            rises * (far.first - near.first); /* a branch here could not be predicted */
+        const int swap = rises * (far.first - near.first);
         stack.below = (uint16_t)(far.first - swap);
         stack.above = (uint16_t)(near.first + swap);
         stack.starts_solid ^= rises;

@@ -1,5 +1,5 @@
-/* The contexts of the entropy coder. Each learns by itself, from the start of each encoding. Where
- * a name has several, the caller adds a number below the count that follows it. */
+/* The contexts of the entropy coder. Each learns by itself, from the start of each encoding. Some
+ * names stand for several contexts, of which the caller picks one by adding a number. */
 #pragma once
 
 enum {

@@ -1,42 +1,40 @@
 #include "core/lattice/nearest.h"
 
 enum {
-    USUAL_STEP_MISS = 64 * EXPECTED_UNIT,
     USUAL_NORMAL_MISS = 16 * EXPECTED_UNIT,
-    LEAST_ALONG = NORMAL_UNITS / 8, /* keeps a step finite where the surface grazes its edge */
+    LEAST_ALONG = 16, /* keeps a step finite where the surface grazes its edge */
 };
 
 /* Returns a crossing at the start of a slot's edge, with nothing known about it. */
 static Recent unknown_at(Slot slot)
 {
     const Edge edge = slot.crossings->edges[slot.number];
-    Recent recent = {.normal = {direction_along(slot), USUAL_NORMAL_MISS},
-                     .step_miss = USUAL_STEP_MISS};
+    Recent recent = {.normal = {direction_along(slot), USUAL_NORMAL_MISS}};
     for (int axis = 0; axis < 3; axis++)
         recent.at[axis] = (edge.at[axis] - EDGE_ORIGIN) * EDGE_STEPS;
     return recent;
 }
 
-/* Of two that are equally near, the one that is first in the ring wins. */
+/* Of two that are equally near, the later one wins. With none, `to` stands in. */
 static const Recent *find_nearest(const Nearest *nearest, const Recent *to)
 {
     const Recent *best = to;
     int32_t least = INT32_MAX;
-    for (size_t i = 0; i < MIN(nearest->count, RECENT_CROSSINGS); i++) {
-        const Recent *recent = &nearest->recent[i];
+    for (size_t i = nearest->count - MIN(nearest->count, RECENT_CROSSINGS); i < nearest->count;
+         i++) {
+        const Recent *recent = &nearest->recent[i % RECENT_CROSSINGS];
         int32_t distance = 0;
         for (int axis = 0; axis < 3; axis++)
             distance += abs(recent->at[axis] - to->at[axis]);
-        best = distance < least ? recent : best;
+        best = distance <= least ? recent : best;
         least = MIN(least, distance);
     }
     return best;
 }
 
-static void remember(Nearest *nearest, Recent recent, Slot slot, int32_t step_residual)
+static void remember(Nearest *nearest, Recent recent, Slot slot)
 {
     recent.at[slot.axis] += slot.crossings->steps[slot.number];
-    recent.step_miss = (uint32_t)abs(step_residual) * EXPECTED_UNIT;
     nearest->recent[nearest->count++ % RECENT_CROSSINGS] = recent;
 }
 
@@ -60,11 +58,11 @@ void code_new_crossing(Entropy *entropy, Nearest *nearest, Slot slot)
         distance += sum[axis] * (from->at[axis] - middle.at[axis]);
     }
     const int32_t along = MAX(sum[slot.axis], LEAST_ALONG);
-    const int32_t residual =
-        code_step(entropy, RESIDUAL_NEW_STEP, slot, EDGE_STEPS / 2 + distance / along,
-                  (crossing.normal.miss + EXPECTED_UNIT) * NORMAL_UNITS / (uint32_t)along);
+
+    code_step(entropy, RESIDUAL_NEW_STEP, slot, EDGE_STEPS / 2 + distance / along,
+              (crossing.normal.miss + EXPECTED_UNIT) * NORMAL_UNITS / (uint32_t)along);
     crossing.material = code_material(entropy, slot, from->material, from->material);
-    remember(nearest, crossing, slot, residual);
+    remember(nearest, crossing, slot);
 }
 
 void code_changed_crossing(Entropy *entropy, Nearest *nearest, Slot slot, const Crossings *before,
@@ -78,8 +76,7 @@ void code_changed_crossing(Entropy *entropy, Nearest *nearest, Slot slot, const 
     crossing.normal = (Normal){normal_unfold(&before->normals[2 * old]),
                                (from->normal.miss + USUAL_NORMAL_MISS) / 2};
     crossing.normal = code_normal(entropy, RESIDUAL_CHANGED_NORMAL, slot, crossing.normal);
-    const int32_t residual = code_step(entropy, RESIDUAL_CHANGED_STEP, slot, before->steps[old],
-                                       2 * crossing.normal.miss);
+    code_step(entropy, RESIDUAL_CHANGED_STEP, slot, before->steps[old], 2 * crossing.normal.miss);
     crossing.material = code_material(entropy, slot, before->materials[old], from->material);
-    remember(nearest, crossing, slot, residual);
+    remember(nearest, crossing, slot);
 }

@@ -5,13 +5,12 @@
 #include "core/lattice/normal.h"
 
 enum {
-    RECENT_CROSSINGS = 48
+    RECENT_CROSSINGS = 64
 };
 
 typedef struct Recent {
     int32_t at[3]; /* in steps */
     Normal normal;
-    uint32_t step_miss;
     uint8_t material;
 } Recent;
 
