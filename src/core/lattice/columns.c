@@ -145,16 +145,12 @@ static bool code_unlike_column(Cursor *cursor)
 }
 
 /* Most columns are like a neighbour, whose heights then guide theirs in turn. */
-static bool code_column(Cursor *cursor, Column north_east)
+static bool code_column(Cursor *cursor, bool is_like_west)
 {
-    Entropy *entropy = cursor->entropy;
-    const bool are_alike = is_alike(cursor->west, cursor->north);
-    const int context = FLAG_UNLIKE_WEST + are_alike + 2 * is_alike(cursor->north, north_east) +
-                        4 * (count_of(cursor->west) > 0);
     Column like = cursor->west;
-    if (code_flag(entropy, context, !is_alike(cursor->actual, like))) {
+    if (!is_like_west) {
         like = cursor->north;
-        if (are_alike || code_flag(entropy, FLAG_UNLIKE_NORTH, !is_alike(cursor->actual, like)))
+        if (is_alike(cursor->west, like) || code_flag(cursor->entropy, FLAG_UNLIKE_NORTH, !is_alike(cursor->actual, like)))
             return code_unlike_column(cursor);
     }
     cursor->column.shape = bottom_is_solid(like);
@@ -232,13 +228,15 @@ static void join_columns(Columns *columns, int axis, Column near, Column far, in
 static void number_crossings(Columns *columns, const Crossings *crossings)
 {
     memset(columns->crossed, 0, sizeof columns->crossed);
-    for (size_t i = 0; i < crossings->count; i++) {
-        const Edge edge = crossings->edges[i];
-        const int x = edge.at[0] - EDGE_ORIGIN;
-        const int y = edge.at[1] - EDGE_ORIGIN;
-        const int z = edge.at[2] - EDGE_ORIGIN;
-        columns->numbers[y][z][x][edge.axis] = (uint32_t)i;
-        columns->crossed[z][x] |= (uint32_t)((uint64_t)(edge.axis == 1) << y);
+    const Edge *edges = crossings->edges;
+    const uint32_t count = (uint32_t)crossings->count;
+    for (uint32_t i = 0; i < count; i++) {
+        const size_t x = edges[i].at[0] - (size_t)EDGE_ORIGIN;
+        const size_t y = edges[i].at[1] - (size_t)EDGE_ORIGIN;
+        const size_t z = edges[i].at[2] - (size_t)EDGE_ORIGIN;
+        const size_t axis = edges[i].axis;
+        columns->numbers[y][z][x][axis] = i;
+        columns->crossed[z][x] |= (uint32_t)((uint64_t)(axis % 2) << y);
     }
 }
 
@@ -276,24 +274,34 @@ static void write_signs(const Columns *columns, SignRows *signs)
 static bool code_row(Cursor *cursor, Contour contour, int z)
 {
     Columns *columns = cursor->columns;
-    const Column *north = columns->at[MAX(z - 1, 0)];
+    const Column *north_row = columns->at[MAX(z - 1, 0)];
+    Column *row = columns->at[z];
+    Column west = z > 0 ? north_row[0] : (Column){0};
     cursor->z = z;
-    cursor->column = z > 0 ? north[0] : (Column){0};
-    for (int x = 0; x < CHUNK_POINTS; x++) {
+    for (int x = 0; x < CHUNK_POINTS; west = row[x++]) {
+        const Column north = z > 0 ? north_row[x] : west;
+        const Column north_east = z > 0 ? north_row[MIN(x + 1, CHUNK_CELLS)] : west;
         cursor->x = x;
-        cursor->west = cursor->column;
-        cursor->north = z > 0 ? north[x] : cursor->west;
-        cursor->column = (Column){.first = (int)columns->height_count};
-        cursor->lowest = 0;
         if (!cursor->entropy->is_decoding)
             read_column(cursor, contour);
-        if (!code_column(cursor, z > 0 && x < CHUNK_CELLS ? north[x + 1] : cursor->north))
+        const int context = FLAG_UNLIKE_WEST + is_alike(west, north) + 2 * is_alike(north, north_east) + 4 * (count_of(west) > 0);
+        const bool is_like_west = !code_flag(cursor->entropy, context, !is_alike(cursor->actual, west));
+        if (is_like_west && is_alike(west, north) && count_of(west) == 0) {
+            row[x] = west; /* no surface is near */
+            continue;
+        }
+
+        cursor->west = west;
+        cursor->north = north;
+        cursor->column = (Column){.first = (int)columns->height_count};
+        cursor->lowest = 0;
+        if (!code_column(cursor, is_like_west))
             return false;
-        columns->at[z][x] = cursor->column;
+        row[x] = cursor->column;
         if (x > 0)
-            join_columns(columns, 0, cursor->west, cursor->column, x - 1, z);
+            join_columns(columns, 0, west, cursor->column, x - 1, z);
         if (z > 0)
-            join_columns(columns, 2, cursor->north, cursor->column, x, z - 1);
+            join_columns(columns, 2, north, cursor->column, x, z - 1);
     }
     return true;
 }
