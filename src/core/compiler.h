@@ -9,8 +9,9 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "meshes are sent as they lie in memory");
 #endif
 
-/* Inlines all that a function calls, so that its constants reach them. */
-#define FLATTEN __attribute__((flatten))
+/* For the parts of a hot loop, so that the loop's constants reach them and its variables stay in
+ * registers. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* The position of the lowest set bit. `bits` must not be zero. */
 static inline int lowest_bit32(uint32_t bits)

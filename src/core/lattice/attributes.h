@@ -14,8 +14,8 @@ typedef struct Slot {
 } Slot;
 
 /* Returns the residual. */
-static inline int32_t code_step(Entropy *entropy, int context, Slot slot, int32_t predicted,
-                                uint32_t expected)
+static ALWAYS_INLINE int32_t code_step(Entropy *entropy, int context, Slot slot, int32_t predicted,
+                                       uint32_t expected)
 {
     uint16_t *step = &slot.crossings->steps[slot.number];
     predicted = CLAMP(predicted, 1, EDGE_STEPS - 1);
@@ -27,7 +27,8 @@ static inline int32_t code_step(Entropy *entropy, int context, Slot slot, int32_
 }
 
 /* `first` and `second` are guesses, and may be equal. Returns the material. */
-static inline uint8_t code_material(Entropy *entropy, Slot slot, uint8_t first, uint8_t second)
+static ALWAYS_INLINE uint8_t code_material(Entropy *entropy, Slot slot, uint8_t first,
+                                           uint8_t second)
 {
     uint8_t *stored = &slot.crossings->materials[slot.number];
     uint8_t material = entropy->is_decoding ? 0 : *stored;

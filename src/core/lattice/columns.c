@@ -42,7 +42,7 @@ static bool is_alike(Column a, Column b)
 }
 
 /* Predicts a height from its guide: the height on the same surface, to its west or north. */
-static void code_guided(Cursor *cursor, const Height *guide, Height *height)
+static ALWAYS_INLINE void code_guided(Cursor *cursor, const Height *guide, Height *height)
 {
     const Height *all = cursor->columns->heights;
     const bool is_west = guide->z == cursor->z;
@@ -75,7 +75,7 @@ static void code_guided(Cursor *cursor, const Height *guide, Height *height)
 }
 
 /* Adds the column's next height. Returns false if it is damaged. */
-static bool code_height(Cursor *cursor, int guide)
+static ALWAYS_INLINE bool code_height(Cursor *cursor, int guide)
 {
     Columns *columns = cursor->columns;
     Height *height = &columns->heights[columns->height_count++];
@@ -100,7 +100,7 @@ static bool code_height(Cursor *cursor, int guide)
 
 /* Returns a neighbour's height of the kind that comes next, floor or ceiling: the first for choice
  * 1, the second for choice 2, and so on. Choices below 0 count the north's in the same way. */
-static int guide_of(const Cursor *cursor, int choice)
+static ALWAYS_INLINE int guide_of(const Cursor *cursor, int choice)
 {
     const Column column = choice > 0 ? cursor->west : cursor->north;
     const int skipped =
@@ -108,7 +108,7 @@ static int guide_of(const Cursor *cursor, int choice)
     return choice != 0 && skipped < count_of(column) ? column.first + skipped : NO_HEIGHT;
 }
 
-static int choose_guide(const Cursor *cursor)
+static ALWAYS_INLINE int choose_guide(const Cursor *cursor)
 {
     const int32_t y = cursor->actual_y[count_of(cursor->column)];
     int best = 0;
@@ -125,7 +125,7 @@ static int choose_guide(const Cursor *cursor)
 }
 
 /* Where a surface begins or ends, each height names its guide. */
-static bool code_unlike_column(Cursor *cursor)
+static ALWAYS_INLINE bool code_unlike_column(Cursor *cursor)
 {
     Entropy *entropy = cursor->entropy;
     Column *column = &cursor->column;
@@ -145,12 +145,13 @@ static bool code_unlike_column(Cursor *cursor)
 }
 
 /* Most columns are like a neighbour, whose heights then guide theirs in turn. */
-static bool code_column(Cursor *cursor, bool is_like_west)
+static ALWAYS_INLINE bool code_column(Cursor *cursor, bool is_like_west)
 {
     Column like = cursor->west;
     if (!is_like_west) {
         like = cursor->north;
-        if (is_alike(cursor->west, like) || code_flag(cursor->entropy, FLAG_UNLIKE_NORTH, !is_alike(cursor->actual, like)))
+        if (is_alike(cursor->west, like) ||
+            code_flag(cursor->entropy, FLAG_UNLIKE_NORTH, !is_alike(cursor->actual, like)))
             return code_unlike_column(cursor);
     }
     cursor->column.shape = bottom_is_solid(like);
@@ -161,7 +162,7 @@ static bool code_column(Cursor *cursor, bool is_like_west)
     return true;
 }
 
-static void add_stack(Columns *columns, int axis, Stack stack, bool has_crossing)
+static ALWAYS_INLINE void add_stack(Columns *columns, int axis, Stack stack, bool has_crossing)
 {
     size_t *count = &columns->stack_counts[axis / 2];
     columns->stacks[axis / 2][*count] = stack;
@@ -181,7 +182,8 @@ static bool share_a_cell(const Height *a, const Height *b)
 
 /* Climbs two neighbouring columns together. Wherever one is solid and the other is not, the surface
  * lies between them. `stack` has the place of the near column. */
-static void climb_columns(Columns *columns, int axis, Column near, Column far, Stack stack)
+static ALWAYS_INLINE void climb_columns(Columns *columns, int axis, Column near, Column far,
+                                        Stack stack)
 {
     Height *heights = columns->heights;
     const int near_end = near.first + count_of(near);
@@ -206,7 +208,8 @@ static void climb_columns(Columns *columns, int axis, Column near, Column far, S
 }
 
 /* Like climb_columns(), but quick where there is no surface or only one. */
-static void join_columns(Columns *columns, int axis, Column near, Column far, int x, int z)
+static ALWAYS_INLINE void join_columns(Columns *columns, int axis, Column near, Column far, int x,
+                                       int z)
 {
     Stack stack = {NO_HEIGHT, NO_HEIGHT, (uint8_t)x, (uint8_t)z, bottom_is_solid(near)};
     if (!is_alike(near, far) || count_of(far) > 1) {
@@ -240,7 +243,7 @@ static void number_crossings(Columns *columns, const Crossings *crossings)
     }
 }
 
-static void read_column(Cursor *cursor, Contour contour)
+static ALWAYS_INLINE void read_column(Cursor *cursor, Contour contour)
 {
     const int x = cursor->x;
     const int z = cursor->z;
@@ -271,7 +274,7 @@ static void write_signs(const Columns *columns, SignRows *signs)
     }
 }
 
-static bool code_row(Cursor *cursor, Contour contour, int z)
+static ALWAYS_INLINE bool code_row(Cursor *cursor, Contour contour, int z)
 {
     Columns *columns = cursor->columns;
     const Column *north_row = columns->at[MAX(z - 1, 0)];
@@ -284,8 +287,10 @@ static bool code_row(Cursor *cursor, Contour contour, int z)
         cursor->x = x;
         if (!cursor->entropy->is_decoding)
             read_column(cursor, contour);
-        const int context = FLAG_UNLIKE_WEST + is_alike(west, north) + 2 * is_alike(north, north_east) + 4 * (count_of(west) > 0);
-        const bool is_like_west = !code_flag(cursor->entropy, context, !is_alike(cursor->actual, west));
+        const int context = FLAG_UNLIKE_WEST + is_alike(west, north) +
+                            2 * is_alike(north, north_east) + 4 * (count_of(west) > 0);
+        const bool is_like_west =
+            !code_flag(cursor->entropy, context, !is_alike(cursor->actual, west));
         if (is_like_west && is_alike(west, north) && count_of(west) == 0) {
             row[x] = west; /* no surface is near */
             continue;
@@ -306,7 +311,8 @@ static bool code_row(Cursor *cursor, Contour contour, int z)
     return true;
 }
 
-static bool code_rows(Entropy *shared, bool is_decoding, Columns *columns, Contour contour)
+static ALWAYS_INLINE bool code_rows(Entropy *shared, bool is_decoding, Columns *columns,
+                                    Contour contour)
 {
     Entropy entropy = *shared;
     entropy.is_decoding = is_decoding;
@@ -320,7 +326,7 @@ static bool code_rows(Entropy *shared, bool is_decoding, Columns *columns, Conto
 }
 
 /* The compiler makes a copy for each direction, with no tests of it. */
-FLATTEN bool code_columns(Entropy *entropy, Columns *columns, Contour contour)
+bool code_columns(Entropy *entropy, Columns *columns, Contour contour)
 {
     columns->heights[NO_HEIGHT] = (Height){0};
     columns->height_count = NO_HEIGHT + 1;

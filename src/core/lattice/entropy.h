@@ -74,7 +74,7 @@ Entropy entropy_begin_decoding(EntropyMemory *memory, uint8_t version, const uin
 bool entropy_finish_decoding(const Entropy *entropy);
 
 /* Codes up to 16 bits as they are. */
-static inline uint32_t code_bits(Entropy *entropy, uint32_t count, uint32_t bits)
+static ALWAYS_INLINE uint32_t code_bits(Entropy *entropy, uint32_t count, uint32_t bits)
 {
     if (entropy->is_decoding)
         return range_take_bits(&entropy->decoder, count);
@@ -82,7 +82,7 @@ static inline uint32_t code_bits(Entropy *entropy, uint32_t count, uint32_t bits
     return bits;
 }
 
-static inline void code_part(Entropy *entropy, uint32_t start, uint32_t size)
+static ALWAYS_INLINE void code_part(Entropy *entropy, uint32_t start, uint32_t size)
 {
     if (entropy->is_decoding)
         range_decode(&entropy->decoder, start, size);
@@ -91,7 +91,7 @@ static inline void code_part(Entropy *entropy, uint32_t start, uint32_t size)
 }
 
 /* Codes a flag by how often it has lately been set in its context. */
-static inline bool code_flag(Entropy *entropy, int context, bool flag)
+static ALWAYS_INLINE bool code_flag(Entropy *entropy, int context, bool flag)
 {
     uint16_t *chance = &entropy->memory->chances[context];
     const uint32_t clear = *chance;
@@ -109,7 +109,7 @@ static inline bool code_flag(Entropy *entropy, int context, bool flag)
 
 /* `expected` is a guess at the magnitude of a residual. It need only rise with that magnitude,
  * because the coder learns what each guess means. */
-static inline Odds odds_of(const Entropy *entropy, int context, uint32_t expected)
+static ALWAYS_INLINE Odds odds_of(const Entropy *entropy, int context, uint32_t expected)
 {
     EntropyMemory *memory = entropy->memory;
     uint32_t *sum = &memory->sums[context][memory->grade_of[MIN(expected, MAX_GRADED)]];
@@ -123,7 +123,7 @@ static inline void odds_learn(Odds odds, uint32_t miss)
 }
 
 /* Codes the error of a prediction, whose magnitude is at most MAX_GRADED. */
-static inline int32_t code_residual_by(Entropy *entropy, Odds odds, int32_t residual)
+static ALWAYS_INLINE int32_t code_residual_by(Entropy *entropy, Odds odds, int32_t residual)
 {
     const Grade *grades = odds.distribution->grades;
     if (entropy->is_decoding) {
@@ -140,8 +140,8 @@ static inline int32_t code_residual_by(Entropy *entropy, Odds odds, int32_t resi
     return residual;
 }
 
-static inline int32_t code_residual(Entropy *entropy, int context, uint32_t expected,
-                                    int32_t residual)
+static ALWAYS_INLINE int32_t code_residual(Entropy *entropy, int context, uint32_t expected,
+                                           int32_t residual)
 {
     const Odds odds = odds_of(entropy, context, expected);
     residual = code_residual_by(entropy, odds, residual);
@@ -150,7 +150,8 @@ static inline int32_t code_residual(Entropy *entropy, int context, uint32_t expe
 }
 
 /* Returns a decoded value if it is in range. Otherwise it notes the damage, and returns `low`. */
-static inline int32_t entropy_check(Entropy *entropy, int32_t value, int32_t low, int32_t high)
+static ALWAYS_INLINE int32_t entropy_check(Entropy *entropy, int32_t value, int32_t low,
+                                           int32_t high)
 {
     if (!entropy->is_decoding || (value >= low && value <= high))
         return value;

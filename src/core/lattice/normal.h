@@ -64,7 +64,7 @@ static inline Direction normal_unfold(const int8_t bytes[2])
 
 /* Gives a decoder the bytes. Folding turns a component of zero into either of two bytes, so a raw
  * bit says which. */
-static inline void code_fold(Entropy *entropy, const int32_t at[3], int8_t bytes[2])
+static ALWAYS_INLINE void code_fold(Entropy *entropy, const int32_t at[3], int8_t bytes[2])
 {
     bool is_negative[2] = {at[0] < 0, at[1] < 0};
     if ((at[0] * at[1] == 0) & (at[2] < 0)) {
@@ -77,7 +77,7 @@ static inline void code_fold(Entropy *entropy, const int32_t at[3], int8_t bytes
         bytes[i] = (int8_t)(at[i] - with_sign(MIN(at[2], 0), is_negative[i]));
 }
 
-static inline void code_escaped(Entropy *entropy, uint8_t bytes[2])
+static ALWAYS_INLINE void code_escaped(Entropy *entropy, uint8_t bytes[2])
 {
     for (int i = 0; i < 2; i++) {
         if (entropy->is_decoding)
@@ -89,7 +89,7 @@ static inline void code_escaped(Entropy *entropy, uint8_t bytes[2])
 
 /* Returns the normal and its miss, given a prediction of both. For a normal that points into the
  * solid or has a byte of -128, it returns the prediction. */
-static inline Normal code_normal(Entropy *entropy, int context, Slot slot, Normal predicted)
+static ALWAYS_INLINE Normal code_normal(Entropy *entropy, int context, Slot slot, Normal predicted)
 {
     const int first = slot.axis == 0 ? 1 : 0;
     const int second = slot.axis == 2 ? 1 : 2;

@@ -33,7 +33,7 @@ typedef struct RangeDecoder {
 } RangeDecoder;
 
 /* Adds to the low end of the range, and carries into the words that are written. */
-static inline void range_raise(RangeEncoder *encoder, uint64_t amount)
+static ALWAYS_INLINE void range_raise(RangeEncoder *encoder, uint64_t amount)
 {
     encoder->low += amount;
     bool carries = encoder->low < amount;
@@ -42,7 +42,7 @@ static inline void range_raise(RangeEncoder *encoder, uint64_t amount)
 }
 
 /* Narrows the range to the part from `start` to `start + size`, out of CERTAIN. */
-static inline void range_encode(RangeEncoder *encoder, uint32_t start, uint32_t size)
+static ALWAYS_INLINE void range_encode(RangeEncoder *encoder, uint32_t start, uint32_t size)
 {
     const uint64_t unit = encoder->range / CERTAIN;
     range_raise(encoder, unit * start);
@@ -54,7 +54,7 @@ static inline void range_encode(RangeEncoder *encoder, uint32_t start, uint32_t 
     }
 }
 
-static inline void range_put_bits(RangeEncoder *encoder, uint32_t count, uint32_t bits)
+static ALWAYS_INLINE void range_put_bits(RangeEncoder *encoder, uint32_t count, uint32_t bits)
 {
     encoder->held_bits |= (uint64_t)bits << encoder->held_count;
     encoder->held_count += count;
@@ -66,7 +66,7 @@ static inline void range_put_bits(RangeEncoder *encoder, uint32_t count, uint32_
 }
 
 /* Returns the four bytes from `at` on, with zeros for any past the end. */
-static inline uint32_t word_at(const uint8_t *bytes, size_t size, size_t at)
+static ALWAYS_INLINE uint32_t word_at(const uint8_t *bytes, size_t size, size_t at)
 {
     uint32_t word = 0;
     if (at + sizeof word <= size) {
@@ -78,7 +78,7 @@ static inline uint32_t word_at(const uint8_t *bytes, size_t size, size_t at)
     return word;
 }
 
-static inline void range_read_word(RangeDecoder *decoder)
+static ALWAYS_INLINE void range_read_word(RangeDecoder *decoder)
 {
     decoder->offset = decoder->offset << WORD_BITS |
                       word_at(decoder->words, decoder->words_size, decoder->words_read);
@@ -87,18 +87,18 @@ static inline void range_read_word(RangeDecoder *decoder)
 
 /* Returns a number within the part that comes next. It is below CERTAIN unless the data is
  * damaged. */
-static inline uint64_t range_peek(const RangeDecoder *decoder)
+static ALWAYS_INLINE uint64_t range_peek(const RangeDecoder *decoder)
 {
     return decoder->offset / (decoder->range / CERTAIN);
 }
 
 /* Whether range_peek() would give at least `start`. This needs no division. */
-static inline bool range_reaches(const RangeDecoder *decoder, uint32_t start)
+static ALWAYS_INLINE bool range_reaches(const RangeDecoder *decoder, uint32_t start)
 {
     return decoder->offset >= decoder->range / CERTAIN * start;
 }
 
-static inline void range_decode(RangeDecoder *decoder, uint32_t start, uint32_t size)
+static ALWAYS_INLINE void range_decode(RangeDecoder *decoder, uint32_t start, uint32_t size)
 {
     const uint64_t unit = decoder->range / CERTAIN;
     decoder->offset -= unit * start;
@@ -110,7 +110,7 @@ static inline void range_decode(RangeDecoder *decoder, uint32_t start, uint32_t 
 }
 
 /* Takes up to 24 bits. */
-static inline uint32_t range_take_bits(RangeDecoder *decoder, uint32_t count)
+static ALWAYS_INLINE uint32_t range_take_bits(RangeDecoder *decoder, uint32_t count)
 {
     const uint32_t word = word_at(decoder->raw, decoder->raw_size, decoder->bits_read / 8);
     const uint32_t bits = word >> decoder->bits_read % 8 & ((1U << count) - 1);

@@ -14,7 +14,7 @@ typedef struct Knot {
 } Knot;
 
 /* Returns how much the surface rises over two cells, from one side of a height to the other. */
-static inline int32_t rise_across(const Height *all, const Height *height, Side from, Side to)
+static int32_t rise_across(const Height *all, const Height *height, Side from, Side to)
 {
     const int before = height->links[from];
     const int after = height->links[to];
@@ -25,8 +25,8 @@ static inline int32_t rise_across(const Height *all, const Height *height, Side 
     return after != NO_HEIGHT ? 2 * (all[after].y - height->y) : 0;
 }
 
-static void code_height_attributes(Entropy *entropy, Columns *columns, Crossings *crossings,
-                                   size_t number)
+static ALWAYS_INLINE void code_height_attributes(Entropy *entropy, Columns *columns,
+                                                 Crossings *crossings, size_t number)
 {
     const Height *all = columns->heights;
     Height *height = &columns->heights[number];
@@ -55,14 +55,14 @@ static void code_height_attributes(Entropy *entropy, Columns *columns, Crossings
     height->material = code_material(entropy, slot, west->material, north->material);
 }
 
-static inline Knot knot_of(const Height *height, Stack stack, int axis)
+static ALWAYS_INLINE Knot knot_of(const Height *height, Stack stack, int axis)
 {
     const int offset = axis == 0 ? height->x - stack.x : height->z - stack.z;
     return (Knot){height->y, offset * EDGE_STEPS, height->normal, height->material};
 }
 
 /* A slope runs from one column to the other, and is taken to be straight. */
-static void predict_slope(const Knot *below, const Knot *above, Knot *knot)
+static ALWAYS_INLINE void predict_slope(const Knot *below, const Knot *above, Knot *knot)
 {
     const int32_t risen = knot->y - below->y;
     const int32_t span = above->y - below->y;
@@ -73,7 +73,7 @@ static void predict_slope(const Knot *below, const Knot *above, Knot *knot)
 
 /* Returns the step at which a chord from a knot reaches the height of another. A chord of a smooth
  * curve is square to the sum of the normals at its ends. */
-static inline int32_t follow_chord(const Knot *from, const Knot *to, Slot slot)
+static ALWAYS_INLINE int32_t follow_chord(const Knot *from, const Knot *to, Slot slot)
 {
     const int32_t *a = from->normal.direction.at;
     const int32_t *b = to->normal.direction.at;
@@ -85,7 +85,7 @@ static inline int32_t follow_chord(const Knot *from, const Knot *to, Slot slot)
 
 /* A wall turns back to the column that it came from, or leaves the chunk. It is followed from both
  * its ends. */
-static void predict_wall(const Knot *below, const Knot *above, Slot slot, Knot *knot)
+static ALWAYS_INLINE void predict_wall(const Knot *below, const Knot *above, Slot slot, Knot *knot)
 {
     const bool is_one_knot = below->y == above->y;
     const int32_t risen = is_one_knot ? 0 : knot->y - below->y;
@@ -98,8 +98,8 @@ static void predict_wall(const Knot *below, const Knot *above, Slot slot, Knot *
                  span;
 }
 
-static Knot code_knot(Entropy *entropy, Slot slot, int y, const Knot *below, const Knot *above,
-                      bool is_slope)
+static ALWAYS_INLINE Knot code_knot(Entropy *entropy, Slot slot, int y, const Knot *below,
+                                    const Knot *above, bool is_slope)
 {
     Knot knot = {.y = y * EDGE_STEPS};
     if (is_slope)
@@ -122,8 +122,8 @@ static Knot code_knot(Entropy *entropy, Slot slot, int y, const Knot *below, con
 
 /* Each crossing is predicted from the one below it, and from the height above the stack. Where the
  * surface leaves the chunk, one of these stands in for the other. */
-static void code_stack(Entropy *entropy, const Columns *columns, Crossings *crossings, Stack stack,
-                       int axis)
+static ALWAYS_INLINE void code_stack(Entropy *entropy, const Columns *columns, Crossings *crossings,
+                                     Stack stack, int axis)
 {
     const bool has_below = stack.below != NO_HEIGHT;
     const bool has_above = stack.above != NO_HEIGHT;
@@ -143,7 +143,8 @@ static void code_stack(Entropy *entropy, const Columns *columns, Crossings *cros
     }
 }
 
-static void code_all(Entropy *shared, bool is_decoding, Columns *columns, Crossings crossings)
+static ALWAYS_INLINE void code_all(Entropy *shared, bool is_decoding, Columns *columns,
+                                   Crossings crossings)
 {
     Entropy entropy = *shared;
     entropy.is_decoding = is_decoding;
@@ -157,7 +158,7 @@ static void code_all(Entropy *shared, bool is_decoding, Columns *columns, Crossi
 }
 
 /* The compiler makes a copy for each direction and axis, with no tests of either. */
-FLATTEN void code_surface(Entropy *entropy, Columns *columns, Crossings *crossings)
+void code_surface(Entropy *entropy, Columns *columns, Crossings *crossings)
 {
     if (entropy->is_decoding)
         code_all(entropy, true, columns, *crossings);
