@@ -127,6 +127,7 @@ install_subdir('include/terrain', install_dir: get_option('includedir'))
 install_man('man/terrainctl.1', 'man/terraind.8')
 install_data('CHANGELOG.md', 'README.md', install_dir: manual)
 install_subdir('docs', install_dir: manual)
+install_subdir('proto/lattice', install_dir: manual / 'proto')
 # By name, since running a config leaves its world and tokens beside it.
 foreach file : [
   'configs/empty.ini',
@@ -139,6 +140,7 @@ foreach file : [
   'examples/backend.c',
   'proto/README.md',
   'proto/lattice-views.md',
+  'proto/lattice.md',
   'proto/prefab.md',
 ]
   install_data(file, install_dir: manual / import('fs').parent(file))

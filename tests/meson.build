@@ -92,6 +92,14 @@ endforeach
 core_test = executable('core_standalone', 'core/standalone_test.c', dependencies: core_dep)
 test('core/standalone', core_test, suite: 'unit', env: test_env)
 
+vectors_test = executable(
+  'core_lattice_vectors',
+  'core/lattice_vectors_test.c',
+  dependencies: support_dep,
+)
+vectors = meson.project_source_root() / 'proto/lattice'
+test('core/lattice_vectors', vectors_test, args: vectors, suite: 'unit', env: test_env, timeout: 240)
+
 memory_test = executable(
   'server_memory',
   'server/memory_test.c',
@@ -135,6 +143,7 @@ end_to_end_tests = {
   'bounds': [],
   'buildings': ['threads'],
   'keepalive': [],
+  'lattice': [],
   'layers': [],
   'manual': [],
   'linking': [],

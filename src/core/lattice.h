@@ -3,7 +3,8 @@
  *
  * A coder is scratch memory that belongs to one thread. An encoding function returns bytes that the
  * coder owns until its next call, and equal input gives equal bytes. A decoding function takes any
- * bytes, and returns false if they are damaged; what it was filling in is then of no use. */
+ * bytes, and returns false if they are damaged; what it was filling in is then of no use.
+ * There is no checksum, so damage that leaves the length alone may give a valid, wrong result. */
 #pragma once
 
 #include "core/contour.h"
@@ -25,7 +26,8 @@ void lattice_coder_destroy(LatticeCoder *coder);
 const uint8_t *lattice_encode(LatticeCoder *coder, Contour contour, size_t *size);
 bool lattice_decode(LatticeCoder *coder, const uint8_t *data, size_t size, Contour contour);
 
-/* A patch, which turns one contour into any other. The two must not share memory. */
+/* A patch, which turns one contour into any other. The two must not share memory. If most of the
+ * crossings differ, the patch is larger than the whole contour. */
 const uint8_t *lattice_encode_patch(LatticeCoder *coder, Contour before, Contour after,
                                     size_t *size);
 bool lattice_decode_patch(LatticeCoder *coder, const uint8_t *data, size_t size, Contour before,
