@@ -204,7 +204,17 @@ foreach name, suites : end_to_end_tests
 endforeach
 
 if has_viewer
-  foreach name : ['client', 'formats', 'heartbeat', 'lattice', 'rules', 'token', 'viewer', 'walks']
+  foreach name : [
+    'client',
+    'formats',
+    'heartbeat',
+    'lattice',
+    'rules',
+    'token',
+    'vectors',
+    'viewer',
+    'walks',
+  ]
     test(
       'typescript/' + name,
       report_skips,

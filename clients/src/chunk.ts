@@ -23,7 +23,7 @@ export async function fetchChunk(
   if (reply) {
     const { data, ...head } = reply;
     const chunk = data ? codec.decode(head, data) : head;
-    if (chunk) return isNamed ? { ...reply, ...chunk } : chunk;
+    if (chunk?.etag === head.etag) return isNamed ? { ...reply, ...chunk } : chunk;
   }
   if (isNamed) throw new TerrainError("internal", "the chunk's lattice data did not decode");
   return session.call("chunk", args, options);

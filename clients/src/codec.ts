@@ -158,15 +158,15 @@ export class Codec {
     return this.wasm.memory.buffer.byteLength;
   }
 
-  /** Gives the chunk of `packed`, or undefined if the data does not make the mesh of that etag. */
+  /** Gives the chunk of `packed`, with the etag of the mesh that was made, or undefined on failure. */
   decode(head: ChunkHead, data: Uint8Array): Chunk | undefined {
     if (head.triangles === 0) return withArrays(head, new Uint8Array());
     const { wasm } = this;
-    const { lod, x, y, z, mask, revision, etag } = head;
+    const { lod, x, y, z, mask, revision } = head;
     const at = lend(wasm, data, (at) => wasm.decode_chunk(at, data.length, lod, x, y, z, mask));
     const chunk = at ? readChunk(viewAt(wasm, at), revision).chunk : undefined;
     wasm.release(0);
-    return chunk?.etag === etag ? chunk : undefined;
+    return chunk;
   }
 
   /** Gives undefined when out of memory. */

@@ -149,7 +149,7 @@ test("a bundled page uses lattice, or packed if its policy forbids WebAssembly",
       };
       const [lattice, packed] = [await load("allowing"), await load("forbidding")];
       assert.deepEqual([lattice[0], packed[0], problems], [6 * 32 * 32, 6 * 32 * 32, []]);
-      assert.ok(lattice[1] < packed[1] / 2);
+      assert.ok(lattice[1] < packed[1] / 5);
     }),
   );
 });

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from daemon import Daemon
+from lattice_node import fetch_chunks, time_node
 from meshing import time_vtk
 from views import Viewer
 from vtkmodules.vtkCommonCore import vtkSMPTools
@@ -43,11 +44,12 @@ def viewed_keys(daemon: Any) -> str:
 def measure(build: Path, folder: Path, config: str) -> dict[str, float]:
     with Daemon(folder, config) as daemon:
         keys = viewed_keys(daemon).encode()
+        chunks = fetch_chunks(daemon, keys)
     command = [build / "tests/bench/bench_lattice", daemon.config, folder / "samples"]
     rounds = []
     for _ in range(ROUNDS):
         ours = subprocess.run(command, input=keys, capture_output=True, check=True).stdout
-        rounds.append(json.loads(ours) | time_vtk(folder / "samples"))
+        rounds.append(json.loads(ours) | time_node(chunks) | time_vtk(folder / "samples"))
     return {key: statistics.median(each[key] for each in rounds) for key in rounds[0]}
 
 
@@ -65,6 +67,7 @@ def run(build: Path, scratch: Path) -> None:
             ("Bytes a triangle", "`meshopt`", 2, sizes),
             ("Encoding a chunk, µs", "`meshopt`", 0, (m["encoding"], m["meshopt_encoding"])),
             ("Decoding and meshing it, µs", "VTK's meshing", 0, (m["decoding"], m["vtk"])),
+            ("The same in Node, µs", "VTK's meshing", 0, (m["node"], m["vtk"])),
         ):
             print(f"| {name} | {work} | {ours:.{digits}f} | {peer} ", end="")
             print(f"| {theirs:.{digits}f} | {ours / theirs:.2f} |")
