@@ -24,7 +24,7 @@ ROUNDS = 5
 
 
 def viewed_keys(daemon: Any) -> str:
-    """A line for each chunk of the views. None stands on a map's sea, which costs almost nothing."""
+    """A line for each chunk of the views. None starts on a map's sea, which is nearly free."""
     rng, client = random.Random(1), daemon.client()
     lines: list[str] = []
     views = 0

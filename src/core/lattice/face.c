@@ -7,12 +7,12 @@ static bool is_solid(const FaceSigns *signs, int u, int v)
     return (u < 64 ? signs->rows[v].first >> u : signs->rows[v].last) & 1;
 }
 
-static void set_solid(FaceSigns *signs, int u, int v, bool solid)
+static void set_solid(FaceSigns *signs, int u, int v)
 {
     if (u < 64)
-        signs->rows[v].first |= (uint64_t)solid << u;
+        signs->rows[v].first |= UINT64_C(1) << u;
     else
-        signs->rows[v].last |= solid;
+        signs->rows[v].last = 1;
 }
 
 static void find_coarse_signs(int face, const SignRows *primary,
@@ -48,7 +48,8 @@ void code_face_signs(Entropy *entropy, int face, const SignRows *primary, FaceSi
                 solid = code_flag(entropy, FLAG_FACE_SIGN + context,
                                   !entropy->is_decoding && is_solid(signs, u, v));
             }
-            set_solid(&coded, u, v, solid);
+            if (solid)
+                set_solid(&coded, u, v);
         }
     }
     *signs = coded;
