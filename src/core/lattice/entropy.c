@@ -42,7 +42,8 @@ void entropy_prepare(EntropyMemory *memory)
             const uint32_t size = chance_below(grade_least(mean), grade + 1) - start;
             distribution->grades[grade] =
                 (Grade){(uint16_t)start, (uint16_t)size, (uint16_t)least, (uint16_t)raw_bits};
-            memset(&distribution->grade_at[start], (int)grade, size);
+            for (uint32_t i = (start + BUCKET - 1) / BUCKET; i * BUCKET < start + size; i++)
+                distribution->grade_at[i] = (uint8_t)grade;
         }
     }
 }
@@ -52,9 +53,9 @@ static void forget(EntropyMemory *memory)
     for (int context = 0; context < FLAG_CONTEXTS; context++)
         memory->chances[context] = CERTAIN / 2;
     for (uint32_t grade = 0; grade < GRADES; grade++)
-        memory->sums[0][grade] = 8 * grade_least(grade);
+        memory->means[0][grade] = (Mean){8 * grade_least(grade), grade};
     for (int context = 1; context < RESIDUAL_CONTEXTS; context++)
-        memcpy(memory->sums[context], memory->sums[0], sizeof memory->sums[0]);
+        memcpy(memory->means[context], memory->means[0], sizeof memory->means[0]);
 }
 
 /* The output is a head, the range coder's words, and the raw bits. The head is one word: the

@@ -14,6 +14,7 @@
 
 enum {
     GRADES = 32,
+    BUCKET = 4, /* numbers that share an entry of `grade_at`, which keeps it in the cache */
     MAX_GRADED = UINT16_MAX,
     EXPECTED_UNIT = 32,         /* an expected magnitude is in 32nds */
     SECTION_WORDS = 350 * 1000, /* room for either section of any encoding */
@@ -28,14 +29,19 @@ typedef struct Grade {
 
 typedef struct Distribution {
     Grade grades[GRADES];
-    uint8_t grade_at[CERTAIN];
+    uint8_t grade_at[CERTAIN / BUCKET]; /* that of each bucket's first number */
 } Distribution;
+
+/* The recent magnitudes of residuals. */
+typedef struct Mean {
+    uint32_t sum;   /* eight times the mean */
+    uint32_t grade; /* of the mean, which is looked up early so that no residual waits for it */
+} Mean;
 
 /* The coder's tables and buffers. */
 typedef struct EntropyMemory {
-    uint16_t chances[FLAG_CONTEXTS]; /* that a flag is clear */
-    /* Eight times the recent mean magnitude, by the grade of what the caller expects. */
-    uint32_t sums[RESIDUAL_CONTEXTS][GRADES];
+    uint16_t chances[FLAG_CONTEXTS];       /* that a flag is clear */
+    Mean means[RESIDUAL_CONTEXTS][GRADES]; /* by the grade of what the caller expects */
 
     uint8_t grade_of[MAX_GRADED + 1];
     Distribution distributions[GRADES]; /* by the grade of the mean magnitude */
@@ -52,12 +58,6 @@ typedef struct Entropy {
     RangeEncoder encoder;
     RangeDecoder decoder;
 } Entropy;
-
-/* The distribution for a residual, and the sum that chose it. */
-typedef struct Odds {
-    uint32_t *sum;
-    const Distribution *distribution;
-} Odds;
 
 /* Derives the tables. Call it once. */
 void entropy_prepare(EntropyMemory *memory);
@@ -109,26 +109,29 @@ static ALWAYS_INLINE bool code_flag(Entropy *entropy, int context, bool flag)
 
 /* `expected` is a guess at the magnitude of a residual. It need only rise with that magnitude,
  * because the coder learns what each guess means. */
-static ALWAYS_INLINE Odds odds_of(const Entropy *entropy, int context, uint32_t expected)
+static ALWAYS_INLINE Mean *mean_for(const Entropy *entropy, int context, uint32_t expected)
 {
     EntropyMemory *memory = entropy->memory;
-    uint32_t *sum = &memory->sums[context][memory->grade_of[MIN(expected, MAX_GRADED)]];
-    return (Odds){sum, &memory->distributions[memory->grade_of[*sum / 8]]};
+    return &memory->means[context][memory->grade_of[MIN(expected, MAX_GRADED)]];
 }
 
 /* `miss` is the magnitude that came, in the units of an expected one. */
-static inline void odds_learn(Odds odds, uint32_t miss)
+static ALWAYS_INLINE void mean_learn(const Entropy *entropy, Mean *mean, uint32_t miss)
 {
-    *odds.sum += MIN(miss, MAX_GRADED) - *odds.sum / 8;
+    mean->sum += MIN(miss, MAX_GRADED) - mean->sum / 8;
+    mean->grade = entropy->memory->grade_of[mean->sum / 8];
 }
 
 /* Codes the error of a prediction, whose magnitude is at most MAX_GRADED. */
-static ALWAYS_INLINE int32_t code_residual_by(Entropy *entropy, Odds odds, int32_t residual)
+static ALWAYS_INLINE int32_t code_residual_by(Entropy *entropy, const Mean *mean, int32_t residual)
 {
-    const Grade *grades = odds.distribution->grades;
+    const Distribution *distribution = &entropy->memory->distributions[mean->grade];
+    const Grade *grades = distribution->grades;
     if (entropy->is_decoding) {
-        const Grade *grade =
-            &grades[odds.distribution->grade_at[range_peek(&entropy->decoder) % CERTAIN]];
+        const uint32_t number = range_peek(&entropy->decoder) % CERTAIN;
+        const Grade *grade = &grades[distribution->grade_at[number / BUCKET]];
+        while (number >= (uint32_t)grade->start + grade->size)
+            grade++;
         code_part(entropy, grade->start, grade->size);
         const uint32_t bits = code_bits(entropy, grade->raw_bits, 0);
         return (int32_t)(grade->least + bits / 2) * (1 - 2 * (int32_t)(bits % 2));
@@ -143,9 +146,9 @@ static ALWAYS_INLINE int32_t code_residual_by(Entropy *entropy, Odds odds, int32
 static ALWAYS_INLINE int32_t code_residual(Entropy *entropy, int context, uint32_t expected,
                                            int32_t residual)
 {
-    const Odds odds = odds_of(entropy, context, expected);
-    residual = code_residual_by(entropy, odds, residual);
-    odds_learn(odds, (uint32_t)abs(residual) * EXPECTED_UNIT);
+    Mean *mean = mean_for(entropy, context, expected);
+    residual = code_residual_by(entropy, mean, residual);
+    mean_learn(entropy, mean, (uint32_t)abs(residual) * EXPECTED_UNIT);
     return residual;
 }
 

@@ -104,21 +104,21 @@ static ALWAYS_INLINE Normal code_normal(Entropy *entropy, int context, Slot slot
     }
 
     const int32_t *guess = predicted.direction.at;
-    const Odds odds = odds_of(entropy, context, predicted.miss);
-    const int32_t first_residual = code_residual_by(entropy, odds, at[first] - guess[first]);
+    Mean *mean = mean_for(entropy, context, predicted.miss);
+    const int32_t first_residual = code_residual_by(entropy, mean, at[first] - guess[first]);
     at[first] = entropy_check(entropy, guess[first] + first_residual, NORMAL_ESCAPE, NORMAL_UNITS);
     if (at[first] == NORMAL_ESCAPE) {
         code_escaped(entropy, (uint8_t *)bytes);
         return predicted;
     }
     const int32_t left = NORMAL_UNITS - abs(at[first]);
-    const int32_t second_residual = code_residual_by(entropy, odds, at[second] - guess[second]);
+    const int32_t second_residual = code_residual_by(entropy, mean, at[second] - guess[second]);
     at[second] = entropy_check(entropy, guess[second] + second_residual, -left, left);
     if (entropy->is_decoding)
         at[slot.axis] = with_sign(left - abs(at[second]), !slot.starts_solid);
     code_fold(entropy, at, bytes);
 
     normal.miss = (uint32_t)(abs(first_residual) + abs(second_residual)) * (EXPECTED_UNIT / 2);
-    odds_learn(odds, normal.miss);
+    mean_learn(entropy, mean, normal.miss);
     return normal;
 }
