@@ -58,11 +58,12 @@ static ALWAYS_INLINE void range_put_bits(RangeEncoder *encoder, uint32_t count, 
 {
     encoder->held_bits |= (uint64_t)bits << encoder->held_count;
     encoder->held_count += count;
-    if (encoder->held_count >= WORD_BITS) {
-        *encoder->next_raw++ = (uint32_t)encoder->held_bits;
-        encoder->held_bits >>= WORD_BITS;
-        encoder->held_count -= WORD_BITS;
-    }
+
+    /* The word is always written but only kept when it is full, which avoids a branch. */
+    *encoder->next_raw = (uint32_t)encoder->held_bits;
+    encoder->next_raw += encoder->held_count / WORD_BITS;
+    encoder->held_bits >>= encoder->held_count & WORD_BITS;
+    encoder->held_count %= WORD_BITS;
 }
 
 /* Returns the four bytes from `at` on, with zeros for any past the end. */
