@@ -16,6 +16,7 @@ const SOLID_OP = 0x80;
 const DAMAGES = [
   (data: Uint8Array) => data.subarray(0, -1),
   (data: Uint8Array) => Uint8Array.of(...data, 0),
+  (data: Uint8Array) => data.map((byte, at) => (at === data.length >> 1 ? byte ^ 4 : byte)),
   // This is well formed, so only the commit's check can tell that the client holds a stray chunk.
   (data: Uint8Array) => Buffer.concat([Uint8Array.of(SOLID_OP, 0, 0xfe, 0x7f, 0), data]),
 ];

@@ -95,18 +95,17 @@ bool lattice_begin_view(LatticeReader *reader, const TerrainInfo *info, Assemble
     return *assembler || reader->skips_meshes;
 }
 
-size_t lattice_find_commit(Bytes data, ViewCommit *commit)
+bool lattice_find_commit(Bytes data, ViewCommit *commit)
 {
-    const uint8_t *const first = data.data;
-    const uint8_t *const end = first + data.size;
+    const uint8_t *const end = (const uint8_t *)data.data + data.size;
     ViewOp op;
-    for (const uint8_t *at = first, *next = at; view_op_read(&next, end, &op); at = next) {
-        if (op.kind == VIEW_OP_COMMIT && next == end) {
+    for (const uint8_t *at = data.data; view_op_read(&at, end, &op);) {
+        if (op.kind == VIEW_OP_COMMIT && at == end) {
             *commit = op.commit;
-            return (size_t)(at - first);
+            return true;
         }
     }
-    return data.size;
+    return false;
 }
 
 static TerrainChunkKey public_key(ChunkKey key)

@@ -34,9 +34,9 @@ void lattice_read_chunk(LatticeReader *reader, Reply *reply, TerrainChunk *chunk
  * It stays NULL if meshes are skipped. Returns false when out of memory. */
 bool lattice_begin_view(LatticeReader *reader, const TerrainInfo *info, Assembler **assembler);
 
-/* Finds the commit in a notification's data without applying anything. Returns its offset, or the
- * data's size if there is none, or if the data is damaged. */
-size_t lattice_find_commit(Bytes data, ViewCommit *commit);
+/* Finds the commit in a notification's data without applying anything. Returns false if there is
+ * none, or if the data is damaged. */
+bool lattice_find_commit(Bytes data, ViewCommit *commit);
 
 /* Fills in all of a commit but its `id`. What that points to lasts as long as the reply. */
 void lattice_copy_commit(Reply *reply, const Assembly *assembly, TerrainCommit *commit);

@@ -104,13 +104,14 @@ Reply *view_state_take_update(ViewState *view, Reply *update)
     return whole ? finish_commit(view, whole) : NULL;
 }
 
-/* An assembler makes meshes only at a commit, so leaving that op out joins it to the next. */
 static LatticeResult assemble(ViewState *view, Bytes data, const Assembly **assembly)
 {
     ViewCommit commit = {0};
-    const size_t offset = view->is_catching_up ? lattice_find_commit(data, &commit) : data.size;
-    const size_t size = is_held_back(view, commit.settled, commit.fine_radius) ? offset : data.size;
-    return assembler_take(view->assembler, data.data, size, assembly);
+    if (view->is_catching_up)
+        lattice_find_commit(data, &commit);
+    *assembly = NULL;
+    const bool is_held = is_held_back(view, commit.settled, commit.fine_radius);
+    return assembler_take(view->assembler, data.data, data.size, is_held ? NULL : assembly);
 }
 
 Reply *view_state_take_lattice(ViewState *view, Reply *update, Bytes data)
@@ -119,7 +120,7 @@ Reply *view_state_take_lattice(ViewState *view, Reply *update, Bytes data)
     const Assembly *assembly = NULL;
     LatticeResult result = LATTICE_OK;
     if (!view->assembler)
-        assembly = lattice_find_commit(data, &bare.commit) < data.size ? &bare : NULL;
+        assembly = lattice_find_commit(data, &bare.commit) ? &bare : NULL;
     else if (!view->is_damaged)
         result = assemble(view, data, &assembly);
     view->is_damaged |= result == LATTICE_DAMAGED;

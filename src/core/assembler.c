@@ -18,6 +18,7 @@ typedef struct Chunk {
     StoredContour *contour;
     bool is_uniform;
     bool is_shown;
+    bool was_shown;  /* at the last commit */
     bool is_named;   /* by an op, since the daemon last began from nothing */
     bool is_changed; /* since the last commit, in a way that a mesh may show */
     bool needs_mesh;
@@ -32,6 +33,7 @@ struct Assembler {
     MeshDigest *digest;
     int width;
     ChunkTable chunks;
+    uint32_t checksum; /* of the ops since the last commit */
     Assembly assembly;
 };
 
@@ -78,7 +80,8 @@ Assembler *assembler_create(Joiner *joiner, MeshDigest *digest, int width)
 {
     Assembler *assembler = malloc(sizeof *assembler);
     if (assembler)
-        *assembler = (Assembler){joiner, digest, width, .chunks.entry_size = sizeof(Chunk)};
+        *assembler = (Assembler){joiner, digest, width, .chunks.entry_size = sizeof(Chunk),
+                                 .checksum = EMPTY_CHECKSUM};
     return assembler;
 }
 
@@ -104,6 +107,7 @@ void assembler_destroy(Assembler *assembler)
 void assembler_restart(Assembler *assembler, int width)
 {
     assembler->width = width;
+    assembler->checksum = EMPTY_CHECKSUM;
     for (size_t i = 0; i < assembler->chunks.count; i++) {
         set_shown(chunk_at(assembler, i), false);
         chunk_at(assembler, i)->is_named = false;
@@ -226,13 +230,12 @@ static void mark_coarser_neighbours(const Assembler *assembler, ChunkKey key)
     }
 }
 
-/* Decodes what is newly shown, marks the meshes that may change, and checks the shown set. */
-static LatticeResult prepare(Assembler *assembler, uint32_t check)
+/* Decodes what is newly shown, and marks the meshes that may change. */
+static LatticeResult prepare(Assembler *assembler)
 {
     for (size_t i = 0; i < assembler->chunks.count; i++) {
         Chunk *chunk = chunk_at(assembler, i);
-        check -= chunk->is_shown ? (uint32_t)chunk->etag : 0;
-        if (!chunk->is_changed)
+        if (!chunk->is_changed || !(chunk->is_shown || chunk->was_shown))
             continue;
         chunk->needs_mesh = true;
         mark_coarser_neighbours(assembler, chunk->key);
@@ -240,7 +243,7 @@ static LatticeResult prepare(Assembler *assembler, uint32_t check)
         if (result != LATTICE_OK)
             return result;
     }
-    return check == 0 ? LATTICE_OK : LATTICE_DAMAGED;
+    return LATTICE_OK;
 }
 
 /* It leaves the mesh NULL if there are no triangles. */
@@ -309,6 +312,7 @@ static void publish(Assembler *assembler)
     for (size_t i = assembler->chunks.count; i-- > 0;) {
         Chunk *chunk = chunk_at(assembler, i);
         chunk->is_changed = chunk->needs_mesh = false;
+        chunk->was_shown = chunk->is_shown;
         if (!chunk->is_shown && chunk->bytes) {
             free(chunk->contour);
             chunk->contour = NULL;
@@ -320,13 +324,28 @@ static void publish(Assembler *assembler)
     }
 }
 
-static LatticeResult commit(Assembler *assembler, const ViewOp *op)
+static uint32_t expected_check(const Assembler *assembler)
+{
+    uint32_t check = assembler->checksum;
+    for (size_t i = 0; i < assembler->chunks.count; i++)
+        check += chunk_at(assembler, i)->is_shown ? (uint32_t)chunk_at(assembler, i)->etag : 0;
+    return check;
+}
+
+/* The check comes after the meshes, so that a fuzzer which cannot pass it still reaches them. */
+static LatticeResult commit(Assembler *assembler, const ViewOp *op, const Assembly **assembly)
 {
     assembler->assembly.commit = op->commit;
-    LatticeResult result = prepare(assembler, op->check);
-    result = result == LATTICE_OK ? list_changes(assembler) : result;
-    if (result == LATTICE_OK)
+    LatticeResult result = assembly ? prepare(assembler) : LATTICE_OK;
+    if (result == LATTICE_OK && assembly)
+        result = list_changes(assembler);
+    if (result == LATTICE_OK && op->check != expected_check(assembler))
+        result = LATTICE_DAMAGED;
+    assembler->checksum = EMPTY_CHECKSUM;
+    if (result == LATTICE_OK && assembly) {
         publish(assembler);
+        *assembly = &assembler->assembly;
+    }
     return result;
 }
 
@@ -334,19 +353,21 @@ LatticeResult assembler_take(Assembler *assembler, const uint8_t *data, size_t s
                              const Assembly **assembly)
 {
     assembler_release(assembler);
-    *assembly = NULL;
+    if (assembly)
+        *assembly = NULL;
     LatticeResult result = LATTICE_OK;
     for (const uint8_t *at = data; size > 0 && at < data + size && result == LATTICE_OK;) {
+        const uint8_t *start = at;
         ViewOp op;
         if (!view_op_read(&at, data + size, &op) ||
             (op.kind == VIEW_OP_COMMIT && at < data + size)) {
             result = LATTICE_DAMAGED;
-        } else if (op.kind == VIEW_OP_COMMIT) {
-            result = commit(assembler, &op);
-            *assembly = result == LATTICE_OK ? &assembler->assembly : NULL;
-        } else {
-            result = apply(assembler, &op);
+            break;
         }
+        const bool is_commit = op.kind == VIEW_OP_COMMIT;
+        const size_t summed = (size_t)(at - start) - (is_commit ? sizeof op.check : 0);
+        assembler->checksum = view_checksum_add(assembler->checksum, start, summed);
+        result = is_commit ? commit(assembler, &op, assembly) : apply(assembler, &op);
     }
     if (result != LATTICE_OK) {
         assembler_release(assembler);

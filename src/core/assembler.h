@@ -34,7 +34,8 @@ typedef struct Assembly {
 } Assembly;
 
 /* Takes the `data` of one notification. If that ends in a commit, it sets `assembly`, and otherwise
- * sets that to NULL.
+ * sets that to NULL. If `assembly` itself is NULL, a commit makes no meshes, and its changes come
+ * with the next one.
  *
  * After a failure the viewer's chunks are still those of the last commit, and so have no crack. The
  * assembler has then dropped all that it stored. Send the view again with `restart`, ignore its

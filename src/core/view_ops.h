@@ -38,8 +38,8 @@ typedef struct ViewOp {
     ChunkKey key;
 
     /* For a patch, the low bits of its base's etag. For a commit, the sum of those of all the
-     * chunks that are shown. With these a client notices that it holds something else than the
-     * daemon believes. */
+     * chunks that are shown, plus the checksum of the bytes since the last commit. With these a
+     * client notices damage, and that it holds something else than the daemon believes. */
     uint32_t check;
 
     uint64_t etag;       /* after a put or a patch */
@@ -52,6 +52,16 @@ typedef struct ViewOp {
 enum {
     VIEW_OP_HEAD_BYTES = 64
 };
+
+/* The checksum is FNV-1a. A commit's `check` is its last bytes, and is left out. */
+#define EMPTY_CHECKSUM 0x811c9dc5U
+
+static inline uint32_t view_checksum_add(uint32_t checksum, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        checksum = (checksum ^ bytes[i]) * 0x01000193U;
+    return checksum;
+}
 
 /* Writes all of an op but its data, which the caller appends. Returns the size. */
 size_t view_op_write(const ViewOp *op, uint8_t head[VIEW_OP_HEAD_BYTES]);

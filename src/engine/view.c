@@ -11,11 +11,13 @@
 
 #define RETRY_TIME SECOND       /* after `unavailable` */
 #define STEP_SECONDS 0.25       /* that a step should take at the viewer's rate */
+#define AHEAD_SECONDS 0.1       /* the same, where chunks can be sent ahead */
 #define STALE_TIME (5 * SECOND) /* that a step may keep a snapshot which has expired */
 
 enum {
     SPLITS_PER_STEP = 8,
     RESUMING_ETAGS = 8,
+    LEAST_KEEP_AHEAD = 64, /* with less, a chunk that was sent ahead could be dropped unused */
 };
 
 struct View {
@@ -156,8 +158,9 @@ static void give_ops(View *view)
     ViewUpdate update = begin_update(view);
     for (size_t i = 0; i < BUFFER_COUNT(&loader->step.removed, ChunkKey); i++)
         mirror_hide(mirror, BUFFER_ITEMS(&loader->step.removed, ChunkKey)[i]);
-    for (size_t i = 0; i < count; i++)
-        update.added_count += mirror_show(mirror, &contours[i]);
+    for (const LoadedContour *each = contours; each < contours + count; each++)
+        update.added_count +=
+            each->is_ahead ? mirror_store(mirror, each) : mirror_show(mirror, each);
     if (update.is_commit)
         mirror_commit(mirror, update.commit, view->request.keep);
     update.ops = (Bytes){mirror->ops.data, mirror->ops.size};
@@ -283,27 +286,28 @@ ViewState view_state(const View *view)
     return view->world->recent.revision < view->request.min_revision ? VIEW_WAITING : VIEW_READY;
 }
 
-/* Returns how many chunks take STEP_SECONDS to send, going by their usual size. */
-static int chunks_per_step(const ViewRequest *request)
+/* A step's chunks are counted by their usual size. */
+static Budget paced_budget(const ViewRequest *request)
 {
-    const double chunk_bytes = request->format == FORMAT_LATTICE   ? 1.25 * KIB
+    const double chunk_bytes = request->format == FORMAT_LATTICE   ? 2.5 * KIB
                                : request->format == FORMAT_MESHOPT ? 5 * KIB
                                                                    : 20 * KIB;
-    return request->max_rate > 0
-               ? (int)CLAMP(request->max_rate * STEP_SECONDS / chunk_bytes, 1, UNLIMITED)
-               : UNLIMITED;
+    const bool wants_ahead = request->format == FORMAT_LATTICE && request->keep >= LEAST_KEEP_AHEAD;
+    const double bytes = request->max_rate * (wants_ahead ? AHEAD_SECONDS : STEP_SECONDS);
+    return (Budget){SPLITS_PER_STEP, (int)CLAMP(bytes / chunk_bytes, 1, UNLIMITED), wants_ahead};
 }
 
 static Budget choose_budget(View *view)
 {
     /* A viewer that resumes has the fine chunks already, and none of those on the way to them. */
     if (BUFFER_COUNT(&view->held, uint64_t) >= RESUMING_ETAGS)
-        return (Budget){UNLIMITED, UNLIMITED};
+        return (Budget){UNLIMITED, .chunks = UNLIMITED};
     /* An edit gets a step of its own, but not every step, or digging would stall the loading. */
     view->refined_last = extent_is_empty(view->cursor.edited) || !view->refined_last;
     if (!view->refined_last)
-        return (Budget){0, view->request.max_rate > 0 ? 0 : UNLIMITED};
-    return (Budget){SPLITS_PER_STEP, chunks_per_step(&view->request)};
+        return (Budget){0, .chunks = view->request.max_rate > 0 ? 0 : UNLIMITED};
+    return view->request.max_rate > 0 ? paced_budget(&view->request)
+                                      : (Budget){SPLITS_PER_STEP, .chunks = UNLIMITED};
 }
 
 static void begin_step(View *view)

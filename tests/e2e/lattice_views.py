@@ -23,11 +23,19 @@ def fixed(data, layout):
     return struct.unpack(layout, data.read(struct.calcsize(layout)))
 
 
+def checksum(data):
+    value = 0x811C9DC5
+    for byte in data:
+        value = (value ^ byte) * 0x01000193 % 2**32
+    return value
+
+
 class LatticeViewer:
     def __init__(self, client, **args):
         self.client, self.args = client, dict(format="lattice") | args
         self.etags, self.shown = {}, set()
         self.counts, self.sizes = Counter(), Counter()
+        self.uncommitted = b""
 
     def move(self, *position, **changes):
         self.args["position"] = list(position)
@@ -49,12 +57,15 @@ class LatticeViewer:
     def take(self, update):
         """Returns the commit, if the update ends in one."""
         data, commit = io.BytesIO(update["data"]), None
+        self.uncommitted += update["data"]
         while first := data.read(1):
             assert commit is None
             start, kind, low = data.tell() - 1, KINDS[first[0] >> 4], first[0] & 15
             if kind == "commit":
                 revision, (*position, _, check) = varint(data), fixed(data, "<4dI")
-                assert check == sum(self.etags[key] for key in self.shown) % 2**32
+                etags = sum(self.etags[key] for key in self.shown)
+                assert check == (etags + checksum(self.uncommitted[:-4])) % 2**32
+                self.uncommitted = b""
                 commit = dict(revision=revision, position=position, settled=bool(low))
             else:
                 self.apply(kind, (low, signed(data), signed(data), signed(data)), data)

@@ -8,7 +8,7 @@
 #include "support/world.h"
 
 #define HILLS "[noise]\namplitude = 20\nwavelength = 200\ncave_depth = 30\n"
-#define UNPACED ((Budget){6, UNLIMITED})
+#define UNPACED ((Budget){6, .chunks = UNLIMITED})
 
 typedef struct Player {
     TestWorld *world; /* borrowed */

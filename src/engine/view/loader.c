@@ -59,8 +59,12 @@ static LoadedContour contour_at(const Loader *loader, size_t slot)
     const WantedChunk *wanted = wanted_at(loader, slot);
     const CacheItem *item = loader->load->slots[slot];
     const CacheItem *patch = loader->load->patches[slot];
-    return (LoadedContour){wanted->key, item->digest, wanted->stamp, item->value,
-                           .patch = patch ? patch->value : NULL};
+    return (LoadedContour){wanted->key,
+                           item->digest,
+                           wanted->stamp,
+                           item->value,
+                           .patch = patch ? patch->value : NULL,
+                           .is_ahead = !wanted->leaf};
 }
 
 static bool is_full(const Load *load)
@@ -214,7 +218,7 @@ static void on_job_ended(Job *job)
 void loader_use_contours(Loader *loader)
 {
     loader->mirror = mirror_create();
-    plan_leave_stitching(loader->plan);
+    plan_leave_stitching(loader->plan, &loader->mirror.chunks);
 }
 
 void loader_begin_step(Loader *loader, StepGoal goal)
@@ -300,9 +304,9 @@ size_t loader_take_contours(Loader *loader, const Buffer *held, LoadedContour co
         LoadedContour contour = contour_at(loader, slot);
         contour.is_listed = is_listed(held, contour.etag);
         /* Above level 0, a chunk with no surface may still get transition cells. */
-        const bool is_needed = contour.whole->size > 0 || contour.key.lod > 0;
-        if (plan_deliver(loader->plan, wanted_at(loader, slot), contour.etag, is_needed) ==
-            CHUNK_REMOVE)
+        const bool is_needed = contour.whole->size > 0 || contour.key.lod > 0 || contour.is_ahead;
+        if (!contour.is_ahead && plan_deliver(loader->plan, wanted_at(loader, slot), contour.etag,
+                                              is_needed) == CHUNK_REMOVE)
             BUFFER_PUSH(&loader->step.removed, contour.key);
         if (is_needed)
             contours[count++] = contour;

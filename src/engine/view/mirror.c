@@ -11,17 +11,22 @@ static bool has_surface(uint64_t etag)
     return etag != AIR_ETAG && etag != SOLID_ETAG;
 }
 
+static void append_bytes(Mirror *mirror, const uint8_t *bytes, size_t size)
+{
+    buffer_append(&mirror->ops, bytes, size);
+    mirror->checksum = view_checksum_add(mirror->checksum, bytes, size);
+}
+
 static void append(Mirror *mirror, const ViewOp *op)
 {
     uint8_t head[VIEW_OP_HEAD_BYTES];
-    buffer_append(&mirror->ops, head, view_op_write(op, head));
-    if (op->size > 0)
-        buffer_append(&mirror->ops, op->data, op->size);
+    append_bytes(mirror, head, view_op_write(op, head));
+    append_bytes(mirror, op->data, op->size);
 }
 
 Mirror mirror_create(void)
 {
-    return (Mirror){.chunks.entry_size = sizeof(MirroredChunk)};
+    return (Mirror){.chunks.entry_size = sizeof(MirroredChunk), .checksum = EMPTY_CHECKSUM};
 }
 
 void mirror_free(Mirror *mirror)
@@ -68,7 +73,7 @@ bool mirror_show(Mirror *mirror, const LoadedContour *contour)
     if (!was_shown || stored->etag != contour->etag)
         append(mirror, &op);
     mirror->hidden_count -= stored && !was_shown;
-    mirror->check += (uint32_t)contour->etag - (was_shown ? (uint32_t)stored->etag : 0);
+    mirror->etag_sum += (uint32_t)contour->etag - (was_shown ? (uint32_t)stored->etag : 0);
 
     MirroredChunk *chunk = chunk_table_get(&mirror->chunks, contour->key);
     if (chunk)
@@ -79,7 +84,8 @@ bool mirror_show(Mirror *mirror, const LoadedContour *contour)
 
 static void drop(Mirror *mirror, MirroredChunk *chunk)
 {
-    append(mirror, &(ViewOp){VIEW_OP_DROP, .key = chunk->key});
+    if (!chunk->hidden_at || has_surface(chunk->etag))
+        append(mirror, &(ViewOp){VIEW_OP_DROP, .key = chunk->key});
     chunk_table_remove(&mirror->chunks, chunk);
 }
 
@@ -88,7 +94,7 @@ void mirror_hide(Mirror *mirror, ChunkKey key)
     MirroredChunk *chunk = chunk_table_find(&mirror->chunks, key);
     if (!chunk)
         return; /* there was no memory for it, and the ops have failed */
-    mirror->check -= (uint32_t)chunk->etag;
+    mirror->etag_sum -= (uint32_t)chunk->etag;
     /* A chunk with no surface costs no more to send again than to show again. */
     if (!has_surface(chunk->etag)) {
         drop(mirror, chunk);
@@ -97,6 +103,22 @@ void mirror_hide(Mirror *mirror, ChunkKey key)
     append(mirror, &(ViewOp){VIEW_OP_HIDE, .key = key});
     chunk->hidden_at = ++mirror->hides;
     mirror->hidden_count++;
+}
+
+bool mirror_store(Mirror *mirror, const LoadedContour *contour)
+{
+    if (chunk_table_find(&mirror->chunks, contour->key))
+        return false;
+    if (has_surface(contour->etag)) {
+        const bool has_bytes = mirror_show(mirror, contour);
+        mirror_hide(mirror, contour->key);
+        return has_bytes;
+    }
+    MirroredChunk *chunk = chunk_table_get(&mirror->chunks, contour->key);
+    if (chunk)
+        *chunk = (MirroredChunk){contour->key, contour->etag, contour->stamp, ++mirror->hides};
+    mirror->hidden_count += chunk != NULL;
+    return false;
 }
 
 /* Keeps those of the last `count` hides. */
@@ -116,7 +138,12 @@ void mirror_commit(Mirror *mirror, ViewCommit commit, size_t keep)
     /* Some more than are needed go at once, so that few commits search the table. */
     if (mirror->hidden_count > keep)
         drop_older(mirror, keep - keep / 16);
-    append(mirror, &(ViewOp){VIEW_OP_COMMIT, .check = mirror->check, .commit = commit});
+    uint8_t head[VIEW_OP_HEAD_BYTES];
+    const size_t size = view_op_write(&(ViewOp){VIEW_OP_COMMIT, .commit = commit}, head);
+    append_bytes(mirror, head, size - sizeof(uint32_t));
+    const uint32_t check = mirror->etag_sum + mirror->checksum;
+    buffer_append(&mirror->ops, &check, sizeof check);
+    mirror->checksum = EMPTY_CHECKSUM;
 }
 
 size_t mirror_bytes(const Mirror *mirror)

@@ -10,6 +10,7 @@
 #include "core/view_ops.h"
 #include "engine/chunk/contours.h"
 
+/* A hidden chunk with no surface is not in the client. It only records that none is to be sent. */
 typedef struct MirroredChunk {
     ChunkKey key;
     uint64_t etag;
@@ -20,9 +21,10 @@ typedef struct MirroredChunk {
 typedef struct Mirror {
     ChunkTable chunks;
     size_t hidden_count;
-    uint64_t hides; /* so far */
-    uint32_t check; /* as a commit carries it */
-    Buffer ops;     /* the owner takes these; `failed` means that the client cannot go on */
+    uint64_t hides;    /* so far */
+    uint32_t etag_sum; /* of the shown chunks */
+    uint32_t checksum; /* of the ops since the last commit */
+    Buffer ops;        /* the owner takes these; `failed` means that the client cannot go on */
 } Mirror;
 
 /* A chunk as it should be shown. It borrows the bytes. */
@@ -31,6 +33,7 @@ typedef struct LoadedContour {
     uint64_t etag, stamp;
     const LatticeBytes *whole;
     const LatticeBytes *patch; /* from the mirrored one, or NULL */
+    bool is_ahead;             /* it is to be stored for a later step, and not shown */
     bool is_listed;            /* the client said that it has this etag */
 } LoadedContour;
 
@@ -45,6 +48,9 @@ size_t mirror_cost(const Mirror *mirror, const LoadedContour *contour);
 
 /* Returns whether that took the contour's bytes, or a patch's. */
 bool mirror_show(Mirror *mirror, const LoadedContour *contour);
+
+/* Like mirror_show(), but leaves the chunk hidden. It does nothing if the mirror has its key. */
+bool mirror_store(Mirror *mirror, const LoadedContour *contour);
 
 /* Requires a chunk that is shown. */
 void mirror_hide(Mirror *mirror, ChunkKey key);

@@ -17,9 +17,9 @@ void plan_use_details(Plan *plan, const Details *details)
     plan->details = details;
 }
 
-void plan_leave_stitching(Plan *plan)
+void plan_leave_stitching(Plan *plan, const ChunkTable *stored)
 {
-    plan->viewer_stitches = true;
+    plan->stored = stored;
 }
 
 void plan_destroy(Plan *plan)
@@ -134,7 +134,7 @@ static void list_wanted(Plan *plan, const Place *place)
     if (place->key.lod > 0)
         plan->fine_radius =
             MIN(plan->fine_radius, distance_to(plan->viewpoint.position, place->key));
-    unsigned mask = plan->viewer_stitches ? 0 : mask_of(place);
+    unsigned mask = plan->stored ? 0 : mask_of(place);
     bool is_current = node->known && node->mask == mask;
     if (is_current && !is_near_edit(plan, place->key))
         return;
@@ -188,6 +188,7 @@ bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent
         plan->promised = viewpoint;
     else if (!plan->failed)
         tree_reshape(plan, viewpoint, budget);
+    const size_t ahead = BUFFER_COUNT(&step->wanted, WantedChunk);
     if (plan->needs_full_pass)
         plan->fine_radius = INFINITY;
     if (plan->failed)
@@ -199,7 +200,7 @@ bool plan_step(Plan *plan, Viewpoint viewpoint, const Snapshot *snapshot, Extent
     step->wanted.failed = step->removed.failed = false;
     plan->settled &= !plan->failed;
     plan->needs_full_pass = plan->failed;
-    plan->undelivered = BUFFER_COUNT(&step->wanted, WantedChunk);
+    plan->undelivered = BUFFER_COUNT(&step->wanted, WantedChunk) - ahead;
     report(plan, step);
     return !plan->failed;
 }

@@ -9,6 +9,7 @@
 
 #include <limits.h>
 
+#include "core/chunk_table.h"
 #include "engine/ground/snapshot.h"
 #include "engine/view/details.h"
 
@@ -19,7 +20,7 @@ typedef struct WantedChunk {
     ChunkKey key;
     unsigned mask;
     uint64_t stamp;
-    struct PlanNode *leaf;
+    struct PlanNode *leaf; /* NULL if it is wanted ahead; such a chunk is not for plan_deliver() */
 } WantedChunk;
 
 typedef struct Step {
@@ -39,9 +40,10 @@ void plan_destroy(Plan *plan);
 void plan_use_details(Plan *plan, const Details *details);
 
 /* For a viewer that stitches each chunk from its finer neighbours. Every mask is then 0, and the
- * plan holds each neighbour that a transition cell within the radius needs. Call it before the
- * first step. */
-void plan_leave_stitching(Plan *plan);
+ * plan holds each neighbour that a transition cell within the radius needs. It borrows the table of
+ * the chunks that the viewer has stored, which cost a step nothing. Call it before the first step.
+ */
+void plan_leave_stitching(Plan *plan, const ChunkTable *stored);
 
 /* The memory that a plan holds, and about what one for a viewpoint comes to hold, apart from its
  * details. */
@@ -82,6 +84,10 @@ typedef struct Budget {
      * always make one change, which costs up to LARGEST_CHANGE. The first step at a new place or
      * with a new radius wants as many as it needs to cover the ball. */
     int chunks;
+
+    /* For a viewer that stores chunks. A change that does not fit is then never made. The step
+     * wants some of its chunks ahead instead, so that it fits into a later one. */
+    bool wants_ahead;
 } Budget;
 
 enum {

@@ -224,7 +224,7 @@ static void set_budget(Plan *plan, Budget budget)
 static void move_ball_at_once(Plan *plan, bool starts_over)
 {
     const Budget budget = plan->budget;
-    set_budget(plan, (Budget){UNLIMITED, UNLIMITED});
+    set_budget(plan, (Budget){UNLIMITED, .chunks = UNLIMITED});
     plan->promised = plan->viewpoint;
     if (starts_over)
         pass_tree(plan, merge_to_top);

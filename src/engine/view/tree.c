@@ -61,20 +61,39 @@ static bool is_still_empty(const Plan *plan, ChunkKey key, bool was_empty)
                      : is_empty(plan, key);
 }
 
-static int count_loads(const Node *node)
+static bool is_load(const Plan *plan, const Node *node, ChunkKey key)
 {
-    int count = node->present && !node->empty && !node->children && !node->known;
+    return node->present && !node->empty && !node->children && !node->known &&
+           !(plan->stored && chunk_table_find(plan->stored, key));
+}
+
+static int count_loads(const Plan *plan, const Node *node, ChunkKey key)
+{
+    int count = is_load(plan, node, key);
     for (int octant = 0; node->children && octant < 8; octant++)
-        count += count_loads(&node->children[octant]);
+        count += count_loads(plan, &node->children[octant], key_child(key, octant));
     return count;
 }
 
-/* Charges a change to the step, or returns false if it does not fit. A step's first change always
- * fits, or the plan could never make it. */
-static bool charge(Plan *plan, int cost)
+static void want_ahead(Plan *plan, const Node *node, ChunkKey key)
 {
-    const bool is_first = plan->loads == 0 && !plan->is_full;
-    if (cost > 0 && !is_first && (plan->is_full || plan->loads + cost > plan->budget.chunks)) {
+    if (plan->loads < plan->budget.chunks && is_load(plan, node, key)) {
+        const WantedChunk wanted = {key, .stamp = snapshot_stamp(plan->snapshot, key)};
+        BUFFER_PUSH(&plan->step->wanted, wanted);
+        plan->loads++;
+    }
+    for (int octant = 0; node->children && octant < 8; octant++)
+        want_ahead(plan, &node->children[octant], key_child(key, octant));
+}
+
+/* Charges the step for a change that gives `after`, or returns false if it does not fit. Unless its
+ * chunks can be sent ahead, a step's first change always fits, or the plan could never make it. */
+static bool charge(Plan *plan, int cost, const Node *after, ChunkKey key)
+{
+    const bool must_fit = plan->loads == 0 && !plan->is_full && !plan->budget.wants_ahead;
+    if (cost > 0 && !must_fit && (plan->is_full || plan->loads + cost > plan->budget.chunks)) {
+        if (plan->budget.wants_ahead && !plan->is_full)
+            want_ahead(plan, after, key);
         plan->is_full = true;
         return false;
     }
@@ -90,15 +109,15 @@ static bool charge_replacement(Plan *plan, const Node *before, const Node *after
         return true;
     Node *restitched[FACE_COUNT];
     int count = 0;
-    const bool changes_masks =
-        !plan->viewer_stitches && !(before->children ? before : after)->empty;
+    const bool changes_masks = !plan->stored && !(before->children ? before : after)->empty;
     for (int face = 0; changes_masks && face < FACE_COUNT; face++) {
         ChunkKey beside = key_neighbour(key, face);
         Node *leaf = tree_leaf_at(plan, &beside);
         if (leaf && beside.lod == key.lod && leaf->known && !leaf->empty)
             restitched[count++] = leaf;
     }
-    if (!charge(plan, count + count_loads(after) - count_loads(before)))
+    const int cost = count + count_loads(plan, after, key) - count_loads(plan, before, key);
+    if (!charge(plan, cost, after, key))
         return false;
     while (count-- > 0)
         restitched[count]->known = false;
@@ -179,7 +198,7 @@ bool tree_enter(Plan *plan, const Place *place)
     if (place->key.lod > plan->top_lod || has_much_finer_neighbour(place))
         return make_branch(plan, place->node, place->key, empty);
     const Node leaf = {.present = true, .empty = empty};
-    if (!charge(plan, count_loads(&leaf)))
+    if (!charge(plan, count_loads(plan, &leaf, place->key), &leaf, place->key))
         return false;
     *place->node = leaf;
     return true;

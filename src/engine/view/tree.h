@@ -36,7 +36,7 @@ struct Plan {
     int top_lod;             /* nodes above it are always split */
     size_t node_count;
     size_t undelivered;
-    bool viewer_stitches;
+    const ChunkTable *stored; /* only for a viewer that stitches */
     bool settled;
     bool needs_full_pass;
     bool is_behind;        /* the tree lacks a node within the radius of `viewpoint` */
@@ -108,7 +108,7 @@ static inline const Node *node_beside(const Place *place, int face)
  * that may be in a transition cell of a coarser neighbour. */
 static inline double distance_to_use(const Plan *plan, Vec3 position, ChunkKey key)
 {
-    const bool has_coarser = plan->viewer_stitches && key.lod < plan->top_lod;
+    const bool has_coarser = plan->stored && key.lod < plan->top_lod;
     return distance_to(position, key) - (has_coarser ? 2 << key.lod : 0);
 }
 

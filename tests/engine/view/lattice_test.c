@@ -18,11 +18,13 @@ typedef struct Client {
     Joiner *joiner;
     Assembler *assembler;
     Viewer viewer;
+    ViewCommit last;
     ChunkTable meshes; /* of ShownMesh */
 
     Random *damage; /* if set, it damages the next ops */
     bool is_lost;   /* the assembler failed */
     size_t ops[VIEW_OP_SOLID + 1], bytes, returning, cut_at_rim;
+    size_t largest; /* the most chunks that an update has carried */
 } Client;
 
 static uint64_t digest_of(ChunkKey key, unsigned mask, const Mesh *mesh)
@@ -114,6 +116,7 @@ static void apply(Client *client, const Assembly *assembly)
         }
     }
     const ViewCommit *commit = &assembly->commit;
+    client->last = *commit;
     test_read(client->world, timeline_at(client->world->world->timeline, commit->revision));
     for (size_t i = 0; i < client->meshes.count; i++)
         assert_exact(client, chunk_table_at(&client->meshes, i), commit->position);
@@ -151,13 +154,19 @@ static void on_update(ViewListener *listener, const ViewUpdate *update)
 
     Buffer ops = {0};
     buffer_append(&ops, update->ops.data, update->ops.size);
-    if (client->damage)
+    if (client->damage && random_int(client->damage, 0, 1)) {
         leave_out_an_op(client, &ops);
+    } else if (client->damage) {
+        const int bit = random_int(client->damage, 0, 8 * (int)ops.size - 1);
+        ops.data[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        client->damage = NULL;
+    }
+    client->largest = MAX(client->largest, update->added_count);
     const Assembly *assembly;
     client->is_lost =
         assembler_take(client->assembler, ops.data, ops.size, &assembly) != LATTICE_OK;
     buffer_free(&ops);
-    assert_true(client->is_lost || update->is_commit == (assembly != NULL));
+    assert_true(update->is_commit || !assembly);
     if (assembly)
         apply(client, assembly);
 }
@@ -336,7 +345,7 @@ TEST(a_client_stores_no_more_hidden_chunks_than_it_asks_for)
     finish(&client);
 }
 
-TEST(a_client_that_misses_an_op_shows_nothing_wrong_and_recovers)
+TEST(a_client_whose_ops_are_damaged_shows_nothing_wrong_and_recovers)
 {
     Random random = random_seeded(71);
     Client client;
@@ -357,6 +366,25 @@ TEST(a_client_that_misses_an_op_shows_nothing_wrong_and_recovers)
     finish(&client);
 }
 
+TEST(a_slow_view_is_sent_ahead_so_that_a_commit_needs_one_chunk)
+{
+    Client client;
+    TestWorld *world = test_world(HILLS);
+    begin(&client, world, on_ground(world, 0, 0), 150, 64);
+    client.request.max_rate = 20000;
+    move_to(&client, client.request.position);
+    take(&client, 1, 64 * KIB);
+    client.largest = 0;
+    for (int i = 0; i < 4; i++) {
+        move_to(&client, on_ground(world, 30 * i, 0));
+        settle(&client);
+    }
+    assert_int_equal(client.largest, 1);
+    assert_int_equal(client.last.position.x, 90);
+    assert_true(client.last.fine_radius >= client.request.viewpoint.near);
+    finish(&client);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -364,7 +392,8 @@ int main(void)
         cmocka_unit_test(a_chunk_at_the_rim_lacks_only_what_is_outside_the_radius),
         cmocka_unit_test(a_dig_is_a_patch_and_the_way_back_costs_no_chunk),
         cmocka_unit_test(a_client_stores_no_more_hidden_chunks_than_it_asks_for),
-        cmocka_unit_test(a_client_that_misses_an_op_shows_nothing_wrong_and_recovers),
+        cmocka_unit_test(a_client_whose_ops_are_damaged_shows_nothing_wrong_and_recovers),
+        cmocka_unit_test(a_slow_view_is_sent_ahead_so_that_a_commit_needs_one_chunk),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ static void wander(TestWorld *world, Random *random, bool is_paced)
             player_edit(&player,
                         test_random_brush(random, viewpoint->position, whim > 16 ? 300 : 30));
         player.budget.chunks = is_paced ? random_int(random, 1, 30) : UNLIMITED;
-        const Budget budget = {random_int(random, 0, 8), player.budget.chunks};
+        const Budget budget = {random_int(random, 0, 8), .chunks = player.budget.chunks};
         if (whim == 3)
             player_settle(&player);
         else
@@ -62,7 +62,7 @@ TEST(no_step_passes_its_budget_by_more_than_one_change)
                 player.viewpoint.position =
                     vec3_add(player.step.viewpoint.position, vec3(stride.x, 0, stride.z));
             const int chunks = random_int(&random, 1, 24);
-            assert_in_range(player_step(&player, (Budget){8, chunks}, SIZE_MAX), 0,
+            assert_in_range(player_step(&player, (Budget){8, .chunks = chunks}, SIZE_MAX), 0,
                             MAX(chunks, LARGEST_CHANGE));
             reported_earlier += player.step.viewpoint.position.x != player.viewpoint.position.x;
         }
@@ -88,7 +88,7 @@ TEST(a_view_that_cannot_keep_up_stays_bounded_and_serves_the_nearest_ground)
         const double angle = turn + sqrt(i * 0.5);
         const double from_center = 20 * sqrt(i * 0.5);
         player.viewpoint.position = vec3(from_center * cos(angle), 7, from_center * sin(angle));
-        player_step(&player, (Budget){8, 1}, SIZE_MAX);
+        player_step(&player, (Budget){8, .chunks = 1}, SIZE_MAX);
         assert_true(plan_bytes(player.plan) <= plan_expected_bytes(player.viewpoint) * 3 / 2);
         fine_underfoot += player_lod_at(&player, player.viewpoint.position) == 0;
         settled += player.step.settled;
@@ -158,7 +158,7 @@ TEST(the_estimate_is_about_what_a_plan_comes_to)
         Player player = player_in(test_world_of(static_noise, &seed), viewpoints[i].position,
                                   viewpoints[i].radius, viewpoints[i].near);
         REQUIRE(plan_step(player.plan, viewpoints[i], player.world->reader.snapshot, NO_EXTENT,
-                          (Budget){UNLIMITED, UNLIMITED}, &player.step));
+                          (Budget){UNLIMITED, .chunks = UNLIMITED}, &player.step));
         size_t leaves = BUFFER_COUNT(&player.step.wanted, WantedChunk);
         assert_true(player.step.settled);
         assert_near(viewpoint_chunks(viewpoints[i]) / (double)leaves, 1.2, 0.6);
