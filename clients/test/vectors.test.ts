@@ -19,15 +19,17 @@ const varint = (n: number): number[] => (n < 128 ? [n] : [(n & 127) | 128, ...va
 const crc32 = (...parts: Uint8Array[]) =>
   gzipSync(Buffer.concat(parts)).subarray(-8).readUint32LE();
 
-/** Only a view takes contours and patches. Every key, etag and check here is zero. */
+/** Only a view takes contours and patches. Every key and etag here is zero. */
 function meshOf(contour: Buffer, patch?: Buffer): Chunk {
   const op = (kind: number, fields: number, data: Buffer) => [
     ...[kind, ...zeros(fields), ...varint(data.length)],
     ...data,
   ];
-  const ops = [op(PUT, 11, contour), patch ? op(PATCH, 15, patch) : [], [COMMIT], zeros(37)];
+  const ops = [op(PUT, 11, contour), patch ? op(PATCH, 15, patch) : [], [COMMIT], zeros(33)].flat();
+  const check = Buffer.alloc(4);
+  check.writeInt32LE(ops.reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5));
   const assembler = codec.createAssembler({ transition_width: 0 } as Info);
-  const { added } = assembler.take(Uint8Array.from(ops.flat()));
+  const { added } = assembler.take(Uint8Array.from([...ops, ...check]));
   assembler.destroy();
   return added[0].chunk;
 }
