@@ -146,7 +146,7 @@ Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless
     Error cause;
     Raster raster;
     RasterKey culprit;
-    Source *source = NULL;
+    Heightmap *map = NULL;
     if (read_raster(path, section_whole_text(section, "file"), &options, &raster, &culprit,
                     &cause) &&
         raster_fill_voids(&raster, &world->map.voids, &cause)) {
@@ -156,11 +156,11 @@ Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless
             memcpy(place.spacing, raster.spacing, sizeof place.spacing);
         describe_map(&world->map, path, &raster, place);
         define_heightmap(&world->definition, &raster, &options, place);
-        source = heightmap_create(&raster, place, world->field.cell_size, &cause);
+        map = heightmap_create(&raster, place, world->field.cell_size, &cause);
     }
-    if (!source)
+    if (!map)
         section_fail(section, key_to_blame(section, culprit), "%s", cause.message);
     raster_free(&raster);
     free(path);
-    return source;
+    return map ? heightmap_source(map) : NULL;
 }

@@ -53,7 +53,7 @@ static Source *read_noise(Section section, WorldConfig *world, Simd simd)
     noise.amplitude /= cell_size;
     noise.wavelength /= cell_size;
     noise.cave_depth /= cell_size;
-    return noise_create(&noise, simd);
+    return noise_create(&noise, cell_size, simd);
 }
 
 static Source *read_plane(Section section, WorldConfig *world)
@@ -63,7 +63,7 @@ static Source *read_plane(Section section, WorldConfig *world)
     double height = 0;
     section_number(section, "height", (Range){-extent, extent}, &height);
     definition_add_numbers(&world->definition, "plane", "height", &height, 1);
-    return plane_create(height / cell_size);
+    return plane_create(height / cell_size, cell_size);
 }
 
 static Source *read_source(Ini *ini, SourceKind kind, Config *config)
@@ -90,7 +90,7 @@ static Source *read_source(Ini *ini, SourceKind kind, Config *config)
     case SOURCE_PLANE:
         return read_plane(chosen, world);
     default:
-        return empty_create();
+        return empty_create(world->field.cell_size);
     }
 }
 

@@ -27,9 +27,11 @@ static bool load_index(World *world, Buffer *obsolete, Error *error)
 static bool start_threads(World *world, const Buffer *obsolete, Notifier notifier, Error *error)
 {
     const WorldSettings *settings = &world->settings;
-    const BatchSettings batch = {world->store,           world->chunks.cache,    world->timeline,
-                                 world_materials(world), settings->history_time, obsolete,
-                                 settings->simd};
+    const size_t source_bytes = settings->field->source->scratch_bytes;
+    const BatchSettings batch = {world->store,           world->chunks.cache,
+                                 world->timeline,        world_materials(world),
+                                 settings->history_time, obsolete,
+                                 settings->simd,         source_bytes};
     world->pager = pager_start(world->store, world->chunks.cache, world->timeline, error);
     world->chunks.page_in = pager_submit;
     world->chunks.pager = world->pager;
@@ -40,10 +42,11 @@ static bool start_threads(World *world, const Buffer *obsolete, Notifier notifie
     if (world->revoker)
         world->editor = editor_start(&batch, notifier, error);
     if (world->editor)
-        world->store_thread = pool_create(&(PoolSettings){1, settings->simd, notifier}, error);
+        world->store_thread =
+            pool_create(&(PoolSettings){1, settings->simd, notifier, source_bytes}, error);
     if (world->store_thread) {
-        world->workers =
-            pool_create(&(PoolSettings){settings->workers, settings->simd, notifier}, error);
+        world->workers = pool_create(
+            &(PoolSettings){settings->workers, settings->simd, notifier, source_bytes}, error);
     }
     return world->workers != NULL;
 }

@@ -78,8 +78,11 @@ static void post(void *signal)
 static double time_pool(TestWorld *world, int workers)
 {
     static ChunkJob jobs[JOBS];
-    Pool *pool = pool_create(
-        &(PoolSettings){workers, world->config.server.simd, {post, &world->signal}}, &(Error){0});
+    Pool *pool = pool_create(&(PoolSettings){workers,
+                                             world->config.server.simd,
+                                             {post, &world->signal},
+                                             world->config.world.field.source->scratch_bytes},
+                             &(Error){0});
     REQUIRE(pool);
     JobQueue queue;
     job_queue_init(&queue, JOB_LOADING);

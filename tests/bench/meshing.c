@@ -32,7 +32,7 @@ static void time_chunk(Scratch *scratch, const Field *field, ChunkKey key, Total
         field_sample_columns(field, grid_grow(grid_of_chunk(key), APRON), scratch->samples) !=
             FILL_MIXED)
         return;
-    field_fill(field, scratch->samples);
+    field_fill(field, scratch->samples, COVER_SURFACE);
     int64_t sampled = clock_now();
     contour_chunk_signs(scratch->mesher->simd, scratch->samples, &scratch->mesher->signs);
     mesher_triangulate(scratch->mesher);
@@ -61,7 +61,7 @@ int main(int argc, char **argv)
     if (!file || !config_load(&config, &(Flags){.data = "unused"}, &error))
         abort();
     int lod = (int)strtol(argv[1], NULL, 10);
-    Scratch *scratch = scratch_create(config.server.simd);
+    Scratch *scratch = scratch_create(config.server.simd, config.world.field.source->scratch_bytes);
 
     /* The first pass writes the file, and is not counted. */
     Totals totals = {0};

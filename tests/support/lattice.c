@@ -18,7 +18,7 @@ static void read_brick(TestWorld *world, const int32_t place[3], BrickCodec *cod
     overlay_init(&overlay, grid_of_extent(0, extent_grow(points, 0, 1)));
     overlay_add(&overlay, version.place, brick);
     field_sample_columns(snapshot->field, overlay.grid, scratch->samples);
-    field_fill(snapshot->field, scratch->samples);
+    field_fill(snapshot->field, scratch->samples, COVER_ALL);
     overlay_apply(&overlay, scratch->samples);
     overlay_materials(&overlay, snapshot->field, scratch->samples, points,
                       &scratch->mesher->crossings, materials);

@@ -1,5 +1,7 @@
 #include "support/world.h"
 
+#include "engine/field/strata.h"
+
 #include <stdio.h>
 #include <xxhash.h>
 
@@ -63,8 +65,10 @@ TestWorld *test_world(const char *format, ...)
     sem_init(&world->signal, 0, 0);
     sem_init(&world->work_ended, 0, 0);
     world->waiter.wake = wake;
-    world->reader = (Reader){NULL, NULL, scratch_create(world->config.server.simd), &world->waiter,
-                             &world->bricks};
+    world->reader = (Reader){
+        NULL, NULL,
+        scratch_create(world->config.server.simd, world->config.world.field.source->scratch_bytes),
+        &world->waiter, &world->bricks};
     EXPECT(test_world_reopen(world, &error), "%s", error.message);
     return world;
 }
@@ -91,12 +95,13 @@ static Range unknown_bounds(const Source *source, Box box)
 
 static Range no_columns(const Source *source, Samples *samples)
 {
-    memset(samples->cover, MATERIAL_ROCK, sizeof samples->cover);
+    memset(columns_of(samples)->cover, MATERIAL_ROCK, sizeof columns_of(samples)->cover);
     return unknown_bounds(source, (Box){0});
 }
 
-static void carve_by_function(const Source *source, Samples *samples)
+static void fill_by_function(const Source *source, Samples *samples, Coverage coverage)
 {
+    (void)coverage;
     const FunctionSource *function = (const FunctionSource *)source;
     const Grid *grid = &samples->grid;
     for (int y = 0; y < grid->size[1]; y++) {
@@ -117,9 +122,11 @@ TestWorld *test_world_of(ValueAt *value_at, const void *context)
     Source **source = &world->config.world.field.source;
     FunctionSource *function = malloc(sizeof *function);
     REQUIRE(function);
-    *function = (FunctionSource){{.bounds = unknown_bounds,
+    *function = (FunctionSource){{.cell_size = 1,
+                                  .bounds = unknown_bounds,
                                   .sample_columns = no_columns,
-                                  .carve = carve_by_function,
+                                  .fill = fill_by_function,
+                                  .materials = strata_materials,
                                   .destroy = (*source)->destroy},
                                  value_at,
                                  context};

@@ -16,7 +16,7 @@ bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener li
     obsolete_init(&batch->writer.obsolete, settings->store, settings->history_time,
                   settings->obsolete);
     return drafter_init(&batch->drafter, settings->store, settings->cache, settings->materials,
-                        settings->simd);
+                        settings->simd, settings->source_bytes);
 }
 
 void batch_free(Batch *batch)

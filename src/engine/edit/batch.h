@@ -15,6 +15,7 @@ typedef struct BatchSettings {
     int64_t history_time;   /* how far back reads may reach */
     const Buffer *obsolete; /* see obsolete_init(); needed only during batch_init() */
     Simd simd;
+    size_t source_bytes; /* for scratch_create() */
 } BatchSettings;
 
 typedef struct Batch {

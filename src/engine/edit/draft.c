@@ -86,7 +86,7 @@ bool draft_sample(Draft *draft, int lod, Extent points, Overlay *overlay)
         overlay_add(overlay, brick->place, draft_current(brick));
     }
     field_sample_columns(draft->base->field, grid, draft->tools->scratch->samples);
-    field_fill(draft->base->field, draft->tools->scratch->samples);
+    field_fill(draft->base->field, draft->tools->scratch->samples, COVER_ALL);
     return true;
 }
 

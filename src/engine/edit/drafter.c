@@ -36,7 +36,7 @@ static const Brick *load_brick(void *context, BrickVersion version, Error *error
 }
 
 bool drafter_init(Drafter *drafter, Store *store, Cache *cache, const Materials *materials,
-                  Simd simd)
+                  Simd simd, size_t source_bytes)
 {
     DraftTools *tools = calloc(1, sizeof *tools);
     *drafter = (Drafter){store, cache, .tools = tools};
@@ -44,7 +44,7 @@ bool drafter_init(Drafter *drafter, Store *store, Cache *cache, const Materials 
         return false;
     tools->materials = materials;
     tools->source = (BrickSource){load_brick, drafter, store};
-    tools->scratch = scratch_create(simd);
+    tools->scratch = scratch_create(simd, source_bytes);
     return tools->scratch != NULL;
 }
 

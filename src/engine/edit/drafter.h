@@ -21,7 +21,7 @@ typedef struct Drafter {
 
 /* Returns false when out of memory. Call drafter_free() in either case. */
 bool drafter_init(Drafter *drafter, Store *store, Cache *cache, const Materials *materials,
-                  Simd simd);
+                  Simd simd, size_t source_bytes);
 void drafter_free(Drafter *drafter);
 
 /* Starts a batch, and takes over the caller's reference to `base`. */

@@ -50,7 +50,7 @@ static bool mark_brick(Search *search, DraftBrick *brick)
     const Extent points = brick_points(brick->place.at);
     const Fill fill = field_sample_columns(field, grid_of_extent(0, points), samples);
     if (fill == FILL_MIXED)
-        field_fill(field, samples);
+        field_fill(field, samples, COVER_ALL);
     const float uniform = fill == FILL_SOLID ? -1 : 1;
     const FineBrick *current = draft_current(brick);
     for (int point = 0; point < BRICK_POINTS; point++) {

@@ -46,7 +46,7 @@ static void compare_brick(Draft *draft, DraftBrick *brick)
     Samples *samples = draft->tools->scratch->samples;
     const Extent written = brick->changed;
     field_sample_columns(field, grid_of_extent(0, extent_grow(written, 0, 1)), samples);
-    field_fill(field, samples);
+    field_fill(field, samples, COVER_ALL);
 
     Crossings *points = &draft->tools->scratch->mesher->crossings;
     points->count = 0;

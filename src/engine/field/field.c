@@ -1,13 +1,8 @@
-/* Samples the field in stages: the source's columns, its caves, then each shape. Interval bounds
+/* Samples the field in stages: the source's columns, its points, then each shape. Interval bounds
  * rule out the boxes that hold no surface, and the shapes that change nothing in a box. */
 #include "engine/field/field.h"
 
 #include <stdlib.h>
-
-#include "base/material.h"
-
-#define TOP_METRES 1.0
-#define SOIL_METRES 4.0
 
 void field_free(Field *field)
 {
@@ -61,18 +56,6 @@ Fill field_sample_columns(const Field *field, Grid grid, Samples *samples)
     return classify_with_shapes(field, grid_box(&grid), samples->natural_range);
 }
 
-static void fill_from_heights(const Source *source, Samples *samples)
-{
-    const Grid *grid = &samples->grid;
-    int columns = grid->size[0] * grid->size[2];
-    for (int y = 0; y < grid->size[1]; y++) {
-        float level = (float)(grid_coordinate(grid, 1, y) - source->base);
-        float *restrict layer = samples->ground + samples_index(samples, 0, y, 0);
-        for (int i = 0; i < columns; i++)
-            layer[i] = level - samples->height[i];
-    }
-}
-
 static void apply_to_row(const Shape *shape, Vec3 point, double step, float *values, int count)
 {
     /* A distance falls no faster than the point moves, so most points need no test. */
@@ -101,12 +84,21 @@ static void apply_shape(const Shape *shape, Samples *samples)
     }
 }
 
-void field_fill(const Field *field, Samples *samples)
+static bool has_shape_in(const Field *field, const Samples *samples)
 {
-    if (field->source->carve)
-        field->source->carve(field->source, samples);
-    else
-        fill_from_heights(field->source, samples);
+    Range values = samples->natural_range;
+    for (size_t i = 0; i < field->shape_count; i++) {
+        if (bounds_apply(&field->shapes[i], grid_box(&samples->grid), &values))
+            return true;
+    }
+    return false;
+}
+
+void field_fill(const Field *field, Samples *samples, Coverage coverage)
+{
+    /* A shape can make a surface anywhere. */
+    const bool has_shape = coverage == COVER_SURFACE && has_shape_in(field, samples);
+    field->source->fill(field->source, samples, has_shape ? COVER_ALL : coverage);
     samples->shaped = samples->natural;
 
     Range values = samples->natural_range;
@@ -115,29 +107,6 @@ void field_fill(const Field *field, Samples *samples)
             apply_shape(&field->shapes[i], samples);
     }
     samples->value = samples->shaped;
-}
-
-static inline float along_edge(const Samples *samples, const float *values, Edge edge, float t)
-{
-    const float *start = values + samples_index(samples, edge.at[0], edge.at[1], edge.at[2]);
-    return start[0] + (start[samples->stride[edge.axis]] - start[0]) * t;
-}
-
-static void strata_materials(const Field *field, const Samples *samples, const Edge *edges,
-                             const float *fractions, size_t count, uint8_t *restrict materials)
-{
-    const float top = (float)(-TOP_METRES / field->cell_size);
-    const float soil = (float)(-SOIL_METRES / field->cell_size);
-    const int32_t column_step[3] = {1, 0, samples->stride[2]};
-    for (size_t i = 0; i < count; i++) {
-        Edge edge = edges[i];
-        float ground = along_edge(samples, samples->ground, edge, fractions[i]);
-        int32_t nearer_end = (fractions[i] > 0.5F) * column_step[edge.axis];
-        Cover cover = samples->cover[edge.at[0] + edge.at[2] * column_step[2] + nearer_end];
-        /* A shift picks the material, since a branch here would be hard to predict. */
-        uint32_t strata = cover.top | (uint32_t)cover.soil << 8 | MATERIAL_ROCK << 16;
-        materials[i] = (uint8_t)(strata >> 8 * ((ground < top) + (ground < soil)));
-    }
 }
 
 static void shape_materials(const Field *field, const Samples *samples, const Edge *edges,
@@ -155,7 +124,7 @@ static void shape_materials(const Field *field, const Samples *samples, const Ed
             Edge edge = edges[first + i];
             points[i] = grid_point(grid, edge.at[0], edge.at[1], edge.at[2]);
             points[i].at[edge.axis] += (double)fractions[first + i] * (1 << grid->lod);
-            values[i] = along_edge(samples, samples->natural, edge, fractions[first + i]);
+            values[i] = samples_along_edge(samples, samples->natural, edge, fractions[first + i]);
         }
         Range range = samples->natural_range;
         for (const Shape *shape = field->shapes; shape < field->shapes + field->shape_count;
@@ -175,7 +144,8 @@ static void shape_materials(const Field *field, const Samples *samples, const Ed
 void field_materials(const Field *field, const Samples *samples, const Edge *edges,
                      const float *fractions, size_t count, uint8_t *materials)
 {
-    strata_materials(field, samples, edges, fractions, count, materials);
+    field->source->materials(field->source, samples, (EdgePoints){edges, fractions, count},
+                             materials);
     if (field->shape_count > 0)
         shape_materials(field, samples, edges, fractions, count, materials);
 }
@@ -195,11 +165,7 @@ void field_gather(const Field *field, Box box, Buffer *shapes)
 uint8_t field_material_at(const Field *field, Vec3 point)
 {
     const Source *source = field->source;
-    Stratum stratum = source->stratum(source, point);
-    double depth = -stratum.ground * field->cell_size;
-    uint8_t material = depth <= TOP_METRES    ? stratum.cover.top
-                       : depth <= SOIL_METRES ? stratum.cover.soil
-                                              : MATERIAL_ROCK;
+    uint8_t material = source->material_at(source, point);
     double value =
         field->shape_count > 0 ? source->distance_bound(source, point, vec3(0, 1, 0)).value : 0;
     for (size_t i = 0; i < field->shape_count; i++) {

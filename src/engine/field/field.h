@@ -28,11 +28,12 @@ Fill field_classify(const Field *field, Box box);
  * cheap half of sampling, and field_fill() is the other. */
 Fill field_sample_columns(const Field *field, Grid grid, Samples *samples);
 
-/* Sets every value of a grid after field_sample_columns(). It ignores edits. */
-void field_fill(const Field *field, Samples *samples);
+/* Sets the values of a grid after field_sample_columns(). It ignores edits. */
+void field_fill(const Field *field, Samples *samples, Coverage coverage);
 
 /* Finds the material at `fractions[i]` of the way along each edge of a filled grid. At a crossing
- * that is the material of the surface, however long the edge. */
+ * that is the material of the surface, however long the edge. The grid must reach one point past
+ * each edge's start along x and z, since a material may depend on a slope. */
 void field_materials(const Field *field, const Samples *samples, const Edge *edges,
                      const float *fractions, size_t count, uint8_t *materials);
 

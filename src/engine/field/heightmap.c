@@ -3,6 +3,7 @@
 #include "engine/field/heightmap.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/material.h"
 
@@ -29,14 +30,15 @@ typedef struct PyramidLevel {
     Extremes *tiles;
 } PyramidLevel;
 
-typedef struct Heightmap {
+struct Heightmap {
     Source source;
     Raster raster;
     HeightmapPlace place;
     double cell_size;
     PyramidLevel levels[MAX_LEVELS];
     int level_count;
-} Heightmap;
+    int32_t base; /* as in Columns */
+};
 
 /* The four pixels that a coordinate blends along one axis. */
 typedef struct Taps {
@@ -98,37 +100,76 @@ static Cover cover_at(double metres)
     return (Cover){MATERIAL_GRASS, MATERIAL_DIRT};
 }
 
+/* Works through a grid's rows of columns. */
+typedef struct RowSampler {
+    const Heightmap *map;
+    const Grid *grid;
+    Taps columns[GRID_MAX_SIDE];
+
+    /* These are pixel rows blended along x. They are kept while the grid's rows still use them. */
+    double blended[4][GRID_MAX_SIDE];
+    int32_t kept[4];
+} RowSampler;
+
+static void begin_rows(RowSampler *sampler, const Heightmap *map, const Grid *grid)
+{
+    sampler->map = map;
+    sampler->grid = grid;
+    memset(sampler->kept, -1, sizeof sampler->kept);
+    for (int x = 0; x < grid->size[0]; x++)
+        sampler->columns[x] = taps_at(map, 0, grid_coordinate(grid, 0, x));
+}
+
+static void sample_row(RowSampler *sampler, int z, double *restrict metres)
+{
+    const int count = sampler->grid->size[0];
+    const Taps rows = taps_at(sampler->map, 1, grid_coordinate(sampler->grid, 2, z));
+    for (int i = 0; i < 4; i++) {
+        const int32_t row = rows.at[i];
+        const float *pixels = raster_row(&sampler->map->raster, row);
+        for (int x = 0; x < count && sampler->kept[row % 4] != row; x++)
+            sampler->blended[row % 4][x] = blend_row(pixels, &sampler->columns[x]);
+        sampler->kept[row % 4] = row;
+    }
+    for (int x = 0; x < count; x++) {
+        metres[x] = 0;
+        for (int i = 0; i < 4; i++)
+            metres[x] += sampler->blended[rows.at[i] % 4][x] * rows.weight[i];
+    }
+}
+
+void heightmap_fill(const Heightmap *map, const Grid *grid, float *metres)
+{
+    RowSampler sampler;
+    begin_rows(&sampler, map, grid);
+    for (int z = 0; z < grid->size[2]; z++) {
+        double row[GRID_MAX_SIDE];
+        sample_row(&sampler, z, row);
+        for (int x = 0; x < grid->size[0]; x++)
+            *metres++ = (float)row[x];
+    }
+}
+
 static Range heightmap_sample_columns(const Source *source, Samples *samples)
 {
     const Heightmap *map = (const Heightmap *)source;
     const Grid *grid = &samples->grid;
-    Taps columns[GRID_MAX_SIDE];
-    for (int x = 0; x < grid->size[0]; x++)
-        columns[x] = taps_at(map, 0, grid_coordinate(grid, 0, x));
-
-    /* These are pixel rows blended along x. They are kept while the grid's rows still use them. */
-    double blended[4][GRID_MAX_SIDE];
-    int32_t kept[4] = {-1, -1, -1, -1};
+    Columns *columns = columns_of(samples);
+    columns->base = map->base;
+    RowSampler sampler;
+    begin_rows(&sampler, map, grid);
     Range range = {INFINITY, -INFINITY};
     for (int z = 0, column = 0; z < grid->size[2]; z++) {
-        Taps rows = taps_at(map, 1, grid_coordinate(grid, 2, z));
-        for (int i = 0; i < 4; i++) {
-            int32_t row = rows.at[i];
-            for (int x = 0; x < grid->size[0] && kept[row % 4] != row; x++)
-                blended[row % 4][x] = blend_row(raster_row(&map->raster, row), &columns[x]);
-            kept[row % 4] = row;
-        }
+        double metres[GRID_MAX_SIDE];
+        sample_row(&sampler, z, metres);
         for (int x = 0; x < grid->size[0]; x++, column++) {
-            double metres = 0;
-            for (int i = 0; i < 4; i++)
-                metres += blended[rows.at[i] % 4][x] * rows.weight[i];
-            float height = (float)(metres / map->cell_size - source->base);
-            samples->height[column] = height;
-            samples->cover[column] = cover_at(metres);
+            float height = (float)(metres[x] / map->cell_size - map->base);
+            columns->height[column] = height;
+            columns->cover[column] = cover_at(metres[x]);
             range = (Range){MIN(range.min, height), MAX(range.max, height)};
         }
     }
-    return range_above(grid_box(grid), (Range){range.min + source->base, range.max + source->base});
+    return range_above(grid_box(grid), (Range){range.min + map->base, range.max + map->base});
 }
 
 static Extremes extremes_join(Extremes a, Extremes b)
@@ -160,9 +201,8 @@ static Extremes scan_tiles(const PyramidLevel *level, const int32_t first[2], co
     return all;
 }
 
-static Range heightmap_bounds(const Source *source, Box box)
+Range heightmap_range(const Heightmap *map, Box box)
 {
-    const Heightmap *map = (const Heightmap *)source;
     int32_t first[2] = {(int32_t)to_pixels(map, 0, box.min.x),
                         (int32_t)to_pixels(map, 1, box.min.z)};
     int32_t last[2] = {(int32_t)to_pixels(map, 0, box.max.x),
@@ -174,13 +214,19 @@ static Range heightmap_bounds(const Source *source, Box box)
     Extremes metres = span < 1 << TILE_SHIFT
                           ? scan_patches(&map->raster, first, last)
                           : scan_tiles(&map->levels[level], first, last, TILE_SHIFT + level);
+    return (Range){metres.min, metres.max};
+}
 
+static Range heightmap_bounds(const Source *source, Box box)
+{
+    const Heightmap *map = (const Heightmap *)source;
+    Range metres = heightmap_range(map, box);
     Range height = {metres.min / map->cell_size, metres.max / map->cell_size};
-    double rounding = 3e-7 * (fabs(height.min) + fabs(height.max) + fabs((double)source->base));
+    double rounding = 3e-7 * (fabs(height.min) + fabs(height.max) + fabs((double)map->base));
     return range_above(box, (Range){height.min - rounding, height.max + rounding});
 }
 
-static double metres_at(const Heightmap *map, Vec3 point)
+double heightmap_at(const Heightmap *map, Vec3 point)
 {
     Taps columns = taps_at(map, 0, point.x);
     Taps rows = taps_at(map, 1, point.z);
@@ -190,11 +236,27 @@ static double metres_at(const Heightmap *map, Vec3 point)
     return metres;
 }
 
-static Stratum heightmap_stratum(const Source *source, Vec3 point)
+static uint8_t heightmap_material_at(const Source *source, Vec3 point)
 {
     const Heightmap *map = (const Heightmap *)source;
-    double metres = metres_at(map, point);
-    return (Stratum){point.y - metres / map->cell_size, cover_at(metres)};
+    double metres = heightmap_at(map, point);
+    return strata_material(source, point.y - metres / map->cell_size, cover_at(metres));
+}
+
+/* Over one pixel the spline rises by less than twice its pixels' range. */
+static double rise_of(Range surface)
+{
+    return 2 / (1 + 2 * OVERSHOOT) * (surface.max - surface.min);
+}
+
+static double pixels_in(const Heightmap *map, Vec3 metres)
+{
+    return fabs(metres.x) / map->place.spacing[0] + fabs(metres.z) / map->place.spacing[1];
+}
+
+double heightmap_slope(const Heightmap *map, Box box, Vec3 step)
+{
+    return rise_of(heightmap_range(map, box)) * pixels_in(map, step) * map->cell_size;
 }
 
 static DistanceBound heightmap_distance_bound(const Source *source, Vec3 point, Vec3 direction)
@@ -204,11 +266,9 @@ static DistanceBound heightmap_distance_bound(const Source *source, Vec3 point, 
                               (int32_t)to_pixels(map, 1, point.z)};
     Extremes near = scan_patches(&map->raster, (int32_t[]){patch[0] - 1, patch[1] - 1},
                                  (int32_t[]){patch[0] + 1, patch[1] + 1});
-    /* Over one pixel the spline rises by less than twice its pixels' range. */
-    double rise = 2 / (1 + 2 * OVERSHOOT) * (near.max - near.min);
-    double pixels_per_metre =
-        fabs(direction.x) / map->place.spacing[0] + fabs(direction.z) / map->place.spacing[1];
-    return bound_of(point.y - metres_at(map, point) / map->cell_size,
+    double rise = rise_of((Range){near.min, near.max});
+    double pixels_per_metre = pixels_in(map, direction);
+    return bound_of(point.y - heightmap_at(map, point) / map->cell_size,
                     fabs(direction.y) + rise * pixels_per_metre,
                     pixels_per_metre > 0 ? 1 / (pixels_per_metre * map->cell_size) : INFINITY);
 }
@@ -232,13 +292,22 @@ static bool build_level(Heightmap *map, int index)
     return tile != NULL;
 }
 
-static void heightmap_destroy(Source *source)
+void heightmap_destroy(Heightmap *map)
 {
-    Heightmap *map = (Heightmap *)source;
     for (int i = 0; i < map->level_count; i++)
         free(map->levels[i].tiles);
     raster_free(&map->raster);
     free(map);
+}
+
+static void destroy_source(Source *source)
+{
+    heightmap_destroy((Heightmap *)source);
+}
+
+Source *heightmap_source(Heightmap *map)
+{
+    return &map->source;
 }
 
 static bool heightmap_prepare(Heightmap *map, Error *error)
@@ -255,11 +324,11 @@ static bool heightmap_prepare(Heightmap *map, Error *error)
         return FAIL(error, ERROR_BAD_REQUEST, "the map's heights pass the world's end at %.0f m",
                     WORLD_CELLS * map->cell_size);
     }
-    map->source.base = (int32_t)((all.min + all.max) / 2 / map->cell_size);
+    map->base = (int32_t)((all.min + all.max) / 2 / map->cell_size);
     return true;
 }
 
-Source *heightmap_create(Raster *raster, HeightmapPlace place, double cell_size, Error *error)
+Heightmap *heightmap_create(Raster *raster, HeightmapPlace place, double cell_size, Error *error)
 {
     Heightmap *map = malloc(sizeof *map);
     if (!map) {
@@ -268,18 +337,22 @@ Source *heightmap_create(Raster *raster, HeightmapPlace place, double cell_size,
         return NULL;
     }
     *map = (Heightmap){
-        .source = {.bounds = heightmap_bounds,
+        .source = {.cell_size = cell_size,
+                   .scratch_bytes = sizeof(Columns),
+                   .bounds = heightmap_bounds,
                    .sample_columns = heightmap_sample_columns,
-                   .destroy = heightmap_destroy,
+                   .fill = strata_fill,
+                   .materials = strata_materials,
+                   .destroy = destroy_source,
                    .distance_bound = heightmap_distance_bound,
-                   .stratum = heightmap_stratum},
+                   .material_at = heightmap_material_at},
         .raster = *raster,
         .place = place,
         .cell_size = cell_size,
     };
     *raster = (Raster){0};
     if (heightmap_prepare(map, error))
-        return &map->source;
-    heightmap_destroy(&map->source);
+        return map;
+    heightmap_destroy(map);
     return NULL;
 }

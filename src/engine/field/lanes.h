@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/vec3.h"
+
 #ifdef BUILDING_AVX2
 #include <immintrin.h>
 #define LANES 8
@@ -97,4 +99,24 @@ static inline Lanes lanes_clamp(Lanes lanes, float low, float high)
 static inline Lanes lanes_lerp(Lanes a, Lanes b, Lanes t)
 {
     return a + (b - a) * t;
+}
+
+/* Returns the least and the greatest of one or more values. */
+static inline Range range_of(const float *values, int count)
+{
+    Lanes low = count < LANES ? lanes_of(values[0]) : lanes_load(values + count - LANES);
+    for (int i = 0; count < LANES && i < count; i++)
+        low[i] = values[i];
+    Lanes high = low;
+    for (int i = 0; i + LANES < count; i += LANES) {
+        low = lanes_min(low, lanes_load(values + i));
+        high = lanes_max(high, lanes_load(values + i));
+    }
+    float min = low[0];
+    float max = high[0];
+    for (int lane = 1; lane < LANES; lane++) {
+        min = MIN(min, low[lane]);
+        max = MAX(max, high[lane]);
+    }
+    return (Range){min, max};
 }

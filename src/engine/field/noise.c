@@ -4,26 +4,6 @@
 
 #include <stdlib.h>
 
-/* This generator is SplitMix64. */
-static uint64_t next_random(uint64_t *state)
-{
-    uint64_t z = *state += 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return z ^ z >> 31;
-}
-
-static Octave octave_make(uint64_t *random, double wavelength, double vertical_wavelength)
-{
-    Octave octave = {.seed = (uint32_t)next_random(random)};
-    for (int axis = 0; axis < 3; axis++) {
-        double cells = MAX(axis == 1 ? vertical_wavelength : wavelength, 0x1p-8);
-        octave.frequency[axis] = (uint64_t)(0x1p32 / cells);
-        octave.phase[axis] = next_random(random);
-    }
-    return octave;
-}
-
 static Range lanes_range(Lanes lanes)
 {
     return (Range){MIN(MIN(lanes[0], lanes[1]), MIN(lanes[2], lanes[3])),
@@ -33,26 +13,6 @@ static Range lanes_range(Lanes lanes)
 static Lanes lows_and_highs(Range range)
 {
     return (Lanes){(float)range.min, (float)range.min, (float)range.max, (float)range.max};
-}
-
-/* The noise's curvature limits how far it can stray from a bilinear patch through the box's
- * corners. */
-static Range octave_bounds(const Octave *octave, Box box)
-{
-    const int64_t x[2] = {(int64_t)floor(box.min.x), (int64_t)ceil(box.max.x)};
-    const int64_t z[2] = {(int64_t)floor(box.min.z), (int64_t)ceil(box.max.z)};
-    double width = (double)(x[1] - x[0]) * (double)octave->frequency[0] * 0x1p-32;
-    double depth = (double)(z[1] - z[0]) * (double)octave->frequency[2] * 0x1p-32;
-    double stray = 16.0 / 8 * (width * width + depth * depth) + 1e-5;
-    if (stray >= 1)
-        return (Range){-1, 1};
-
-    NoisePlaces places = {0};
-    for (int i = 0; i < 4; i++)
-        places_set(&places, i, octave, octave_position(octave, 0, x[i % 2]),
-                   octave_position(octave, 2, z[i / 2]));
-    Range corners = lanes_range(noise_at(places));
-    return (Range){MAX(corners.min - stray, -1), MIN(corners.max + stray, 1)};
 }
 
 /* Returns the range of the absolute value. */
@@ -69,13 +29,13 @@ static Lanes highs_and_lows(Range range)
 
 static Range height_bounds(const Noise *noise, Box box, double *relief)
 {
-    Range region = octave_bounds(&noise->flat[FLAT_REGION], box);
-    Range ridge = octave_bounds(&noise->flat[FLAT_RIDGE], box);
+    Range region = octave_bounds(&noise->flat[FLAT_REGION], box, 0);
+    Range ridge = octave_bounds(&noise->flat[FLAT_RIDGE], box, 0);
     Range hills = {0, 0};
     Range gullies = {0, 0};
     double gain = 1;
     for (int i = FLAT_HILLS; i < noise->flat_count; i++) {
-        Range octave = octave_bounds(&noise->flat[i], box);
+        Range octave = octave_bounds(&noise->flat[i], box, 0);
         hills = (Range){hills.min + octave.min * gain, hills.max + octave.max * gain};
         Range size = size_of(octave);
         gullies = (Range){gullies.min + size.min * gain, gullies.max + size.max * gain};
@@ -138,7 +98,7 @@ static void choose_octaves(Noise *noise, const NoiseSettings *settings)
     }
 }
 
-Source *noise_create(const NoiseSettings *settings, Simd simd)
+Source *noise_create(const NoiseSettings *settings, double cell_size, Simd simd)
 {
     Noise *noise = calloc(1, sizeof *noise);
     if (!noise)
@@ -152,11 +112,14 @@ Source *noise_create(const NoiseSettings *settings, Simd simd)
         noise->tunnel_radius = (float)(settings->wavelength / 80);
     }
     noise->source = (Source){
+        .cell_size = cell_size,
+        .scratch_bytes = sizeof(NoiseScratch),
         .bounds = noise_bounds,
         .sample_columns = SIMD_PICK(simd, noise_sample_columns),
-        .carve = noise->reach > 0 ? SIMD_PICK(simd, noise_carve) : NULL,
+        .fill = noise->reach > 0 ? SIMD_PICK(simd, noise_carve) : strata_fill,
+        .materials = strata_materials,
         .distance_bound = noise_distance_bound,
-        .stratum = noise_stratum,
+        .material_at = noise_material_at,
         .destroy = noise_destroy,
     };
     double relief;

@@ -5,7 +5,7 @@
 
 #include "base/material.h"
 #include "engine/field/octave.h"
-#include "engine/field/source.h"
+#include "engine/field/strata.h"
 
 enum {
     NOISE_MAX_OCTAVES = 12
@@ -22,7 +22,7 @@ typedef struct NoiseSettings {
 } NoiseSettings;
 
 /* Returns NULL when out of memory. */
-Source *noise_create(const NoiseSettings *settings, Simd simd);
+Source *noise_create(const NoiseSettings *settings, double cell_size, Simd simd);
 
 /* The rest is private to the noise source's files. */
 
@@ -54,15 +54,17 @@ typedef struct Noise {
 } Noise;
 
 typedef struct NoiseScratch {
+    Columns columns;
+    float relief[GRID_MAX_COLUMNS]; /* how far 3D noise may move the ground in each column */
     OctaveRun runs[FLAT_COUNT];
 } NoiseScratch;
 
 Range noise_sample_columns_plain(const Source *source, Samples *samples);
 Range noise_sample_columns_avx2(const Source *source, Samples *samples);
-void noise_carve_plain(const Source *source, Samples *samples);
-void noise_carve_avx2(const Source *source, Samples *samples);
+void noise_carve_plain(const Source *source, Samples *samples, Coverage coverage);
+void noise_carve_avx2(const Source *source, Samples *samples, Coverage coverage);
 DistanceBound noise_distance_bound(const Source *source, Vec3 point, Vec3 direction);
-Stratum noise_stratum(const Source *source, Vec3 point);
+uint8_t noise_material_at(const Source *source, Vec3 point);
 
 /* The land_ functions shape the landscape from 2D noise. Each is monotonic in each argument, so the
  * same functions also give bounds. */

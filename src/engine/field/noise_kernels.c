@@ -2,28 +2,9 @@
  * compiled once for each instruction set. */
 #include "engine/field/noise.h"
 
-static Strip strip_from(const Grid *grid, int first_row)
+static NoiseScratch *scratch_of(const Samples *samples)
 {
-    return (Strip){first_row, MIN(first_row + STRIP_WIDTH / grid->size[0], grid->size[2])};
-}
-
-static Range range_of(const float *values, int count)
-{
-    Lanes low = count < LANES ? lanes_of(values[0]) : lanes_load(values + count - LANES);
-    for (int i = 0; count < LANES && i < count; i++)
-        low[i] = values[i];
-    Lanes high = low;
-    for (int i = 0; i + LANES < count; i += LANES) {
-        low = lanes_min(low, lanes_load(values + i));
-        high = lanes_max(high, lanes_load(values + i));
-    }
-    float min = low[0];
-    float max = high[0];
-    for (int lane = 1; lane < LANES; lane++) {
-        min = MIN(min, low[lane]);
-        max = MAX(max, high[lane]);
-    }
-    return (Range){min, max};
+    return samples->scratch;
 }
 
 static inline void store_cover(Cover *out, IntLanes cover)
@@ -35,7 +16,7 @@ static inline void store_cover(Cover *out, IntLanes cover)
 
 static void sample_strip_columns(const Noise *noise, Samples *samples, Strip strip)
 {
-    OctaveRun *runs = samples->noise->runs;
+    OctaveRun *runs = scratch_of(samples)->runs;
     const float *regions = run_layer(&runs[FLAT_REGION], strip, 0);
     const float *ridges = run_layer(&runs[FLAT_RIDGE], strip, 0);
     const float *layers[FLAT_COUNT];
@@ -65,9 +46,10 @@ static void sample_strip_columns(const Noise *noise, Samples *samples, Strip str
     }
     int at = strip.first_row * samples->stride[2];
     for (int i = 0; i < STRIP_WIDTH / LANES; i++, at += LANES) {
-        lanes_store(samples->height + at, heights[i] * noise->amplitude);
-        lanes_store(samples->relief + at, land_relief(ruggedness[i]) * noise->reach);
-        store_cover(samples->cover + at, land_cover(heights[i], ruggedness[i], hills[i].finest));
+        lanes_store(columns_of(samples)->height + at, heights[i] * noise->amplitude);
+        lanes_store(scratch_of(samples)->relief + at, land_relief(ruggedness[i]) * noise->reach);
+        store_cover(columns_of(samples)->cover + at,
+                    land_cover(heights[i], ruggedness[i], hills[i].finest));
     }
 }
 
@@ -75,14 +57,15 @@ Range SIMD_NAME(noise_sample_columns)(const Source *source, Samples *samples)
 {
     const Noise *noise = (const Noise *)source;
     const Grid *grid = &samples->grid;
+    columns_of(samples)->base = 0;
     for (int i = 0; i < noise->flat_count; i++)
-        run_begin(&samples->noise->runs[i], &noise->flat[i], grid);
+        run_begin(&scratch_of(samples)->runs[i], &noise->flat[i], grid);
     for (int row = 0; row < grid->size[2]; row = strip_from(grid, row).end_row)
         sample_strip_columns(noise, samples, strip_from(grid, row));
 
     int columns = grid->size[0] * grid->size[2];
-    return noise_value_bounds(noise, grid_box(grid), range_of(samples->height, columns),
-                              range_of(samples->relief, columns).max);
+    return noise_value_bounds(noise, grid_box(grid), range_of(columns_of(samples)->height, columns),
+                              range_of(scratch_of(samples)->relief, columns).max);
 }
 
 /* A band is the points of one strip at one height. */
@@ -147,7 +130,8 @@ static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
     const Carving carving = carving_of(noise);
     const int columns = (strip.end_row - strip.first_row) * samples->stride[2];
     int at = strip.first_row * samples->stride[2];
-    Band band = {.height = samples->height + at, .relief = samples->relief + at};
+    Band band = {.height = columns_of(samples)->height + at,
+                 .relief = scratch_of(samples)->relief + at};
     const Range height = range_of(band.height, columns);
     const float tunnel_top =
         (float)range_of(band.relief, columns).max + TUNNEL_WIDEST * carving.radius;
@@ -158,7 +142,7 @@ static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
         const float highest = band.y - (float)height.min;
         bool is_carved = lowest < carving.reach && highest > -carving.floor;
         for (int i = 0; is_carved && i < DEEP_COUNT; i++)
-            slice_move(&slices[i], &samples->noise->runs[i], strip, y, deep_gains[i]);
+            slice_move(&slices[i], &scratch_of(samples)->runs[i], strip, y, deep_gains[i]);
         if (is_carved && highest > -carving.reach)
             fill_craggy(carving, band, slices, samples->ground + at, samples->natural + at);
         else
@@ -168,14 +152,15 @@ static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
     }
 }
 
-void SIMD_NAME(noise_carve)(const Source *source, Samples *samples)
+void SIMD_NAME(noise_carve)(const Source *source, Samples *samples, Coverage coverage)
 {
+    (void)coverage;
     const Noise *noise = (const Noise *)source;
     const Grid *grid = &samples->grid;
     samples->natural = samples->storage[STAGE_NATURAL];
     for (int i = 0; i < DEEP_COUNT; i++) {
-        run_begin(&samples->noise->runs[i], &noise->deep[i], grid);
-        run_place_axis(&samples->noise->runs[i], &noise->deep[i], grid, 1);
+        run_begin(&scratch_of(samples)->runs[i], &noise->deep[i], grid);
+        run_place_axis(&scratch_of(samples)->runs[i], &noise->deep[i], grid, 1);
     }
     for (int row = 0; row < grid->size[2]; row = strip_from(grid, row).end_row)
         carve_strip(noise, samples, strip_from(grid, row));

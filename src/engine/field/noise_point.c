@@ -2,11 +2,6 @@
  * it changes, for ray marching. */
 #include "engine/field/noise.h"
 
-/* The noise's greatest slopes per noise cell: along x or z in a layer, and along y between
- * layers. */
-#define LAYER_SLOPE 2.75
-#define STACK_SLOPE 3.0
-
 /* The sum of the hills' gains, however many octaves there are. */
 #define HILL_SUM (1 / (1 - HILL_GAIN))
 
@@ -16,13 +11,6 @@ typedef struct Terms {
     Lanes deep; /* one octave in each lane, times its gain */
     Lanes surface, tunnel;
 } Terms;
-
-static uint64_t position_of(const Octave *octave, int axis, double coordinate)
-{
-    double whole = floor(coordinate);
-    return octave_position(octave, axis, (int64_t)whole) +
-           (uint64_t)((coordinate - whole) * (double)octave->frequency[axis]);
-}
 
 /* Puts one octave in each lane. */
 static NoisePlaces places_of(const Octave *octaves, int count, Vec3 point)
@@ -76,11 +64,12 @@ static Terms terms_at(const Noise *noise, Vec3 point)
     return terms;
 }
 
-Stratum noise_stratum(const Source *source, Vec3 point)
+uint8_t noise_material_at(const Source *source, Vec3 point)
 {
     Terms terms = terms_at((const Noise *)source, point);
     int32_t cover = land_cover(terms.height, terms.ruggedness, lanes_of(terms.hills_finest))[0];
-    return (Stratum){terms.surface[0], {(uint8_t)cover, (uint8_t)(cover >> 8)}};
+    return strata_material(source, terms.surface[0],
+                           (Cover){(uint8_t)cover, (uint8_t)(cover >> 8)});
 }
 
 static double flat_slope(const Octave *octave, Vec3 direction)

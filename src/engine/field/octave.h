@@ -49,10 +49,16 @@ typedef struct OctaveRun {
     int row_size;
 } OctaveRun;
 
-/* A strip is as many whole rows of a grid as fit in STRIP_WIDTH columns. */
-typedef struct Strip {
-    int first_row, end_row;
-} Strip;
+/* Draws an octave from a generator's state. Wavelengths are in level-0 cells. */
+Octave octave_make(uint64_t *random, double wavelength, double vertical_wavelength);
+
+/* Returns bounds on one layer under a box. */
+Range octave_bounds(const Octave *octave, Box box, uint32_t layer);
+
+/* The noise's greatest slopes per noise cell: along x or z in a layer, and along y between
+ * layers. */
+#define LAYER_SLOPE 2.75
+#define STACK_SLOPE 3.0
 
 #define HASH_X 0x9e3779b1U
 #define HASH_Y 0x85ebca77U
@@ -106,6 +112,14 @@ static inline Lanes noise_along_z(LinePoints a, LinePoints b, Lanes offset, Lane
 static inline uint64_t octave_position(const Octave *octave, int axis, int64_t coordinate)
 {
     return (uint64_t)coordinate * octave->frequency[axis] + octave->phase[axis];
+}
+
+/* The same for a point off the lattice. */
+static inline uint64_t position_of(const Octave *octave, int axis, double coordinate)
+{
+    double whole = floor(coordinate);
+    return octave_position(octave, axis, (int64_t)whole) +
+           (uint64_t)((coordinate - whole) * (double)octave->frequency[axis]);
 }
 
 static inline float position_offset(uint64_t position)

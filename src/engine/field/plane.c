@@ -4,11 +4,12 @@
 
 #include "base/material.h"
 #include "engine/field/form.h"
-#include "engine/field/source.h"
+#include "engine/field/strata.h"
 
 typedef struct Plane {
     Source source;
-    float height;
+    int32_t base;
+    float height; /* above the base */
     Shape half_space;
 } Plane;
 
@@ -36,9 +37,9 @@ CONVEX_FORM(half_space_form, half_space_span);
 static const ShapeKind half_space_kind = {
     .name = "plane", .distance = half_space_distance, .form = &half_space_form};
 
-static Stratum plane_stratum(const Source *source, Vec3 point)
+static uint8_t plane_material_at(const Source *source, Vec3 point)
 {
-    return (Stratum){shape_distance(source->as_shape, point), turf};
+    return strata_material(source, shape_distance(source->as_shape, point), turf);
 }
 
 static DistanceBound plane_distance_bound(const Source *source, Vec3 point, Vec3 direction)
@@ -48,15 +49,19 @@ static DistanceBound plane_distance_bound(const Source *source, Vec3 point, Vec3
 
 static Range plane_bounds(const Source *source, Box box)
 {
-    double height = (double)source->base + ((const Plane *)source)->height;
+    const Plane *plane = (const Plane *)source;
+    double height = (double)plane->base + plane->height;
     return range_above(box, (Range){height, height});
 }
 
 static Range plane_sample_columns(const Source *source, Samples *samples)
 {
+    const Plane *plane = (const Plane *)source;
+    Columns *columns = columns_of(samples);
+    columns->base = plane->base;
     for (int i = 0; i < samples->grid.size[0] * samples->grid.size[2]; i++) {
-        samples->height[i] = ((const Plane *)source)->height;
-        samples->cover[i] = turf;
+        columns->height[i] = plane->height;
+        columns->cover[i] = turf;
     }
     return plane_bounds(source, grid_box(&samples->grid));
 }
@@ -66,29 +71,33 @@ static void plane_destroy(Source *source)
     free(source);
 }
 
-Source *plane_create(double height)
+Source *plane_create(double height, double cell_size)
 {
     Plane *plane = malloc(sizeof *plane);
     if (!plane)
         return NULL;
     plane->source = (Source){
-        .base = (int32_t)floor(height),
+        .cell_size = cell_size,
+        .scratch_bytes = sizeof(Columns),
         .bounds = plane_bounds,
         .sample_columns = plane_sample_columns,
+        .fill = strata_fill,
+        .materials = strata_materials,
         .destroy = plane_destroy,
         .distance_bound = plane_distance_bound,
-        .stratum = plane_stratum,
+        .material_at = plane_material_at,
         .as_shape = &plane->half_space,
     };
     plane->half_space =
         (Shape){.kind = &half_space_kind,
                 .center.y = height,
                 .bounds = {vec3_splat(-INFINITY), vec3(INFINITY, height, INFINITY)}};
+    plane->base = (int32_t)floor(height);
     plane->height = (float)(height - floor(height));
     return &plane->source;
 }
 
-Source *empty_create(void)
+Source *empty_create(double cell_size)
 {
-    return plane_create(-32.0 * WORLD_CELLS);
+    return plane_create(-32.0 * WORLD_CELLS, cell_size);
 }

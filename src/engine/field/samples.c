@@ -4,29 +4,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/field/noise.h"
+enum {
+    ALIGNMENT = _Alignof(Samples)
+};
 
-Samples *samples_create(void)
+/* The scratch memory follows the samples. A recipe's may be large and little used, and calloc()
+ * leaves its pages untouched. */
+Samples *samples_create(size_t scratch_bytes)
 {
-    Samples *samples = aligned_alloc(_Alignof(Samples), sizeof *samples);
-    NoiseScratch *noise = aligned_alloc(_Alignof(NoiseScratch), sizeof *noise);
-    if (!samples || !noise) {
-        free(samples);
-        free(noise);
+    char *memory = calloc(1, ALIGNMENT + sizeof(Samples) + scratch_bytes);
+    if (!memory)
         return NULL;
-    }
-    /* Lanes past the end of a row are computed and dropped; they must not start as NaN. */
-    memset(samples, 0, offsetof(Samples, storage));
-    memset(noise, 0, sizeof *noise);
-    samples->noise = noise;
+    Samples *samples = (void *)(memory + ALIGNMENT - (uintptr_t)memory % ALIGNMENT);
+    samples->allocation = memory;
+    samples->scratch = samples + 1;
     return samples;
 }
 
 void samples_destroy(Samples *samples)
 {
     if (samples)
-        free(samples->noise);
-    free(samples);
+        free(samples->allocation);
 }
 
 void samples_lay_out(Samples *samples, Grid grid)

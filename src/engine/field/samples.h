@@ -30,10 +30,15 @@ typedef struct Grid {
     int size[3];       /* in points */
 } Grid;
 
-/* A column's cover: the material on top of the ground, and the one between that and the rock. */
-typedef struct Cover {
-    uint8_t top, soil;
-} Cover;
+/* A strip is as many whole rows of a grid as fit in STRIP_WIDTH columns. */
+typedef struct Strip {
+    int first_row, end_row;
+} Strip;
+
+static inline Strip strip_from(const Grid *grid, int first_row)
+{
+    return (Strip){first_row, MIN(first_row + STRIP_WIDTH / grid->size[0], grid->size[2])};
+}
 
 typedef enum Stage {
     STAGE_GROUND,
@@ -54,13 +59,9 @@ typedef struct Samples {
     float *shaped;  /* with the shapes: the field */
     float *value;   /* with the edits: what is meshed */
 
-    /* These arrays have a value for each column. */
-    float height[GRID_MAX_COLUMNS]; /* above the source's base */
-    float relief[GRID_MAX_COLUMNS]; /* how far 3D noise may move the ground there */
-    Cover cover[GRID_MAX_COLUMNS];
-
     Range natural_range;
-    struct NoiseScratch *noise;
+    void *scratch; /* the source's; it starts as zeros, and is aligned for any vector */
+    void *allocation;
     _Alignas(64) float storage[STAGE_COUNT][GRID_MAX_POINTS];
 
     /* For each crossing being placed, how far along its edge it lies, before rounding. */
@@ -68,7 +69,7 @@ typedef struct Samples {
 } Samples;
 
 /* Returns NULL when out of memory. */
-Samples *samples_create(void);
+Samples *samples_create(size_t scratch_bytes);
 void samples_destroy(Samples *samples);
 
 /* Sets the grid and its strides. The grid must be within the limits above. */
@@ -80,6 +81,14 @@ void samples_fork(Samples *samples, float **array, Stage stage);
 static inline int32_t samples_index(const Samples *samples, int x, int y, int z)
 {
     return x + y * samples->stride[1] + z * samples->stride[2];
+}
+
+/* Interpolates one of the arrays, `t` of the way along an edge. */
+static inline float samples_along_edge(const Samples *samples, const float *values, Edge edge,
+                                       float t)
+{
+    const float *start = values + samples_index(samples, edge.at[0], edge.at[1], edge.at[2]);
+    return start[0] + (start[samples->stride[edge.axis]] - start[0]) * t;
 }
 
 /* Returns the index of a point, given its lattice coordinates at the grid's level. */

@@ -1,6 +1,5 @@
-/* A source is the ground before shapes and edits: a height for each column, perhaps carved in 3D.
- * Lengths are level-0 cells. A Field owns its source, which is immutable, so any thread may use
- * it. */
+/* A source is the ground before shapes and edits: a value and a material at each point. Lengths are
+ * level-0 cells. A Field owns its source, which is immutable, so any thread may use it. */
 #pragma once
 
 #include "core/simd.h"
@@ -9,42 +8,47 @@
 
 typedef struct Source Source;
 
-/* What decides the natural material at a point. */
-typedef struct Stratum {
-    double ground; /* as in Samples */
-    Cover cover;
-} Stratum;
+/* Which of a grid's values must be right. */
+typedef enum Coverage {
+    COVER_ALL,
+    COVER_SURFACE, /* those within two points of a change of sign; the rest need only their signs */
+} Coverage;
+
+/* The points `fractions[i]` of the way along each of a grid's edges. */
+typedef struct EdgePoints {
+    const Edge *edges;
+    const float *fractions;
+    size_t count;
+} EdgePoints;
 
 struct Source {
-    /* Heights are floats measured from this y, which keeps them precise far up or down. */
-    int32_t base;
+    double cell_size;     /* metres */
+    size_t scratch_bytes; /* that its Samples must have */
 
     /* Returns bounds on every value in the box. A large box costs no more than a small one. */
     Range (*bounds)(const Source *source, Box box);
 
-    /* Sets `height` and `cover` for each column, and returns bounds on the grid's values. */
+    /* Does the part of sampling that is cheap, because it is done once for each column, and returns
+     * bounds on the grid's values. */
     Range (*sample_columns)(const Source *source, Samples *samples);
 
-    /* Sets `ground` and `natural` after `sample_columns`. It is NULL if the value is just y −
-     * height. */
-    void (*carve)(const Source *source, Samples *samples);
+    /* Sets `natural` and `ground`, after `sample_columns`. */
+    void (*fill)(const Source *source, Samples *samples, Coverage coverage);
 
-    void (*destroy)(Source *source);
+    /* Finds materials in a filled grid. It may change the scratch memory. */
+    void (*materials)(const Source *source, const Samples *samples, EdgePoints points,
+                      uint8_t *materials);
 
     /* These evaluate any point. They agree with the samples to within rounding, but not to the
      * bit. */
     DistanceBound (*distance_bound)(const Source *source, Vec3 point, Vec3 direction);
-    Stratum (*stratum)(const Source *source, Vec3 point);
+    uint8_t (*material_at)(const Source *source, Vec3 point);
+
+    void (*destroy)(Source *source);
 
     const Shape *as_shape; /* the same surface as a shape with a RayForm, or NULL */
 };
 
-/* Returns bounds on y − height over the box. */
-static inline Range range_above(Box box, Range height)
-{
-    return (Range){box.min.y - height.max, box.max.y - height.min};
-}
-
 /* These return NULL when out of memory. */
-Source *plane_create(double height);
-Source *empty_create(void);
+Source *plane_create(double height, double cell_size);
+Source *empty_create(double cell_size);

@@ -4,13 +4,13 @@
 
 #include "engine/ground/contour.h"
 
-Scratch *scratch_create(Simd simd)
+Scratch *scratch_create(Simd simd, size_t source_bytes)
 {
     Scratch *scratch = malloc(sizeof *scratch);
     if (!scratch)
         return NULL;
-    *scratch =
-        (Scratch){samples_create(), mesher_create(simd), stitcher_create(), lattice_coder_create()};
+    *scratch = (Scratch){samples_create(source_bytes), mesher_create(simd), stitcher_create(),
+                         lattice_coder_create()};
     if (scratch->samples && scratch->mesher && scratch->stitcher && scratch->coder)
         return scratch;
     scratch_destroy(scratch);
@@ -41,7 +41,7 @@ static Fill sample(Scratch *scratch, Ground ground, Grid grid, Overlay *overlay)
         fill = field_sample_columns(ground.field, overlay->grid, scratch->samples);
     if (fill != FILL_MIXED && !edited)
         return fill;
-    field_fill(ground.field, scratch->samples);
+    field_fill(ground.field, scratch->samples, edited ? COVER_ALL : COVER_SURFACE);
     overlay_apply(overlay, scratch->samples);
     return FILL_MIXED;
 }

@@ -13,8 +13,8 @@ typedef struct Scratch {
     LatticeCoder *coder;
 } Scratch;
 
-/* Returns NULL when out of memory. */
-Scratch *scratch_create(Simd simd);
+/* `source_bytes` is the source's `scratch_bytes`. Returns NULL when out of memory. */
+Scratch *scratch_create(Simd simd, size_t source_bytes);
 void scratch_destroy(Scratch *scratch);
 
 typedef struct PlacedBrick {

@@ -130,7 +130,7 @@ static bool start_worker(Pool *pool, Error *error)
 {
     Worker *worker = &pool->workers[pool->worker_count];
     worker->pool = pool;
-    worker->scratch = scratch_create(pool->settings.simd);
+    worker->scratch = scratch_create(pool->settings.simd, pool->settings.source_bytes);
     if (!worker->scratch)
         return error_no_memory(error);
     if (!thread_start(&worker->thread, "worker", work, worker, error)) {

@@ -53,6 +53,7 @@ typedef struct PoolSettings {
     int workers;
     Simd simd;
     Notifier notifier;
+    size_t source_bytes; /* for scratch_create() */
 } PoolSettings;
 
 Pool *pool_create(const PoolSettings *settings, Error *error);

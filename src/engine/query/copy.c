@@ -20,7 +20,7 @@ static void copy_points(Copy *copy, Extent points, Grid grid, Ground ground, Scr
     for (size_t i = 0; i < ground.brick_count; i++)
         overlay_add(&overlay, ground.bricks[i].version.place, ground.bricks[i].brick);
     field_sample_columns(ground.field, grid, samples);
-    field_fill(ground.field, samples);
+    field_fill(ground.field, samples, COVER_ALL);
     overlay_apply(&overlay, samples);
     uint8_t materials[GRID_MAX_POINTS];
     overlay_materials(&overlay, ground.field, samples, points, &scratch->mesher->crossings,

@@ -99,7 +99,7 @@ static bool sample_rows(Samples *samples, Ground ground, Grid chunk, Extent poin
         overlay_add(&overlay, ground.bricks[i].version.place, ground.bricks[i].brick);
     if (field_sample_columns(ground.field, overlay.grid, samples) == FILL_SOLID)
         return false;
-    field_fill(ground.field, samples);
+    field_fill(ground.field, samples, COVER_ALL);
     overlay_apply(&overlay, samples);
 
     uint64_t any = 0;

@@ -1,5 +1,6 @@
 #include <xxhash.h>
 
+#include "engine/field/strata.h"
 #include "support/soup.h"
 
 #define SHAPES                                                                                     \
@@ -23,7 +24,7 @@ static const Samples *sample(TestWorld *world, Grid grid, Fill *surveyed)
 {
     Samples *samples = world->reader.scratch->samples;
     *surveyed = field_sample_columns(&world->config.world.field, grid, samples);
-    field_fill(&world->config.world.field, samples);
+    field_fill(&world->config.world.field, samples, COVER_ALL);
     return samples;
 }
 
@@ -109,7 +110,7 @@ TEST(the_noise_is_frozen)
             Grid grid = random_grid(&random, random_int(&random, -1000, 1000) * 16000);
             const Samples *samples = sample(world, grid, &(Fill){0});
             size_t columns = (size_t)grid.size[0] * (size_t)grid.size[2];
-            hash = XXH3_64bits_withSeed(samples->cover, columns * sizeof(Cover), hash);
+            hash = XXH3_64bits_withSeed(columns_of(samples)->cover, columns * sizeof(Cover), hash);
             for (int y = 0; y < grid.size[1]; y++) {
                 int32_t layer = samples_index(samples, 0, y, 0);
                 hash = XXH3_64bits_withSeed(samples->value + layer, columns * sizeof(float), hash);

@@ -33,7 +33,7 @@ static Pool *start(int workers, Simd simd)
     collected = 0;
     sem_init(&ended, 0, 0);
     sem_init(&gate, 0, 0);
-    Pool *pool = pool_create(&(PoolSettings){workers, simd, {notify, &ended}}, &error);
+    Pool *pool = pool_create(&(PoolSettings){workers, simd, {notify, &ended}, 0}, &error);
     REQUIRE(pool);
     return pool;
 }
