@@ -36,6 +36,7 @@ unit_tests = {
   'engine/field/field': [],
   'engine/field/form': [],
   'engine/field/heightmap': [],
+  'engine/field/recipe': [],
   'core/cases': [],
   'core/cells': [],
   'core/lattice': [],
@@ -75,6 +76,7 @@ unit_tests = {
 extra_sources = {
   'cli/region': '../src/cli/region.c',
   'client/lattice': 'support/relay.c',
+  'engine/field/recipe': 'support/graphs.c',
   'engine/revocation': 'support/disk.c',
   'engine/store/faults': 'support/disk.c',
   'engine/store/records': 'support/disk.c',

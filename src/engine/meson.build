@@ -1,5 +1,12 @@
 # The world: its field, store, edits, queries and views. It opens no listening socket.
 
+recipe_kernels = files(
+  'field/recipe/materials.c',
+  'field/recipe/noise_rows.c',
+  'field/recipe/rows.c',
+  'field/recipe/slabs.c',
+)
+
 # Only these files may use AVX2, and they run only on a processor that has it.
 engine_avx2 = []
 if has_avx2
@@ -8,6 +15,7 @@ if has_avx2
     'field/noise_kernels.c',
     'ground/contour_avx2.c',
     'query/layers.c',
+    recipe_kernels,
     c_args: ['-mavx2', '-mbmi', '-mbmi2', '-DBUILDING_AVX2'],
     include_directories: includes,
   )
@@ -77,8 +85,19 @@ engine = static_library(
   'field/raster/webp.c',
   'field/raster/words.c',
   'field/raster/zip.c',
+  'field/recipe/bounds.c',
+  'field/recipe/expressions.c',
+  'field/recipe/fractal.c',
+  'field/recipe/graph.c',
+  'field/recipe/groups.c',
+  'field/recipe/point.c',
+  'field/recipe/recipe.c',
+  'field/recipe/scales.c',
+  'field/recipe/tape.c',
+  recipe_kernels,
   'field/samples.c',
   'field/shape.c',
+  'field/shape_tree.c',
   'field/strata.c',
   'ground/brick.c',
   'ground/contour.c',

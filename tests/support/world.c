@@ -45,32 +45,47 @@ bool test_world_reopen(TestWorld *world, Error *error)
     return true;
 }
 
-TestWorld *test_world(const char *format, ...)
+/* Takes the source, if there is one, in place of the config's. */
+static TestWorld *open_world(const char *text, Source *source)
 {
     static int serial;
-    char text[8192];
-    va_list args;
-    va_start(args, format);
-    int size = vsnprintf(text, sizeof text, format, args);
-    va_end(args);
     char name[32];
     snprintf(name, sizeof name, "world-%d.ini", serial++);
-    Path path = scratch_write(name, text, (size_t)size);
+    Path path = scratch_write(name, text, strlen(text));
 
     Error error;
     TestWorld *world = calloc(1, sizeof *world);
     REQUIRE(world);
     EXPECT(config_load(&world->config, &(Flags){.config = path.text}, &error), "%s", error.message);
+    Field *field = &world->config.world.field;
+    if (source) {
+        field->source->destroy(field->source);
+        field->source = source;
+        field->cell_size = source->cell_size;
+    }
     account_init(&world->account);
     sem_init(&world->signal, 0, 0);
     sem_init(&world->work_ended, 0, 0);
     world->waiter.wake = wake;
-    world->reader = (Reader){
-        NULL, NULL,
-        scratch_create(world->config.server.simd, world->config.world.field.source->scratch_bytes),
-        &world->waiter, &world->bricks};
+    Scratch *scratch = scratch_create(world->config.server.simd, field->source->scratch_bytes);
+    world->reader = (Reader){NULL, NULL, scratch, &world->waiter, &world->bricks};
     EXPECT(test_world_reopen(world, &error), "%s", error.message);
     return world;
+}
+
+TestWorld *test_world(const char *format, ...)
+{
+    char text[8192];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    return open_world(text, NULL);
+}
+
+TestWorld *test_world_with(Source *source)
+{
+    return open_world(EMPTY_WORLD, source);
 }
 
 void test_world_free(TestWorld *world)

@@ -29,6 +29,9 @@ typedef struct TestWorld {
 /* Opens a world from a config's text. */
 TestWorld *test_world(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Opens a world on a source, which it takes. */
+TestWorld *test_world_with(Source *source);
+
 /* Opens a world whose value at each level-0 lattice point is what the function returns. */
 typedef float ValueAt(const int32_t point[3], const void *context);
 TestWorld *test_world_of(ValueAt *value_at, const void *context);

@@ -213,15 +213,21 @@ static inline void run_fill_layer(OctaveRun *run, Strip strip, uint32_t y, float
     }
 }
 
+/* Gives layer `y` of a strip the place of its parity. Returns whether it must be filled in. */
+static inline bool run_take_layer(OctaveRun *run, Strip strip, uint32_t y)
+{
+    const int64_t key = (int64_t)strip.first_row << 32 | y;
+    const bool is_new = run->layer_keys[y % 2] != key;
+    run->layer_keys[y % 2] = key;
+    return is_new;
+}
+
 /* Returns layer `y` of the noise lattice across a strip. Layer 0 serves as 2D noise. The result
  * lasts until the next call for a layer of the same parity. */
 static inline const float *run_layer(OctaveRun *run, Strip strip, uint32_t y)
 {
-    int64_t key = (int64_t)strip.first_row << 32 | y;
-    if (run->layer_keys[y % 2] != key) {
-        run->layer_keys[y % 2] = key;
+    if (run_take_layer(run, strip, y))
         run_fill_layer(run, strip, y, run->layers[y % 2]);
-    }
     return run->layers[y % 2];
 }
 

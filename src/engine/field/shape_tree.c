@@ -1,0 +1,116 @@
+#include "engine/field/shape_tree.h"
+
+#include <stdlib.h>
+
+#define ROUNDING 1e-6
+
+/* A tree is its root, followed by the other nodes in depth-first order. */
+struct ShapeTree {
+    Box box;
+    double depth;       /* no distance in the box is below the negative of this */
+    const Shape *shape; /* set only in a leaf */
+    size_t second;      /* how far after a branch its second child lies; the first is next to it */
+};
+
+static int compare_along(const void *a, const void *b, void *axis)
+{
+    const double difference = (*(const Shape *const *)a)->center.at[*(int *)axis] -
+                              (*(const Shape *const *)b)->center.at[*(int *)axis];
+    return (difference > 0) - (difference < 0);
+}
+
+static Vec3 size_of(Box box)
+{
+    return vec3_sub(box.max, box.min);
+}
+
+static void build(ShapeTree *node, const Shape **shapes, size_t count)
+{
+    if (count == 1) {
+        const Box box = box_grow(shapes[0]->bounds, ROUNDING);
+        const Vec3 size = size_of(box);
+        *node = (ShapeTree){box, MIN(MIN(size.x, size.y), size.z) / 2, shapes[0], 0};
+        return;
+    }
+    Box centers = {shapes[0]->center, shapes[0]->center};
+    for (size_t i = 1; i < count; i++)
+        centers = box_join(centers, (Box){shapes[i]->center, shapes[i]->center});
+    const Vec3 size = size_of(centers);
+    int axis = size.x == vec3_largest(size) ? 0 : size.y > size.z ? 1 : 2;
+    qsort_r(shapes, count, sizeof(Shape *), compare_along, &axis);
+
+    ShapeTree *first = node + 1;
+    ShapeTree *second = node + count / 2 * 2;
+    build(first, shapes, count / 2);
+    build(second, shapes + count / 2, count - count / 2);
+    *node = (ShapeTree){box_join(first->box, second->box), MAX(first->depth, second->depth), NULL,
+                        count / 2 * 2};
+}
+
+ShapeTree *shape_tree_create(const Shape **shapes, size_t count)
+{
+    ShapeTree *tree = calloc(2 * count - 1, sizeof *tree);
+    if (tree)
+        build(tree, shapes, count);
+    return tree;
+}
+
+/* Returns a number that no distance from the box to the node's shapes is below. */
+static double least_in(const ShapeTree *node, Box box)
+{
+    const double gap = box_distance(box, node->box);
+    return gap > 0 ? gap : -node->depth;
+}
+
+typedef double Search(const ShapeTree *node, Box box, double limit);
+
+/* The nearer child goes first, since it may rule out the other. */
+static inline double search_children(const ShapeTree *node, Box box, double limit, Search *search)
+{
+    const ShapeTree *children[2] = {node + 1, node + node->second};
+    const double least[2] = {least_in(children[0], box), least_in(children[1], box)};
+    const int nearer = least[1] < least[0];
+    if (least[nearer] < limit)
+        limit = search(children[nearer], box, limit);
+    return least[!nearer] < limit ? search(children[!nearer], box, limit) : limit;
+}
+
+static double search_point(const ShapeTree *node, Box point, double limit)
+{
+    if (!node->shape)
+        return search_children(node, point, limit, search_point);
+    const double distance = shape_distance(node->shape, point.min);
+    return MIN(distance, limit);
+}
+
+double shape_tree_nearest(const ShapeTree *tree, Vec3 point, double limit)
+{
+    return search_point(tree, (Box){point, point}, limit);
+}
+
+static bool encloses(Box outer, Box inner)
+{
+    return vec3_largest(vec3_max(vec3_sub(outer.min, inner.min), vec3_sub(inner.max, outer.max))) <=
+           0;
+}
+
+static double search_box(const ShapeTree *node, Box box, double limit)
+{
+    if (encloses(box, node->box))
+        return MIN(-node->depth, limit);
+    if (!node->shape)
+        return search_children(node, box, limit, search_box);
+    const double least = MAX(shape_distance_bounds(node->shape, box).min - ROUNDING, -node->depth);
+    return MIN(least, limit);
+}
+
+Range shape_tree_bounds(const ShapeTree *tree, Box box, double limit)
+{
+    box = box_grow(box, 2 * LATTICE_NUDGE);
+    const double least = search_box(tree, box, limit);
+    if (least >= limit)
+        return (Range){limit, limit};
+    const double spread = vec3_length(size_of(box)) / 2;
+    const double most = shape_tree_nearest(tree, box_center(box), limit) + spread;
+    return (Range){least, MIN(most, limit)};
+}
