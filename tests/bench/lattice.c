@@ -69,7 +69,7 @@ int main(int argc, char **argv)
     FILE *file = argc == 3 ? fopen(argv[2], "wb") : NULL;
     if (!file || !config_load(&config, &(Flags){.config = argv[1], .data = "unused"}, &error))
         abort();
-    Scratch *scratch = scratch_create(config.server.simd);
+    Scratch *scratch = scratch_create(config.server.simd, config.world.field.source->scratch_bytes);
     Mesher *client = mesher_create(config.server.simd);
 
     Totals totals = {0};

@@ -64,7 +64,7 @@ static inline LatticePlace place_shift(LatticePlace place, Lanes cells)
                           moved - __builtin_convertvector(whole, Lanes)};
 }
 
-static inline Lanes cellular_at(NoisePlaces at, bool is_border)
+static ALWAYS_INLINE Lanes cellular_at(NoisePlaces at, bool is_border)
 {
     Lanes dx[16];
     Lanes dz[16];
@@ -101,8 +101,8 @@ static inline Lanes cellular_at(NoisePlaces at, bool is_border)
 }
 
 /* Returns an octave's value before its weight. For 2D noise, `y.cell` chooses the layer. */
-static inline Lanes octave_at(Opcode opcode, BitLanes seed, LatticePlace x, LatticePlace y,
-                              LatticePlace z)
+static ALWAYS_INLINE Lanes octave_at(Opcode opcode, BitLanes seed, LatticePlace x, LatticePlace y,
+                                     LatticePlace z)
 {
     const NoisePlaces at = {seed + x.cell * HASH_X + y.cell * HASH_Y + z.cell * HASH_Z, x.offset,
                             z.offset};

@@ -33,8 +33,8 @@ static inline LatticePlace warped(LatticePlace place, const float *metres, int a
     return metres ? place_shift(place, lanes_load(metres + at) * per_metre) : place;
 }
 
-static inline void fill_rows(Opcode opcode, const OctaveRun *run, const float per_metre[3],
-                             Strip strip, LatticePlace y, Warp warp, float *out)
+static ALWAYS_INLINE void fill_rows(Opcode opcode, const OctaveRun *run, const float per_metre[3],
+                                    Strip strip, LatticePlace y, Warp warp, float *out)
 {
     const NoiseAxis *along_x = &run->axes[0];
     for (int row = strip.first_row, first = 0; row < strip.end_row; row++, first += run->row_size) {
@@ -51,8 +51,8 @@ static inline void fill_rows(Opcode opcode, const OctaveRun *run, const float pe
 }
 
 /* Computes an octave for each of a strip's columns by itself. */
-FLATTEN static void fill_apart(Opcode opcode, const OctaveRun *run, const float per_metre[3],
-                               Strip strip, LatticePlace y, Warp warp, float *out)
+static void fill_apart(Opcode opcode, const OctaveRun *run, const float per_metre[3], Strip strip,
+                       LatticePlace y, Warp warp, float *out)
 {
     if (opcode == OPCODE_NOISE2)
         fill_rows(OPCODE_NOISE2, run, per_metre, strip, y, warp, out);

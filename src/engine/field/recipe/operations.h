@@ -45,7 +45,7 @@ static inline bool is_binary(Opcode opcode)
 }
 
 /* Requires an arithmetic opcode. */
-static inline Lanes operate(Opcode opcode, Lanes a, Lanes b)
+static ALWAYS_INLINE Lanes operate(Opcode opcode, Lanes a, Lanes b)
 {
     switch (opcode) {
     case OPCODE_ADD:

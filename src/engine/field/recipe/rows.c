@@ -1,7 +1,7 @@
 /* Computes arithmetic on rows of values, and the instructions that a grid's points share. */
 #include "engine/field/recipe/sampler.h"
 
-static inline void run_rows(Opcode opcode, Values a, Values b, int rows, float *out)
+static ALWAYS_INLINE void run_rows(Opcode opcode, Values a, Values b, int rows, float *out)
 {
     for (int row = 0; row < rows; row++, out += ROW) {
         /* A scalar is read before the loop, since the compiler must assume that `out` changes it.
@@ -22,7 +22,7 @@ static inline Values with_form(Values values, bool is_scalar)
 }
 
 /* Each form of the operands gets a loop of its own. */
-static inline void run_opcode(Opcode opcode, Values a, Values b, int rows, float *out)
+static ALWAYS_INLINE void run_opcode(Opcode opcode, Values a, Values b, int rows, float *out)
 {
     if (!a.is_scalar && (!is_binary(opcode) || b.is_scalar))
         run_rows(opcode, with_form(a, false), with_form(b, true), rows, out);
@@ -39,8 +39,8 @@ static inline void run_opcode(Opcode opcode, Values a, Values b, int rows, float
         run_opcode(opcode, a, b, rows, out);                                                       \
         break
 
-FLATTEN Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instruction,
-                                             const Values *operands, int rows)
+Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instruction,
+                                     const Values *operands, int rows)
 {
     const Values a = operands[instruction->operands[0]];
     const Values b = operands[instruction->operands[1]];
