@@ -34,15 +34,32 @@ static void read_store(StoreConfig *store, Ini *ini)
         error_no_memory(ini->error);
 }
 
+void config_add_file(Config *config, const char *path)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&config->files, char *); i++) {
+        if (strcmp(BUFFER_ITEMS(&config->files, char *)[i], path) == 0)
+            return;
+    }
+    char *copy = strdup(path);
+    if (!copy || !BUFFER_PUSH(&config->files, copy)) {
+        free(copy);
+        config->files.failed = true;
+    }
+}
+
 bool config_load(Config *config, const Flags *flags, Error *error)
 {
     *config = (Config){0};
+    if (flags->config)
+        config_add_file(config, flags->config);
     Ini ini;
     ini_read(&ini, flags->config, error);
     if (server_config_read(&config->server, flags, &ini))
         read_store(&config->store, &ini);
     if (ini_ok(&ini))
         config_read_world(config, &ini);
+    if (ini_ok(&ini) && config->files.failed)
+        error_no_memory(error);
     ini_free(&ini);
     return error->code == ERROR_NONE;
 }
@@ -54,6 +71,9 @@ void config_free(Config *config)
     free(config->store.world);
     field_free(&config->world.field);
     definition_free(&config->world.definition);
+    for (size_t i = 0; i < BUFFER_COUNT(&config->files, char *); i++)
+        free(BUFFER_ITEMS(&config->files, char *)[i]);
+    buffer_free(&config->files);
 }
 
 WorldSettings config_world_settings(const Config *config)

@@ -32,11 +32,17 @@ typedef struct Config {
     /* An error that is waived if the stored world already has edits and the same definition.
      * Its code is ERROR_NONE if the config has no such error. */
     Error unless_stored;
+    /* Of char *, owned: the files that loading read or tried to read, even if it failed. A path
+     * with a `*` may name a set of tiles. */
+    Buffer files;
 } Config;
 
 /* Reads the file and whatever it names. Call config_free() whether or not this fails. */
 bool config_load(Config *config, const Flags *flags, Error *error);
 void config_free(Config *config);
+
+/* Adds a copy of the path to `files`, unless it is there. Running out of memory fails the load. */
+void config_add_file(Config *config, const char *path);
 
 /* The result borrows from the config. */
 WorldSettings config_world_settings(const Config *config);

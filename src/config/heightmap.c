@@ -2,8 +2,10 @@
 #include "engine/field/heightmap.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -126,8 +128,21 @@ static void ask_for_height_unit(Section section, const char *path, Error *unless
                  path);
 }
 
-Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless_stored)
+/* An ASCII grid takes its units from a .prj file beside it, if there is one. */
+static void add_map_files(Config *config, const char *path)
 {
+    config_add_file(config, path);
+    const char *extension = strrchr(path, '.');
+    if (!extension || strcasecmp(extension, ".asc") != 0)
+        return;
+    char beside[PATH_MAX];
+    snprintf(beside, sizeof beside, "%.*s.prj", (int)(extension - path), path);
+    config_add_file(config, beside);
+}
+
+Source *config_read_heightmap(Config *config, Section section)
+{
+    WorldConfig *world = &config->world;
     RasterOptions options = read_options(section, WORLD_CELLS * world->field.cell_size);
     HeightmapPlace place = {.spacing = {1, 1}};
     int spacings = section_numbers(section, "spacing", place.spacing, 1, 2);
@@ -143,6 +158,7 @@ Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless
         section_fail(section, "file", "source = heightmap needs a file in [heightmap]");
         return NULL;
     }
+    add_map_files(config, path);
     Error cause;
     Raster raster;
     RasterKey culprit;
@@ -151,7 +167,7 @@ Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless
                     &cause) &&
         raster_fill_voids(&raster, &world->map.voids, &cause)) {
         if (raster.may_be_feet)
-            ask_for_height_unit(section, path, unless_stored);
+            ask_for_height_unit(section, path, &config->unless_stored);
         if (raster.spacing[0] > 0)
             memcpy(place.spacing, raster.spacing, sizeof place.spacing);
         describe_map(&world->map, path, &raster, place);

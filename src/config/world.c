@@ -86,7 +86,7 @@ static Source *read_source(Ini *ini, SourceKind kind, Config *config)
     case SOURCE_NOISE:
         return read_noise(chosen, world, config->server.simd);
     case SOURCE_HEIGHTMAP:
-        return config_read_heightmap(world, chosen, &config->unless_stored);
+        return config_read_heightmap(config, chosen);
     case SOURCE_PLANE:
         return read_plane(chosen, world);
     default:

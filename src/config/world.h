@@ -5,6 +5,6 @@
 #include "config/config.h"
 
 void config_read_world(Config *config, Ini *ini);
-Source *config_read_heightmap(WorldConfig *world, Section section, Error *unless_stored);
+Source *config_read_heightmap(Config *config, Section section);
 void config_read_materials(Materials *materials, Ini *ini);
 void config_read_shapes(WorldConfig *world, Ini *ini);
