@@ -61,6 +61,8 @@ if with_daemon
   zlib = dependency('zlib')
   zstd = dependency('libzstd')
   nettle = dependency('nettle')
+  lua = dependency('lua5.4', 'lua-5.4', 'lua', version: ['>= 5.4', '< 5.5'], include_type: 'system')
+  mpfr = dependency('mpfr', version: '>= 4')
   meshoptimizer = cc.find_library('meshoptimizer')
   http_parser = cc.find_library('http_parser', has_headers: 'http_parser.h', required: false)
   if not http_parser.found()

@@ -65,6 +65,7 @@ unit_tests = {
   'engine/world': ['threads'],
   'config/config': [],
   'config/ini': [],
+  'config/recipe': [],
   'client/calls': [],
   'client/client': ['threads'],
   'client/heartbeat': [],
@@ -101,6 +102,9 @@ vectors_test = executable(
 )
 vectors = meson.project_source_root() / 'proto/lattice'
 test('core/lattice_vectors', vectors_test, args: vectors, suite: 'unit', env: test_env, timeout: 240)
+
+frozen_test = executable('config_frozen', 'config/frozen_test.c', dependencies: support_dep)
+test('config/frozen', frozen_test, args: files('fixtures/recipes.txt'), suite: 'unit', env: test_env)
 
 memory_test = executable(
   'server_memory',
@@ -157,6 +161,7 @@ end_to_end_tests = {
   'prefabs': ['threads'],
   'pruning': ['threads'],
   'queries': ['threads'],
+  'recipes': [],
   'replication': [],
   'revert': [],
   'sharing': ['threads'],
@@ -180,6 +185,7 @@ long_tests = {
   'greedy': 20,
   'heightmaps': 20,
   'storage': 20,
+  'recipes': 20,
   'cutoffs': 15,
   'keepalive': 10,
   'sharing': 10,

@@ -11,7 +11,7 @@ typedef struct StoreConfig {
     char *world;    /* owned */
 } StoreConfig;
 
-/* All zeros unless the source is a heightmap. */
+/* The source's heightmap, or a recipe's first one. All zeros if there is none. */
 typedef struct MapFacts {
     int32_t pixels[2];
     Box bounds; /* of its pixels, in metres */
@@ -23,6 +23,8 @@ typedef struct WorldConfig {
     Field field;           /* owned */
     Definition definition; /* owned */
     int transition_width;  /* in position units */
+    bool is_recipe;
+    bool recipe_materials[MATERIAL_COUNT]; /* those that its rules give */
 } WorldConfig;
 
 typedef struct Config {

@@ -1,4 +1,4 @@
-/* Reads the [heightmap] section. */
+/* Reads the [heightmap] section, and a recipe's heightmap{}. */
 #include "engine/field/heightmap.h"
 
 #include <inttypes.h>
@@ -11,6 +11,9 @@
 
 #include "base/log.h"
 #include "config/world.h"
+
+const char *const heightmap_keys[] = {"file", "spacing",    "origin",   "min_height",  "max_height",
+                                      "size", "byte_order", "encoding", "height_unit", NULL};
 
 static void read_size(Section section, RasterOptions *options)
 {
@@ -140,9 +143,10 @@ static void add_map_files(Config *config, const char *path)
     config_add_file(config, beside);
 }
 
-Source *config_read_heightmap(Config *config, Section section)
+Heightmap *config_read_heightmap(Config *config, Section section, Definition *definition,
+                                 MapFacts *facts, Error *unless_stored)
 {
-    WorldConfig *world = &config->world;
+    const WorldConfig *world = &config->world;
     RasterOptions options = read_options(section, WORLD_CELLS * world->field.cell_size);
     HeightmapPlace place = {.spacing = {1, 1}};
     int spacings = section_numbers(section, "spacing", place.spacing, 1, 2);
@@ -165,18 +169,18 @@ Source *config_read_heightmap(Config *config, Section section)
     Heightmap *map = NULL;
     if (read_raster(path, section_whole_text(section, "file"), &options, &raster, &culprit,
                     &cause) &&
-        raster_fill_voids(&raster, &world->map.voids, &cause)) {
+        raster_fill_voids(&raster, &facts->voids, &cause)) {
         if (raster.may_be_feet)
-            ask_for_height_unit(section, path, &config->unless_stored);
+            ask_for_height_unit(section, path, unless_stored);
         if (raster.spacing[0] > 0)
             memcpy(place.spacing, raster.spacing, sizeof place.spacing);
-        describe_map(&world->map, path, &raster, place);
-        define_heightmap(&world->definition, &raster, &options, place);
+        describe_map(facts, path, &raster, place);
+        define_heightmap(definition, &raster, &options, place);
         map = heightmap_create(&raster, place, world->field.cell_size, &cause);
     }
     if (!map)
         section_fail(section, key_to_blame(section, culprit), "%s", cause.message);
     raster_free(&raster);
     free(path);
-    return map ? heightmap_source(map) : NULL;
+    return map;
 }

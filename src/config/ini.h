@@ -33,6 +33,10 @@ typedef struct Section {
 void ini_read(Ini *ini, const char *path, Error *error);
 void ini_free(Ini *ini);
 
+/* Reads any text file that users write into an empty buffer, as UTF-8 with a NUL after it. The
+ * caller frees the buffer whether or not this fails. The error does not name the file. */
+bool ini_read_text(const char *path, Buffer *text, Error *error);
+
 static inline bool ini_ok(const Ini *ini)
 {
     return ini->error->code == ERROR_NONE;

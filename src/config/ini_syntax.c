@@ -19,19 +19,19 @@ enum {
     MAX_SECTION_NAME = 48,
 };
 
-static void read_bytes(Ini *ini, Buffer *bytes)
+static bool read_bytes(const char *path, Buffer *bytes, Error *error)
 {
-    FILE *file = fopen(ini->path, "rbe");
+    FILE *file = fopen(path, "rbe");
     char piece[4096];
     for (size_t size;
          file && bytes->size <= MAX_FILE && (size = fread(piece, 1, sizeof piece, file));)
         buffer_append(bytes, piece, size);
-    if (!file || ferror(file))
-        ini_fail(ini, 0, "%s", strerror(errno));
-    if (bytes->size > MAX_FILE)
-        ini_fail(ini, 0, "past the limit of %d bytes a file", MAX_FILE);
+    const bool ok =
+        (file && !ferror(file)) || FAIL(error, ERROR_BAD_REQUEST, "%s", strerror(errno));
     if (file)
         fclose(file);
+    return ok && (bytes->size <= MAX_FILE ||
+                  FAIL(error, ERROR_BAD_REQUEST, "past the limit of %d bytes a file", MAX_FILE));
 }
 
 /* Without a byte-order mark the bytes stay as they are, because a path need not be UTF-8. */
@@ -158,20 +158,24 @@ static void parse_lines(Ini *ini, char *line, const char *text_end)
     }
 }
 
+bool ini_read_text(const char *path, Buffer *text, Error *error)
+{
+    if (!read_bytes(path, text, error))
+        return false;
+    convert_to_utf8(text);
+    return buffer_append(text, "", 1) || error_no_memory(error);
+}
+
 void ini_read(Ini *ini, const char *path, Error *error)
 {
     *ini = (Ini){.path = path, .error = error};
     error->code = ERROR_NONE;
-    if (path)
-        read_bytes(ini, &ini->text);
-    if (!ini_ok(ini))
+    if (!path)
         return;
-    convert_to_utf8(&ini->text);
-    size_t size = ini->text.size;
-    if (buffer_append(&ini->text, "", 1))
-        parse_lines(ini, (char *)ini->text.data, (char *)ini->text.data + size);
+    if (ini_read_text(path, &ini->text, error))
+        parse_lines(ini, (char *)ini->text.data, (char *)ini->text.data + ini->text.size - 1);
     else
-        error_no_memory(error);
+        error_prefix(error, "%s: ", path);
 }
 
 void ini_free(Ini *ini)

@@ -1,5 +1,6 @@
 /* What `terraind --check` prints. */
-#include "config/config.h"
+#include "config/world.h"
+#include "engine/field/recipe/recipe.h"
 
 static void report_map(const MapFacts *map, FILE *out)
 {
@@ -10,6 +11,20 @@ static void report_map(const MapFacts *map, FILE *out)
             box.min.z, box.max.z);
     fprintf(out, "heights: %.7g to %.7g m\n", box.min.y, box.max.y);
     fprintf(out, "voids: %zu, filled\n", map->voids);
+}
+
+static void report_recipe(const Config *config, FILE *out)
+{
+    const WorldConfig *world = &config->world;
+    const RecipeFacts facts = recipe_facts(world->field.source);
+    fprintf(out, "\nrecipe: %zu expressions, %zu octaves, %zu shapes, %zu heightmaps\nmaterials:",
+            facts.instructions, facts.octaves, facts.shapes, facts.heightmaps);
+    for (int id = 0; id < MATERIAL_COUNT; id++) {
+        if (world->recipe_materials[id])
+            fprintf(out, " %s", world->definition.materials.by_id[id].name);
+    }
+    fputc('\n', out);
+    config_report_cost(config, out);
 }
 
 void config_report(const Config *config, FILE *out)
@@ -24,7 +39,8 @@ void config_report(const Config *config, FILE *out)
         fputs("store: SQLite in the data folder\n\n", out);
     for (size_t i = 0; i < definition_size(definition); i++) {
         const Setting *setting = &BUFFER_ITEMS(&definition->settings, Setting)[i];
-        fprintf(out, "%s: %s\n", setting->label, setting->value);
+        if (!setting_is_graph_line(setting))
+            fprintf(out, "%s: %s\n", setting->label, setting->value);
     }
     fprintf(out, "[world] transition_width: %g\n",
             (double)config->world.transition_width / CELL_UNITS);
@@ -38,4 +54,6 @@ void config_report(const Config *config, FILE *out)
     }
     if (config->world.map.pixels[0] > 0)
         report_map(&config->world.map, out);
+    if (config->world.is_recipe)
+        report_recipe(config, out);
 }

@@ -158,9 +158,9 @@ static bool name_token_files(ServerConfig *server, Error *error)
 
 bool server_config_read(ServerConfig *server, const Flags *flags, Ini *ini)
 {
-    static const char *const sections[] = {"server",        "store",      "world",
-                                           "noise",         "plane",      "heightmap",
-                                           "material.NAME", "shape.NAME", NULL};
+    static const char *const sections[] = {"server",     "store",     "world",  "noise",
+                                           "plane",      "heightmap", "recipe", "material.NAME",
+                                           "shape.NAME", NULL};
     *server = (ServerConfig){0};
     ini_allow_sections(ini, sections);
     read_server(server, ini);

@@ -10,18 +10,18 @@ typedef enum SourceKind {
     SOURCE_NOISE,
     SOURCE_HEIGHTMAP,
     SOURCE_PLANE,
+    SOURCE_RECIPE,
     SOURCE_EMPTY,
 } SourceKind;
 
-static const char *const source_names[] = {"noise", "heightmap", "plane", "empty", NULL};
+static const char *const source_names[] = {"noise", "heightmap", "plane", "recipe", "empty", NULL};
 
 static const char *const *const source_keys[] = {
     [SOURCE_NOISE] = (const char *const[]){"seed", "amplitude", "wavelength", "octaves", "caves",
                                            "cave_depth", NULL},
-    [SOURCE_HEIGHTMAP] =
-        (const char *const[]){"file", "spacing", "origin", "min_height", "max_height", "size",
-                              "byte_order", "encoding", "height_unit", NULL},
+    [SOURCE_HEIGHTMAP] = heightmap_keys,
     [SOURCE_PLANE] = (const char *const[]){"height", NULL},
+    [SOURCE_RECIPE] = (const char *const[]){"file", "seed", NULL},
 };
 
 static Source *read_noise(Section section, WorldConfig *world, Simd simd)
@@ -56,6 +56,14 @@ static Source *read_noise(Section section, WorldConfig *world, Simd simd)
     return noise_create(&noise, cell_size, simd);
 }
 
+static Source *read_heightmap(Section section, Config *config)
+{
+    WorldConfig *world = &config->world;
+    Heightmap *map = config_read_heightmap(config, section, &world->definition, &world->map,
+                                           &config->unless_stored);
+    return map ? heightmap_source(map) : NULL;
+}
+
 static Source *read_plane(Section section, WorldConfig *world)
 {
     double cell_size = world->field.cell_size;
@@ -86,9 +94,11 @@ static Source *read_source(Ini *ini, SourceKind kind, Config *config)
     case SOURCE_NOISE:
         return read_noise(chosen, world, config->server.simd);
     case SOURCE_HEIGHTMAP:
-        return config_read_heightmap(config, chosen);
+        return read_heightmap(chosen, config);
     case SOURCE_PLANE:
         return read_plane(chosen, world);
+    case SOURCE_RECIPE:
+        return config_read_recipe(config, chosen);
     default:
         return empty_create(world->field.cell_size);
     }

@@ -26,7 +26,7 @@ TEST(an_error_gives_the_file_the_line_and_the_cause)
     assert_refused("[noise]\nseed = 1.5\n", ":2:", "whole number");
     assert_refused("[noise]\ncaves = maybe\n", ":2:", "true");
     assert_refused("[noise]\namplitude = 1,5\n", ":2:", "decimal comma");
-    assert_refused("[world]\nsource = perlin\n", ":2:", "noise, heightmap, plane or empty");
+    assert_refused("[world]\nsource = perlin\n", ":2:", "noise, heightmap, plane, recipe or empty");
     assert_refused("[world]\ntransition_width = 0.6\n", ":2:", "0 to 0.5");
     assert_refused("[world]\ncell_size = 0\n", ":2:", "cell_size");
     assert_refused("[plane]\nheight = 2\n", ":2:", "source = plane");

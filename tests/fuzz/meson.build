@@ -4,6 +4,7 @@ corpora = {
   'web': 'socket',
   'config': 'config',
   'heightmap': 'heightmap',
+  'recipe': 'recipe',
   'brick': 'brick',
   'prefab': 'prefab',
   'lattice': 'lattice',

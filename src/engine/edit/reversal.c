@@ -158,9 +158,10 @@ static bool take_back_brick(Draft *draft, const BrickWalk *walk)
     DraftBrick *brick = draft_brick(draft, place->place);
     const Extent ruled = extent_grow(brick_points(place->place.at), 2, 2);
     const bool has_rules = rules_may_protect(draft->rules, ruled);
+    /* overlay_materials() reads one point farther. */
+    const Extent sampled = has_rules ? extent_grow(ruled, 0, 1) : brick_points(place->place.at);
     Overlay overlay;
-    if (!brick ||
-        !draft_sample(draft, 0, has_rules ? ruled : brick_points(place->place.at), &overlay))
+    if (!brick || !draft_sample(draft, 0, sampled, &overlay))
         return false;
     overlay_apply(&overlay, draft->tools->scratch->samples);
     const bool ok = take_back_samples(

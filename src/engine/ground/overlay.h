@@ -37,7 +37,7 @@ uint8_t overlay_material(const Overlay *overlay, const uint8_t at[3]);
 
 /* Sets the material of each solid sample among these points of a level-0 grid, after
  * overlay_apply(). `materials` is indexed as the samples are, and `list` is scratch memory. The
- * grid must reach one point farther along x. */
+ * grid must reach one point farther along x and z. */
 void overlay_materials(const Overlay *overlay, const Field *field, Samples *samples, Extent points,
                        Crossings *list, uint8_t *materials);
 

@@ -21,9 +21,22 @@ typedef struct Definition {
 void definition_add(Definition *definition, const char *section, const char *key,
                     const char *value);
 
-/* Adds a setting whose value is a list of numbers. Equal numbers always give equal text. */
+typedef struct NumberText {
+    char text[32];
+} NumberText;
+
+/* Equal numbers always give equal text, which reads back exactly. */
+NumberText definition_number(double number);
+
+/* Adds a setting whose value is a list of numbers. */
 void definition_add_numbers(Definition *definition, const char *section, const char *key,
                             const double *numbers, int count);
+
+/* Adds a line of a recipe's graph, as one setting or, if it is long, as several. `hash` must change
+ * with the line and with any line that it refers to. */
+void definition_add_graph_line(Definition *definition, uint64_t hash, const char *file, int line,
+                               Bytes text);
+bool setting_is_graph_line(const Setting *setting);
 
 /* Keys the settings from index `first` on by a shape's number, so that the shape can be renamed. */
 void definition_number_shape(Definition *definition, size_t first, size_t number);

@@ -93,7 +93,7 @@ typedef struct GraphShape {
 
 typedef struct GraphMap {
     Heightmap *map;
-    char identity[96]; /* equal for maps with equal heights in the same place */
+    char identity[320]; /* equal for maps with equal heights in the same place */
 } GraphMap;
 
 /* Where in a recipe a node was first made, for errors. */

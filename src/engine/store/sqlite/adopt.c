@@ -38,31 +38,31 @@ static bool read_rows(Sqlite *store, const char *query, void (*take)(sqlite3_stm
     return ok && (!stored->settings.failed || error_no_memory(error));
 }
 
-static bool insert_row(Sqlite *store, const char *statement, int number, const char *const *texts,
-                       Error *error)
+/* Runs a statement on a number and some texts. `prepared` starts as NULL, and keeps the statement
+ * for more rows until the caller finalizes it. */
+static bool insert_row(Sqlite *store, const char *statement, sqlite3_stmt **prepared, int number,
+                       const char *const *texts, Error *error)
 {
-    sqlite3_stmt *insert = NULL;
-    int status = sqlite3_prepare_v2(store->db, statement, -1, &insert, NULL);
-    if (status == SQLITE_OK) {
-        sqlite3_bind_int(insert, 1, number);
-        for (int i = 0; texts[i]; i++)
-            sqlite3_bind_text(insert, 2 + i, texts[i], -1, SQLITE_STATIC);
-        status = sqlite3_step(insert);
-    }
-    bool ok = status == SQLITE_DONE || sql_failed(store, error);
-    sqlite3_finalize(insert);
-    return ok;
+    if (!*prepared && sqlite3_prepare_v2(store->db, statement, -1, prepared, NULL) != SQLITE_OK)
+        return sql_failed(store, error);
+    sqlite3_reset(*prepared);
+    sqlite3_bind_int(*prepared, 1, number);
+    for (int i = 0; texts[i]; i++)
+        sqlite3_bind_text(*prepared, 2 + i, texts[i], -1, SQLITE_STATIC);
+    return sqlite3_step(*prepared) == SQLITE_DONE || sql_failed(store, error);
 }
 
 static bool write_settings(Sqlite *store, const Definition *definition, Error *error)
 {
+    sqlite3_stmt *insert = NULL;
     bool ok = sql_run(store, "DELETE FROM definition;" SQL_NEW_EPOCH, error);
     for (size_t i = 0; ok && i < definition_size(definition); i++) {
         const Setting *setting = &BUFFER_ITEMS(&definition->settings, Setting)[i];
         ok =
-            insert_row(store, "INSERT INTO definition VALUES (?, ?, ?, ?)", (int)i,
+            insert_row(store, "INSERT INTO definition VALUES (?, ?, ?, ?)", &insert, (int)i,
                        (const char *[]){setting->key, setting->label, setting->value, NULL}, error);
     }
+    sqlite3_finalize(insert);
     return ok;
 }
 
@@ -79,8 +79,11 @@ static bool write_materials(Sqlite *store, const Definition *stored, const Defin
         const char *name = wanted->materials.by_id[id].name;
         const char *change = name[0] ? "REPLACE INTO materials VALUES (?, ?, 0)"
                                      : "DELETE FROM materials WHERE id = ?";
+        sqlite3_stmt *prepared = NULL;
         ok = same_material(stored, wanted, id) ||
-             insert_row(store, change, id, (const char *[]){name[0] ? name : NULL, NULL}, error);
+             insert_row(store, change, &prepared, id, (const char *[]){name[0] ? name : NULL, NULL},
+                        error);
+        sqlite3_finalize(prepared);
     }
     return ok;
 }
