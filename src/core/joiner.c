@@ -30,6 +30,14 @@ StoredContour *contour_store(Contour contour)
     return stored;
 }
 
+void contour_load(const StoredContour *stored, Contour contour)
+{
+    const size_t count = contour.crossings->count = stored->crossings.count;
+    *contour.signs = stored->signs;
+    memcpy(contour.crossings->edges, stored->crossings.edges, count * sizeof(Edge));
+    copy_attributes(contour.crossings, 0, &stored->crossings, 0, count);
+}
+
 ChunkKey finer_neighbour_key(ChunkKey key, int face, int quarter)
 {
     const int octant = (1 - face % 2) << face / 2 | (quarter & 1) << face_u_axis(face) |

@@ -15,6 +15,9 @@ typedef struct StoredContour {
 /* Returns NULL when out of memory. */
 StoredContour *contour_store(Contour contour);
 
+/* Copies it out again. */
+void contour_load(const StoredContour *stored, Contour contour);
+
 typedef struct FinerNeighbours {
     const StoredContour *at[FACE_COUNT][FACE_QUARTERS]; /* NULL where there is none */
 } FinerNeighbours;

@@ -320,7 +320,9 @@ static void begin_step(View *view)
     view->job_class =
         view->loader.step.settled || goal.budget.splits == 0 ? JOB_UPKEEP : JOB_LOADING;
     view->step_began_at = clock_now();
-    goal.snapshot = cursor_begin_step(&view->cursor, view->world->timeline, &goal.edited);
+    Extent added;
+    goal.snapshot = cursor_begin_step(&view->cursor, view->world->timeline, &goal.edited, &added);
+    survey_note_solid(&view->loader.survey, added);
     loader_begin_step(&view->loader, goal);
 }
 

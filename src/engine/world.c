@@ -107,9 +107,7 @@ static void on_published(void *context, const RevisionEvent *event)
     /* The views must see each edit before a newer one takes its place. */
     if (world->recent.revision - world->views_told_of >= RECENT_EDITS)
         views_check_edits(world);
-    recent_add(&world->recent, event->revision, event->written, event->count);
-    if (event->is_reload)
-        world->recent.reloaded = event->revision;
+    recent_add(&world->recent, event);
     watches_announce(world, event);
 }
 

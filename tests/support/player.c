@@ -82,6 +82,7 @@ void player_edit(Player *player, Brush brush)
 {
     test_brush(player->world, brush);
     const Snapshot *snapshot = player->world->reader.snapshot;
+    survey_note_solid(&player->survey, brush_extent(&brush));
     AffectedChunks affected = affected_chunks(brush_extent(&brush));
     if (extent_overlaps(brush_extent(&brush), player->step.scope) &&
         plan_is_touched(player->plan, snapshot, &affected,

@@ -385,7 +385,7 @@ const CacheItem *cache_fulfil(Cache *cache, Reservation *reservation, CacheItem 
     return entry ? &entry->item : NULL;
 }
 
-const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item)
+static const CacheItem *put(Cache *cache, CacheKey key, CacheItem item, bool is_spare)
 {
     Entry *entry = entry_create(cache, key, item);
     if (!entry)
@@ -393,13 +393,23 @@ const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item)
     pthread_mutex_lock(&cache->lock);
     const CacheItem *found = cache_peek(cache, &key);
     if (!found)
-        admit(cache, entry, false);
+        admit(cache, entry, is_spare);
     pthread_mutex_unlock(&cache->lock);
     if (!found)
         return &entry->item;
     free(item.value);
     free(entry);
     return found;
+}
+
+const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item)
+{
+    return put(cache, key, item, false);
+}
+
+const CacheItem *cache_put_spare(Cache *cache, CacheKey key, CacheItem item)
+{
+    return put(cache, key, item, true);
 }
 
 CacheStats cache_stats(Cache *cache)

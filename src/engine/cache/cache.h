@@ -81,4 +81,7 @@ const CacheItem *cache_fulfil(Cache *cache, Reservation *reservation, CacheItem 
  * existing item is returned. */
 const CacheItem *cache_put(Cache *cache, CacheKey key, CacheItem item);
 
+/* The same for a spare value: see Reservation. */
+const CacheItem *cache_put_spare(Cache *cache, CacheKey key, CacheItem item);
+
 CacheStats cache_stats(Cache *cache);

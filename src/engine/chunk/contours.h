@@ -11,12 +11,13 @@ typedef struct LatticeBytes {
     uint8_t data[];
 } LatticeBytes;
 
-/* On OUTCOME_DONE the caller holds `item`, whose digest is the contour's etag. With no surface that
- * is AIR_ETAG or SOLID_ETAG. */
-Outcome contours_get(const Reader *reader, ChunkKey key, const CacheItem **item, Error *error);
+/* `stamp` is the chunk's in the reader's snapshot. On OUTCOME_DONE the caller holds `item`, whose
+ * digest is the contour's etag. With no surface that is AIR_ETAG or SOLID_ETAG. */
+Outcome contours_get(const Reader *reader, ChunkKey key, uint64_t stamp, const CacheItem **item,
+                     Error *error);
 
 /* Gets the patch that turns the chunk as it was at `base_stamp` into `contour`, which is what
  * contours_get() gave this reader. Both must have a surface. It leaves `patch` NULL if the earlier
  * contour has left the cache or memory is short, since the whole one will always do. */
-Outcome contours_get_patch(const Reader *reader, ChunkKey key, uint64_t base_stamp,
+Outcome contours_get_patch(const Reader *reader, ChunkKey key, uint64_t base_stamp, uint64_t stamp,
                            const CacheItem *contour, const CacheItem **patch);

@@ -126,6 +126,7 @@ bool edit_draft(Edit *edit, const Snapshot *base, DraftTools *tools)
     if (!draft_make(draft, base, &edit->request, tools, &edit->error))
         return false;
     set_outcome(edit, draft);
-    edit->event = revision_event_create(edit->revision, bytes_of(&draft->written));
+    edit->event =
+        revision_event_create(edit->revision, bytes_of(&draft->written), bytes_of(&edit->volumes));
     return (edit->event || error_no_memory(&edit->error)) && check_outcome(edit);
 }

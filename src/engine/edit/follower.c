@@ -8,11 +8,22 @@
 /* Notifications are lost with their connection, so the follower also polls the log. */
 #define POLL_TIME (900 * MILLISECOND)
 
-RevisionEvent *revision_event_create(uint64_t revision, Bytes written)
+/* The map `added` comes last, so an empty one shows without decoding the rest. */
+static bool adds_solid(Bytes volumes)
+{
+    static const uint8_t none[] = {0xa5, 'a', 'd', 'd', 'e', 'd', 0x80};
+    return volumes.size < sizeof none ||
+           memcmp((const uint8_t *)volumes.data + volumes.size - sizeof none, none, sizeof none) !=
+               0;
+}
+
+RevisionEvent *revision_event_create(uint64_t revision, Bytes written, Bytes volumes)
 {
     RevisionEvent *event = malloc(sizeof *event + written.size);
     if (event) {
-        *event = (RevisionEvent){.revision = revision, .count = written.size / sizeof(Extent)};
+        *event = (RevisionEvent){.revision = revision,
+                                 .adds_solid = adds_solid(volumes),
+                                 .count = written.size / sizeof(Extent)};
         if (written.size > 0)
             memcpy(event->written, written.data, written.size);
     }
@@ -34,7 +45,8 @@ static bool publish(void *context, const LogEntry *entry)
         return false;
     const Snapshot *latest = timeline_latest(follower->timeline);
     Snapshot *next = snapshot_follow(latest, entry->changes);
-    RevisionEvent *event = next ? revision_event_create(entry->revision, entry->written) : NULL;
+    RevisionEvent *event =
+        next ? revision_event_create(entry->revision, entry->written, entry->volumes) : NULL;
     if (event) {
         timeline_publish(follower->timeline, next);
         follower->listener.announce(follower->listener.context, event);
@@ -68,7 +80,7 @@ static void reload(Follower *follower)
     RevisionEvent *event = NULL;
     if (latest->revision <= behind)
         entry_missing(&follower->error);
-    else if (!(event = revision_event_create(latest->revision, (Bytes){0})))
+    else if (!(event = revision_event_create(latest->revision, (Bytes){0}, (Bytes){0})))
         error_no_memory(&follower->error);
     if (event) {
         log_write(LOG_INFO,

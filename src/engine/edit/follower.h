@@ -14,12 +14,13 @@ typedef struct RevisionEvent {
     struct cds_list_head link;
     uint64_t revision;
     bool is_reload; /* revisions were skipped, and they may have written anywhere */
+    bool adds_solid;
     size_t count;
     Extent written[];
 } RevisionEvent;
 
-/* Returns NULL when out of memory. */
-RevisionEvent *revision_event_create(uint64_t revision, Bytes written);
+/* The bytes are as in a LogEntry. Returns NULL when out of memory. */
+RevisionEvent *revision_event_create(uint64_t revision, Bytes written, Bytes volumes);
 
 /* `announce` takes ownership of each event, in order of revision. The notifier is told only after a
  * catch-up, because a batch's own events are collected with its edits. */

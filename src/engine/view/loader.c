@@ -93,13 +93,14 @@ static Outcome load_contour(Load *load, const Reader *reader, size_t slot, Error
 {
     const Loader *loader = load->loader;
     const ChunkKey key = wanted_at(loader, slot)->key;
+    const uint64_t stamp = wanted_at(loader, slot)->stamp;
     const CacheItem *item;
-    Outcome outcome = contours_get(reader, key, &item, error);
+    Outcome outcome = contours_get(reader, key, stamp, &item, error);
     if (outcome != OUTCOME_DONE)
         return outcome;
     const MirroredChunk *base = mirror_find_base(&loader->mirror, key, item->digest);
     if (base)
-        outcome = contours_get_patch(reader, key, base->stamp, item, &load->patches[slot]);
+        outcome = contours_get_patch(reader, key, base->stamp, stamp, item, &load->patches[slot]);
     if (outcome != OUTCOME_DONE) {
         cache_release(item);
         return outcome;

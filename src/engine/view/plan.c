@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/allocation.h"
+#include "core/compiler.h"
 #include "engine/view/tree.h"
 
 Plan *plan_create(void)
@@ -75,6 +76,27 @@ static bool is_near_edit(const Plan *plan, ChunkKey key)
     return extent_holds(plan->edited->chunks[key.lod], key.at);
 }
 
+/* Passes over the children that are near the edit, without reading the others. */
+static inline void pass_edited_children(Plan *plan, const Place *place, Pass *pass)
+{
+    Node *children = place->node->children;
+    if (!children)
+        return;
+    static const unsigned high_octants[3] = {0xaa, 0xcc, 0xf0};
+    const Extent near = plan->edited->chunks[place->key.lod - 1];
+    unsigned octants = 0xff;
+    for (int axis = 0; axis < 3; axis++) {
+        const int32_t low = 2 * place->key.at[axis];
+        const bool has_low = near.min[axis] <= low && low <= near.max[axis];
+        const bool has_high = near.min[axis] <= low + 1 && low + 1 <= near.max[axis];
+        octants &= has_low * ~high_octants[axis] | has_high * high_octants[axis];
+    }
+    for (; octants; octants &= octants - 1) {
+        const int octant = lowest_bit32(octants);
+        pass(plan, &(Place){&children[octant], key_child(place->key, octant), place, octant});
+    }
+}
+
 static void find_outdated(Plan *plan, const Place *place)
 {
     const Node *node = place->node;
@@ -84,7 +106,7 @@ static void find_outdated(Plan *plan, const Place *place)
         plan->changed = !is_empty(plan, place->key);
     else if (!node->children && place->key.lod <= MAX_LOD)
         plan->changed = !node->known || node->stamp != snapshot_stamp(plan->snapshot, place->key);
-    pass_children(plan, place, find_outdated);
+    pass_edited_children(plan, place, find_outdated);
 }
 
 bool plan_is_touched(Plan *plan, const Snapshot *snapshot, const AffectedChunks *affected, int top)
@@ -108,7 +130,7 @@ static void notice_edits(Plan *plan, const Place *place)
         node->empty = false;
         plan->needs_full_pass = true;
     }
-    pass_children(plan, place, notice_edits);
+    pass_edited_children(plan, place, notice_edits);
 }
 
 /* A face towards empty space has no vertices, so its bit would only change the etag. */
@@ -128,7 +150,10 @@ static void list_wanted(Plan *plan, const Place *place)
     if (!node->present || node->empty || !(plan->needs_full_pass || is_near_edit(plan, place->key)))
         return;
     if (node->children || place->key.lod > MAX_LOD) {
-        pass_children(plan, place, list_wanted);
+        if (plan->needs_full_pass)
+            pass_children(plan, place, list_wanted);
+        else
+            pass_edited_children(plan, place, list_wanted);
         return;
     }
     if (place->key.lod > 0)

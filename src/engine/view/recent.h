@@ -6,6 +6,7 @@
 #pragma once
 
 #include "engine/cache/timeline.h"
+#include "engine/edit/follower.h"
 #include "engine/view/plan.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 
 typedef struct RecentEdit {
     Extent written;
+    bool adds_solid;
     bool has_chunks; /* the fields below have been set */
     AffectedChunks chunks;
     int top_lod; /* see affected_top_lod() */
@@ -25,14 +27,15 @@ typedef struct RecentEdits {
     RecentEdit edits[RECENT_EDITS]; /* by revision, in a ring */
 } RecentEdits;
 
-/* Requires the next revision, unless the caller then sets `reloaded`. */
-void recent_add(RecentEdits *recent, uint64_t revision, const Extent *written, size_t count);
+/* Requires the next revision, unless it is a reload. */
+void recent_add(RecentEdits *recent, const RevisionEvent *event);
 
 /* How far one view has been checked against the edits, and what they need of it. */
 typedef struct EditCursor {
     uint64_t checked;    /* the last revision that the plan was checked against */
     uint64_t planned;    /* the revision of the last step */
     Extent edited;       /* by the edits that have touched the plan since that step began */
+    Extent added;        /* by all the edits since then that have added solid */
     bool is_outdated;    /* another edit came within its scope, and changed only the revision */
     int64_t quiet_until; /* when such an edit may next have a step */
 } EditCursor;
@@ -46,6 +49,7 @@ void cursor_advance(EditCursor *cursor, RecentEdits *recent, Plan *plan, Extent 
 
 bool cursor_needs_step(const EditCursor *cursor);
 
-/* Returns the snapshot for a new step, held, and sets what has been edited since the last one.
+/* Returns the snapshot for a new step, held, and takes the cursor's two extents.
  * Requires that the cursor is at the latest edit. */
-const Snapshot *cursor_begin_step(EditCursor *cursor, Timeline *timeline, Extent *edited);
+const Snapshot *cursor_begin_step(EditCursor *cursor, Timeline *timeline, Extent *edited,
+                                  Extent *added);

@@ -275,6 +275,14 @@ static void carry_over(Buffer *held, Buffer *before)
     }
 }
 
+void survey_note_solid(Survey *survey, Extent samples)
+{
+    const Box center = {survey->clear.position, survey->clear.position};
+    if (!extent_is_empty(samples) &&
+        box_distance(center, extent_box(samples)) <= search_radius(survey->clear))
+        survey->clear = (Viewpoint){0};
+}
+
 bool survey_is_current(const Survey *survey, Viewpoint viewpoint, const Snapshot *snapshot)
 {
     const Details *details = &survey->details;
@@ -282,10 +290,8 @@ bool survey_is_current(const Survey *survey, Viewpoint viewpoint, const Snapshot
         return false;
     if (details->digest == 0 && !snapshot->bricks[0].root)
         return true;
-    if (survey->revision != snapshot->revision)
-        return false;
     const double drift = vec3_length(vec3_sub(viewpoint.position, survey->clear.position));
-    return details_serve(details, viewpoint) ||
+    return (survey->revision == snapshot->revision && details_serve(details, viewpoint)) ||
            (survey->clear.radius > 0 && drift + viewpoint.radius <= search_radius(survey->clear));
 }
 

@@ -15,13 +15,18 @@ typedef struct Survey {
     Details details;
     uint64_t revision; /* at which the last search was finished */
     uint64_t digest;   /* of the lists that it found */
-    Viewpoint clear;   /* its viewpoint, if it found no building; otherwise all zeros */
-    Buffer held;  /* lists that must outlast eviction, so that a search always makes progress */
+    Viewpoint
+        clear;   /* its viewpoint, while no building can be within its reach; otherwise all zeros */
+    Buffer held; /* lists that must outlast eviction, so that a search always makes progress */
     int searched; /* how many chunks have been searched for the step in hand */
 } Survey;
 
 void survey_free(Survey *survey);
 size_t survey_bytes(const Survey *survey);
+
+/* Says that edits may have added solid among these level-0 samples. Nothing else can make a
+ * building, so a survey that found none need not be repeated for digs. */
+void survey_note_solid(Survey *survey, Extent samples);
 
 /* Whether survey_run() has nothing to do. */
 bool survey_is_current(const Survey *survey, Viewpoint viewpoint, const Snapshot *snapshot);
