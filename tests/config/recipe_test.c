@@ -107,6 +107,7 @@ TEST(a_mistake_in_an_expression_gives_its_line_and_cause)
         {"y - ({}).height", "it is nil"},
         {"y + '1'", "a string"},
         {"min{ x, y }", "table.unpack"},
+        {"abs(cells2{ wavelength = 9 })", "returns two values"},
         {"clamp(y, 0)", "takes 3 arguments"},
         {"all(below(y, 0), y == 1)", "below()"},
         {"y < 0", "below()"},
@@ -186,6 +187,7 @@ TEST(a_recipe_cannot_reach_the_system)
     assert_refused("require '.r'", "r.lua:1: ", "recipe's folder");
     assert_refused("heightmap{ file = 'a/../../m.r16' }", "r.lua:1: ", "recipe's folder");
     assert_refused("heightmap{ file = '..\\\\m.r16' }", "r.lua:1: ", "recipe's folder");
+    assert_refused("heightmap{ file = '.*/m.r16' }", "r.lua:1: ", "recipe's folder");
     assert_refused("\x1bLua", "r.lua: ", "binary");
 }
 

@@ -71,7 +71,7 @@ def test_sample_copy_only_and_removed_agree_on_materials(start, tmp_path):
     assert set(before.values()) == {"bedrock", "snow", "grass", "rock"}
     points = random.Random(SEED).sample(sorted(before), 1000)
     samples = editor.call("sample", points=points)
-    assert samples["material"] == [before[point] for point in points]
+    assert samples["materials"] == [before[point] for point in points]
 
     removed = editor.call("edit", brushes=[sphere("subtract", (0, -1, 0), 7, only=["snow"])])
     after = copied_materials(editor, low, high)

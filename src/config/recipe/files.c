@@ -13,7 +13,8 @@ void files_check_name(lua_State *lua, const char *name, size_t size)
     bool is_inside = size > 0 && strlen(name) == size && !strchr("/\\", name[0]);
     for (const char *part = name; is_inside && part < name + size;) {
         const size_t part_size = strcspn(part, "/\\");
-        is_inside = part_size != 2 || strncmp(part, "..", 2) != 0;
+        /* A pattern for tiles, such as `.*`, can match `..` too. */
+        is_inside = part[0] != '.' || part_size == 1 || strspn(part, ".*") < part_size;
         part += part_size + 1;
     }
     if (!is_inside) {

@@ -232,14 +232,22 @@ static void keep_integer(lua_State *lua, int count)
         lua_pushinteger(lua, whole);
 }
 
+static _Noreturn void refuse_count(lua_State *lua, const Function *function, int count)
+{
+    const Expression *last = count > 0 ? luaL_testudata(lua, count, EXPRESSION) : NULL;
+    const bool ends_with_border =
+        last && graph_node(script_of(lua)->graph, last->node)->opcode == OPCODE_CELL_BORDER;
+    sandbox_fail(lua, "%s takes %d argument%s, not %d%s", function->usage, function->count,
+                 function->count > 1 ? "s" : "", count,
+                 ends_with_border ? "; cells2{} returns two values, so name them first" : "");
+}
+
 static int call_function(lua_State *lua)
 {
     const Function *function = lua_touserdata(lua, lua_upvalueindex(1));
     const int count = lua_gettop(lua);
-    if (function->count > 0 && count != function->count) {
-        sandbox_fail(lua, "%s takes %d argument%s, not %d", function->usage, function->count,
-                     function->count > 1 ? "s" : "", count);
-    }
+    if (function->count > 0 && count != function->count)
+        refuse_count(lua, function, count);
     for (int i = 1; i <= count; i++)
         check_operand(lua, i, "each value in ", function->usage);
     NodeId few[MAX_OPERANDS];
