@@ -367,7 +367,9 @@ RESAVES = {
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "ansi": lambda text: f"; H\xf6he\r{text}".replace("\n", "\r").encode("cp1252"),
     "indented": lambda text: text.replace("\n", "\n\t  ").replace(" = ", "\t:\t").encode(),
-    "shouted": lambda text: text.upper().replace("VOLCANO.PNG", '".\\volcano.png"').encode(),
+    "shouted": lambda text: re.sub(
+        r"\w+\.(PNG|LUA)", lambda name: f'".\\{name[0].lower()}"', text.upper()
+    ).encode(),
     "pasted": lambda text: re.sub(r" +(?=[=;])|(?<==) ", "\xa0", text).encode(),
     "terse": lambda text: re.sub(r" +; (?=[a-z])", ";", text).encode(),
     "chatty": lambda text: text.replace("\n", f" # {'so on ' * 999}\n").rstrip().encode(),
@@ -376,9 +378,11 @@ RESAVES = {
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("configs/*.ini")), ids=lambda path: path.stem)
 def test_an_example_means_the_same_however_it_is_saved(tmp_path, example):
-    (tmp_path / "volcano.png").symlink_to(ROOT / "configs/volcano.png")
+    for path in ROOT.glob("configs/*.*"):
+        (tmp_path / path.name).symlink_to(path)
     reports = set()
     for resave in [str.encode, *RESAVES.values()]:
         (tmp_path / "a.ini").write_bytes(resave(example.read_text()))
-        reports.add(subprocess.check_output([TERRAIND, "--check", "--config", tmp_path / "a.ini"]))
+        report = subprocess.check_output([TERRAIND, "--check", "--config", tmp_path / "a.ini"])
+        reports.add(re.sub(rb"[\d.]+ ms", b"", report))
     assert len(reports) == 1
