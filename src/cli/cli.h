@@ -47,6 +47,7 @@ struct Cli {
     Argument arguments[2 * MAX_PARAMETERS];
     int argument_count;
     TerrainClient *client;
+    const char *epoch;                 /* the one that `client` first found */
     char address[sizeof(Address) + 4]; /* where `client` is connected */
     Token token;                       /* what `client` presented; may be empty */
     TerrainError error;
@@ -108,6 +109,11 @@ TerrainMoment cli_moment(Cli *cli);
 /* Sets `client`, and presents the token of `role` if one can be found. Returns false if connecting
  * fails, or if anything failed before. */
 bool cli_connect(Cli *cli, Role role);
+
+/* Fails the Cli if the client has reconnected to another epoch since cli_connect(). A command that
+ * joins many replies calls it last, because a revision names the same ground only within an epoch.
+ */
+void cli_check_epoch(Cli *cli);
 
 /* Sets whether a client's decoded meshes travel as `lattice` or as `packed`. Fails the Cli if the
  * daemon lacks the one that is asked for. */

@@ -64,7 +64,15 @@ bool cli_connect(Cli *cli, Role role)
                               cli->is_patient ? -1 : 0, .no_reconnect = cli->is_patient};
     if (cli_ok(cli))
         cli->client = terrain_connect(&options, &cli->error);
+    if (cli->client)
+        cli->epoch = terrain_info(cli->client)->epoch;
     return cli_ok(cli);
+}
+
+void cli_check_epoch(Cli *cli)
+{
+    if (strcmp(cli->epoch, terrain_info(cli->client)->epoch) != 0)
+        cli_fail(cli, TERRAIN_EXPIRED, "the world was replaced meanwhile; try again");
 }
 
 bool cli_set_lattice(Cli *cli, TerrainClient *client, bool is_on)

@@ -133,6 +133,7 @@ static void write_file(Export *job, const char *path)
     if (job->written == job->count && job->triangles == 0)
         cli_fail(cli, TERRAIN_OTHER,
                  "the region holds no surface; move --center or raise --radius");
+    cli_check_epoch(job->cli);
     output_close(cli, &file);
 }
 

@@ -19,6 +19,8 @@ cli_sources = files(
   'log.c',
   'main.c',
   'map.c',
+  'map_above.c',
+  'map_slice.c',
   'obj.c',
   'open.c',
   'output.c',
