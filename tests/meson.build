@@ -166,12 +166,14 @@ end_to_end_tests = {
   'revert': [],
   'sharing': ['threads'],
   'skips': [],
+  'slices': [],
   'sqlite': [],
   'storage': [],
   'undo': [],
   'units': [],
   'lattice_views': ['threads'],
   'views': ['threads'],
+  'watch': ['threads'],
   'web': [],
 }
 # About how many seconds each takes. The longest start first, so that none is left to run alone.
@@ -187,6 +189,7 @@ long_tests = {
   'storage': 20,
   'recipes': 20,
   'cutoffs': 15,
+  'watch': 15,
   'keepalive': 10,
   'sharing': 10,
   'bounds': 10,

@@ -483,6 +483,8 @@ export type Info = {
   limits: Record<string, number>;
   /** The version of the lattice format that the daemon sends. */
   lattice?: number;
+  /** A hash of the settings that decide the unedited ground. If it and `epoch` have both changed, do not send an earlier edit again. */
+  ground?: string;
   /** Only while the connection has a player's token. */
   player?: Player;
 };

@@ -347,9 +347,17 @@ export class Session {
     for (const subscription of this.subscriptions.values()) subscription.wake?.();
   }
 
+  private leaveEpoch({ ground }: Info): void {
+    this.revisionSeen = 0;
+    if (!ground || !this.info.ground || ground === this.info.ground) return;
+    const message = "the world has other ground now, so the edit was dropped";
+    for (const call of [...this.pending.values()])
+      if (call.isEdit) call.settle(new TerrainError("conflict", message));
+  }
+
   private greet(info: Info): void {
     clearTimeout(this.timer);
-    if (this.opening || info.epoch !== this.info.epoch) this.revisionSeen = 0;
+    if (!this.opening && info.epoch !== this.info.epoch) this.leaveEpoch(info);
     this.info = info;
     this.see(info);
     this.retryMs = FIRST_RETRY_MS;

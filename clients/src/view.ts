@@ -62,6 +62,8 @@ export class View<F extends Format> implements Subscription {
   private readonly staged = new Map<string, Chunk<F> | null>();
   /** Chunks to hand over again if their etags come. They are dropped when the view settles. */
   private readonly kept = new Map<string, Chunk<F>>();
+  /** The cell size at the last commit. An etag does not cover it, but a chunk's place depends on it. */
+  private cellSize: number;
   /** The view rests, since the token does not allow it. */
   private isUnauthorized = false;
   /** The login's `renewals` when the view was last sent. */
@@ -83,6 +85,7 @@ export class View<F extends Format> implements Subscription {
     private readonly handlers: ViewHandlers<F>,
   ) {
     this.id = session.nextId();
+    this.cellSize = session.info.cell_size;
     for (const chunk of handlers.have ?? []) this.kept.set(chunk.etag, chunk);
   }
 
@@ -112,6 +115,8 @@ export class View<F extends Format> implements Subscription {
   resume(): void {
     this.wireFormat = undefined;
     this.failures = [];
+    // An assembler would hand over only the meshes that differ.
+    if (this.cellSize !== this.session.info.cell_size) this.free();
     this.resend();
   }
 
@@ -168,9 +173,11 @@ export class View<F extends Format> implements Subscription {
     const { position, revision, fine_radius, settled } = state;
     const removed: Chunk<F>[] = [];
     const added: Chunk<F>[] = [];
+    const isRescaled = this.cellSize !== this.session.info.cell_size;
+    this.cellSize = this.session.info.cell_size;
     for (const [key, chunk] of this.staged) {
       const held = this.chunks.get(key);
-      if (held?.etag === chunk?.etag) continue;
+      if (held?.etag === chunk?.etag && !isRescaled) continue;
       if (held) removed.push(held);
       if (chunk) added.push(chunk);
       if (chunk) this.chunks.set(key, chunk);

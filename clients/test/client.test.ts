@@ -138,3 +138,26 @@ test("on a daemon that is behind, a read waits for the revision that the client 
     await other.edit({ brushes: dig(0) });
     assert.equal((await asked).revision, 1);
   }));
+
+test("after the ground is replaced, no edit and no chunk of the old one is left", async () => {
+  for (const format of ["lattice", "packed"]) {
+    await Daemon.run(PLANE, async (daemon) => {
+      const client = await daemon.connect("edit");
+      const added = [];
+      const onCommit = (commit) => added.push(...commit.added.map(({ etag }) => etag));
+      await client.view({ position: [22, 22, 22], radius: 2, format }, { onCommit });
+      await until(() => added.length === 1);
+
+      await daemon.kill();
+      const brush = { op: "subtract", kind: "sphere", center: [0, 0, 0], radius: 3 };
+      const refused = assert.rejects(client.edit({ brushes: [brush] }), { code: "conflict" });
+      daemon.save("[world]\nsource = plane\ncell_size = 2\n[plane]\nheight = 1\n");
+      await daemon.start();
+      await refused;
+      assert.equal((await client.hello()).revision, 0);
+      // The mesh is the same, but it lies elsewhere.
+      await until(() => added.length === 2);
+      assert.equal(added[0], added[1]);
+    });
+  }
+});

@@ -13,11 +13,11 @@ export class Daemon {
   private readonly clients: Client[] = [];
 
   /** Runs the test with a daemon, and leaves nothing behind. */
-  static async run(config: string, test: (daemon: Daemon) => Promise<void>) {
+  static async run(config: string, test: (daemon: Daemon) => Promise<void>, ...flags: string[]) {
     const daemon = new Daemon();
     try {
-      writeFileSync(`${daemon.folder}/world.ini`, config);
-      await daemon.start();
+      daemon.save(config);
+      await daemon.start(...flags);
       await test(daemon);
     } finally {
       daemon.clients.forEach((client) => client.close());
@@ -26,9 +26,13 @@ export class Daemon {
     }
   }
 
+  save(config: string) {
+    writeFileSync(`${this.folder}/world.ini`, config);
+  }
+
   /** After the first time, on the same port. */
-  async start() {
-    const flags = ["--config", `${this.folder}/world.ini`, "--listen", this.address];
+  async start(...more: string[]) {
+    const flags = ["--config", `${this.folder}/world.ini`, "--listen", this.address, ...more];
     this.process = spawn(process.env.TERRAIND, flags, { stdio: ["ignore", "pipe", "inherit"] });
     const [line] = await once(this.process.stdout, "data");
     this.address = String(line).trim().replace("listening on ", "");

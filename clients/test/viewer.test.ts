@@ -75,6 +75,39 @@ test("a click digs, and a second tab sees the pit", () =>
     }),
   ));
 
+test("under --watch, the viewer shows each save from the same camera, and can still edit", () =>
+  Daemon.run(
+    PLANE,
+    (daemon) =>
+      inBrowser(async (context) => {
+        const page = await context.newPage();
+        await page.goto(`${daemon.ctl("open", "--print").link}&${LOOKING_DOWN}`);
+        await shows(page, "status", /live, role edit/);
+        await page.keyboard.down("e");
+        await shows(page, "camera", /, [4-9]\d\.\d,/);
+        await page.keyboard.up("e");
+        await page.mouse.move(WIDTH / 2, HEIGHT / 2);
+        await shows(page, "cursor", /^grass at -?0.0, 0.5,/);
+        const [camera, green] = [await page.textContent("#camera"), await middleOf(page)];
+
+        const gold = "[material.grass]\ncolor = 255 0 0\n[material.gold]\nid = 16\n";
+        daemon.save(PLANE + gold);
+        await shows(page, "material", /gold/);
+        await until(async () => !green.equals(await middleOf(page)));
+        daemon.save(PLANE.replace("0.5", "7.5"));
+        await shows(page, "cursor", /^grass at -?0.0, 7.5,/);
+
+        const loaded = page.waitForEvent("load");
+        daemon.save(PLANE.replace("plane", "plane\ncell_size = 2"));
+        await loaded;
+        await shows(page, "status", /live, role edit/);
+        await shows(page, "camera", new RegExp(`^${camera}$`));
+        await page.mouse.click(WIDTH / 2, HEIGHT / 2);
+        await shows(page, "notice", /Dug/);
+      }),
+    "--watch",
+  ));
+
 test("the viewer shows that a frozen daemon is lost, and goes on when it is back", () =>
   Daemon.run(PLANE, (daemon) =>
     inBrowser(async (context) => {

@@ -28,9 +28,7 @@ export class Cursor {
     canvas: HTMLCanvasElement,
     private readonly reach: number,
   ) {
-    this.material.replaceChildren(
-      ...Object.keys(client.info.materials).map((name) => new Option(name)),
-    );
+    this.listMaterials();
     this.material.addEventListener("change", () => this.material.blur());
     this.marker.visible = false;
     stage.scene.add(this.marker);
@@ -45,6 +43,15 @@ export class Cursor {
         this.invalidate();
       },
       { passive: true },
+    );
+  }
+
+  /** Offers the world's materials, and keeps the choice if it is still among them. */
+  listMaterials(): void {
+    const chosen = this.material.value;
+    const names = Object.keys(this.client.info.materials);
+    this.material.replaceChildren(
+      ...names.map((name) => new Option(name, name, false, name === chosen)),
     );
   }
 

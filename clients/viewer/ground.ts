@@ -72,20 +72,15 @@ export class Ground {
   readonly group = new THREE.Group();
   triangles = 0;
 
-  private readonly meshes = new Map<string, { mesh: ChunkMesh; lod: number }>();
+  private readonly meshes = new Map<string, { mesh: ChunkMesh; chunk: Chunk }>();
   private readonly palette = new Map<number, { color: THREE.Color; thin: boolean }>();
-  private readonly natural: THREE.MeshLambertMaterial;
+  private readonly rock = new THREE.Color();
+  private readonly natural = createNaturalMaterial(this.rock);
   private readonly levels: THREE.MeshLambertMaterial[];
   private byLevel = false;
 
-  constructor(private readonly info: Info) {
-    for (const [name, { id, color }] of Object.entries(info.materials)) {
-      this.palette.set(id, {
-        color: new THREE.Color(`rgb(${color.join()})`),
-        thin: THIN_COVERS.includes(name),
-      });
-    }
-    this.natural = createNaturalMaterial(this.palette.get(0)?.color ?? new THREE.Color());
+  constructor(private info: Info) {
+    this.fillPalette();
     this.levels = Array.from({ length: info.max_lod + 1 }, (_, lod) => {
       const color = new THREE.Color().setHSL((lod * 0.15) % 1, 0.6, 0.5, THREE.SRGBColorSpace);
       return new THREE.MeshLambertMaterial({ color });
@@ -96,19 +91,24 @@ export class Ground {
     return this.meshes.size;
   }
 
-  apply({ removed, added }: Commit<"packed">): void {
-    for (const chunk of removed) {
-      const mesh = this.meshes.get(keyOf(chunk))?.mesh;
-      mesh?.removeFromParent().geometry.dispose();
-      this.meshes.delete(keyOf(chunk));
-      this.triangles -= chunk.triangles;
+  /**
+   * Returns whether anything looks different. `info` is that of the world that the commit came from,
+   * which may have other materials after a reload.
+   */
+  apply({ removed, added }: Commit<"packed">, info: Info): boolean {
+    for (const chunk of removed) this.remove(chunk);
+    const isRecolored =
+      info !== this.info && JSON.stringify(info.materials) !== JSON.stringify(this.info.materials);
+    this.info = info;
+    if (isRecolored) {
+      this.fillPalette();
+      for (const { chunk } of [...this.meshes.values()]) {
+        this.remove(chunk);
+        this.add(chunk);
+      }
     }
-    for (const chunk of added) {
-      const mesh = this.build(chunk);
-      this.group.add(mesh);
-      this.meshes.set(keyOf(chunk), { mesh, lod: chunk.lod });
-      this.triangles += chunk.triangles;
-    }
+    for (const chunk of added) this.add(chunk);
+    return isRecolored || removed.length + added.length > 0;
   }
 
   setWireframe(on: boolean): void {
@@ -117,7 +117,31 @@ export class Ground {
 
   colorByLevel(on: boolean): void {
     this.byLevel = on;
-    for (const { mesh, lod } of this.meshes.values()) mesh.material = this.materialFor(lod);
+    for (const { mesh, chunk } of this.meshes.values()) mesh.material = this.materialFor(chunk.lod);
+  }
+
+  private fillPalette(): void {
+    this.palette.clear();
+    for (const [name, { id, color }] of Object.entries(this.info.materials)) {
+      this.palette.set(id, {
+        color: new THREE.Color(`rgb(${color.join()})`),
+        thin: THIN_COVERS.includes(name),
+      });
+    }
+    this.rock.copy(this.palette.get(0)?.color ?? new THREE.Color());
+  }
+
+  private add(chunk: Chunk): void {
+    const mesh = this.build(chunk);
+    this.group.add(mesh);
+    this.meshes.set(keyOf(chunk), { mesh, chunk });
+    this.triangles += chunk.triangles;
+  }
+
+  private remove(chunk: Chunk): void {
+    this.meshes.get(keyOf(chunk))?.mesh.removeFromParent().geometry.dispose();
+    this.meshes.delete(keyOf(chunk));
+    this.triangles -= chunk.triangles;
   }
 
   private materialFor(lod: number): THREE.MeshLambertMaterial {

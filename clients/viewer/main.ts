@@ -2,7 +2,7 @@
  * The viewer. After the `#` of its address it takes `token`, `at` (x,y,z), `look` (degrees left and
  * up) and `radius`.
  */
-import { type Client, connect, TerrainError, type Vec3 } from "../src/index.js";
+import { type Client, connect, type State, TerrainError, type Vec3 } from "../src/index.js";
 import { Cursor } from "./cursor.js";
 import { Flight } from "./flight.js";
 import { Ground } from "./ground.js";
@@ -26,17 +26,20 @@ function setting(name: string, count: number): number[] | undefined {
 /** Why the link's token did not work, if it did not. */
 let refusal: string | undefined;
 
+function showSettings(): void {
+  history.replaceState(null, "", `${location.pathname}#${decodeURIComponent(settings.toString())}`);
+}
+
+/** Set once the world is shown. */
+let onReconnect: ((state: State) => void) | undefined;
+
 /** Moves the token out of the address bar, and into storage that only this tab can read. */
 function takeToken(): string | undefined {
   const given = settings.get("token");
   if (given) {
     sessionStorage.setItem(TOKEN_KEY, given);
     settings.delete("token");
-    history.replaceState(
-      null,
-      "",
-      `${location.pathname}#${decodeURIComponent(settings.toString())}`,
-    );
+    showSettings();
   }
   return sessionStorage.getItem(TOKEN_KEY) ?? undefined;
 }
@@ -44,18 +47,15 @@ function takeToken(): string | undefined {
 async function join(): Promise<Client> {
   const url = new URL("rpc", location.href).href.replace(/^http/, "ws");
   const token = takeToken();
-  let epoch: string | undefined;
   try {
-    const client: Client = await connect({
+    const client = await connect({
       url,
       token,
       onState(state) {
         show("status", state === "connected" ? "loading" : state);
-        // Reload, as a new epoch may have other materials, and a restart makes a ticket invalid.
-        if (state === "closed" || (epoch && epoch !== client.info.epoch)) location.reload();
+        onReconnect?.(state);
       },
     });
-    epoch = client.info.epoch;
     if (client.info.token) sessionStorage.setItem(TOKEN_KEY, client.info.token);
     return client;
   } catch (error) {
@@ -83,6 +83,15 @@ async function findStart(client: Client): Promise<Vec3> {
       ? null
       : await client.ray({ ...down, t_max: 2 * WORLD_CELLS * cell });
   return [0, (ray?.hit?.position[1] ?? 40 * cell) + 45 * cell, 0];
+}
+
+/** Loads the page again, with the camera where it is. */
+function startOver({ position, rotation }: Stage["camera"]): void {
+  const degrees = [rotation.y, rotation.x].map((angle) => (angle * 180) / Math.PI);
+  settings.set("at", position.toArray().join());
+  settings.set("look", degrees.join());
+  showSettings();
+  location.reload();
 }
 
 function measureLatency(client: Client): void {
@@ -118,6 +127,11 @@ async function main(): Promise<void> {
     (click) => void cursor.use(click).catch(report),
   );
   stage.scene.add(ground.group);
+  onReconnect = (state) => {
+    // A restart makes a ticket invalid, and the cell size sets the scale of everything here.
+    if (state === "closed" || client.info.cell_size !== cell) startOver(camera);
+    else if (state === "connected") cursor.listMaterials();
+  };
   toggle("wireframe", "KeyF", (on) => (ground.setWireframe(on), stage.relight()));
   toggle("levels", "KeyL", (on) => (ground.colorByLevel(on), stage.invalidate()));
 
@@ -127,8 +141,7 @@ async function main(): Promise<void> {
     {
       onError: report,
       onCommit(commit) {
-        ground.apply(commit);
-        if (commit.added.length + commit.removed.length > 0) stage.relight();
+        if (ground.apply(commit, client.info)) stage.relight();
         cursor.invalidate();
         show("status", commit.settled ? `live, role ${client.info.role}` : "loading");
         show("triangles", ground.triangles.toLocaleString("en"));

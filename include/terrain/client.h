@@ -127,6 +127,7 @@ typedef struct TerrainInfo {
     TerrainCounts limits;
     TerrainVec3 map_min, map_max; /* what the heightmap covers; zeros for another source */
     int lattice;                  /* the version of its lattice format; 0 if it has none */
+    const char *ground;           /* a hash of the unedited ground; "" from a daemon of 0.1.0 */
 } TerrainInfo;
 
 /* What the daemon said when the client connected, or last found another epoch, other materials,

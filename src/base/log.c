@@ -26,7 +26,7 @@ typedef struct Flood {
 
 const char *const log_level_names[] = {"info", "warning", "error", NULL};
 
-static LogLevel least_level;
+static _Atomic LogLevel least_level;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Flood floods[MAX_FORMATS];
 

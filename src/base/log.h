@@ -11,7 +11,7 @@ typedef enum LogLevel {
 
 extern const char *const log_level_names[];
 
-/* Drops lines below this level. Call it before any other thread starts. */
+/* Drops lines below this level. */
 void log_set_level(LogLevel least);
 
 /* Writes a line. Control characters are escaped, so no text can forge another line. If one format

@@ -101,14 +101,20 @@ static void begin_connection(TerrainClient *client)
     login_present(&client->login);
 }
 
+static bool same_material(const TerrainMaterial *a, const TerrainMaterial *b)
+{
+    if (!a->name || !b->name)
+        return a->name == b->name;
+    return strcmp(a->name, b->name) == 0 && memcmp(a->color, b->color, sizeof a->color) == 0 &&
+           a->is_unbreakable == b->is_unbreakable;
+}
+
 static bool same_world(const TerrainInfo *a, const TerrainInfo *b)
 {
     bool same = strcmp(a->epoch, b->epoch) == 0 && a->transition_width == b->transition_width &&
                 a->lattice == b->lattice;
-    for (size_t id = 0; id < COUNT_OF(a->materials); id++) {
-        same &= !a->materials[id].name == !b->materials[id].name &&
-                a->materials[id].is_unbreakable == b->materials[id].is_unbreakable;
-    }
+    for (size_t id = 0; id < COUNT_OF(a->materials); id++)
+        same &= same_material(&a->materials[id], &b->materials[id]);
     return same;
 }
 
@@ -148,6 +154,15 @@ static void ask_for_packed(Requests *requests)
     }
 }
 
+/* Drops what was meant for the last epoch's ground, if the new epoch has other ground. */
+static void leave_ground(TerrainClient *client, const TerrainInfo *last, const TerrainInfo *info)
+{
+    if (last->ground[0] && info->ground[0] && strcmp(last->ground, info->ground) != 0)
+        requests_refuse_edits(&client->requests);
+    if (last->cell_size != info->cell_size)
+        subscriptions_forget_meshes(&client->subscriptions);
+}
+
 /* Takes the reply to hello, and goes on from where the last connection ended. */
 static void finish_connection(TerrainClient *client, Reply *hello, const Value *body)
 {
@@ -157,6 +172,8 @@ static void finish_connection(TerrainClient *client, Reply *hello, const Value *
     const bool is_new_epoch = !client->info || strcmp(info->epoch, client->info->epoch) != 0;
     requests->revision_seen =
         is_new_epoch ? info->revision : MAX(requests->revision_seen, info->revision);
+    if (client->info && is_new_epoch)
+        leave_ground(client, client->info, info);
     login_note_success(&client->login, hello, body);
     keep_info(client, hello);
     lattice_note_connection(&client->lattice, client->info);

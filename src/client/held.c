@@ -90,6 +90,19 @@ void held_reduce_to_changes(const HeldChunks *all, Reply *reply, TerrainCommit *
         twalk_r(all->tree, list_if_not_sent_again, commit);
 }
 
+static void forget_etag(const void *node, VISIT visit, int depth)
+{
+    (void)visit;
+    (void)depth;
+    char *etag = (*(Held *const *)node)->etag;
+    memset(etag, '0', strlen(etag));
+}
+
+void held_forget_etags(HeldChunks *all)
+{
+    twalk(all->tree, forget_etag);
+}
+
 static void list_etag(const void *node, VISIT visit, void *etags)
 {
     const char *etag = (*(Held *const *)node)->etag;

@@ -38,6 +38,7 @@ static void decode_info(Reply *reply, const Value *value, void *result)
     info->role = copy_text(reply, read_text(reply, value_get(value, "role")));
     info->revision = wire.revision;
     info->epoch = copy_text(reply, wire.epoch);
+    info->ground = wire.has_ground ? copy_text(reply, wire.ground) : "";
     info->cell_size = wire.cell_size;
     info->max_lod = (int)in_range(reply, wire.max_lod, 0, 30);
     info->transition_width = wire.transition_width;

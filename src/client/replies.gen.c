@@ -296,8 +296,8 @@ void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to)
 
 void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
 {
-    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", "lattice", "player", NULL};
-    const Value *values[14] = {0};
+    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", "lattice", "ground", "player", NULL};
+    const Value *values[15] = {0};
     find_values(value, keys, values);
     *to = (WireInfo){0};
     if (values[0]) {
@@ -323,8 +323,12 @@ void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
         to->lattice = read_integer(reply, values[12]);
     }
     if (values[13]) {
+        to->has_ground = true;
+        to->ground = read_text(reply, values[13]);
+    }
+    if (values[14]) {
         to->has_player = true;
-        wire_decode_player(reply, values[13], &to->player);
+        wire_decode_player(reply, values[14], &to->player);
     }
 }
 

@@ -228,6 +228,19 @@ void requests_note_disconnect(Requests *requests)
     }
 }
 
+void requests_refuse_edits(Requests *requests)
+{
+    TerrainError error;
+    set_error(&error, TERRAIN_CONFLICT, "the world has other ground now, so the edit was dropped");
+    for (Pending *next, *pending = TAILQ_FIRST(&requests->in_order); pending; pending = next) {
+        next = TAILQ_NEXT(pending, order);
+        if (pending->request.method->effect == EFFECT_EDIT) {
+            refuse(requests, &pending->request, &error);
+            requests_remove(requests, pending);
+        }
+    }
+}
+
 void requests_cancel(Requests *requests, uint32_t id)
 {
     Pending *pending = requests_find(requests, id);

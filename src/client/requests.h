@@ -104,6 +104,9 @@ void requests_ask_for_packed(Requests *requests, Pending *pending);
 /* Ends the requests that are not worth sending on the next connection. */
 void requests_note_disconnect(Requests *requests);
 
+/* Ends every edit with TERRAIN_CONFLICT, because the ground that it was meant for is gone. */
+void requests_refuse_edits(Requests *requests);
+
 /* Whether the request restores a view or a watch on a new connection. */
 static inline bool request_resumes(const Request *request)
 {

@@ -273,6 +273,14 @@ static void resume_watch(Subscriptions *all, TerrainWatch *watch, bool is_new_ep
     request_send(all->requests);
 }
 
+void subscriptions_forget_meshes(Subscriptions *all)
+{
+    for (Subscription *each = all->first; each; each = each->next) {
+        if (each->request.method->effect == EFFECT_VIEW)
+            view_state_forget_meshes(&each->state);
+    }
+}
+
 void subscriptions_resume(Subscriptions *all, bool is_new_epoch)
 {
     for (Subscription *each = all->first; each; each = each->next) {

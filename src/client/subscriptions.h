@@ -62,6 +62,9 @@ void subscriptions_note_new_token(Subscriptions *all);
 
 void subscriptions_note_disconnect(Subscriptions *all);
 
+/* See view_state_forget_meshes(). */
+void subscriptions_forget_meshes(Subscriptions *all);
+
 /* Requires a link that is not yet up, so that these requests go out ahead of all others. */
 void subscriptions_resume(Subscriptions *all, bool is_new_epoch);
 

@@ -34,6 +34,14 @@ void view_state_note_disconnect(ViewState *view)
     view->is_unknown = true;
 }
 
+void view_state_forget_meshes(ViewState *view)
+{
+    held_forget_etags(&view->held);
+    assembler_destroy(view->assembler);
+    view->assembler = NULL;
+    buffer_free(&view->have);
+}
+
 static bool begin_from_nothing(ViewState *view, bool is_lattice, LatticeReader *lattice,
                                const TerrainInfo *info)
 {

@@ -29,6 +29,10 @@ typedef struct ViewState {
 void view_state_free(ViewState *view);
 void view_state_note_disconnect(ViewState *view);
 
+/* Makes the next commit replace every chunk, between connections. An etag does not cover the cell
+ * size, so a chunk may keep its etag and yet lie elsewhere. */
+void view_state_forget_meshes(ViewState *view);
+
 /* Notes a request that the daemon has taken, and takes its `have`. Returns false when out of
  * memory. */
 bool view_state_note_request(ViewState *view, Request *request, LatticeReader *lattice,

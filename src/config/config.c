@@ -34,12 +34,19 @@ static void read_store(StoreConfig *store, Ini *ini)
         error_no_memory(ini->error);
 }
 
-void config_add_file(Config *config, const char *path)
+bool config_has_file(const Config *config, const char *path)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&config->files, char *); i++) {
         if (strcmp(BUFFER_ITEMS(&config->files, char *)[i], path) == 0)
-            return;
+            return true;
     }
+    return false;
+}
+
+void config_add_file(Config *config, const char *path)
+{
+    if (config_has_file(config, path))
+        return;
     char *copy = strdup(path);
     if (!copy || !BUFFER_PUSH(&config->files, copy)) {
         free(copy);
@@ -54,6 +61,7 @@ bool config_load(Config *config, const Flags *flags, Error *error)
         config_add_file(config, flags->config);
     Ini ini;
     ini_read(&ini, flags->config, error);
+    config->is_empty = ini.entries.size == 0;
     if (server_config_read(&config->server, flags, &ini))
         read_store(&config->store, &ini);
     if (ini_ok(&ini))

@@ -37,6 +37,7 @@ typedef struct Config {
     /* Of char *, owned: the files that loading read or tried to read, even if it failed. A path
      * with a `*` may name a set of tiles. */
     Buffer files;
+    bool is_empty; /* there is no file, or it has no section */
 } Config;
 
 /* Reads the file and whatever it names. Call config_free() whether or not this fails. */
@@ -45,6 +46,13 @@ void config_free(Config *config);
 
 /* Adds a copy of the path to `files`, unless it is there. Running out of memory fails the load. */
 void config_add_file(Config *config, const char *path);
+bool config_has_file(const Config *config, const char *path);
+
+/* Whether no client could tell the two worlds apart. */
+bool config_same_world(const WorldConfig *a, const WorldConfig *b);
+
+/* Whether [server] and [store] agree, but for `log`, which loading itself applies. */
+bool config_same_server(const Config *a, const Config *b);
 
 /* The result borrows from the config. */
 WorldSettings config_world_settings(const Config *config);

@@ -15,6 +15,7 @@ server_config_dep = declare_dependency(link_with: server_config, dependencies: s
 config_deps = [engine_dep, server_config_dep, lua, mpfr]
 config = static_library(
   'config',
+  'compare.c',
   'config.c',
   'heightmap.c',
   'recipe/cost.c',

@@ -114,7 +114,8 @@ static void read_server(ServerConfig *server, Ini *ini)
     read_budgets(server, section);
     int level = LOG_INFO;
     section_choice(section, "log", log_level_names, &level);
-    log_set_level((LogLevel)level);
+    if (ini_ok(ini))
+        log_set_level((LogLevel)level);
     read_access(server, section);
     int simd_off = 0;
     section_choice(section, "simd", simd_choices, &simd_off);

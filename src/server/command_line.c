@@ -10,7 +10,7 @@ enum {
 };
 
 static const char usage[] =
-    "Usage: terraind [--config FILE] [--listen HOST:PORT] [--data DIR] [--workers N]\n"
+    "Usage: terraind [--config FILE] [--listen HOST:PORT] [--data DIR] [--workers N] [--watch]\n"
     "\n"
     "Serves level-of-detail terrain over MessagePack-RPC. Flags override the file.\n"
     "\n"
@@ -18,6 +18,7 @@ static const char usage[] =
     "  --listen HOST:PORT  default: 127.0.0.1:7373; port 0 picks a free one\n"
     "  --data DIR          where the world's data is kept\n"
     "  --workers N         default: the number of cores\n"
+    "  --watch             reload the world when the config, or a file that it reads, is saved\n"
     "  --check             check the config, its files and the stored world, and exit\n"
     "  --restore FILE      make a backup the world, and exit\n"
     "  --copy-to STORE     copy the world to postgres or to sqlite, verify it, and exit\n"
@@ -41,11 +42,17 @@ static RunMode copy_mode(const char *store)
 CommandLine command_line_parse(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},  {"listen", required_argument, NULL, 'l'},
-        {"data", required_argument, NULL, 'd'},    {"workers", required_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'v'},
-        {"restore", required_argument, NULL, 'r'}, {"copy-to", required_argument, NULL, 't'},
-        {"check", no_argument, NULL, 'k'},         {0},
+        {"config", required_argument, NULL, 'c'},
+        {"listen", required_argument, NULL, 'l'},
+        {"data", required_argument, NULL, 'd'},
+        {"workers", required_argument, NULL, 'w'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"restore", required_argument, NULL, 'r'},
+        {"copy-to", required_argument, NULL, 't'},
+        {"check", no_argument, NULL, 'k'},
+        {"watch", no_argument, NULL, 'a'},
+        {0},
     };
     CommandLine line = {.mode = RUN_SERVE};
     const char *copy_to = NULL;
@@ -63,6 +70,10 @@ CommandLine command_line_parse(int argc, char **argv)
             break;
         case 'w':
             line.flags.workers = optarg;
+            break;
+        case 'a':
+            line.mode = RUN_WATCH;
+            mode_count++;
             break;
         case 'k':
             line.mode = RUN_CHECK;
@@ -89,7 +100,9 @@ CommandLine command_line_parse(int argc, char **argv)
     if (optind < argc)
         misused("name a file with --config; unexpected argument ", argv[optind]);
     if (mode_count > 1)
-        misused("give only one of --check, --restore and --copy-to", NULL);
+        misused("give only one of --watch, --check, --restore and --copy-to", NULL);
+    if (line.mode == RUN_WATCH && !line.flags.config)
+        misused("--watch needs a file to watch; name it with --config", NULL);
     if (copy_to)
         line.mode = copy_mode(copy_to);
     return line;

@@ -5,6 +5,7 @@
 
 typedef enum RunMode {
     RUN_SERVE,
+    RUN_WATCH,
     RUN_CHECK,
     RUN_RESTORE,
     RUN_COPY_TO_POSTGRES,

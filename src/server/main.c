@@ -11,20 +11,26 @@
  * times the cache's budget. Free pages are kept for a minute, since the cache reuses them. */
 const char *malloc_conf = "narenas:1,dirty_decay_ms:60000";
 
-static bool serve(const Config *config, Error *error)
+static bool serve(const CommandLine *line, Config *config, Error *error)
 {
+    const bool watches = line->mode == RUN_WATCH;
+    if (watches && config->store.postgres) {
+        return FAIL(error, ERROR_BAD_REQUEST,
+                    "--watch cannot reload a world in PostgreSQL, which other daemons may share; "
+                    "design the world without [store]");
+    }
     if (config->unless_stored.code && !maintenance_inspect(config, &(StoredWorld){0}, error))
         return false;
     Server *server = server_open(config, error);
-    if (server) {
-        server_run(server);
+    const bool ok = server && (!watches || server_watch(server, config, &line->flags, error)) &&
+                    server_run(server, error);
+    if (server)
         server_close(server);
-    }
     log_report_floods(true);
-    return server != NULL;
+    return ok;
 }
 
-static bool run(const CommandLine *line, const Config *config, Error *error)
+static bool run(const CommandLine *line, Config *config, Error *error)
 {
     switch (line->mode) {
     case RUN_CHECK:
@@ -35,7 +41,7 @@ static bool run(const CommandLine *line, const Config *config, Error *error)
     case RUN_COPY_TO_SQLITE:
         return maintenance_copy(config, line->mode == RUN_COPY_TO_POSTGRES, error);
     default:
-        return serve(config, error);
+        return serve(line, config, error);
     }
 }
 

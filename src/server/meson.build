@@ -4,6 +4,7 @@ server = static_library(
   'server',
   'dispatch.c',
   'handler.c',
+  'maintenance.c',
   'method_table.gen.c',
   'methods/arguments.gen.c',
   'methods/backup.c',
@@ -52,6 +53,7 @@ server = static_library(
   'session/tokens.c',
   'site.c',
   'systemd.c',
+  'watcher.c',
   c_args: systemd.found() ? ['-DHAVE_SYSTEMD'] : [],
   link_with: viewer,
   implicit_include_directories: false, # its headers must not hide the system's
@@ -59,4 +61,4 @@ server = static_library(
 )
 server_dep = declare_dependency(link_with: server, dependencies: server_deps)
 
-daemon_sources = files('command_line.c', 'main.c', 'maintenance.c')
+daemon_sources = files('command_line.c', 'main.c')

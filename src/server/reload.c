@@ -63,7 +63,7 @@ static void on_read(uv_work_t *work, int status)
 void reload_tokens(Reloader *reloader)
 {
     /* One at a time, so that an older reading cannot end last. */
-    if (reloader->service->connections->is_stopping || reloader->wanted++ > 0)
+    if (reloader->wanted++ > 0)
         return;
     Reload *reload = calloc(1, sizeof *reload);
     if (!reload) {

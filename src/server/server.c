@@ -56,12 +56,13 @@ static void on_grace_over(uv_timer_t *timer)
 static void on_signal(uv_signal_t *handle, int number)
 {
     Server *server = handle->loop->data;
-    if (server->listener.connections.is_stopping)
+    if (server->is_stopping)
         return;
     if (number == SIGHUP) {
         reload_tokens(&server->reloader);
         return;
     }
+    server->is_stopping = true;
     systemd_stopping();
     log_write(LOG_INFO, "stopping on %s", number == SIGTERM ? "SIGTERM" : "SIGINT");
     uv_timer_start(&server->grace, on_grace_over, STOP_GRACE_MS, 0);
@@ -98,6 +99,16 @@ static bool start_listening(Server *server, Error *error)
     return listener_open(&server->listener, &server->loop, descriptor, &config->listen, error);
 }
 
+static bool open_world(Server *server, Error *error)
+{
+    Service *service = &server->service;
+    const WorldSettings settings = config_world_settings(service->config);
+    snprintf(service->ground, sizeof service->ground, "%016" PRIx64,
+             definition_hash_ground(settings.store.definition));
+    service->world = world_open(&settings, (Notifier){notify_loop, server}, error);
+    return service->world != NULL;
+}
+
 static bool start_service(Server *server, Error *error)
 {
     Service *service = &server->service;
@@ -111,9 +122,7 @@ static bool start_service(Server *server, Error *error)
     dispatch_name_counters(&service->counters);
     if (!msgpack_zone_init(&service->zone, MSGPACK_ZONE_CHUNK_SIZE))
         return error_no_memory(error);
-    const WorldSettings settings = config_world_settings(service->config);
-    service->world = world_open(&settings, (Notifier){notify_loop, server}, error);
-    return service->world && tokens_load(&service->tokens, config, error);
+    return open_world(server, error) && tokens_load(&service->tokens, config, error);
 }
 
 static void close_handle(uv_handle_t *handle, void *unused)
@@ -131,6 +140,7 @@ void server_close(Server *server)
     uv_loop_close(&server->loop);
     if (server->service.zone.chunk_list.head)
         msgpack_zone_destroy(&server->service.zone);
+    watcher_free(server->watcher);
     listener_free(&server->listener);
     tenants_free(&server->service.tenants);
     free(server);
@@ -181,8 +191,63 @@ static void say_ready(const Server *server)
     systemd_ready();
 }
 
-void server_run(Server *server)
+/* No connection outlasts its world, so no client can mix two. To a client, a reload is a restart
+ * that keeps the port and the tickets. */
+static void on_world_found(void *context, WorldConfig *world)
+{
+    Server *server = context;
+    if (server->is_stopping)
+        return;
+    server->next_world = world;
+    uv_timer_start(&server->grace, on_grace_over, STOP_GRACE_MS, 0);
+    listener_pause(&server->listener);
+}
+
+bool server_watch(Server *server, Config *config, const Flags *flags, Error *error)
+{
+    server->served_world = &config->world;
+    server->watcher = watcher_start(&server->loop, config, flags, on_world_found, server);
+    return server->watcher || error_no_memory(error);
+}
+
+static void swap_worlds(Server *server)
+{
+    const WorldConfig served = *server->served_world;
+    *server->served_world = *server->next_world;
+    *server->next_world = served;
+}
+
+/* An edit may have been stored since the watcher looked. Opening the store then refuses other
+ * ground, as it does at any start. */
+static bool replace_world(Server *server, Error *error)
+{
+    Service *service = &server->service;
+    uv_timer_stop(&server->grace);
+    world_close(service->world);
+    tenants_free(&service->tenants);
+    tenants_init(&service->tenants);
+    service->revocations_seen = 0;
+
+    swap_worlds(server);
+    if (open_world(server, error)) {
+        log_write(LOG_INFO, "reloaded the world");
+    } else {
+        watcher_report(error);
+        swap_worlds(server);
+        if (!open_world(server, error))
+            return false;
+    }
+    server->next_world = NULL;
+    watcher_resume(server->watcher);
+    listener_resume(&server->listener);
+    return true;
+}
+
+bool server_run(Server *server, Error *error)
 {
     say_ready(server);
-    uv_run(&server->loop, UV_RUN_DEFAULT);
+    do
+        uv_run(&server->loop, UV_RUN_DEFAULT);
+    while (!server->is_stopping && replace_world(server, error));
+    return server->is_stopping;
 }

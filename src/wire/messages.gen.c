@@ -872,6 +872,10 @@ void wire_pack_info(Buffer *out, const WireInfo *from)
         map_key(&map, "lattice");
         pack_int(out, from->lattice);
     }
+    if (from->has_ground) {
+        map_key(&map, "ground");
+        pack_text(out, from->ground.bytes, from->ground.size);
+    }
     if (from->has_player) {
         map_key(&map, "player");
         wire_pack_player(out, &from->player);

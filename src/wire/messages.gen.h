@@ -472,10 +472,12 @@ typedef struct WireInfo {
     Collection materials;
     Collection limits;
     int64_t lattice;
+    Text ground;
     WirePlayer player;
     bool has_map;
     bool has_token;
     bool has_lattice;
+    bool has_ground;
     bool has_player;
 } WireInfo;
 

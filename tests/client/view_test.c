@@ -191,6 +191,65 @@ TEST(after_a_crash_an_edit_applies_once_and_a_view_and_a_watch_resume)
     daemon_stop(&daemon);
 }
 
+/* The daemon comes back with another config, as it does under --watch. */
+static void change_config(Daemon *daemon, const char *config)
+{
+    daemon_kill(daemon);
+    daemon_restart(daemon, "changing", config);
+}
+
+/* Returns how many chunks came before the view settled. Each must be placed by `cell_size`. */
+static size_t count_added(TerrainClient *client, double cell_size)
+{
+    size_t count = 0;
+    for (bool settled = false; !settled;) {
+        TerrainEvent event = next_event(client, TERRAIN_EVENT_COMMIT);
+        for (size_t i = 0; i < event.commit->added_count; i++, count++)
+            assert_true(event.commit->added[i].unit == cell_size / CELL_UNITS);
+        settled = event.commit->settled;
+        terrain_free(event.result);
+    }
+    return count;
+}
+
+TEST(a_client_keeps_nothing_of_a_config_that_has_changed)
+{
+    for (int is_lattice = 0; is_lattice < 2; is_lattice++) {
+        Daemon daemon = daemon_start("changing", "[noise]\namplitude = 15\n");
+        TerrainClient *editor = daemon_connect_editor(&daemon);
+        TerrainClient *player = daemon_connect(&daemon);
+        terrain_set_lattice(player, is_lattice);
+        Viewer viewer = {0};
+        TerrainView view = {.radius = RADIUS, .near = 24};
+        REQUIRE(terrain_view(player, &view, NULL));
+        settle(player, &viewer, view.position, 0);
+
+        change_config(&daemon, "[noise]\namplitude = 15\n[world]\ntransition_width = 0.5\n");
+        settle(player, &viewer, view.position, 0);
+        change_config(&daemon, "[noise]\namplitude = 15\n[world]\ntransition_width = 0.5\n"
+                               "[material.rock]\ncolor = 1 2 3\n");
+        settle(player, &viewer, view.position, 0);
+        assert_int_equal(terrain_info(player)->materials[0].color[2], 3);
+        viewer_free(&viewer);
+        terrain_close(player);
+
+        change_config(&daemon, PLANE_WORLD(0.5));
+        const TerrainRequest dig = send_dig(editor, 0);
+        TerrainEvent event = next_event(editor, TERRAIN_EVENT_ERROR);
+        assert_true(event.request == dig && event.error.code == TERRAIN_CONFLICT);
+        terrain_free(event.result);
+
+        /* This chunk has the same etag at both cell sizes. */
+        terrain_set_lattice(editor, is_lattice);
+        REQUIRE(terrain_view(editor, &(TerrainView){{22, 22, 22}, .radius = 2}, NULL));
+        assert_int_equal(count_added(editor, 1), 1);
+        change_config(&daemon, "[world]\nsource = plane\ncell_size = 2\n[plane]\nheight = 1\n");
+        assert_int_equal(count_added(editor, 2), 1);
+        terrain_close(editor);
+        daemon_stop(&daemon);
+    }
+}
+
 TEST(other_formats_come_as_bytes)
 {
     Daemon daemon = daemon_start("formats", PLANE_WORLD(0.5));
@@ -214,6 +273,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_commit_is_whole_for_quick_slow_and_rationed_readers),
         cmocka_unit_test(after_a_crash_an_edit_applies_once_and_a_view_and_a_watch_resume),
+        cmocka_unit_test(a_client_keeps_nothing_of_a_config_that_has_changed),
         cmocka_unit_test(other_formats_come_as_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/util.h"
 
@@ -126,6 +127,17 @@ static bool explain_graphs(const Definition *stored, const Definition *wanted, E
               "%s: the recipe now has \"%s\", but the world was made with \"%s\"", is->label,
               is->value, was->value);
     return true;
+}
+
+uint64_t definition_hash_ground(const Definition *definition)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < definition_size(definition); i++) {
+        const Setting *setting = &settings_of(definition)[i];
+        hash = XXH3_64bits_withSeed(setting->key, strlen(setting->key), hash);
+        hash = XXH3_64bits_withSeed(setting->value, strlen(setting->value), hash);
+    }
+    return hash;
 }
 
 bool definition_same_ground(const Definition *stored, const Definition *wanted, Error *error)

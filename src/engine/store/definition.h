@@ -43,6 +43,9 @@ void definition_number_shape(Definition *definition, size_t first, size_t number
 
 size_t definition_size(const Definition *definition);
 
+/* A hash that is equal for definitions that give the same ground. */
+uint64_t definition_hash_ground(const Definition *definition);
+
 /* Checks that two definitions give the same ground. The error names the first setting that
  * differs. */
 bool definition_same_ground(const Definition *stored, const Definition *wanted, Error *error);

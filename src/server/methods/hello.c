@@ -130,6 +130,8 @@ bool method_hello(Call *call, const WireHelloArgs *args)
         .limits = {.source = service, pack_limits},
         .lattice = LATTICE_VERSION,
         .has_lattice = true,
+        .ground = text_of(service->ground),
+        .has_ground = true,
         .player = describe_player(&call->session->claims),
         .has_player = call->session->credential == CREDENTIAL_PLAYER_TOKEN,
     };

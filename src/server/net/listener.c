@@ -50,10 +50,13 @@ static void accept_connection(Listener *listener)
 
 static void on_connection(uv_stream_t *stream, int status)
 {
+    Listener *listener = CONTAINER_OF(stream, Listener, tcp);
     if (status < 0)
         log_write(LOG_WARNING, "cannot accept a connection: %s", uv_strerror(status));
+    else if (listener->connections.is_stopping)
+        listener->accept_is_owed = true;
     else
-        accept_connection(CONTAINER_OF(stream, Listener, tcp));
+        accept_connection(listener);
 }
 
 /* Goes on from a libuv call that returned `status`. */
@@ -133,12 +136,24 @@ void listener_check_deadlines(Listener *listener)
         accept_connection(listener);
 }
 
-void listener_stop(Listener *listener)
+void listener_pause(Listener *listener)
 {
     Connections *shared = &listener->connections;
     shared->is_stopping = true;
-    uv_close((uv_handle_t *)&listener->tcp, NULL);
     connections_each(shared, connection_wind_down);
     if (shared->count == 0)
         uv_stop(listener->tcp.loop);
+}
+
+void listener_resume(Listener *listener)
+{
+    listener->connections.is_stopping = false;
+    if (listener->accept_is_owed)
+        accept_connection(listener);
+}
+
+void listener_stop(Listener *listener)
+{
+    uv_close((uv_handle_t *)&listener->tcp, NULL);
+    listener_pause(listener);
 }

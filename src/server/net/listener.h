@@ -22,5 +22,10 @@ struct sockaddr_storage listener_address(const Listener *listener);
 /* Call it a few times a second. */
 void listener_check_deadlines(Listener *listener);
 
-/* Stops listening, and winds every connection down. The loop ends when the last has closed. */
+/* Winds every connection down. The loop stops when the last has closed. New connections wait in the
+ * kernel's queue until listener_resume(). */
+void listener_pause(Listener *listener);
+void listener_resume(Listener *listener);
+
+/* Like listener_pause(), but it stops listening for good. */
 void listener_stop(Listener *listener);

@@ -11,6 +11,7 @@
 typedef struct Service {
     const Config *config;
     World *world;
+    char ground[17]; /* the hash of its unedited ground, in hexadecimal */
     Connections *connections;
     Tokens tokens;
     Role anonymous;            /* of a session that has shown no token */
