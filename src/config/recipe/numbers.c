@@ -21,7 +21,7 @@ static double compute(Unary *unary, Binary *binary, double a, double b)
     mpfr_set_d(second, b, MPFR_RNDN);
     if (unary)
         unary(result, first, MPFR_RNDN);
-    else
+    else if (binary)
         binary(result, first, second, MPFR_RNDN);
     const double rounded = mpfr_get_d(result, MPFR_RNDN);
     sandbox_release();
@@ -134,7 +134,8 @@ static int draw_random(lua_State *lua)
     const uint64_t size = (uint64_t)high - (uint64_t)low + 1;
     while (size > 0 && bits < -size % size)
         bits = random_bits(script);
-    lua_pushinteger(lua, (lua_Integer)((uint64_t)low + (size > 0 ? bits % size : bits)));
+    const uint64_t drawn = (uint64_t)low + (size > 0 ? bits % size : bits);
+    lua_pushinteger(lua, (lua_Integer)drawn);
     return 1;
 }
 
