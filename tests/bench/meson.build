@@ -1,4 +1,4 @@
-foreach name : ['lattice', 'making', 'meshing', 'tracing']
+foreach name : ['lattice', 'making', 'meshing', 'recipes', 'tracing']
   executable('bench_' + name, name + '.c', dependencies: support_dep)
 endforeach
 
