@@ -9,9 +9,6 @@
 #define NOISE2_SCALE 1.7
 #define NOISE3_SCALE 1.85
 
-/* An octave's value is off by less than this. */
-#define ROUNDING 1e-5
-
 static bool is_cellular(Opcode opcode)
 {
     return opcode == OPCODE_CELL_VALUE || opcode == OPCODE_CELL_BORDER;
@@ -131,12 +128,12 @@ static Range cellular_bounds(const Fractal *fractal, Opcode opcode, const Box *b
     const Vec3 size = box ? vec3_sub(box->max, box->min) : vec3_splat(INFINITY);
     const double reach = vec3_length(vec3(size.x, 0, size.z)) / 2 *
                              (double)fractal->octaves[0].frequency[0] * 0x1p-32 +
-                         10 * ROUNDING;
+                         10 * OCTAVE_ROUNDING;
     const double border =
         reach < 1 ? octaves_at(fractal, OPCODE_CELL_BORDER, 0, box_center(*box), still)[0] : 0;
     if (opcode == OPCODE_CELL_BORDER)
         return (Range){MAX(border - reach, 0) * wavelength,
-                       MIN(border + reach, UNSEEN_SITES / 2 + ROUNDING) * wavelength};
+                       MIN(border + reach, UNSEEN_SITES / 2 + OCTAVE_ROUNDING) * wavelength};
     if (border <= reach)
         return (Range){-1, 1};
     const double value = octaves_at(fractal, opcode, 0, box_center(*box), still)[0];
@@ -164,8 +161,8 @@ Range fractal_bounds(const Fractal *fractal, Opcode opcode, Box box, const Range
                                                 : stack_bounds(octave, box);
         if (fractal->is_ridged)
             range = (Range){-MAX(-range.min, range.max), -MAX(MAX(range.min, -range.max), 0)};
-        sum.min += (range.min - ROUNDING) * fractal->weights[i];
-        sum.max += (range.max + ROUNDING) * fractal->weights[i];
+        sum.min += (range.min - OCTAVE_ROUNDING) * fractal->weights[i];
+        sum.max += (range.max + OCTAVE_ROUNDING) * fractal->weights[i];
     }
     return sum;
 }

@@ -8,6 +8,9 @@
 /* A warp moves a point by this many of an octave's cells at most. */
 #define MOST_SHIFT 0x1p22F
 
+/* An octave's value is off by less than this. */
+#define OCTAVE_ROUNDING 1e-5F
+
 /* Cellular noise has a site near each point of its lattice, and measures in that lattice's cells.
  * It looks at the nearest 4×4 sites, so any other is at least UNSEEN_SITES away. */
 #define JITTER 0.4F

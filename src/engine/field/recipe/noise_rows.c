@@ -63,18 +63,34 @@ static void fill_apart(Opcode opcode, const OctaveRun *run, const float per_metr
                   per_metre, strip, y, warp, out);
 }
 
-static inline Lanes add_to(const Fractal *fractal, int octave, const float *sum, Lanes weighted)
+static ALWAYS_INLINE void add_slice(bool is_first, bool is_ridged, NoiseSlice slice, int count, float *restrict sum)
 {
-    return fractal_add(fractal->is_ridged,
-                       octave > 0 ? lanes_load(sum) : lanes_of(fractal_start(fractal)), weighted);
+    for (int i = 0; i < count; i += LANES) {
+        const Lanes value = slice.above ? slice_at(slice, i) : lanes_load(slice.below + i) * slice.below_weight;
+        /* The first octave of a plain noise is added to 0, which changes only the sign of a zero. */
+        if (is_first && !is_ridged)
+            lanes_store(sum + i, value);
+        else
+            lanes_store(sum + i, fractal_add(is_ridged, is_first ? lanes_of(1) : lanes_load(sum + i), value));
+    }
 }
 
-static void add_octave(const Fractal *fractal, int octave, const float *values, int count,
-                       float *restrict sum)
+/* Each kind of octave gets a loop of its own. A slice with nothing above is a single layer. */
+static ALWAYS_INLINE void add_weighted(const Fractal *fractal, int octave, NoiseSlice slice, int count, float *sum)
 {
-    const float weight = fractal->weights[octave];
-    for (int i = 0; i < count; i += LANES)
-        lanes_store(sum + i, add_to(fractal, octave, sum + i, lanes_load(values + i) * weight));
+    if (fractal->is_ridged && octave == 0)
+        add_slice(true, true, slice, count, sum);
+    else if (fractal->is_ridged)
+        add_slice(false, true, slice, count, sum);
+    else if (octave == 0)
+        add_slice(true, false, slice, count, sum);
+    else
+        add_slice(false, false, slice, count, sum);
+}
+
+static void add_octave(const Fractal *fractal, int octave, const float *values, int count, float *sum)
+{
+    add_weighted(fractal, octave, (NoiseSlice){values, .below_weight = fractal->weights[octave]}, count, sum);
 }
 
 Values SIMD_NAME(compute_column_noise)(Sampler *sampler, const Instruction *instruction, int rows)
@@ -133,8 +149,7 @@ static void add_stack(const Fractal *fractal, int octave, OctaveRun *run, Strip 
         }
         slice.above_weight = heights->fade[y] * weight;
         slice.below_weight = weight - slice.above_weight;
-        for (int i = 0; i < ROW; i += LANES)
-            lanes_store(sum + i, add_to(fractal, octave, sum + i, slice_at(slice, i)));
+        add_weighted(fractal, octave, slice, ROW, sum);
     }
 }
 
@@ -142,24 +157,115 @@ Values SIMD_NAME(compute_slab_noise)(Sampler *sampler, const Instruction *instru
                                      int first_y, int rows)
 {
     const Fractal *fractal = instruction->fractal;
-    OctaveRun *runs = &sampler->runs[instruction->first_run];
+    Stack *stacks = &sampler->stacks[instruction->first_stack];
     float *out = take_rows(sampler, rows);
     if (is_stacked(sampler->tape, instruction)) {
         const Warp warp = warp_of(sampler, instruction, sampler->current, 0, ROW);
         for (int i = 0; i < fractal->count; i++)
-            add_stack(fractal, i, &runs[i], strip, first_y, rows, warp, out);
+            add_stack(fractal, i, &stacks[i].run, strip, first_y, rows, warp, out);
         return rows_at(instruction, out);
     }
     for (int row = 0; row < rows; row++) {
         const Warp warp = warp_of(sampler, instruction, sampler->current, row, ROW);
         for (int i = 0; i < fractal->count; i++) {
             const LatticePlace y = instruction->opcode == OPCODE_NOISE3
-                                       ? place_of(&runs[i].axes[1], first_y + row)
+                                       ? place_of(&stacks[i].run.axes[1], first_y + row)
                                        : (LatticePlace){0};
-            fill_apart(instruction->opcode, &runs[i], fractal->per_metre[i], strip, y, warp,
+            fill_apart(instruction->opcode, &stacks[i].run, fractal->per_metre[i], strip, y, warp,
                        sampler->octave);
             add_octave(fractal, i, sampler->octave, ROW, out + row * ROW);
         }
     }
     return rows_at(instruction, out);
+}
+
+/* Bounds. */
+
+static void share_layers(const Sampler *sampler, Stack *stack)
+{
+    const NoiseAxis *heights = &stack->run.axes[1];
+    memset(stack->shares, 0, sizeof stack->shares);
+    for (int slab = 0; slab < SLABS; slab++) {
+        const Heights rows = heights_of(sampler, slab);
+        const int ends[2] = {rows.first, rows.end - 1};
+        uint32_t layers[2];
+        for (int i = 0; i < 2; i++) {
+            layers[i] = heights->cell[ends[i]] - heights->cell[0];
+            stack->shares[i][layers[i]][slab] = 1 - heights->fade[ends[i]];
+            stack->shares[i][layers[i] + 1][slab] = heights->fade[ends[i]];
+        }
+        const float fade = layers[0] == layers[1] ? heights->fade[ends[1]] : 0;
+        stack->shares[2][layers[1]][slab] = 1 - fade;
+        stack->shares[2][layers[1] + 1][slab] = fade;
+    }
+}
+
+void SIMD_NAME(begin_noise)(Sampler *sampler, const Instruction *instruction)
+{
+    const Grid *grid = &sampler->grid;
+    for (int i = 0; i < instruction->fractal->count; i++) {
+        const Octave *octave = &instruction->fractal->octaves[i];
+        Stack *stack = &sampler->stacks[instruction->first_stack + i];
+        run_begin(&stack->run, octave, grid);
+        run_place_axis(&stack->run, octave, grid, 1);
+        const uint32_t *cells = stack->run.axes[1].cell;
+        const uint32_t crossed = cells[grid->size[1] - 1] - cells[0];
+        const uint64_t slab_height = (uint64_t)sampler->slab_rows * (octave->frequency[1] << grid->lod);
+        const bool is_smooth = slab_height >> 32 == 0 && crossed + 2 <= MOST_LAYERS;
+        stack->layer_count = is_smooth && is_stacked(sampler->tape, instruction) ? (int)crossed + 2 : 0;
+        if (stack->layer_count > 0)
+            share_layers(sampler, stack);
+    }
+}
+
+static void measure_layers(Sampler *sampler, const Instruction *instruction, int octave, Strip strip,
+                           float ranges[MOST_LAYERS][2])
+{
+    Stack *stack = &sampler->stacks[instruction->first_stack + octave];
+    const Warp warp = warp_of(sampler, instruction, sampler->current, 0, ROW);
+    for (int i = 0; i < stack->layer_count; i++) {
+        const float *layer = layer_of(&stack->run, instruction->fractal->per_metre[octave], strip,
+                                      stack->run.axes[1].cell[0] + (uint32_t)i, warp);
+        const Range range = range_of(layer, (strip.end_row - strip.first_row) * stack->run.row_size);
+        ranges[i][0] = (float)range.min;
+        ranges[i][1] = (float)range.max;
+    }
+}
+
+static LaneRange stack_range(const Stack *stack, int strip_row, int first_slab)
+{
+    LaneRange all = {lanes_of(stack->layer_count ? 1 : -1), lanes_of(stack->layer_count ? -1 : 1)};
+    for (int place = 0; place < 3 && stack->layer_count > 0; place++) {
+        LaneRange sum = {{0}, {0}};
+        for (int i = 0; i < stack->layer_count; i++) {
+            const Lanes shares = lanes_load(stack->shares[place][i] + first_slab);
+            sum.low += shares * stack->ranges[strip_row][i][0];
+            sum.high += shares * stack->ranges[strip_row][i][1];
+        }
+        all = (LaneRange){lanes_min(all.low, sum.low), lanes_max(all.high, sum.high)};
+    }
+    return all;
+}
+
+void SIMD_NAME(bound_noise)(Sampler *sampler, const Instruction *instruction, Strip strip,
+                            bool measures, SlabBounds *bounds)
+{
+    const Fractal *fractal = instruction->fractal;
+    Stack *stacks = &sampler->stacks[instruction->first_stack];
+    if (stacks->layer_count == 0)
+        return;
+    for (int i = 0; measures && i < fractal->count; i++)
+        measure_layers(sampler, instruction, i, strip, stacks[i].ranges[strip.first_row]);
+    for (int first = 0; first < SLABS; first += LANES) {
+        LaneRange sum = {lanes_of(fractal_start(fractal)), lanes_of(fractal_start(fractal))};
+        for (int i = 0; i < fractal->count; i++) {
+            LaneRange range = stack_range(&stacks[i], strip.first_row, first);
+            if (fractal->is_ridged)
+                range = (LaneRange){-range_of_abs(range).high, -range_of_abs(range).low};
+            sum.low += (range.low - OCTAVE_ROUNDING) * fractal->weights[i];
+            sum.high += (range.high + OCTAVE_ROUNDING) * fractal->weights[i];
+        }
+        lanes_store(bounds->low + first, lanes_max(sum.low, lanes_load(bounds->low + first)));
+        lanes_store(bounds->high + first, lanes_min(sum.high, lanes_load(bounds->high + first)));
+    }
 }

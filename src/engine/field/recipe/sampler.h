@@ -12,6 +12,7 @@ enum {
     ROW = STRIP_WIDTH, /* values are computed this many at a time */
     SLABS = 8,         /* in a strip, at most */
     LEAST_SLAB_ROWS = 5,
+    MOST_LAYERS = 4,
     MOST_SLAB_ROWS = GRID_MAX_SIDE / SLABS,
 };
 
@@ -29,6 +30,18 @@ typedef struct SlabBounds {
     float high[SLABS];
     uint8_t equals[2], is_constant, is_needed;
 } SlabBounds;
+
+/* One octave of a noise of SCOPE_POINT. Where a grid meets only a few of its layers, their ranges in
+ * a strip bound each slab far better than the grid's box does. */
+typedef struct Stack {
+    OctaveRun run;
+    int layer_count; /* 0 if there are too many */
+
+    /* A slab's extremes lie at its bottom, at its top, or in a layer between them. This is how much
+     * each layer counts in each of those three places. */
+    _Alignas(32) float shares[3][MOST_LAYERS][SLABS];
+    float ranges[GRID_MAX_SIDE][MOST_LAYERS][2]; /* by a strip's first row */
+} Stack;
 
 typedef struct SlotList {
     int count;
@@ -56,9 +69,9 @@ typedef struct Sampler {
     _Alignas(32) float spread[MAX_OPERANDS][GRID_MAX_COLUMNS + MAX_LANES];
     OctaveRun column_run;
 
-    /* Rows are taken from the memory after the runs. Those of the shared values come first. */
+    /* Rows are taken from the memory after the stacks. Those of the shared values come first. */
     float *free, *shared_end;
-    OctaveRun runs[];
+    Stack stacks[];
 } Sampler;
 
 /* A row's last vector may be read or written past its end. */
@@ -74,7 +87,18 @@ static inline size_t sampler_bytes(const Tape *tape)
     size_t floats = 0;
     for (int i = 0; i < tape->count; i++)
         floats += floats_in_rows((int)rows[tape->instructions[i].scope]) + floats_in_rows(1);
-    return sizeof(Sampler) + (size_t)tape->run_count * sizeof(OctaveRun) + floats * sizeof(float);
+    return sizeof(Sampler) + (size_t)tape->stack_count * sizeof(Stack) + floats * sizeof(float);
+}
+
+typedef struct Heights {
+    int first, end;
+} Heights;
+
+/* The slabs past the last repeat it. */
+static inline Heights heights_of(const Sampler *sampler, int slab)
+{
+    const int last = MIN(slab, sampler->slab_count - 1);
+    return (Heights){last * sampler->slab_rows, MIN((last + 1) * sampler->slab_rows, sampler->grid.size[1])};
 }
 
 static inline float *take_rows(Sampler *sampler, int rows)
@@ -127,6 +151,13 @@ Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instru
 Values SIMD_NAME(compute_column_noise)(Sampler *sampler, const Instruction *instruction, int rows);
 Values SIMD_NAME(compute_slab_noise)(Sampler *sampler, const Instruction *instruction, Strip strip,
                                      int first_y, int rows);
+
+/* Prepares a noise of SCOPE_POINT for the grid, once the shared values are computed. */
+void SIMD_NAME(begin_noise)(Sampler *sampler, const Instruction *instruction);
+
+/* Narrows its bounds in a strip's slabs. For each grid, the first call for a strip must measure. */
+void SIMD_NAME(bound_noise)(Sampler *sampler, const Instruction *instruction, Strip strip,
+                            bool measures, SlabBounds *bounds);
 
 /* These are the source's functions. */
 Range recipe_sample_columns_plain(const Source *source, Samples *samples);

@@ -1,17 +1,6 @@
 /* Samples a recipe on a grid: bounds each slab, and computes what those bounds leave open. */
 #include "engine/field/recipe/sampler.h"
 
-typedef struct Heights {
-    int first, end;
-} Heights;
-
-static Heights heights_of(const Sampler *sampler, int slab)
-{
-    const int last = MIN(slab, sampler->slab_count - 1);
-    return (Heights){last * sampler->slab_rows,
-                     MIN((last + 1) * sampler->slab_rows, sampler->grid.size[1])};
-}
-
 static void set_bounds(SlabBounds *bounds, float low, float high)
 {
     for (int slab = 0; slab < SLABS; slab++) {
@@ -97,7 +86,7 @@ static void bound_nearest(Sampler *sampler, const Instruction *instruction, Stri
     }
 }
 
-static void bound_slabs(Sampler *sampler, Strip strip)
+static void bound_slabs(Sampler *sampler, Strip strip, bool measures)
 {
     const int columns = (strip.end_row - strip.first_row) * sampler->grid.size[0];
     const SlotList *inputs = &sampler->inputs[SCOPE_COLUMN];
@@ -122,6 +111,8 @@ static void bound_slabs(Sampler *sampler, Strip strip)
             bound_nearest(sampler, instruction, strip, out);
         else
             bound_arithmetic(sampler, instruction, out);
+        if (instruction->opcode == OPCODE_NOISE3 && sampler->tape->prunes)
+            SIMD_NAME(bound_noise)(sampler, instruction, strip, measures, out);
     }
 }
 
@@ -147,7 +138,7 @@ static void begin_grid(Sampler *sampler, const Tape *tape, Grid grid)
     sampler->slab_rows = MAX(LEAST_SLAB_ROWS, (grid.size[1] + SLABS - 1) / SLABS);
     sampler->slab_count = (grid.size[1] + sampler->slab_rows - 1) / sampler->slab_rows;
     sampler->has_material_bounds = false;
-    sampler->shared_end = (float *)(sampler->runs + tape->run_count);
+    sampler->shared_end = (float *)(sampler->stacks + tape->stack_count);
     memset(sampler->shared, 0, (size_t)tape->count * sizeof(Values));
     memset(sampler->needs, 0, (size_t)tape->count);
     for (Slot slot = 0; slot < tape->grid_count; slot++)
@@ -157,6 +148,11 @@ static void begin_grid(Sampler *sampler, const Tape *tape, Grid grid)
     SIMD_NAME(compute_shared)(sampler, tape->grid_count);
     list_needs(sampler);
     bound_heights(sampler);
+    for (int i = 0; i < sampler->points.count; i++) {
+        const Instruction *instruction = &tape->instructions[sampler->points.at[i]];
+        if (is_fractal(instruction->opcode))
+            SIMD_NAME(begin_noise)(sampler, instruction);
+    }
 }
 
 Range SIMD_NAME(recipe_sample_columns)(const Source *source, Samples *samples)
@@ -168,7 +164,7 @@ Range SIMD_NAME(recipe_sample_columns)(const Source *source, Samples *samples)
     LaneRange all = {lanes_of(INFINITY), lanes_of(-INFINITY)};
     for (int row = 0, number = 0; row < grid->size[2];
          row = strip_from(grid, row).end_row, number++) {
-        bound_slabs(sampler, strip_from(grid, row));
+        bound_slabs(sampler, strip_from(grid, row), true);
         sampler->air[number] = sampler->solid[number] = 0;
         for (int first = 0; first < SLABS; first += LANES) {
             const LaneRange range = load_range(&sampler->slabs[tape->solid], first);
@@ -182,19 +178,6 @@ Range SIMD_NAME(recipe_sample_columns)(const Source *source, Samples *samples)
 }
 
 /* Filling. */
-
-static void begin_runs(Sampler *sampler)
-{
-    const SlotList *points = &sampler->points;
-    for (const Slot *slot = points->at; slot < points->at + points->count; slot++) {
-        const Instruction *instruction = &sampler->tape->instructions[*slot];
-        for (int i = 0; is_fractal(instruction->opcode) && i < instruction->fractal->count; i++) {
-            OctaveRun *run = &sampler->runs[instruction->first_run + i];
-            run_begin(run, &instruction->fractal->octaves[i], &sampler->grid);
-            run_place_axis(run, &instruction->fractal->octaves[i], &sampler->grid, 1);
-        }
-    }
-}
 
 static void mark_slabs(Sampler *sampler)
 {
@@ -311,14 +294,15 @@ void SIMD_NAME(recipe_fill)(const Source *source, Samples *samples, Coverage cov
     Sampler *sampler = samples->scratch;
     const bool skips = coverage == COVER_SURFACE && tape->prunes;
     samples->natural = samples->storage[tape->ground == tape->solid ? STAGE_GROUND : STAGE_NATURAL];
-    begin_runs(sampler);
     for (int row = 0, number = 0; row < grid->size[2];
          row = strip_from(grid, row).end_row, number++) {
         const Strip strip = strip_from(grid, row);
         const unsigned air = skips ? calm_slabs(sampler->air, grid, number) : 0;
         const unsigned solid = skips ? calm_slabs(sampler->solid, grid, number) : 0;
-        bound_slabs(sampler, strip);
-        mark_slabs(sampler);
+        if (air != UINT8_MAX && solid != UINT8_MAX) {
+            bound_slabs(sampler, strip, false);
+            mark_slabs(sampler);
+        }
         for (int slab = 0; slab < sampler->slab_count; slab++) {
             const Heights all = heights_of(sampler, slab);
             const Heights near = heights_near_surface(sampler, slab, air, solid);

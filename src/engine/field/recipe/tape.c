@@ -85,8 +85,8 @@ static Fractal *fractal_of(Tape *tape, const GraphNode *node, Instruction *instr
         return NULL;
     *fractal = fractal_make(node->opcode, node->data, tape->graph->seed, tape->graph->cell_size);
     tape->facts.octaves += (size_t)fractal->count;
-    instruction->first_run = (uint16_t)tape->run_count;
-    tape->run_count += instruction->scope == SCOPE_POINT ? fractal->count : 0;
+    instruction->first_stack = (uint16_t)tape->stack_count;
+    tape->stack_count += instruction->scope == SCOPE_POINT ? fractal->count : 0;
     return fractal;
 }
 

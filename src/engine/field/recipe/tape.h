@@ -32,7 +32,7 @@ typedef struct Instruction {
     Opcode opcode;
     Scope scope;
     Slot operands[MAX_OPERANDS];
-    uint16_t first_run; /* of the OctaveRuns that a noise of SCOPE_POINT has to itself */
+    uint16_t first_stack; /* of the Stacks that a noise of SCOPE_POINT has to itself */
     bool is_used_once;  /* so its user may overwrite its values */
     bool jumps;         /* so its values must not be interpolated */
     double number;
@@ -59,7 +59,7 @@ typedef struct Tape {
     bool prunes;
 
     Instruction *instructions;
-    int count, grid_count, run_count;
+    int count, grid_count, stack_count;
     Slot solid, ground;
     TapeRule rules[MAX_RULES];
     int rule_count;
