@@ -92,7 +92,8 @@ static void close_subject(Subject *subject)
     const size_t count = BUFFER_COUNT(&subject->keys, ChunkKey);
     const double chunks = (double)count;
     printf("{\"chunks\": %zu, \"crossings\": %f, \"sampling\": %f, \"materials\": %f}\n", count,
-           (double)subject->crossings / chunks, (double)subject->best.sampling / chunks / MICROSECOND,
+           (double)subject->crossings / chunks,
+           (double)subject->best.sampling / chunks / MICROSECOND,
            (double)subject->best.materials / chunks / MICROSECOND);
     buffer_free(&subject->keys);
     scratch_destroy(subject->scratch);

@@ -47,6 +47,8 @@ static NodeId constant(Builder *builder)
 {
     Random *random = &builder->random;
     const bool is_whole = random_int(random, 0, 1);
+    if (random_int(random, 0, 15) == 0) /* as floats, these are 0 and 1 */
+        return graph_constant(builder->graph, is_whole ? 1e-60 : 1 + 1e-12);
     return graph_constant(builder->graph,
                           is_whole ? random_int(random, -2, 2) : random_between(random, -30, 30));
 }

@@ -101,22 +101,27 @@ static inline Lanes lanes_lerp(Lanes a, Lanes b, Lanes t)
     return a + (b - a) * t;
 }
 
+/* Returns the least of `low`'s lanes, and the greatest of `high`'s. */
+static inline Range range_of_lanes(Lanes low, Lanes high)
+{
+#ifdef BUILDING_AVX2
+    low = lanes_min(low, _mm256_permute2f128_ps(low, low, 1));
+    high = lanes_max(high, _mm256_permute2f128_ps(high, high, 1));
+#endif
+    return (Range){MIN(MIN(low[0], low[1]), MIN(low[2], low[3])),
+                   MAX(MAX(high[0], high[1]), MAX(high[2], high[3]))};
+}
+
 /* Returns the least and the greatest of one or more values. */
 static inline Range range_of(const float *values, int count)
 {
     Lanes low = count < LANES ? lanes_of(values[0]) : lanes_load(values + count - LANES);
-    for (int i = 0; count < LANES && i < count; i++)
+    for (int i = 1; count < LANES && i < count; i++)
         low[i] = values[i];
     Lanes high = low;
     for (int i = 0; i + LANES < count; i += LANES) {
         low = lanes_min(low, lanes_load(values + i));
         high = lanes_max(high, lanes_load(values + i));
     }
-    float min = low[0];
-    float max = high[0];
-    for (int lane = 1; lane < LANES; lane++) {
-        min = MIN(min, low[lane]);
-        max = MAX(max, high[lane]);
-    }
-    return (Range){min, max};
+    return range_of_lanes(low, high);
 }

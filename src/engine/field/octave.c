@@ -38,6 +38,6 @@ Range octave_bounds(const Octave *octave, Box box, uint32_t layer)
                    octave_position(octave, 2, z[i / 2]));
     places.sum += layer * HASH_Y;
     const Lanes values = noise_at(places);
-    const Range corners = range_of((const float *)&values, 4);
+    const Range corners = range_of_lanes(values, values);
     return (Range){MAX(corners.min - stray, -1), MIN(corners.max + stray, 1)};
 }

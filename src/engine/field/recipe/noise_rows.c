@@ -63,34 +63,49 @@ static void fill_apart(Opcode opcode, const OctaveRun *run, const float per_metr
                   per_metre, strip, y, warp, out);
 }
 
-static ALWAYS_INLINE void add_slice(bool is_first, bool is_ridged, NoiseSlice slice, int count, float *restrict sum)
+/* One octave's part of a sum. With one layer, it is that layer times its weight. */
+typedef struct Addend {
+    int layer_count;
+    NoiseSlice slice;
+    Epilogue epilogue;
+} Addend;
+
+static ALWAYS_INLINE void add_rows(bool is_first, bool is_ridged, Addend addend, int count,
+                                   float *restrict sum)
 {
+    const NoiseSlice slice = addend.slice;
     for (int i = 0; i < count; i += LANES) {
-        const Lanes value = slice.above ? slice_at(slice, i) : lanes_load(slice.below + i) * slice.below_weight;
-        /* The first octave of a plain noise is added to 0, which changes only the sign of a zero. */
-        if (is_first && !is_ridged)
-            lanes_store(sum + i, value);
-        else
-            lanes_store(sum + i, fractal_add(is_ridged, is_first ? lanes_of(1) : lanes_load(sum + i), value));
+        Lanes value = addend.layer_count == 2 ? slice_at(slice, i)
+                                              : lanes_load(slice.below + i) * slice.below_weight;
+        /* A plain noise starts from 0, and adding to that would change only the sign of a zero. */
+        if (is_ridged || !is_first)
+            value = fractal_add(is_ridged, is_first ? lanes_of(1) : lanes_load(sum + i), value);
+        lanes_store(sum + i, finish(addend.epilogue, value));
     }
 }
 
-/* Each kind of octave gets a loop of its own. A slice with nothing above is a single layer. */
-static ALWAYS_INLINE void add_weighted(const Fractal *fractal, int octave, NoiseSlice slice, int count, float *sum)
+/* Each kind of octave gets a loop of its own. */
+static ALWAYS_INLINE void add_slice(const Instruction *instruction, int octave, int layer_count,
+                                    NoiseSlice slice, int count, float *sum)
 {
+    const Fractal *fractal = instruction->fractal;
+    const Addend addend = {layer_count, slice,
+                           octave + 1 == fractal->count ? instruction->epilogue : NO_EPILOGUE};
     if (fractal->is_ridged && octave == 0)
-        add_slice(true, true, slice, count, sum);
+        add_rows(true, true, addend, count, sum);
     else if (fractal->is_ridged)
-        add_slice(false, true, slice, count, sum);
+        add_rows(false, true, addend, count, sum);
     else if (octave == 0)
-        add_slice(true, false, slice, count, sum);
+        add_rows(true, false, addend, count, sum);
     else
-        add_slice(false, false, slice, count, sum);
+        add_rows(false, false, addend, count, sum);
 }
 
-static void add_octave(const Fractal *fractal, int octave, const float *values, int count, float *sum)
+static void add_octave(const Instruction *instruction, int octave, const float *values, int count,
+                       float *sum)
 {
-    add_weighted(fractal, octave, (NoiseSlice){values, .below_weight = fractal->weights[octave]}, count, sum);
+    const NoiseSlice layer = {values, .below_weight = instruction->fractal->weights[octave]};
+    add_slice(instruction, octave, 1, layer, count, sum);
 }
 
 Values SIMD_NAME(compute_column_noise)(Sampler *sampler, const Instruction *instruction, int rows)
@@ -107,9 +122,9 @@ Values SIMD_NAME(compute_column_noise)(Sampler *sampler, const Instruction *inst
         else
             fill_apart(instruction->opcode, run, fractal->per_metre[i], all, (LatticePlace){0},
                        warp, sampler->octave);
-        add_octave(fractal, i, sampler->octave, rows * ROW, out);
+        add_octave(instruction, i, sampler->octave, rows * ROW, out);
     }
-    return rows_at(instruction, out);
+    return finished_rows_at(instruction, out);
 }
 
 /* Whether it is 3D noise whose layers are the same at every height. */
@@ -135,9 +150,10 @@ static inline const float *layer_of(OctaveRun *run, const float per_metre[3], St
     return run->layers[y % 2];
 }
 
-static void add_stack(const Fractal *fractal, int octave, OctaveRun *run, Strip strip, int first_y,
-                      int rows, Warp warp, float *restrict sum)
+static void add_stack(const Instruction *instruction, int octave, OctaveRun *run, Strip strip,
+                      int first_y, int rows, Warp warp, float *restrict sum)
 {
+    const Fractal *fractal = instruction->fractal;
     const NoiseAxis *heights = &run->axes[1];
     const float weight = fractal->weights[octave];
     NoiseSlice slice = {0};
@@ -149,7 +165,7 @@ static void add_stack(const Fractal *fractal, int octave, OctaveRun *run, Strip 
         }
         slice.above_weight = heights->fade[y] * weight;
         slice.below_weight = weight - slice.above_weight;
-        add_weighted(fractal, octave, slice, ROW, sum);
+        add_slice(instruction, octave, 2, slice, ROW, sum);
     }
 }
 
@@ -162,8 +178,8 @@ Values SIMD_NAME(compute_slab_noise)(Sampler *sampler, const Instruction *instru
     if (is_stacked(sampler->tape, instruction)) {
         const Warp warp = warp_of(sampler, instruction, sampler->current, 0, ROW);
         for (int i = 0; i < fractal->count; i++)
-            add_stack(fractal, i, &stacks[i].run, strip, first_y, rows, warp, out);
-        return rows_at(instruction, out);
+            add_stack(instruction, i, &stacks[i].run, strip, first_y, rows, warp, out);
+        return finished_rows_at(instruction, out);
     }
     for (int row = 0; row < rows; row++) {
         const Warp warp = warp_of(sampler, instruction, sampler->current, row, ROW);
@@ -173,10 +189,10 @@ Values SIMD_NAME(compute_slab_noise)(Sampler *sampler, const Instruction *instru
                                        : (LatticePlace){0};
             fill_apart(instruction->opcode, &stacks[i].run, fractal->per_metre[i], strip, y, warp,
                        sampler->octave);
-            add_octave(fractal, i, sampler->octave, ROW, out + row * ROW);
+            add_octave(instruction, i, sampler->octave, ROW, out + row * ROW);
         }
     }
-    return rows_at(instruction, out);
+    return finished_rows_at(instruction, out);
 }
 
 /* Bounds. */
@@ -210,23 +226,26 @@ void SIMD_NAME(begin_noise)(Sampler *sampler, const Instruction *instruction)
         run_place_axis(&stack->run, octave, grid, 1);
         const uint32_t *cells = stack->run.axes[1].cell;
         const uint32_t crossed = cells[grid->size[1] - 1] - cells[0];
-        const uint64_t slab_height = (uint64_t)sampler->slab_rows * (octave->frequency[1] << grid->lod);
+        const uint64_t slab_height =
+            (uint64_t)sampler->slab_rows * (octave->frequency[1] << grid->lod);
         const bool is_smooth = slab_height >> 32 == 0 && crossed + 2 <= MOST_LAYERS;
-        stack->layer_count = is_smooth && is_stacked(sampler->tape, instruction) ? (int)crossed + 2 : 0;
+        stack->layer_count =
+            is_smooth && is_stacked(sampler->tape, instruction) ? (int)crossed + 2 : 0;
         if (stack->layer_count > 0)
             share_layers(sampler, stack);
     }
 }
 
-static void measure_layers(Sampler *sampler, const Instruction *instruction, int octave, Strip strip,
-                           float ranges[MOST_LAYERS][2])
+static void measure_layers(Sampler *sampler, const Instruction *instruction, int octave,
+                           Strip strip, float ranges[MOST_LAYERS][2])
 {
     Stack *stack = &sampler->stacks[instruction->first_stack + octave];
     const Warp warp = warp_of(sampler, instruction, sampler->current, 0, ROW);
     for (int i = 0; i < stack->layer_count; i++) {
         const float *layer = layer_of(&stack->run, instruction->fractal->per_metre[octave], strip,
                                       stack->run.axes[1].cell[0] + (uint32_t)i, warp);
-        const Range range = range_of(layer, (strip.end_row - strip.first_row) * stack->run.row_size);
+        const Range range =
+            range_of(layer, (strip.end_row - strip.first_row) * stack->run.row_size);
         ranges[i][0] = (float)range.min;
         ranges[i][1] = (float)range.max;
     }

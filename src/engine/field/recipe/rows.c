@@ -1,7 +1,8 @@
 /* Computes arithmetic on rows of values, and the instructions that a grid's points share. */
 #include "engine/field/recipe/sampler.h"
 
-static ALWAYS_INLINE void run_rows(Opcode opcode, Values a, Values b, int rows, float *out)
+static ALWAYS_INLINE void run_rows(Opcode opcode, Epilogue epilogue, Values a, Values b, int rows,
+                                   float *out)
 {
     for (int row = 0; row < rows; row++, out += ROW) {
         /* A scalar is read before the loop, since the compiler must assume that `out` changes it.
@@ -9,8 +10,10 @@ static ALWAYS_INLINE void run_rows(Opcode opcode, Values a, Values b, int rows, 
         const Lanes first = a.is_scalar ? values_load(a, row, 0) : (Lanes){0};
         const Lanes second = b.is_scalar ? values_load(b, row, 0) : (Lanes){0};
         for (int i = 0; i < ROW; i += LANES) {
-            lanes_store(out + i, operate(opcode, a.is_scalar ? first : values_load(a, row, i),
-                                         b.is_scalar ? second : values_load(b, row, i)));
+            lanes_store(
+                out + i,
+                finish(epilogue, operate(opcode, a.is_scalar ? first : values_load(a, row, i),
+                                         b.is_scalar ? second : values_load(b, row, i))));
         }
     }
 }
@@ -22,21 +25,22 @@ static inline Values with_form(Values values, bool is_scalar)
 }
 
 /* Each form of the operands gets a loop of its own. */
-static ALWAYS_INLINE void run_opcode(Opcode opcode, Values a, Values b, int rows, float *out)
+static ALWAYS_INLINE void run_opcode(Opcode opcode, Epilogue epilogue, Values a, Values b, int rows,
+                                     float *out)
 {
     if (!a.is_scalar && (!is_binary(opcode) || b.is_scalar))
-        run_rows(opcode, with_form(a, false), with_form(b, true), rows, out);
+        run_rows(opcode, epilogue, with_form(a, false), with_form(b, true), rows, out);
     else if (!a.is_scalar)
-        run_rows(opcode, with_form(a, false), with_form(b, false), rows, out);
+        run_rows(opcode, epilogue, with_form(a, false), with_form(b, false), rows, out);
     else if (is_binary(opcode) && !b.is_scalar)
-        run_rows(opcode, with_form(a, true), with_form(b, false), rows, out);
+        run_rows(opcode, epilogue, with_form(a, true), with_form(b, false), rows, out);
     else
-        run_rows(opcode, with_form(a, true), with_form(b, true), rows, out);
+        run_rows(opcode, epilogue, with_form(a, true), with_form(b, true), rows, out);
 }
 
 #define RUN(opcode)                                                                                \
     case opcode:                                                                                   \
-        run_opcode(opcode, a, b, rows, out);                                                       \
+        run_opcode(opcode, epilogue, a, b, rows, out);                                             \
         break
 
 Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instruction,
@@ -44,6 +48,12 @@ Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instru
 {
     const Values a = operands[instruction->operands[0]];
     const Values b = operands[instruction->operands[1]];
+    if (a.ahead | b.ahead) {
+        Values done = passed_on(instruction, a.ahead ? a : b);
+        done.ahead--;
+        return done;
+    }
+    const Epilogue epilogue = instruction->epilogue;
     float *out = a.is_spare ? (float *)a.at : b.is_spare ? (float *)b.at : take_rows(sampler, rows);
     switch (instruction->opcode) {
         RUN(OPCODE_ADD);
@@ -61,10 +71,10 @@ Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instru
         for (int row = 0; row < rows; row++) {
             for (int i = 0; i < ROW; i += LANES)
                 lanes_store(out + row * ROW + i,
-                            curve_at(instruction->curve, values_load(a, row, i)));
+                            finish(epilogue, curve_at(instruction->curve, values_load(a, row, i))));
         }
     }
-    return rows_at(instruction, out);
+    return finished_rows_at(instruction, out);
 }
 
 void SIMD_NAME(mark_needs)(Sampler *sampler, int count)

@@ -22,6 +22,7 @@ typedef struct Values {
     int step;       /* from one row to the next */
     bool is_scalar; /* a row has one value for all of its points */
     bool is_spare;  /* its only user may overwrite it */
+    uint8_t ahead;  /* it is already the result of this many more instructions: see Epilogue */
 } Values;
 
 /* What is known of an instruction in each slab of a strip. The masks have a bit for each slab. */
@@ -31,8 +32,8 @@ typedef struct SlabBounds {
     uint8_t equals[2], is_constant, is_needed;
 } SlabBounds;
 
-/* One octave of a noise of SCOPE_POINT. Where a grid meets only a few of its layers, their ranges in
- * a strip bound each slab far better than the grid's box does. */
+/* One octave of a noise of SCOPE_POINT. Where a grid meets only a few of its layers, their ranges
+ * in a strip bound each slab far better than the grid's box does. */
 typedef struct Stack {
     OctaveRun run;
     int layer_count; /* 0 if there are too many */
@@ -98,7 +99,8 @@ typedef struct Heights {
 static inline Heights heights_of(const Sampler *sampler, int slab)
 {
     const int last = MIN(slab, sampler->slab_count - 1);
-    return (Heights){last * sampler->slab_rows, MIN((last + 1) * sampler->slab_rows, sampler->grid.size[1])};
+    return (Heights){last * sampler->slab_rows,
+                     MIN((last + 1) * sampler->slab_rows, sampler->grid.size[1])};
 }
 
 static inline float *take_rows(Sampler *sampler, int rows)
@@ -116,6 +118,18 @@ static inline Values scalar_at(const float *value)
 static inline Values rows_at(const Instruction *instruction, const float *rows)
 {
     return (Values){rows, ROW, .is_spare = instruction->is_used_once};
+}
+
+/* The same, for rows that have had the instruction's epilogue. */
+static inline Values finished_rows_at(const Instruction *instruction, const float *rows)
+{
+    return (Values){rows, ROW, .is_spare = instruction->is_used_once,
+                    .ahead = instruction->epilogue.length};
+}
+
+static inline Lanes finish(Epilogue epilogue, Lanes lanes)
+{
+    return lanes * epilogue.factor + epilogue.term;
 }
 
 /* Returns the values of an instruction that equals its operand. */

@@ -173,8 +173,7 @@ Range SIMD_NAME(recipe_sample_columns)(const Source *source, Samples *samples)
             all = (LaneRange){lanes_min(all.low, range.low), lanes_max(all.high, range.high)};
         }
     }
-    all = (LaneRange){all.low * tape->scale, all.high * tape->scale};
-    return range_of((const float *)&all, 2 * LANES);
+    return range_of_lanes(all.low * tape->scale, all.high * tape->scale);
 }
 
 /* Filling. */

@@ -143,6 +143,38 @@ static void find_single_uses(Tape *tape)
     }
 }
 
+/* Adds an instruction to the epilogue of one that it follows from, if it fits. */
+static bool extend_epilogue(Epilogue *epilogue, Opcode opcode, int varying, float constant)
+{
+    /* Pruning passes over an instruction that changes nothing, so that cannot be counted here. */
+    const bool negates = opcode == OPCODE_NEGATE || (opcode == OPCODE_SUBTRACT && varying == 1);
+    const bool adds = opcode == OPCODE_ADD && constant != 0;
+    const bool multiplies = opcode == OPCODE_MULTIPLY && constant != 1 && epilogue->length == 0;
+    if (epilogue->term != 0 || !(negates || adds || multiplies))
+        return false;
+    epilogue->factor *= opcode == OPCODE_MULTIPLY ? constant : negates ? -1 : 1;
+    epilogue->term = opcode == OPCODE_MULTIPLY ? 0 : constant;
+    epilogue->length++;
+    return true;
+}
+
+static void find_epilogues(Tape *tape)
+{
+    Slot heads[MAX_INSTRUCTIONS]; /* the instruction whose epilogue each is in, or else itself */
+    for (Slot slot = 0; slot < tape->count; slot++) {
+        Instruction *instruction = &tape->instructions[slot];
+        instruction->epilogue = NO_EPILOGUE;
+        heads[slot] = slot;
+        const int varying = tape->instructions[instruction->operands[0]].opcode == OPCODE_CONSTANT;
+        const Slot operand = instruction->operands[varying];
+        const Instruction *constant = &tape->instructions[instruction->operands[!varying]];
+        Epilogue *epilogue = &tape->instructions[heads[operand]].epilogue;
+        if (tape->instructions[operand].is_used_once && constant->opcode == OPCODE_CONSTANT &&
+            extend_epilogue(epilogue, instruction->opcode, varying, (float)constant->number))
+            heads[slot] = heads[operand];
+    }
+}
+
 static bool blame(const GraphNode *node, Error *error)
 {
     error_prefix(error, "%s:%d: ", node->origin.file, node->origin.line);
@@ -205,6 +237,7 @@ static bool compile_in_order(Tape *tape, const GraphNode *nodes, const Buffer *o
             return false;
     }
     find_single_uses(tape);
+    find_epilogues(tape);
     return true;
 }
 

@@ -28,13 +28,23 @@ typedef enum Scope {
 
 typedef uint16_t Slot; /* an instruction's index. Slot 0 is the constant 0 */
 
+/* Up to two instructions that only multiply another's result by a constant, and then add one. A
+ * loop over rows does their work too, which gives the same bits and saves passes over memory. */
+typedef struct Epilogue {
+    float factor, term;
+    uint8_t length;
+} Epilogue;
+
+#define NO_EPILOGUE ((Epilogue){1, 0, 0})
+
 typedef struct Instruction {
     Opcode opcode;
     Scope scope;
     Slot operands[MAX_OPERANDS];
     uint16_t first_stack; /* of the Stacks that a noise of SCOPE_POINT has to itself */
-    bool is_used_once;  /* so its user may overwrite its values */
-    bool jumps;         /* so its values must not be interpolated */
+    bool is_used_once;    /* so its user may overwrite its values */
+    bool jumps;           /* so its values must not be interpolated */
+    Epilogue epilogue;
     double number;
     union {
         void *owned; /* released with free(), except for a map */
@@ -79,8 +89,8 @@ void tape_measure(Tape *tape);
 /* What is known of an instruction's values over a box. */
 typedef struct Bound {
     float low, high;
-    bool is_constant;
-    int8_t equals; /* the operand that it always equals, or −1 */
+    int32_t is_constant;
+    int32_t equals; /* the operand that it always equals, or −1 */
 } Bound;
 
 /* `bounds` must be set for the operands. */
