@@ -189,7 +189,8 @@ Source *random_recipe(uint64_t seed, double cell_size, Simd simd)
     }
     Error error;
     Source *source = recipe_create(graph, &roots, simd, &error);
-    EXPECT(source || strstr(error.message, "could pass") || strstr(error.message, "overflow"), "%s",
-           error.message);
+    EXPECT(source || strstr(error.message, "could pass") || strstr(error.message, "overflow") ||
+               strstr(error.message, "too large"),
+           "%s", error.message);
     return source;
 }

@@ -81,51 +81,53 @@ static void find_slopes(const Sampler *sampler, const Batch *batch, Values heigh
                                            lanes_load(rises[1] + i) * per_cell));
 }
 
-/* Where a batch's points lie along one axis of an octave's lattice. */
-typedef struct PlaceRow {
-    _Alignas(32) uint32_t cells[ROW];
-    float offsets[ROW];
-} PlaceRow;
-
-static void place_points(const Grid *grid, const Batch *batch, const Octave *octave, int axis,
-                         PlaceRow *row)
+/* Returns where some of a batch's edges start along one axis of an octave's lattice. The 64-bit
+ * positions are summed in parts, so that they fit into lanes. */
+static inline LatticePlace place_starts(const Grid *grid, const Octave *octave, int axis,
+                                        BitLanes points)
 {
     const uint64_t first = octave_position(octave, axis, grid_coordinate(grid, axis, 0));
     const uint64_t step = octave->frequency[axis] << grid->lod;
-    for (int i = 0; i < ROW; i++) {
-        const Edge edge = batch->edges[i];
-        /* Rounding the fraction down keeps the point on its edge. */
-        const uint64_t along =
-            edge.axis == axis ? (uint64_t)(int32_t)(batch->fractions[i] * 1024) : 0;
-        const uint64_t position = first + edge.at[axis] * step + (along * step >> 10);
-        row->cells[i] = (uint32_t)(position >> 32);
-        row->offsets[i] = position_offset(position);
+    const BitLanes low = (uint16_t)first + points * (uint16_t)step;
+    const BitLanes middle = (uint16_t)(first >> 16) + points * (uint16_t)(step >> 16) + (low >> 16);
+    const IntLanes offset = (IntLanes)((middle & 0xffff) << 8 | (low & 0xffff) >> 8);
+    return (LatticePlace){(uint32_t)(first >> 32) + points * (uint32_t)(step >> 32) +
+                              (middle >> 16),
+                          __builtin_convertvector(offset, Lanes) * 0x1p-24F};
+}
+
+static ALWAYS_INLINE Lanes octave_on_edges(Opcode opcode, const Sampler *sampler,
+                                           const Batch *batch, const Instruction *instruction,
+                                           int octave, int first)
+{
+    const Fractal *fractal = instruction->fractal;
+    const float edge_metres = (float)(sampler->tape->source.cell_size * (1 << sampler->grid.lod));
+    const BitLanes edges = (BitLanes)lanes_load(batch->edges + first);
+    const Lanes along = lanes_load(batch->fractions + first) * edge_metres;
+    LatticePlace at[3] = {0};
+    for (int axis = 0; axis < 3; axis += opcode == OPCODE_NOISE3 ? 1 : 2) {
+        Lanes metres = lanes_select(edges >> 24 == (uint32_t)axis, along, lanes_of(0));
+        if (instruction->operands[axis])
+            metres += values_load(sampler->current[instruction->operands[axis]], 0, first);
+        at[axis] =
+            place_starts(&sampler->grid, &fractal->octaves[octave], axis, edges >> 8 * axis & 0xff);
+        at[axis] = place_shift(at[axis], metres * fractal->per_metre[octave][axis]);
     }
+    return octave_at(opcode, fractal->octaves[octave].seed + (BitLanes){0}, at[0], at[1], at[2]);
 }
 
 static void find_noise(const Sampler *sampler, const Batch *batch, const Instruction *instruction,
                        float *out)
 {
     const Fractal *fractal = instruction->fractal;
-    const int axis_step = instruction->opcode == OPCODE_NOISE3 ? 1 : 2;
     for (int i = 0; i < ROW; i++)
         out[i] = fractal_start(fractal);
     for (int octave = 0; octave < fractal->count; octave++) {
-        PlaceRow rows[3];
-        for (int axis = 0; axis < 3; axis += axis_step)
-            place_points(&sampler->grid, batch, &fractal->octaves[octave], axis, &rows[axis]);
         for (int i = 0; i < batch->count; i += LANES) {
-            LatticePlace at[3] = {0};
-            for (int axis = 0; axis < 3; axis += axis_step) {
-                const Slot warp = instruction->operands[axis];
-                at[axis] = (LatticePlace){(BitLanes)lanes_load(rows[axis].cells + i),
-                                          lanes_load(rows[axis].offsets + i)};
-                if (warp)
-                    at[axis] = place_shift(at[axis], values_load(sampler->current[warp], 0, i) *
-                                                         fractal->per_metre[octave][axis]);
-            }
-            const BitLanes seed = fractal->octaves[octave].seed + (BitLanes){0};
-            const Lanes value = octave_at(instruction->opcode, seed, at[0], at[1], at[2]);
+            const Lanes value =
+                instruction->opcode == OPCODE_NOISE3
+                    ? octave_on_edges(OPCODE_NOISE3, sampler, batch, instruction, octave, i)
+                    : octave_on_edges(instruction->opcode, sampler, batch, instruction, octave, i);
             lanes_store(out + i, fractal_add(fractal->is_ridged, lanes_load(out + i),
                                              value * fractal->weights[octave]));
         }
