@@ -27,8 +27,10 @@ static uint64_t hash_grid(const Field *field, Samples *samples, Grid grid, uint6
         samples->fractions[i] = i % 2 ? 0.375F : 0;
     }
     field_materials(field, samples, edges, samples->fractions, POINTS, materials);
-    const size_t count = (size_t)(SIDE + 2) * (SIDE + 2) * (SIDE + 2);
-    hash = XXH3_64bits_withSeed(samples->value, count * sizeof(float), hash);
+    for (int y = 0; y < SIDE + 2; y++) {
+        hash = XXH3_64bits_withSeed(samples->value + samples_index(samples, 0, y, 0),
+                                    sizeof(float[SIDE + 2][SIDE + 2]), hash);
+    }
     return XXH3_64bits_withSeed(materials, sizeof materials, hash);
 }
 
