@@ -1,6 +1,6 @@
 /**
  * The viewer. After the `#` of its address it takes `token`, `at` (x,y,z), `look` (degrees left and
- * up) and `radius`.
+ * up), `radius` and `near`.
  */
 import { type Client, connect, type State, TerrainError, type Vec3 } from "../src/index.js";
 import { Cursor } from "./cursor.js";
@@ -110,7 +110,7 @@ async function main(): Promise<void> {
   const { player } = client.info;
   const radius =
     setting("radius", 1)?.[0] ?? Math.min(RADIUS_CELLS * cell, player?.max_radius ?? Infinity);
-  const near = Math.min(NEAR_CELLS * cell, player?.max_near ?? Infinity);
+  const near = setting("near", 1)?.[0] ?? Math.min(NEAR_CELLS * cell, player?.max_near ?? Infinity);
   const canvas = element("world", HTMLCanvasElement);
   const stage = new Stage(canvas, radius);
   const { camera } = stage;
