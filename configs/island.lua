@@ -20,15 +20,15 @@ end
 
 -- 2. Hills everywhere, and mountains in the north. A biome's weight goes from 0 to 1 at its edge.
 local hills = noise2{ wavelength = 300, octaves = 4, gain = 0.42, seed = 1 }
-local ridges = 0.5 + 0.5 * noise2{ wavelength = 620, octaves = 5, gain = 0.45, ridged = true, seed = 2 }
+local ridges = noise2{ wavelength = 620, octaves = 5, gain = 0.45, ridged = true, seed = 2 }
 local wander = 160 * noise2{ wavelength = 420, octaves = 2, seed = 3 }
-local alpine = smoothstep(100, 620, wander - z - 0.2 * x) * smoothstep(-0.05, 0.6, inland)
+local alpine = smoothstep(200, 680, wander - z - 0.2 * x) * smoothstep(-0.05, 0.5, inland)
 height = height + 45 * (hills + 0.3) * smoothstep(0.05, 0.6, inland)
-height = height + alpine * (20 + 360 * ridges ^ 2)
+height = height + alpine * (20 + 90 * (ridges + 1) ^ 2)
 
 -- 3. Mesas in the east. A curve with steep parts turns slopes into cliffs.
 local desert = smoothstep(180, 480, wander + x + 0.3 * z)
-local mesas = curve(min(hills + 0.7 * desert - 0.6 - alpine, 3 * inland), {
+local mesas = curve(min(hills + 0.9 * desert - 0.78 - alpine, 3 * inland), {
   { 0, 0 }, { 0.09, 9 }, { 0.12, 36 }, { 0.27, 44 }, { 0.31, 80 }, { 0.6, 84 },
 })
 height = height + mesas
@@ -50,12 +50,14 @@ paint("clay", wall, below(abs(abs(y + 3 * ragged - 62) - 24), 5))
 -- 5. Caves. Each noise is 0 on a winding sheet, and a tunnel runs where two sheets cross.
 local a = noise3{ wavelength = 150, vertical_wavelength = 80, seed = 5 }
 local b = noise3{ wavelength = 150, vertical_wavelength = 80, seed = 6 }
-local tunnels = 60 * sqrt(a * a + b * b) - 7
-local roof = min(height - 14 + mesas, 30)
-local caves = max(tunnels, y - roof, -90 - y, 200 * (0.1 - inland))
+local roof = min(height - 28, 22) + mesas
+local tunnels = 60 * sqrt(a * a + b * b) - 7 + 0.6 * max(y - roof, 0)
+local mouth = capsule{ from = { 0, 38, -150 }, to = { 0, 14, -235 }, radius = 10 }
+local caves = min(tunnels, mouth) + 2 * noise3{ wavelength = 13, seed = 7 }
+caves = max(caves, -90 - y, 200 * (0.1 - inland))
 
 -- 6. Ore, and a floor of bedrock that lies below the deepest cave.
-local veins = noise3{ wavelength = 16, seed = 7 }
+local veins = noise3{ wavelength = 18, seed = 8 }
 paint("copper", above(depth, 10), below(abs(y), 30), above(veins, 0.4))
 paint("gold", below(y, -55), below(veins, -0.45))
 paint("bedrock", below(y, -100 + 6 * ragged))

@@ -7,6 +7,7 @@ local crags = noise3{ wavelength = 45, vertical_wavelength = 16, octaves = 2, se
 
 local solid, ground = math.huge, math.huge
 
+-- `peak` is about the height of the mountain in the middle.
 local function island(cx, cy, cz, radius, peak)
   -- `inland` is about 1 in the middle, and 0 at the rim.
   local inland = 1 - sqrt((x - cx) ^ 2 + (z - cz) ^ 2) / radius + 0.4 * outline
@@ -36,7 +37,7 @@ return {
   solid = solid,
   ground = ground,
   materials = {
-    { "snow", all(below(depth, 8), above(y + 15 * spikes, 225)) },
+    { "snow", all(below(depth, 8), above(y + 15 * spikes, 205)) },
     { "rock", above(y + 25 * spikes, 170) },
     { "moss", all(below(depth, 4), below(hills + 0.1 * spikes, -0.05)) },
     { "grass", below(depth, 4) },

@@ -1,6 +1,8 @@
 -- A heightmap gives the mountain's outline. Noise adds what is too fine for its pixels, and caves.
 
-local map = heightmap{ file = "volcano.png", spacing = 8, origin = { -512, -512 }, max_height = 260 }
+local map = heightmap{
+  file = "volcano.png", spacing = 8, origin = { -512, -512 }, max_height = 260,
+}
 local distance = sqrt(x * x + z * z)
 
 -- A map's edge goes on for ever, so it fades into rolling plains first.
@@ -9,18 +11,20 @@ local cone = map * smoothstep(512, 380, distance)
 local crags = noise2{ wavelength = 85, octaves = 4, gain = 0.55, ridged = true, seed = 1 }
 local height = cone + plains + crags * curve(cone, { { 0, 0.5 }, { 60, 9 }, { 240, 18 } })
 
--- Dividing by the distance stretches a noise into streaks that run down from the crater.
+-- This warp moves each point onto one circle, which stretches a noise into streaks down the cone.
 local bend = 30 * noise2{ wavelength = 120, octaves = 2, seed = 2 }
 local squeeze = 300 / distance - 1
-local streaks = abs(noise2{ wavelength = 170, seed = 3, warp = { x * squeeze + bend, z * squeeze - bend } })
+local warp = { x * squeeze + bend, z * squeeze - bend }
+local streaks = abs(noise2{ wavelength = 170, seed = 3, warp = warp })
 
 -- `flow` is negative in the lava's channels, which narrow to nothing at the foot.
-local flow = streaks - curve(distance, { { 100, -0.1 }, { 130, 0.04 }, { 480, 0.03 }, { 700, -0.1 } })
+local width = curve(distance, { { 100, -0.1 }, { 130, 0.04 }, { 480, 0.03 }, { 700, -0.1 } })
+local flow = streaks - width
 height = height - 4 * smoothstep(0.06, -0.02, flow)
 
 -- A level lake of lava fills the crater.
-local LAKE = 196
-local lake = cylinder{ from = { 0, 100, 0 }, to = { 0, LAKE, 0 }, radius = 105 }
+local LAKE = 200
+local lake = cylinder{ from = { 0, 130, 0 }, to = { 0, LAKE, 0 }, radius = 105 }
 local land = min(y - height, lake)
 
 -- Lava tubes wind through the cone, and a passage leads from its south side to a chamber.
@@ -39,7 +43,9 @@ return {
   solid = max(land, -4 * caves),
   ground = land,
   materials = {
-    { "lava", any(all(cover, flow), all(cover, below(lake, 1), below(height, LAKE)), all(below(distance, 55), below(y, 22))) },
+    { "lava", all(cover, flow) },
+    { "lava", all(cover, below(lake, 1), below(height, LAKE)) },
+    { "lava", all(below(distance, 55), below(y, 22)) },  -- the chamber's floor
     { "basalt", any(-cover, below(flow, 0.07)) },
     { "cinder", above(burnt, 225) },
     { "ash", above(burnt, 105) },
