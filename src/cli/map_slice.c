@@ -63,9 +63,12 @@ static Range choose_heights(const Slice *slice)
     /* A surface at the end of the world means that the world is solid, with caves at most. */
     if (tops.min > tops.max || tops.max > extent / 2)
         return (Range){-slice->length / 4, slice->length / 4};
-    const Range floors = probe(slice, tops.min - slice->length, tops.max);
+    const double start = tops.min - slice->length;
+    const double lowest = probe(slice, start, tops.max).min;
+    const bool is_bottomless = lowest < start + slice->length / 16;
     /* Ore makes no surface, so some depth is shown even where there is no cave. */
-    const double low = fmin(floors.min, tops.min - slice->length / 16);
+    const double low =
+        is_bottomless ? tops.min - slice->length / 4 : fmin(lowest, tops.min - slice->length / 16);
     const double margin =
         fmax((tops.max - low) / 10, fmin(MARGIN_CELLS * slice->info->cell_size, slice->length / 4));
     return (Range){low - margin, tops.max + margin};

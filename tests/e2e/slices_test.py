@@ -54,10 +54,11 @@ def test_a_slice_shows_ore_and_edits_where_they_are(start, draw):
     [
         ("empty", "center = 0 5000 0\nradius = 300", 4700, 5300),
         ("plane", "center = 0 -400 0\nradius = 50\nop = subtract", -450, 0),
+        ("plane", "center = 0 -2000 0\nradius = 50\nop = subtract", -500, 0),
     ],
-    ids=["planet", "cave"],
+    ids=["planet", "cave", "too deep"],
 )
-def test_the_default_heights_hold_all_the_surface(start, draw, source, shape, low, high):
+def test_the_default_heights_follow_the_surface(start, draw, source, shape, low, high):
     daemon = start(f"[world]\nsource = {source}\n[shape.a]\nkind = sphere\n{shape}\n")
     drawn, pixels = draw(daemon, "--slice", "--pixels", 100)
     assert (drawn["from"], drawn["to"]) == ([-1000, 0], [1000, 0])

@@ -150,6 +150,29 @@ def test_tiles_are_watched_even_before_they_exist(start, tmp_path):
     reaches(daemon, 7, x=100)
 
 
+def test_a_recipe_and_its_modules_are_watched_and_a_slow_one_stalls_nobody(start, tmp_path):
+    recipe, module = tmp_path / "a.lua", tmp_path / "level.lua"
+    recipe.write_text("return { solid = y - 1 }")
+    daemon = watched(start, f"[world]\nsource = recipe\n[recipe]\nfile = {recipe}\n")
+    with logging(daemon, "a.lua:1: cannot read"):
+        recipe.write_text("return { solid = y - require('level') }")
+    module.write_text("return 2")
+    reaches(daemon, 2)
+
+    client = daemon.client()
+    with logging(daemon, "the same world"):
+        module.write_text("-- a comment\nreturn 1 + 1")
+    module.write_text("while true do end")
+    answers = 0
+    while "level.lua:1: a recipe may run for" not in daemon.log.read_text():
+        assert client.ground(0, 0) == pytest.approx(2, abs=0.01)
+        answers += 1
+        time.sleep(0.05)
+    assert answers > 10
+    module.write_text("return 3")
+    reaches(daemon, 3)
+
+
 def test_an_edited_world_takes_new_materials_but_no_other_ground(start):
     daemon = start(plane(1), "--watch")
     editor = daemon.client("edit")
