@@ -62,8 +62,8 @@ export class View<F extends Format> implements Subscription {
   private readonly staged = new Map<string, Chunk<F> | null>();
   /** Chunks to hand over again if their etags come. They are dropped when the view settles. */
   private readonly kept = new Map<string, Chunk<F>>();
-  /** The cell size at the last commit. An etag does not cover it, but a chunk's place depends on it. */
-  private cellSize: number;
+  /** The world's `ground` at the last commit. */
+  private ground?: string;
   /** The view rests, since the token does not allow it. */
   private isUnauthorized = false;
   /** The login's `renewals` when the view was last sent. */
@@ -85,7 +85,7 @@ export class View<F extends Format> implements Subscription {
     private readonly handlers: ViewHandlers<F>,
   ) {
     this.id = session.nextId();
-    this.cellSize = session.info.cell_size;
+    this.ground = session.info.ground;
     for (const chunk of handlers.have ?? []) this.kept.set(chunk.etag, chunk);
   }
 
@@ -115,8 +115,7 @@ export class View<F extends Format> implements Subscription {
   resume(): void {
     this.wireFormat = undefined;
     this.failures = [];
-    // An assembler would hand over only the meshes that differ.
-    if (this.cellSize !== this.session.info.cell_size) this.free();
+    if (this.isStale) this.free();
     this.resend();
   }
 
@@ -127,6 +126,15 @@ export class View<F extends Format> implements Subscription {
   free(): void {
     this.assembler?.destroy();
     this.assembler = undefined;
+  }
+
+  /**
+   * Whether the chunks are of other ground. The view then loads as a new one does, coarse first, so
+   * that they go soon. Even an equal etag keeps none, because the cell size may differ.
+   */
+  private get isStale(): boolean {
+    const { ground } = this.session.info;
+    return ground !== undefined && this.ground !== undefined && ground !== this.ground;
   }
 
   private rest(error: TerrainError): void {
@@ -173,11 +181,11 @@ export class View<F extends Format> implements Subscription {
     const { position, revision, fine_radius, settled } = state;
     const removed: Chunk<F>[] = [];
     const added: Chunk<F>[] = [];
-    const isRescaled = this.cellSize !== this.session.info.cell_size;
-    this.cellSize = this.session.info.cell_size;
+    const { isStale } = this;
+    this.ground = this.session.info.ground;
     for (const [key, chunk] of this.staged) {
       const held = this.chunks.get(key);
-      if (held?.etag === chunk?.etag && !isRescaled) continue;
+      if (held?.etag === chunk?.etag && !isStale) continue;
       if (held) removed.push(held);
       if (chunk) added.push(chunk);
       if (chunk) this.chunks.set(key, chunk);
@@ -243,7 +251,7 @@ export class View<F extends Format> implements Subscription {
     const isLattice = format === "lattice";
     const restart = (isLattice && this.needsRestart) || undefined;
     const begins = restart ?? this.beginsWith(format);
-    const offered = begins ? [...this.kept.values(), ...this.chunks.values()] : [];
+    const offered = begins && !this.isStale ? [...this.kept.values(), ...this.chunks.values()] : [];
     const have = isLattice
       ? this.listPrimaries(offered.length)
       : [...new Set(offered.map(({ etag }) => etag))];

@@ -91,24 +91,16 @@ export class Ground {
     return this.meshes.size;
   }
 
-  /**
-   * Returns whether anything looks different. `info` is that of the world that the commit came from,
-   * which may have other materials after a reload.
-   */
-  apply({ removed, added }: Commit<"packed">, info: Info): boolean {
+  /** `info` is that of the world that the commit came from. */
+  apply({ removed, added }: Commit<"packed">, info: Info): void {
     for (const chunk of removed) this.remove(chunk);
-    const isRecolored =
-      info !== this.info && JSON.stringify(info.materials) !== JSON.stringify(this.info.materials);
-    this.info = info;
-    if (isRecolored) {
-      this.fillPalette();
-      for (const { chunk } of [...this.meshes.values()]) {
-        this.remove(chunk);
-        this.add(chunk);
-      }
-    }
+    this.adopt(info);
     for (const chunk of added) this.add(chunk);
-    return isRecolored || removed.length + added.length > 0;
+  }
+
+  /** Takes new colours at once. Those of other ground wait for its first commit. */
+  recolor(info: Info): void {
+    if (info.ground === this.info.ground) this.adopt(info);
   }
 
   setWireframe(on: boolean): void {
@@ -118,6 +110,17 @@ export class Ground {
   colorByLevel(on: boolean): void {
     this.byLevel = on;
     for (const { mesh, chunk } of this.meshes.values()) mesh.material = this.materialFor(chunk.lod);
+  }
+
+  private adopt(info: Info): void {
+    const last = this.info;
+    this.info = info;
+    if (info === last || JSON.stringify(info.materials) === JSON.stringify(last.materials)) return;
+    this.fillPalette();
+    for (const { chunk } of [...this.meshes.values()]) {
+      this.remove(chunk);
+      this.add(chunk);
+    }
   }
 
   private fillPalette(): void {

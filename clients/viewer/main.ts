@@ -30,8 +30,8 @@ function showSettings(): void {
   history.replaceState(null, "", `${location.pathname}#${decodeURIComponent(settings.toString())}`);
 }
 
-/** Set once the world is shown. */
-let onReconnect: ((state: State) => void) | undefined;
+/** It is set once the world is shown. */
+let onStateChange: ((state: State) => void) | undefined;
 
 /** Moves the token out of the address bar, and into storage that only this tab can read. */
 function takeToken(): string | undefined {
@@ -53,7 +53,7 @@ async function join(): Promise<Client> {
       token,
       onState(state) {
         show("status", state === "connected" ? "loading" : state);
-        onReconnect?.(state);
+        onStateChange?.(state);
       },
     });
     if (client.info.token) sessionStorage.setItem(TOKEN_KEY, client.info.token);
@@ -127,10 +127,12 @@ async function main(): Promise<void> {
     (click) => void cursor.use(click).catch(report),
   );
   stage.scene.add(ground.group);
-  onReconnect = (state) => {
+  onStateChange = (state) => {
     // A restart makes a ticket invalid, and the cell size sets the scale of everything here.
-    if (state === "closed" || client.info.cell_size !== cell) startOver(camera);
-    else if (state === "connected") cursor.listMaterials();
+    if (state === "closed" || client.info.cell_size !== cell) return startOver(camera);
+    cursor.listMaterials();
+    ground.recolor(client.info);
+    stage.invalidate();
   };
   toggle("wireframe", "KeyF", (on) => (ground.setWireframe(on), stage.relight()));
   toggle("levels", "KeyL", (on) => (ground.colorByLevel(on), stage.invalidate()));
@@ -141,7 +143,8 @@ async function main(): Promise<void> {
     {
       onError: report,
       onCommit(commit) {
-        if (ground.apply(commit, client.info)) stage.relight();
+        ground.apply(commit, client.info);
+        if (commit.added.length + commit.removed.length > 0) stage.relight();
         cursor.invalidate();
         show("status", commit.settled ? `live, role ${client.info.role}` : "loading");
         show("triangles", ground.triangles.toLocaleString("en"));

@@ -157,10 +157,10 @@ static void ask_for_packed(Requests *requests)
 /* Drops what was meant for the last epoch's ground, if the new epoch has other ground. */
 static void leave_ground(TerrainClient *client, const TerrainInfo *last, const TerrainInfo *info)
 {
-    if (last->ground[0] && info->ground[0] && strcmp(last->ground, info->ground) != 0)
-        requests_refuse_edits(&client->requests);
-    if (last->cell_size != info->cell_size)
-        subscriptions_forget_meshes(&client->subscriptions);
+    if (!last->ground[0] || !info->ground[0] || strcmp(last->ground, info->ground) == 0)
+        return;
+    requests_refuse_edits(&client->requests);
+    subscriptions_forget_meshes(&client->subscriptions);
 }
 
 /* Takes the reply to hello, and goes on from where the last connection ended. */

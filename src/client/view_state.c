@@ -36,6 +36,7 @@ void view_state_note_disconnect(ViewState *view)
 
 void view_state_forget_meshes(ViewState *view)
 {
+    view->is_stale = true;
     held_forget_etags(&view->held);
     assembler_destroy(view->assembler);
     view->assembler = NULL;
@@ -47,7 +48,7 @@ static bool begin_from_nothing(ViewState *view, bool is_lattice, LatticeReader *
 {
     drop_gathered(view);
     view->is_unknown = view->is_damaged = false;
-    view->is_catching_up = view->held.count > 0;
+    view->is_catching_up = view->held.count > 0 && !view->is_stale;
     /* An assembler knows what it has given the user, and goes on giving only the changes. */
     if (!(is_lattice && view->assembler))
         view->replaces_all = view->held.count > 0;
@@ -93,7 +94,7 @@ static Reply *finish_commit(ViewState *view, Reply *reply)
         return reply;
     if (view->replaces_all)
         held_reduce_to_changes(&view->held, reply, commit);
-    view->replaces_all = view->is_catching_up = false;
+    view->replaces_all = view->is_catching_up = view->is_stale = false;
     view->fine_radius = commit->fine_radius;
     reply->malformed |= !held_apply(&view->held, commit);
     have_mark_unchanged(&view->have, commit);
@@ -163,6 +164,7 @@ Buffer view_state_list_meshes(ViewState *view)
      * then may tell the user to drop one. */
     view->fine_radius = INFINITY;
     Buffer etags = {0};
-    held_list_etags(&view->held, &etags);
+    if (!view->is_stale)
+        held_list_etags(&view->held, &etags);
     return etags;
 }

@@ -24,13 +24,15 @@ typedef struct ViewState {
     double fine_radius;
 
     bool replaces_all; /* the next commit's additions are the whole view */
+    bool is_stale;     /* until that commit: see view_state_forget_meshes() */
 } ViewState;
 
 void view_state_free(ViewState *view);
 void view_state_note_disconnect(ViewState *view);
 
-/* Makes the next commit replace every chunk, between connections. An etag does not cover the cell
- * size, so a chunk may keep its etag and yet lie elsewhere. */
+/* Notes, between connections, that the user's chunks are of other ground. The view then loads as a
+ * new one does, coarse first, so that they go soon. Even an equal etag keeps none, because the cell
+ * size may differ. */
 void view_state_forget_meshes(ViewState *view);
 
 /* Notes a request that the daemon has taken, and takes its `have`. Returns false when out of

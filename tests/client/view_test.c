@@ -230,10 +230,14 @@ TEST(a_client_keeps_nothing_of_a_config_that_has_changed)
                                "[material.rock]\ncolor = 1 2 3\n");
         settle(player, &viewer, view.position, 0);
         assert_int_equal(terrain_info(player)->materials[0].color[2], 3);
+
+        /* Other ground comes coarse first. */
+        change_config(&daemon, PLANE_WORLD(0.5));
+        assert_false(take_commit(player, &viewer, 60000, view.position, 0));
+        assert_current(player, &viewer);
         viewer_free(&viewer);
         terrain_close(player);
 
-        change_config(&daemon, PLANE_WORLD(0.5));
         const TerrainRequest dig = send_dig(editor, 0);
         TerrainEvent event = next_event(editor, TERRAIN_EVENT_ERROR);
         assert_true(event.request == dig && event.error.code == TERRAIN_CONFLICT);
