@@ -37,6 +37,7 @@ unit_tests = {
   'engine/field/form': [],
   'engine/field/heightmap': [],
   'engine/field/recipe': [],
+  'engine/field/shapes': [],
   'core/cases': [],
   'core/cells': [],
   'core/lattice': [],

@@ -5,6 +5,12 @@
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
 
+static const char *const op_names[] = {[OP_ADD] = "add",
+                                       [OP_SUBTRACT] = "subtract",
+                                       [OP_INTERSECT] = "intersect",
+                                       [OP_PAINT] = "paint",
+                                       NULL};
+
 static void read_color(Section section, uint8_t color[3])
 {
     double channels[3] = {color[0], color[1], color[2]};
@@ -61,7 +67,7 @@ static void define_shape(Definition *definition, Section section, const ShapeSpe
     const char *name = section.heading->value;
     size_t first = definition_size(definition);
     definition_add(definition, name, "kind", spec->kind->name);
-    definition_add(definition, name, "op", shape_op_names[spec->op]);
+    definition_add(definition, name, "op", op_names[spec->op]);
     definition_add(definition, name, "material", definition->materials.by_id[spec->material].name);
     for (ShapeKey key = 0; key < SHAPE_KEY_COUNT; key++) {
         if (shape_kind_takes(spec->kind, key)) {
@@ -75,7 +81,7 @@ static void define_shape(Definition *definition, Section section, const ShapeSpe
 static void read_shape_names(Section section, const Materials *materials, ShapeSpec *spec)
 {
     int op = OP_ADD;
-    section_choice(section, "op", shape_op_names, &op);
+    section_choice(section, "op", op_names, &op);
     spec->op = (ShapeOp)op;
 
     Error cause;
@@ -87,6 +93,8 @@ static void read_shape_names(Section section, const Materials *materials, ShapeS
     const char *material = section_text(section, "material");
     if (material && !materials_find(materials, material, strlen(material), &spec->material, &cause))
         section_fail(section, "material", "%s", cause.message);
+    if (spec->op == OP_PAINT && !material)
+        section_fail(section, "op", "a shape that paints needs a material");
 }
 
 void config_read_shapes(WorldConfig *world, Ini *ini)
@@ -104,6 +112,10 @@ void config_read_shapes(WorldConfig *world, Ini *ini)
             if (section_numbers(section, shape_key_names[key], spec.numbers[key], size, size))
                 spec.given |= 1U << key;
         }
+        if (spec.op == OP_PAINT && spec.numbers[SHAPE_BLEND][0] != 0)
+            section_fail(section, "blend", "a shape that paints has no blend");
+        if (BUFFER_COUNT(&shapes, Shape) == MAX_INDEXED_SHAPES)
+            section_fail(section, NULL, "past the limit of %d shapes", MAX_INDEXED_SHAPES);
         Shape shape;
         ShapeKey culprit;
         Error cause;
@@ -118,4 +130,6 @@ void config_read_shapes(WorldConfig *world, Ini *ini)
     }
     field->shapes = BUFFER_ITEMS(&shapes, Shape);
     field->shape_count = BUFFER_COUNT(&shapes, Shape);
+    if (ini_ok(ini) && !shape_index_init(&field->index, field->shapes, field->shape_count))
+        error_no_memory(ini->error);
 }

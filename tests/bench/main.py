@@ -11,7 +11,7 @@ import chart
 
 CHARTED = ["meshing", "making", "serving", "rays"]
 BENCHMARKS = [*CHARTED, "scaling", "playing", "sharing", "edits", "viewing", "querying", "loading"]
-BENCHMARKS += ["streaming", "undoing", "lattice", "recipes"]
+BENCHMARKS += ["streaming", "undoing", "lattice", "recipes", "burying"]
 ROOT = Path(__file__).resolve().parents[2]
 
 

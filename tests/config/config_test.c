@@ -48,6 +48,9 @@ TEST(a_bad_shape_names_its_key)
     assert_refused(SPHERE("0 0 0", -1), ":4:", "radius must be above 0");
     assert_refused(SPHERE("0 0 0", 1) "half_size = 1 1 1\n", ":5:", "no half_size");
     assert_refused(SPHERE("0 0 0", 1) "material = rok\n", ":5:", "nearest is rock");
+    assert_refused(SPHERE("0 0 0", 1) "op = paint\n", ":5:", "needs a material");
+    assert_refused(SPHERE("0 0 0", 1) "op = paint\nmaterial = sand\nblend = 1\n",
+                   ":7:", "no blend");
     assert_refused("[shape.a]\nkind = cylinder\nfrom = 1 1 1\nto = 1 1 1\nradius = 1\n",
                    ":1:", "differ");
 }

@@ -75,12 +75,15 @@ static TestWorld *open_world(const char *text, Source *source)
 
 TestWorld *test_world(const char *format, ...)
 {
-    char text[8192];
+    char *text;
     va_list args;
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    const int size = vasprintf(&text, format, args);
     va_end(args);
-    return open_world(text, NULL);
+    REQUIRE(size >= 0);
+    TestWorld *world = open_world(text, NULL);
+    free(text);
+    return world;
 }
 
 TestWorld *test_world_with(Source *source)

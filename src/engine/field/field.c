@@ -1,14 +1,18 @@
-/* Samples the field in stages: the source's columns, its points, then each shape. Interval bounds
+/* Samples the field in stages: the source's columns, its points, then the shapes. Interval bounds
  * rule out the boxes that hold no surface, and the shapes that change nothing in a box. */
 #include "engine/field/field.h"
 
 #include <stdlib.h>
+
+#include "engine/field/shape_grid.h"
+#include "engine/field/shape_points.h"
 
 void field_free(Field *field)
 {
     if (field->source)
         field->source->destroy(field->source);
     free(field->shapes);
+    shape_index_free(&field->index);
     *field = (Field){0};
 }
 
@@ -36,11 +40,68 @@ static bool bounds_apply(const Shape *shape, Box box, Range *values)
     return true;
 }
 
+/* Applies the shapes to the bounds in order, and returns the result. It lists the shapes that may
+ * change a value, unless `shapes` is NULL. */
+static Range bounds_apply_all(const Field *field, Box box, Range values, Buffer *shapes)
+{
+    /* A near shape narrows the bounds, and so the search for later ones. The list is therefore
+     * searched in parts of growing size, each for the shapes that can change values in `limits`. */
+    for (size_t next = 0; next < field->shape_count;) {
+        const size_t last = MIN(4 * next + 64, field->shape_count - 1);
+        const Range limits = {values.min - fabs(values.min) / 16 - 1,
+                              values.max + fabs(values.max) / 16 + 1};
+        Selection near;
+        selection_init(&near, &field->index);
+        for (ShapeOp op = 0; op < SHAPE_OP_COUNT; op++) {
+            ShapeSearch search = shape_search(&field->index, op, box, reach_of(op, limits));
+            search.first = &field->shapes[next];
+            search.last = &field->shapes[last];
+            selection_add(&near, &search);
+        }
+        next = last + 1;
+        for (const Shape *shape; (shape = selection_take(&near));) {
+            if (bounds_apply(shape, box, &values) && shapes)
+                buffer_append(shapes, &shape, sizeof(Shape *));
+            if (values.min < limits.min || values.max > limits.max) {
+                next = (size_t)(shape - field->shapes) + 1;
+                break;
+            }
+        }
+    }
+    return values;
+}
+
+static Fill fill_of(Range values)
+{
+    return values.min >= 0 ? FILL_AIR : values.max < 0 ? FILL_SOLID : FILL_MIXED;
+}
+
 static Fill classify_with_shapes(const Field *field, Box box, Range values)
 {
-    for (size_t i = 0; i < field->shape_count; i++)
-        bounds_apply(&field->shapes[i], box, &values);
-    return values.min >= 0 ? FILL_AIR : values.max < 0 ? FILL_SOLID : FILL_MIXED;
+    if (field->shape_count == 0)
+        return fill_of(values);
+    const Shape *cover = shape_index_last_cover(&field->index, box);
+    const Fill fill = !cover ? fill_of(values) : cover->op == OP_ADD ? FILL_SOLID : FILL_AIR;
+    if (fill == FILL_MIXED)
+        return fill;
+
+    /* Only a later shape of the other sign can spoil that. Whether a blend does depends on values.
+     */
+    bool meets_blend = false;
+    for (ShapeOp op = 0; op < SHAPE_OP_COUNT; op++) {
+        if ((op == OP_ADD) == (fill == FILL_SOLID))
+            continue;
+        ShapeSearch search = shape_search(&field->index, op, box, 0);
+        search.first = cover ? cover : search.first;
+        for (const Shape *shape; (shape = shape_search_next(&search));) {
+            const Range distance = shape_distance_bounds(shape, box);
+            const double least = (op == OP_INTERSECT ? -distance.max : distance.min) - 1e-6;
+            if (least < 0)
+                return FILL_MIXED;
+            meets_blend |= least < shape->blend;
+        }
+    }
+    return meets_blend ? fill_of(bounds_apply_all(field, box, values, NULL)) : fill;
 }
 
 Fill field_classify(const Field *field, Box box)
@@ -56,40 +117,16 @@ Fill field_sample_columns(const Field *field, Grid grid, Samples *samples)
     return classify_with_shapes(field, grid_box(&grid), samples->natural_range);
 }
 
-static void apply_to_row(const Shape *shape, Vec3 point, double step, float *values, int count)
-{
-    /* A distance falls no faster than the point moves, so most points need no test. */
-    double at_least = -INFINITY;
-    double sign = shape->op == OP_ADD ? 1 : -1;
-    for (int i = 0; i < count; i++) {
-        if (shape->op == OP_INTERSECT || at_least < sign * values[i]) {
-            double distance = shape_lattice_distance(shape, point);
-            values[i] = (float)shape_combine(shape, values[i], distance);
-            at_least = distance - shape->blend - 1e-3;
-        }
-        point.x += step;
-        at_least -= step;
-    }
-}
-
-static void apply_shape(const Shape *shape, Samples *samples)
-{
-    const Grid *grid = &samples->grid;
-    samples_fork(samples, &samples->shaped, STAGE_SHAPED);
-    for (int y = 0; y < grid->size[1]; y++) {
-        for (int z = 0; z < grid->size[2]; z++) {
-            apply_to_row(shape, grid_point(grid, 0, y, z), 1 << grid->lod,
-                         samples->shaped + samples_index(samples, 0, y, z), grid->size[0]);
-        }
-    }
-}
-
 static bool has_shape_in(const Field *field, const Samples *samples)
 {
+    const Box box = grid_box(&samples->grid);
     Range values = samples->natural_range;
-    for (size_t i = 0; i < field->shape_count; i++) {
-        if (bounds_apply(&field->shapes[i], grid_box(&samples->grid), &values))
-            return true;
+    for (ShapeOp op = 0; op < SHAPE_OP_COUNT; op++) {
+        ShapeSearch search = shape_search(&field->index, op, box, reach_of(op, values));
+        for (const Shape *shape; (shape = shape_search_next(&search));) {
+            if (bounds_apply(shape, box, &values))
+                return true;
+        }
     }
     return false;
 }
@@ -97,82 +134,48 @@ static bool has_shape_in(const Field *field, const Samples *samples)
 void field_fill(const Field *field, Samples *samples, Coverage coverage)
 {
     /* A shape can make a surface anywhere. */
-    const bool has_shape = coverage == COVER_SURFACE && has_shape_in(field, samples);
+    const bool has_shape = field->shape_count > 0 && has_shape_in(field, samples);
     field->source->fill(field->source, samples, has_shape ? COVER_ALL : coverage);
     samples->shaped = samples->natural;
-
-    Range values = samples->natural_range;
-    for (size_t i = 0; i < field->shape_count; i++) {
-        if (bounds_apply(&field->shapes[i], grid_box(&samples->grid), &values))
-            apply_shape(&field->shapes[i], samples);
-    }
+    if (has_shape)
+        shape_grid_values(&field->index, samples, coverage);
     samples->value = samples->shaped;
 }
 
-static void shape_materials(const Field *field, const Samples *samples, const Edge *edges,
-                            const float *fractions, size_t count, uint8_t *materials)
+static bool has_shape_with_material(const Field *field)
 {
-    enum {
-        BATCH = 256
-    };
-    const Grid *grid = &samples->grid;
-    for (size_t first = 0; first < count; first += BATCH) {
-        size_t size = MIN(count - first, BATCH);
-        Vec3 points[BATCH];
-        double values[BATCH];
-        for (size_t i = 0; i < size; i++) {
-            Edge edge = edges[first + i];
-            points[i] = grid_point(grid, edge.at[0], edge.at[1], edge.at[2]);
-            points[i].at[edge.axis] += (double)fractions[first + i] * (1 << grid->lod);
-            values[i] = samples_along_edge(samples, samples->natural, edge, fractions[first + i]);
-        }
-        Range range = samples->natural_range;
-        for (const Shape *shape = field->shapes; shape < field->shapes + field->shape_count;
-             shape++) {
-            if (!bounds_apply(shape, grid_box(grid), &range))
-                continue;
-            for (size_t i = 0; i < size; i++) {
-                double distance = shape_lattice_distance(shape, points[i]);
-                if (shape_gives_material(shape, values[i], distance))
-                    materials[first + i] = shape->material;
-                values[i] = shape_combine(shape, values[i], distance);
-            }
-        }
-    }
+    return field->index.trees[OP_ADD] || field->index.trees[OP_PAINT];
 }
 
 void field_materials(const Field *field, const Samples *samples, const Edge *edges,
                      const float *fractions, size_t count, uint8_t *materials)
 {
-    field->source->materials(field->source, samples, (EdgePoints){edges, fractions, count},
-                             materials);
-    if (field->shape_count > 0)
-        shape_materials(field, samples, edges, fractions, count, materials);
+    const EdgePoints points = {edges, fractions, count};
+    field->source->materials(field->source, samples, points, materials);
+    if (has_shape_with_material(field))
+        shape_grid_materials(&field->index, samples, points, materials);
 }
 
 void field_gather(const Field *field, Box box, Buffer *shapes)
 {
     shapes->size = 0;
-    if (field->shape_count == 0)
-        return;
-    Range values = range_loosen(field->source->bounds(field->source, box));
-    for (const Shape *shape = field->shapes; shape < field->shapes + field->shape_count; shape++) {
-        if (bounds_apply(shape, box, &values))
-            buffer_append(shapes, &shape, sizeof(Shape *));
-    }
+    if (field->shape_count > 0)
+        bounds_apply_all(field, box, range_loosen(field->source->bounds(field->source, box)),
+                         shapes);
 }
 
 uint8_t field_material_at(const Field *field, Vec3 point)
 {
     const Source *source = field->source;
-    uint8_t material = source->material_at(source, point);
-    double value =
-        field->shape_count > 0 ? source->distance_bound(source, point, vec3(0, 1, 0)).value : 0;
-    for (size_t i = 0; i < field->shape_count; i++) {
-        const Shape *shape = &field->shapes[i];
-        double distance = shape_distance(shape, point);
-        material = shape_gives_material(shape, value, distance) ? shape->material : material;
-        value = shape_combine(shape, value, distance);
-    }
-    return material;
+    const uint8_t material = source->material_at(source, point);
+    if (!has_shape_with_material(field))
+        return material;
+    /* Paint holds the points on its low faces, as on the lattice. The step is too short to take a
+     * ray's hit out of the solid. */
+    ShapePoint shaped = {.at = point,
+                         .value = source->distance_bound(source, point, vec3(0, 1, 0)).value,
+                         .painted_at = vec3_add(point, vec3_splat(1e-5)),
+                         .material = material};
+    shape_points_materials(&field->index, &shaped, 1, 0);
+    return shaped.material;
 }

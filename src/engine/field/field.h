@@ -4,12 +4,14 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "engine/field/shape_index.h"
 #include "engine/field/source.h"
 
 typedef struct Field {
     Source *source; /* owned */
     Shape *shapes;  /* owned */
     size_t shape_count;
+    ShapeIndex index; /* of the shapes */
     double cell_size; /* metres */
 } Field;
 
@@ -28,7 +30,9 @@ Fill field_classify(const Field *field, Box box);
  * cheap half of sampling, and field_fill() is the other. */
 Fill field_sample_columns(const Field *field, Grid grid, Samples *samples);
 
-/* Sets the values of a grid after field_sample_columns(). It ignores edits. */
+/* Sets the values of a grid after field_sample_columns(). It ignores edits. With COVER_SURFACE, the
+ * values that are right are those at the ends of each edge whose sign changes, and at the six
+ * neighbours of each end. */
 void field_fill(const Field *field, Samples *samples, Coverage coverage);
 
 /* Finds the material at `fractions[i]` of the way along each edge of a filled grid. At a crossing
@@ -37,7 +41,7 @@ void field_fill(const Field *field, Samples *samples, Coverage coverage);
 void field_materials(const Field *field, const Samples *samples, const Edge *edges,
                      const float *fractions, size_t count, uint8_t *materials);
 
-/* Lists, as `const Shape *`, the shapes that can change a value in the box. */
+/* Lists in order, as `const Shape *`, the shapes that can change a value in the box. */
 void field_gather(const Field *field, Box box, Buffer *shapes);
 
 /* Returns the material at any point, on the lattice or off it. */

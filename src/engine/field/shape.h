@@ -8,6 +8,9 @@
 
 extern const int shape_key_sizes[SHAPE_KEY_COUNT];
 
+/* Only a config's shapes can paint, so this op follows those of the protocol. */
+#define OP_PAINT SHAPE_OP_COUNT
+
 typedef struct Shape Shape;
 typedef struct ShapeKind ShapeKind;
 typedef struct RayForm RayForm;
@@ -91,7 +94,8 @@ static inline double smooth_min(double a, double b, double blend)
     return overlap > 0 ? MIN(a, b) - overlap * overlap / (4 * blend) : MIN(a, b);
 }
 
-/* Returns the field's value once the shape is applied to it. */
+/* Returns the field's value once the shape is applied to it. The shape must not be one that paints.
+ */
 static inline double shape_combine(const Shape *shape, double value, double distance)
 {
     if (shape->op == OP_ADD)

@@ -4,14 +4,6 @@
 
 #define ROUNDING 1e-6
 
-/* A tree is its root, followed by the other nodes in depth-first order. */
-struct ShapeTree {
-    Box box;
-    double depth;       /* no distance in the box is below the negative of this */
-    const Shape *shape; /* set only in a leaf */
-    size_t second;      /* how far after a branch its second child lies; the first is next to it */
-};
-
 static int compare_along(const void *a, const void *b, void *axis)
 {
     const double difference = (*(const Shape *const *)a)->center.at[*(int *)axis] -
@@ -27,9 +19,11 @@ static Vec3 size_of(Box box)
 static void build(ShapeTree *node, const Shape **shapes, size_t count)
 {
     if (count == 1) {
-        const Box box = box_grow(shapes[0]->bounds, ROUNDING);
+        const Shape *shape = shapes[0];
+        const Box box = box_grow(shape->bounds, ROUNDING);
         const Vec3 size = size_of(box);
-        *node = (ShapeTree){box, MIN(MIN(size.x, size.y), size.z) / 2, shapes[0], 0};
+        const double depth = MIN(MIN(size.x, size.y), size.z) / 2;
+        *node = (ShapeTree){box, depth, shape->blend, shape, shape, 1};
         return;
     }
     Box centers = {shapes[0]->center, shapes[0]->center};
@@ -43,8 +37,14 @@ static void build(ShapeTree *node, const Shape **shapes, size_t count)
     ShapeTree *second = node + count / 2 * 2;
     build(first, shapes, count / 2);
     build(second, shapes + count / 2, count - count / 2);
-    *node = (ShapeTree){box_join(first->box, second->box), MAX(first->depth, second->depth), NULL,
-                        count / 2 * 2};
+    *node = (ShapeTree){
+        .box = box_join(first->box, second->box),
+        .depth = MAX(first->depth, second->depth),
+        .blend = MAX(first->blend, second->blend),
+        .first = (uintptr_t)first->first < (uintptr_t)second->first ? first->first : second->first,
+        .last = (uintptr_t)first->last > (uintptr_t)second->last ? first->last : second->last,
+        .size = 2 * count - 1,
+    };
 }
 
 ShapeTree *shape_tree_create(const Shape **shapes, size_t count)
@@ -67,7 +67,7 @@ typedef double Search(const ShapeTree *node, Box box, double limit);
 /* The nearer child goes first, since it may rule out the other. */
 static inline double search_children(const ShapeTree *node, Box box, double limit, Search *search)
 {
-    const ShapeTree *children[2] = {node + 1, node + node->second};
+    const ShapeTree *children[2] = {node + 1, node + 1 + node[1].size};
     const double least[2] = {least_in(children[0], box), least_in(children[1], box)};
     const int nearer = least[1] < least[0];
     if (least[nearer] < limit)
@@ -77,9 +77,9 @@ static inline double search_children(const ShapeTree *node, Box box, double limi
 
 static double search_point(const ShapeTree *node, Box point, double limit)
 {
-    if (!node->shape)
+    if (node->size > 1)
         return search_children(node, point, limit, search_point);
-    const double distance = shape_distance(node->shape, point.min);
+    const double distance = shape_distance(node->first, point.min);
     return MIN(distance, limit);
 }
 
@@ -88,19 +88,13 @@ double shape_tree_nearest(const ShapeTree *tree, Vec3 point, double limit)
     return search_point(tree, (Box){point, point}, limit);
 }
 
-static bool encloses(Box outer, Box inner)
-{
-    return vec3_largest(vec3_max(vec3_sub(outer.min, inner.min), vec3_sub(inner.max, outer.max))) <=
-           0;
-}
-
 static double search_box(const ShapeTree *node, Box box, double limit)
 {
-    if (encloses(box, node->box))
+    if (box_encloses(box, node->box))
         return MIN(-node->depth, limit);
-    if (!node->shape)
+    if (node->size > 1)
         return search_children(node, box, limit, search_box);
-    const double least = MAX(shape_distance_bounds(node->shape, box).min - ROUNDING, -node->depth);
+    const double least = MAX(shape_distance_bounds(node->first, box).min - ROUNDING, -node->depth);
     return MIN(least, limit);
 }
 

@@ -120,7 +120,7 @@ static size_t bulk_held_bytes(const Task *task)
 {
     const Bulk *bulk = (const Bulk *)task;
     return allocation_size(bulk->slices) + bulk->slices_hold +
-           allocation_size(bulk->shape_set.shapes) + allocation_size(bulk->shape_set.nodes);
+           allocation_size(bulk->shape_set.shapes) + shape_index_bytes(&bulk->shape_set.index);
 }
 
 void *bulk_create(Call *call, const BulkKind *kind, size_t size, size_t count)
