@@ -2,6 +2,7 @@
 
 recipe_kernels = files(
   'field/recipe/materials.c',
+  'field/recipe/nearest.c',
   'field/recipe/noise_rows.c',
   'field/recipe/rows.c',
   'field/recipe/slabs.c',

@@ -88,14 +88,18 @@ double shape_tree_nearest(const ShapeTree *tree, Vec3 point, double limit)
     return search_point(tree, (Box){point, point}, limit);
 }
 
+/* Once a shape is known to reach into the box and below the limit, it matters little how far. The
+ * result is then -INFINITY, which ends the search. */
 static double search_box(const ShapeTree *node, Box box, double limit)
 {
-    if (box_encloses(box, node->box))
-        return MIN(-node->depth, limit);
-    if (node->size > 1)
-        return search_children(node, box, limit, search_box);
-    const double least = MAX(shape_distance_bounds(node->first, box).min - ROUNDING, -node->depth);
-    return MIN(least, limit);
+    double least = -node->depth;
+    if (!box_encloses(box, node->box)) {
+        if (node->size > 1)
+            return search_children(node, box, limit, search_box);
+        const double distance = shape_distance_bounds(node->first, box).min - ROUNDING;
+        least = MAX(distance, least);
+    }
+    return least >= limit ? limit : least < 0 ? -INFINITY : least;
 }
 
 Range shape_tree_bounds(const ShapeTree *tree, Box box, double limit)
@@ -105,6 +109,8 @@ Range shape_tree_bounds(const ShapeTree *tree, Box box, double limit)
     if (least >= limit)
         return (Range){limit, limit};
     const double spread = vec3_length(size_of(box)) / 2;
-    const double most = shape_tree_nearest(tree, box_center(box), limit) + spread;
-    return (Range){least, MIN(most, limit)};
+    const double middle = shape_tree_nearest(tree, box_center(box), limit - spread);
+    const double most = middle < limit - spread ? MIN(middle + spread, limit) : limit;
+    const double lowest = MAX(least, MAX(-tree->depth, middle - spread - ROUNDING));
+    return (Range){MIN(lowest, most), most};
 }

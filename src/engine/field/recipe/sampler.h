@@ -173,6 +173,10 @@ void SIMD_NAME(begin_noise)(Sampler *sampler, const Instruction *instruction);
 void SIMD_NAME(bound_noise)(Sampler *sampler, const Instruction *instruction, Strip strip,
                             bool measures, SlabBounds *bounds);
 
+/* Computes the least of a limit and some shapes' distances, for some heights of a strip. */
+Values SIMD_NAME(compute_nearest)(Sampler *sampler, const Instruction *instruction, Strip strip,
+                                  Heights heights);
+
 /* These are the source's functions. */
 Range recipe_sample_columns_plain(const Source *source, Samples *samples);
 Range recipe_sample_columns_avx2(const Source *source, Samples *samples);

@@ -194,26 +194,6 @@ static void mark_slabs(Sampler *sampler)
     }
 }
 
-static Values compute_nearest(Sampler *sampler, const Instruction *instruction, Strip strip,
-                              Heights heights)
-{
-    const Grid *grid = &sampler->grid;
-    const Values limits = instruction->operands[0] ? sampler->current[instruction->operands[0]]
-                                                   : scalar_at(&(const float){NO_LIMIT});
-    float *out = take_rows(sampler, heights.end - heights.first);
-    for (int y = heights.first, row = 0; y < heights.end; y++, row++) {
-        const float *limit = limits.at + row * limits.step;
-        for (int z = strip.first_row, i = 0; z < strip.end_row; z++) {
-            for (int x = 0; x < grid->size[0]; x++, i++) {
-                const Vec3 point = vec3_add(grid_point(grid, x, y, z), vec3_splat(LATTICE_NUDGE));
-                out[row * ROW + i] = tape_nearest(sampler->tape, instruction->shapes, point,
-                                                  limit[limits.is_scalar ? 0 : i]);
-            }
-        }
-    }
-    return rows_at(instruction, out);
-}
-
 static Values compute(Sampler *sampler, Slot slot, Strip strip, int slab, Heights heights)
 {
     const Instruction *instruction = &sampler->tape->instructions[slot];
@@ -227,7 +207,7 @@ static Values compute(Sampler *sampler, Slot slot, Strip strip, int slab, Height
     if (is_fractal(instruction->opcode))
         return SIMD_NAME(compute_slab_noise)(sampler, instruction, strip, heights.first, rows);
     if (instruction->opcode == OPCODE_NEAREST)
-        return compute_nearest(sampler, instruction, strip, heights);
+        return SIMD_NAME(compute_nearest)(sampler, instruction, strip, heights);
     return SIMD_NAME(compute_arithmetic)(sampler, instruction, sampler->current, rows);
 }
 

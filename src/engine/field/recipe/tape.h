@@ -122,13 +122,23 @@ static inline float tape_coordinate(const Tape *tape, const Instruction *instruc
     return (float)(cells * tape->source.cell_size + instruction->number);
 }
 
+/* A search for shapes looks a little past its limit, so that rounding never decides what it finds.
+ */
+static inline double tape_reach(const Tape *tape, float limit)
+{
+    return (limit + fabsf(limit) * 1e-6) / tape->source.cell_size;
+}
+
+/* Converts what such a search found to metres. */
+static inline float tape_limited(const Tape *tape, double cells, float limit)
+{
+    const float nearest = (float)(cells * tape->source.cell_size);
+    return MIN(nearest, limit);
+}
+
 static inline float tape_nearest(const Tape *tape, const ShapeTree *shapes, Vec3 point, float limit)
 {
-    /* The search looks a little past the limit, so that rounding never decides what it finds. */
-    const double cell_size = tape->source.cell_size;
-    const double reach = (limit + fabsf(limit) * 1e-6) / cell_size;
-    const float nearest = (float)(shape_tree_nearest(shapes, point, reach) * cell_size);
-    return MIN(nearest, limit);
+    return tape_limited(tape, shape_tree_nearest(shapes, point, tape_reach(tape, limit)), limit);
 }
 
 /* Returns the angle in degrees of ground that rises by these in a metre along x and z. It is
