@@ -162,11 +162,13 @@ def test_a_recipe_and_its_modules_are_watched_and_a_slow_one_stalls_nobody(start
     client = daemon.client()
     with logging(daemon, "the same world"):
         module.write_text("-- a comment\nreturn 1 + 1")
-    module.write_text("while true do end")
+    # ThreadSanitizer holds the time limit's signal back until the loop calls libc.
+    module.write_text("while true do local _ = {} end")
     answers = 0
     while "level.lua:1: a recipe may run for" not in daemon.log.read_text():
         assert client.ground(0, 0) == pytest.approx(2, abs=0.01)
         answers += 1
+        assert answers < 1200
         time.sleep(0.05)
     assert answers > 10
     module.write_text("return 3")
