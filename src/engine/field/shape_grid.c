@@ -1,5 +1,5 @@
-/* Chooses the points of a grid whose values must be right, and hands them to shape_points.c in
- * small cubes. */
+/* Marks the points of a grid whose values must be right. The nearest shapes settle most of those,
+ * and the rest go to shape_points.c in small cubes. */
 #include "engine/field/shape_grid.h"
 
 #include <string.h>

@@ -15,6 +15,11 @@ Outcome sample_point(const QueryContext *context, Vec3 point, Buffer *shapes, Po
     point = vec3_divide(point, context->reader->snapshot->field->cell_size);
     if (vec3_largest(vec3_abs(point)) > WORLD_CELLS)
         return OUTCOME_DONE;
+    /* High above many shapes, each of them may change the value, but none changes its sign. */
+    const Snapshot *snapshot = context->reader->snapshot;
+    if (snapshot->field->shape_count > 0 &&
+        snapshot_classify(snapshot, 0, extent_around((Box){point, point})) == FILL_AIR)
+        return OUTCOME_DONE;
     Scene scene;
     Outcome outcome = scene_open(&scene, context, (Box){point, point}, shapes);
     if (outcome == OUTCOME_DONE) {

@@ -9,5 +9,6 @@
 /* Begins a trace whose hit is the highest level-0 ground at or under `below`. */
 void height_begin(Trace *trace, double x, double z, double below, double cell_size);
 
-/* Samples the true surface. Outside the world all is air. `shapes` is scratch memory. */
+/* Samples the true surface. Outside the world all is air. Air has no material. `shapes` is scratch
+ * memory. */
 Outcome sample_point(const QueryContext *context, Vec3 point, Buffer *shapes, PointSample *sample);
