@@ -1,4 +1,4 @@
--- An island about 2 km across. docs/island.md builds it in these six steps, with pictures.
+-- An island about 2.3 km across. docs/island.md builds it in these six steps, with pictures.
 
 -- 1. The coast. `inland` is about 1 in the middle, 0 at the shore, and negative out at sea.
 local inland = 1 - sqrt(x * x + z * z) / 1100 + 0.5 * noise2{ wavelength = 600, octaves = 5 }
@@ -28,10 +28,10 @@ height = height + alpine * (20 + 90 * (ridges + 1) ^ 2)
 
 -- 3. Mesas in the east. A curve with steep parts turns slopes into cliffs.
 local desert = smoothstep(180, 480, wander + x + 0.3 * z)
-local mesas = curve(min(hills + 0.9 * desert - 0.78 - alpine, 3 * inland), {
+local uplift = min(hills + 0.9 * desert - 0.78 - alpine, 3 * inland)
+height = height + curve(uplift, {
   { 0, 0 }, { 0.09, 9 }, { 0.12, 36 }, { 0.27, 44 }, { 0.31, 80 }, { 0.6, 84 },
 })
-height = height + mesas
 
 -- 4. Each biome's colours. A little noise keeps their borders from looking ruled.
 local ragged = noise2{ wavelength = 45, octaves = 2, seed = 4 }
@@ -40,7 +40,7 @@ local arid = above(desert + 0.4 * hills + 0.1 * ragged - 2 * alpine, 0.4)
 local steep = above(slope(height), 42)
 paint("moss", dry, above(height - 130 * hills + 14 * ragged, 45))
 paint("rock", dry, any(steep, above(height + 25 * ragged, 135)))
-paint("snow", dry, above(height + 30 * ragged, 200))
+paint("ice", dry, above(height + 30 * ragged - 2 * slope(height), 125))
 paint("ochre", dry, arid)
 
 local wall = all(above(y, 3), arid, any(steep, above(depth, 2)))
@@ -50,9 +50,9 @@ paint("clay", wall, below(abs(abs(y + 3 * ragged - 62) - 24), 5))
 -- 5. Caves. Each noise is 0 on a winding sheet, and a tunnel runs where two sheets cross.
 local a = noise3{ wavelength = 150, vertical_wavelength = 80, seed = 5 }
 local b = noise3{ wavelength = 150, vertical_wavelength = 80, seed = 6 }
-local roof = min(height - 28, 22) + mesas
+local roof = min(height - 44, 22) + 40 * smoothstep(0, 0.1, uplift)
 local tunnels = 60 * sqrt(a * a + b * b) - 7 + 0.6 * max(y - roof, 0)
-local mouth = capsule{ from = { 0, 38, -150 }, to = { 0, 14, -235 }, radius = 10 }
+local mouth = capsule{ from = { 0, 38, -150 }, to = { 0, 8, -235 }, radius = 10 }
 local caves = min(tunnels, mouth) + 2 * noise3{ wavelength = 13, seed = 7 }
 caves = max(caves, -90 - y, 200 * (0.1 - inland))
 

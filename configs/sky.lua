@@ -37,7 +37,7 @@ return {
   solid = solid,
   ground = ground,
   materials = {
-    { "snow", all(below(depth, 8), above(y + 15 * spikes, 205)) },
+    { "ice", all(below(depth, 8), above(y + 15 * spikes, 205)) },
     { "rock", above(y + 25 * spikes, 170) },
     { "moss", all(below(depth, 4), below(hills + 0.1 * spikes, -0.05)) },
     { "grass", below(depth, 4) },
