@@ -138,6 +138,7 @@ end_to_end_tests = {
   'edit_arguments': [],
   'edits': ['threads'],
   'grant': [],
+  'examples': [],
   'freeing': [],
   'greedy': [],
   'players': ['threads'],
