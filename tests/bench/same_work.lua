@@ -4,8 +4,8 @@ local function flat(wavelength, seed)
 end
 
 local function deep(gain, wavelength, vertical, seed)
-  return gain / 1.85
-    * noise3{ wavelength = 256 / wavelength, vertical_wavelength = 256 / vertical, seed = seed }
+  local across, down = 256 / wavelength, 1.8 * 256 / vertical
+  return gain / 1.85 * noise3{ wavelength = across, vertical_wavelength = down, seed = seed }
 end
 
 local region, ridge = flat(256 * 3.1, 1), flat(256 * 1.3, 2)

@@ -344,6 +344,29 @@ TEST(noise_is_about_minus_one_to_one)
     }
 }
 
+TEST(noise_in_3d_changes_as_often_along_each_axis)
+{
+    Graph *graph = graph_create(1, 1);
+    REQUIRE(graph);
+    const NodeId noise =
+        graph_noise(graph, OPCODE_NOISE3, (NoiseSpec){12, 12, .octaves = 1}, (NodeId[3]){0});
+    Sampled sampled = sampled_of(
+        recipe_create(graph, &(RecipeRoots){noise, .ground = noise}, SIMD_OFF, &(Error){0}));
+    double changes[3] = {0};
+    for (int32_t i = 0; i < 20; i++) {
+        const Grid grid = {0, {100 * i, 77 * i, 0}, {34, 34, 34}};
+        sample(&sampled, grid, COVER_ALL);
+        EXTENT_EACH (at, extent_grow(grid_extent(grid), 0, -1)) {
+            const float *value = sampled.samples->value + samples_index_of(sampled.samples, at);
+            for (int axis = 0; axis < 3; axis++)
+                changes[axis] += (*value < 0) != (value[sampled.samples->stride[axis]] < 0);
+        }
+    }
+    assert_near(changes[1] / changes[0], 1, 0.15);
+    assert_near(changes[2] / changes[0], 1, 0.15);
+    sampled_free(&sampled);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -354,6 +377,7 @@ int main(void)
         cmocka_unit_test(a_march_passes_no_surface_that_dense_sampling_finds),
         cmocka_unit_test(mixed_levels_have_no_open_edge),
         cmocka_unit_test(shapes_are_grouped_without_changing_a_bit),
+        cmocka_unit_test(noise_in_3d_changes_as_often_along_each_axis),
         cmocka_unit_test(noise_is_about_minus_one_to_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,10 @@
 /* Each octave's wavelength is this much shorter. With 2, their lattices would line up. */
 #define LACUNARITY 2.07
 
+/* Noise changes more slowly between layers than within one. With this it looks alike on each axis.
+ */
+#define LAYERS_PER_WAVELENGTH 1.8
+
 /* These bring all but about one value in a thousand within ±1. */
 #define NOISE2_SCALE 1.7
 #define NOISE3_SCALE 1.85
@@ -43,7 +47,8 @@ Fractal fractal_make(Opcode opcode, const NoiseSpec *spec, uint64_t world_seed, 
     for (int i = 0; i < fractal.count; i++) {
         const Octave *octave = &fractal.octaves[i];
         fractal.octaves[i] =
-            octave_make(&random, spec->wavelength / divisor, spec->vertical_wavelength / divisor);
+            octave_make(&random, spec->wavelength / divisor,
+                        spec->vertical_wavelength / (divisor * LAYERS_PER_WAVELENGTH));
         for (int axis = 0; axis < 3; axis++)
             fractal.per_metre[i][axis] =
                 (float)((double)octave->frequency[axis] * 0x1p-32 / cell_size);
