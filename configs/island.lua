@@ -48,8 +48,8 @@ paint("sandstone", wall)
 paint("clay", wall, below(abs(abs(y + 3 * ragged - 62) - 24), 5))
 
 -- 5. Caves. Each noise is 0 on a winding sheet, and a tunnel runs where two sheets cross.
-local a = noise3{ wavelength = 150, vertical_wavelength = 80, seed = 5 }
-local b = noise3{ wavelength = 150, vertical_wavelength = 80, seed = 6 }
+local a = noise3{ wavelength = 150, vertical_wavelength = 144, seed = 5 }
+local b = noise3{ wavelength = 150, vertical_wavelength = 144, seed = 6 }
 local roof = min(height - 44, 22) + 40 * smoothstep(0, 0.1, uplift)
 local tunnels = 60 * sqrt(a * a + b * b) - 7 + 0.6 * max(y - roof, 0)
 local mouth = capsule{ from = { 0, 38, -150 }, to = { 0, 8, -235 }, radius = 10 }

@@ -3,7 +3,7 @@
 local outline = noise2{ wavelength = 130, octaves = 4 }
 local hills = noise2{ wavelength = 150, octaves = 4, gain = 0.45, seed = 1 }
 local spikes = noise2{ wavelength = 55, octaves = 3, ridged = true, seed = 2 }
-local crags = noise3{ wavelength = 45, vertical_wavelength = 16, octaves = 2, seed = 3 }
+local crags = noise3{ wavelength = 45, vertical_wavelength = 28.8, octaves = 2, seed = 3 }
 
 local solid, ground = math.huge, math.huge
 

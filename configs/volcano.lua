@@ -28,8 +28,8 @@ local lake = cylinder{ from = { 0, 130, 0 }, to = { 0, LAKE, 0 }, radius = 105 }
 local land = min(y - height, lake)
 
 -- Lava tubes wind through the cone, and a passage leads from its south side to a chamber.
-local a = noise3{ wavelength = 140, vertical_wavelength = 70, seed = 4 }
-local b = noise3{ wavelength = 140, vertical_wavelength = 70, seed = 5 }
+local a = noise3{ wavelength = 140, vertical_wavelength = 126, seed = 4 }
+local b = noise3{ wavelength = 140, vertical_wavelength = 126, seed = 5 }
 local tubes = max(60 * sqrt(a * a + b * b) - 6, y - height + 16, 15 - y)
 local chamber = min(
   sphere{ center = { 0, 60, 0 }, radius = 55 },
