@@ -63,7 +63,8 @@ static Values gather(Sampler *sampler, const Batch *batch, Slot slot)
  * that crosses the ground gets the ground's cover, wherever its vertex lies. */
 static inline float depth_at(const Tape *tape, const Samples *samples, Edge edge, float fraction)
 {
-    const float *start = samples->ground + samples_index(samples, edge.at[0], edge.at[1], edge.at[2]);
+    const float *start =
+        samples->ground + samples_index(samples, edge.at[0], edge.at[1], edge.at[2]);
     if (samples->grid.lod > 0 && (start[0] < 0) != (start[samples->stride[edge.axis]] < 0))
         return 0;
     return tape_depth(tape, samples_along_edge(samples, samples->ground, edge, fraction));

@@ -137,31 +137,40 @@ static bool is_stacked(const Tape *tape, const Instruction *instruction)
                1;
 }
 
-/* Like run_layer(), with a warp. */
-static inline const float *layer_of(OctaveRun *run, const float per_metre[3], Strip strip,
-                                    uint32_t y, Warp warp)
+static void fill_layer(OctaveRun *run, const float per_metre[3], Strip strip, uint32_t y, Warp warp,
+                       float *out)
 {
-    if (!warp.along[0] && !warp.along[2])
-        return run_layer(run, strip, y);
-    if (run_take_layer(run, strip, y)) {
-        const LatticePlace layer = {.cell = y + (BitLanes){0}};
-        fill_apart(OPCODE_NOISE2, run, per_metre, strip, layer, warp, run->layers[y % 2]);
-    }
+    if (warp.along[0] || warp.along[2])
+        fill_apart(OPCODE_NOISE2, run, per_metre, strip, (LatticePlace){.cell = y + (BitLanes){0}},
+                   warp, out);
+    else
+        run_fill_layer(run, strip, y, out);
+}
+
+/* Like run_layer(), with a warp. */
+static inline const float *layer_of(Stack *stack, const float per_metre[3], Strip strip, uint32_t y,
+                                    Warp warp)
+{
+    OctaveRun *run = &stack->run;
+    if (stack->layer_count > 0)
+        return stack->layers[strip.first_row][y - run->axes[1].cell[0]];
+    if (run_take_layer(run, strip, y))
+        fill_layer(run, per_metre, strip, y, warp, run->layers[y % 2]);
     return run->layers[y % 2];
 }
 
-static void add_stack(const Instruction *instruction, int octave, OctaveRun *run, Strip strip,
+static void add_stack(const Instruction *instruction, int octave, Stack *stack, Strip strip,
                       int first_y, int rows, Warp warp, float *restrict sum)
 {
     const Fractal *fractal = instruction->fractal;
-    const NoiseAxis *heights = &run->axes[1];
+    const NoiseAxis *heights = &stack->run.axes[1];
     const float weight = fractal->weights[octave];
     NoiseSlice slice = {0};
     for (int y = first_y; y < first_y + rows; y++, sum += ROW) {
         if (!slice.below || slice.cell != heights->cell[y]) {
             slice.cell = heights->cell[y];
-            slice.below = layer_of(run, fractal->per_metre[octave], strip, slice.cell, warp);
-            slice.above = layer_of(run, fractal->per_metre[octave], strip, slice.cell + 1, warp);
+            slice.below = layer_of(stack, fractal->per_metre[octave], strip, slice.cell, warp);
+            slice.above = layer_of(stack, fractal->per_metre[octave], strip, slice.cell + 1, warp);
         }
         slice.above_weight = heights->fade[y] * weight;
         slice.below_weight = weight - slice.above_weight;
@@ -178,7 +187,7 @@ Values SIMD_NAME(compute_slab_noise)(Sampler *sampler, const Instruction *instru
     if (is_stacked(sampler->tape, instruction)) {
         const Warp warp = warp_of(sampler, instruction, sampler->current, 0, ROW);
         for (int i = 0; i < fractal->count; i++)
-            add_stack(instruction, i, &stacks[i].run, strip, first_y, rows, warp, out);
+            add_stack(instruction, i, &stacks[i], strip, first_y, rows, warp, out);
         return finished_rows_at(instruction, out);
     }
     for (int row = 0; row < rows; row++) {
@@ -228,7 +237,8 @@ void SIMD_NAME(begin_noise)(Sampler *sampler, const Instruction *instruction)
         const uint32_t crossed = cells[grid->size[1] - 1] - cells[0];
         const uint64_t slab_height =
             (uint64_t)sampler->slab_rows * (octave->frequency[1] << grid->lod);
-        const bool is_smooth = slab_height >> 32 == 0 && crossed + 2 <= MOST_LAYERS;
+        const bool is_smooth =
+            sampler->tape->prunes && slab_height >> 32 == 0 && crossed + 2 <= MOST_LAYERS;
         stack->layer_count =
             is_smooth && is_stacked(sampler->tape, instruction) ? (int)crossed + 2 : 0;
         if (stack->layer_count > 0)
@@ -242,8 +252,9 @@ static void measure_layers(Sampler *sampler, const Instruction *instruction, int
     Stack *stack = &sampler->stacks[instruction->first_stack + octave];
     const Warp warp = warp_of(sampler, instruction, sampler->current, 0, ROW);
     for (int i = 0; i < stack->layer_count; i++) {
-        const float *layer = layer_of(&stack->run, instruction->fractal->per_metre[octave], strip,
-                                      stack->run.axes[1].cell[0] + (uint32_t)i, warp);
+        float *layer = stack->layers[strip.first_row][i];
+        fill_layer(&stack->run, instruction->fractal->per_metre[octave], strip,
+                   stack->run.axes[1].cell[0] + (uint32_t)i, warp, layer);
         const Range range =
             range_of(layer, (strip.end_row - strip.first_row) * stack->run.row_size);
         ranges[i][0] = (float)range.min;

@@ -13,7 +13,7 @@ enum {
     SLABS = 8,         /* in a strip, at most */
     LEAST_SLAB_ROWS = 5,
     MOST_LAYERS = 4,
-    MOST_SLAB_ROWS = GRID_MAX_SIDE / SLABS,
+    MOST_BAND_ROWS = 20, /* that are computed together; no fewer than a slab has */
 };
 
 /* An instruction's values for some rows. */
@@ -29,7 +29,7 @@ typedef struct Values {
 typedef struct SlabBounds {
     _Alignas(32) float low[SLABS];
     float high[SLABS];
-    uint8_t equals[2], is_constant, is_needed;
+    uint8_t equals[2], is_constant;
 } SlabBounds;
 
 /* One octave of a noise of SCOPE_POINT. Where a grid meets only a few of its layers, their ranges
@@ -41,8 +41,19 @@ typedef struct Stack {
     /* A slab's extremes lie at its bottom, at its top, or in a layer between them. This is how much
      * each layer counts in each of those three places. */
     _Alignas(32) float shares[3][MOST_LAYERS][SLABS];
-    float ranges[GRID_MAX_SIDE][MOST_LAYERS][2]; /* by a strip's first row */
+
+    /* Those layers in each strip, by its first row, and their ranges. */
+    float layers[GRID_MAX_SIDE][MOST_LAYERS][ROW + MAX_LANES];
+    float ranges[GRID_MAX_SIDE][MOST_LAYERS][2];
 } Stack;
+
+/* How an instruction gets its values in a band. */
+enum {
+    STEP_COMPUTED,
+    STEP_FIRST, /* from that operand */
+    STEP_SECOND,
+    STEP_CONSTANT
+};
 
 typedef struct SlotList {
     int count;
@@ -62,6 +73,10 @@ typedef struct Sampler {
     SlabBounds slabs[MAX_INSTRUCTIONS];
     SlotList points;              /* the instructions of that scope that the grid needs */
     SlotList inputs[SCOPE_POINT]; /* the others that those or the roots read, by scope */
+    struct BandStep {
+        Slot slot;
+        uint8_t way;
+    } steps[MAX_INSTRUCTIONS + 1];
 
     /* For each strip, the slabs that are known to be all air and all solid. */
     uint8_t air[GRID_MAX_SIDE], solid[GRID_MAX_SIDE];
@@ -84,7 +99,7 @@ static inline size_t floats_in_rows(int rows)
 static inline size_t sampler_bytes(const Tape *tape)
 {
     /* A strip is read whole, so the last may reach a row past the columns. */
-    const size_t rows[SCOPE_COUNT] = {0, 2, GRID_MAX_COLUMNS / ROW + 2, MOST_SLAB_ROWS};
+    const size_t rows[SCOPE_COUNT] = {0, 2, GRID_MAX_COLUMNS / ROW + 2, MOST_BAND_ROWS};
     size_t floats = 0;
     for (int i = 0; i < tape->count; i++)
         floats += floats_in_rows((int)rows[tape->instructions[i].scope]) + floats_in_rows(1);

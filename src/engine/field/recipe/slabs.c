@@ -102,7 +102,7 @@ static void bound_slabs(Sampler *sampler, Strip strip, bool measures)
         SlabBounds *out = &sampler->slabs[*slot];
         if (in_box.equals >= 0)
             *out = sampler->slabs[instruction->operands[in_box.equals]];
-        out->equals[0] = out->equals[1] = out->is_constant = out->is_needed = 0;
+        out->equals[0] = out->equals[1] = out->is_constant = 0;
         if (in_box.equals >= 0)
             out->equals[in_box.equals] = UINT8_MAX;
         else if (!sampler->tape->prunes || is_fractal(instruction->opcode))
@@ -178,32 +178,56 @@ Range SIMD_NAME(recipe_sample_columns)(const Source *source, Samples *samples)
 
 /* Filling. */
 
-static void mark_slabs(Sampler *sampler)
+/* Rows that are computed together, and a bit for each slab that they lie in. Few long loops cost
+ * less than many short ones, even though they can be pruned only as far as all their slabs can. */
+typedef struct Band {
+    Heights heights;
+    unsigned slabs;
+} Band;
+
+static bool is_constant_in(const SlabBounds *bounds, unsigned slabs)
+{
+    bool is_constant = (bounds->is_constant & slabs) == slabs;
+    for (unsigned rest = slabs; is_constant && rest; rest &= rest - 1)
+        is_constant = bounds->low[lowest_bit32(rest)] == bounds->low[lowest_bit32(slabs)];
+    return is_constant;
+}
+
+/* Lists the instructions that a band needs, last first, and returns how many there are. */
+static int list_steps(Sampler *sampler, unsigned slabs)
 {
     const Tape *tape = sampler->tape;
-    SlabBounds *slabs = sampler->slabs;
-    slabs[tape->solid].is_needed = slabs[tape->ground].is_needed = UINT8_MAX;
+    uint8_t *needs = sampler->needs;
+    memset(needs, 0, (size_t)tape->grid_count);
+    needs[tape->solid] = needs[tape->ground] = 1;
+    int count = 0;
     for (const Slot *slot = sampler->points.at + sampler->points.count;
          slot-- > sampler->points.at;) {
         const Slot *operands = tape->instructions[*slot].operands;
-        const SlabBounds *own = &slabs[*slot];
-        const uint8_t is_open = own->is_needed & ~own->is_constant;
-        slabs[operands[0]].is_needed |= is_open & (own->equals[0] | ~own->equals[1]);
-        slabs[operands[1]].is_needed |= is_open & ~own->equals[0];
-        slabs[operands[2]].is_needed |= is_open;
+        const SlabBounds *own = &sampler->slabs[*slot];
+        const bool is_open = needs[*slot] & !is_constant_in(own, slabs);
+        const bool is_first = (own->equals[0] & slabs) == slabs;
+        const bool is_second = !is_first & ((own->equals[1] & slabs) == slabs);
+        needs[operands[0]] |= is_open & !is_second;
+        needs[operands[1]] |= is_open & !is_first;
+        needs[operands[2]] |= is_open;
+        sampler->steps[count] =
+            (struct BandStep){*slot, (uint8_t)(is_open ? is_first + 2 * is_second : STEP_CONSTANT)};
+        count += needs[*slot];
     }
+    return count;
 }
 
-static Values compute(Sampler *sampler, Slot slot, Strip strip, int slab, Heights heights)
+static Values compute(Sampler *sampler, struct BandStep step, Strip strip, Band band)
 {
-    const Instruction *instruction = &sampler->tape->instructions[slot];
-    const SlabBounds *bounds = &sampler->slabs[slot];
+    const Instruction *instruction = &sampler->tape->instructions[step.slot];
+    const Heights heights = band.heights;
     const int rows = heights.end - heights.first;
-    if (bounds->is_constant >> slab & 1)
-        return scalar_at(&bounds->low[slab]);
-    if ((bounds->equals[0] | bounds->equals[1]) >> slab & 1)
+    if (step.way == STEP_CONSTANT)
+        return scalar_at(&sampler->slabs[step.slot].low[lowest_bit32(band.slabs)]);
+    if (step.way != STEP_COMPUTED)
         return passed_on(instruction,
-                         sampler->current[instruction->operands[~bounds->equals[0] >> slab & 1]]);
+                         sampler->current[instruction->operands[step.way == STEP_SECOND]]);
     if (is_fractal(instruction->opcode))
         return SIMD_NAME(compute_slab_noise)(sampler, instruction, strip, heights.first, rows);
     if (instruction->opcode == OPCODE_NEAREST)
@@ -222,18 +246,16 @@ static void store(const Samples *samples, float *array, Strip strip, Heights hei
     }
 }
 
-static void fill_slab(Sampler *sampler, Samples *samples, Strip strip, int slab, Heights heights)
+static void fill_band(Sampler *sampler, Samples *samples, Strip strip, Band band)
 {
     const Tape *tape = sampler->tape;
+    const Heights heights = band.heights;
     const SlotList *inputs = &sampler->inputs[SCOPE_HEIGHT];
     for (const Slot *slot = inputs->at; slot < inputs->at + inputs->count; slot++)
         sampler->current[*slot] = at_heights(sampler, *slot, heights.first);
     sampler->free = sampler->shared_end;
-    const SlotList *points = &sampler->points;
-    for (const Slot *slot = points->at; slot < points->at + points->count; slot++) {
-        if (sampler->slabs[*slot].is_needed >> slab & 1)
-            sampler->current[*slot] = compute(sampler, *slot, strip, slab, heights);
-    }
+    for (int i = list_steps(sampler, band.slabs); i-- > 0;)
+        sampler->current[sampler->steps[i].slot] = compute(sampler, sampler->steps[i], strip, band);
     store(samples, samples->natural, strip, heights, sampler->current[tape->solid], tape->scale);
     if (tape->ground != tape->solid)
         store(samples, samples->ground, strip, heights, sampler->current[tape->ground],
@@ -266,6 +288,34 @@ static Heights heights_near_surface(const Sampler *sampler, int slab, unsigned a
     return (Heights){all.first, is_calm_below ? all.first : MIN(all.first + 2, all.end)};
 }
 
+/* The masks give the slabs that need only their signs, apart from their rows beside the others. */
+static void fill_strip(Sampler *sampler, Samples *samples, Strip strip, unsigned air,
+                       unsigned solid)
+{
+    if (air != UINT8_MAX && solid != UINT8_MAX)
+        bound_slabs(sampler, strip, false);
+    Band band = {0};
+    for (int slab = 0; slab < sampler->slab_count; slab++) {
+        const Heights all = heights_of(sampler, slab);
+        const Heights near = heights_near_surface(sampler, slab, air, solid);
+        const Heights far = near.first > all.first ? (Heights){all.first, near.first}
+                                                   : (Heights){near.end, all.end};
+        store(samples, samples->natural, strip, far, scalar_at(&(float){1}),
+              air >> slab & 1 ? 1 : -1);
+        if (near.first == near.end)
+            continue;
+        if (band.slabs &&
+            (near.first > band.heights.end || near.end - band.heights.first > MOST_BAND_ROWS)) {
+            fill_band(sampler, samples, strip, band);
+            band.slabs = 0;
+        }
+        band = (Band){{band.slabs ? band.heights.first : near.first, near.end},
+                      band.slabs | 1U << slab};
+    }
+    if (band.slabs)
+        fill_band(sampler, samples, strip, band);
+}
+
 void SIMD_NAME(recipe_fill)(const Source *source, Samples *samples, Coverage coverage)
 {
     const Tape *tape = (const Tape *)source;
@@ -275,22 +325,8 @@ void SIMD_NAME(recipe_fill)(const Source *source, Samples *samples, Coverage cov
     samples->natural = samples->storage[tape->ground == tape->solid ? STAGE_GROUND : STAGE_NATURAL];
     for (int row = 0, number = 0; row < grid->size[2];
          row = strip_from(grid, row).end_row, number++) {
-        const Strip strip = strip_from(grid, row);
-        const unsigned air = skips ? calm_slabs(sampler->air, grid, number) : 0;
-        const unsigned solid = skips ? calm_slabs(sampler->solid, grid, number) : 0;
-        if (air != UINT8_MAX && solid != UINT8_MAX) {
-            bound_slabs(sampler, strip, false);
-            mark_slabs(sampler);
-        }
-        for (int slab = 0; slab < sampler->slab_count; slab++) {
-            const Heights all = heights_of(sampler, slab);
-            const Heights near = heights_near_surface(sampler, slab, air, solid);
-            const Heights far = near.first > all.first ? (Heights){all.first, near.first}
-                                                       : (Heights){near.end, all.end};
-            store(samples, samples->natural, strip, far, scalar_at(&(float){1}),
-                  air >> slab & 1 ? 1 : -1);
-            if (near.first < near.end)
-                fill_slab(sampler, samples, strip, slab, near);
-        }
+        fill_strip(sampler, samples, strip_from(grid, row),
+                   skips ? calm_slabs(sampler->air, grid, number) : 0,
+                   skips ? calm_slabs(sampler->solid, grid, number) : 0);
     }
 }
