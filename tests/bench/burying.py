@@ -11,8 +11,8 @@ from views import Viewer
 
 COUNT = 20_000
 RADIUS = 200
-ROUNDS = 5
-SHALLOW, DEEP = (6, 16), (70, 150)
+ROUNDS = 3
+DEPTHS = (6, 16), (70, 150), (300, 400)
 CASES = [
     ("Added", ["add"], 0.0),
     ("Subtracted", ["subtract"], 0.0),
@@ -85,7 +85,7 @@ def survey(folder: Path, config: str) -> tuple[float, dict[str, list[Point]]]:
     """Returns the height of the viewer's eyes, and places for shapes at each depth."""
     with Daemon(folder, config) as daemon:
         client = daemon.client()
-        layers = {f"{a} to {b}": places_under(client, (a, b)) for a, b in (SHALLOW, DEEP)}
+        layers = {f"{a} to {b}": places_under(client, (a, b)) for a, b in DEPTHS}
         return client.ground(0, 0) + 2, layers
 
 
