@@ -27,13 +27,14 @@ static void receive(Job *job)
     ((TestJob *)job)->place = collected++;
 }
 
-static Pool *start(int workers, Simd simd)
+static Pool *start(int workers, Simd simd, size_t source_bytes)
 {
     Error error;
     collected = 0;
     sem_init(&ended, 0, 0);
     sem_init(&gate, 0, 0);
-    Pool *pool = pool_create(&(PoolSettings){workers, simd, {notify, &ended}, 0}, &error);
+    Pool *pool =
+        pool_create(&(PoolSettings){workers, simd, {notify, &ended}, source_bytes}, &error);
     REQUIRE(pool);
     return pool;
 }
@@ -74,7 +75,8 @@ static Outcome mesh_chunk(Job *job, Scratch *scratch, int64_t deadline)
 static uint64_t hash_of_world(int workers, const char *simd)
 {
     TestWorld *world = test_world("[server]\nsimd = %s\n" SPHERE("5 9 3", 14) "blend = 3\n", simd);
-    Pool *pool = start(workers, world->config.server.simd);
+    Pool *pool =
+        start(workers, world->config.server.simd, world->config.world.field.source->scratch_bytes);
     static TestJob jobs[96 * 4];
     JobQueue queues[4];
     for (size_t i = 0; i < COUNT_OF(queues); i++)
@@ -125,7 +127,7 @@ static Outcome count_runs(Job *job, Scratch *scratch, int64_t deadline)
 
 TEST(a_backlog_or_a_long_job_does_not_delay_another_queue)
 {
-    Pool *pool = start(1, SIMD_OFF);
+    Pool *pool = start(1, SIMD_OFF, 0);
     JobQueue greedy, slow, polite;
     job_queue_init(&greedy, JOB_LOADING);
     job_queue_init(&slow, JOB_LOADING);
@@ -155,7 +157,7 @@ TEST(a_backlog_or_a_long_job_does_not_delay_another_queue)
 
 TEST(a_query_does_not_wait_for_many_queues_of_chunks)
 {
-    Pool *pool = start(1, SIMD_OFF);
+    Pool *pool = start(1, SIMD_OFF, 0);
     static JobQueue queues[100];
     static TestJob chunks[COUNT_OF(queues)];
     for (size_t i = 0; i < COUNT_OF(queues); i++) {
@@ -189,7 +191,7 @@ static Outcome sleep_once(Job *job, Scratch *scratch, int64_t deadline)
 
 TEST(a_parked_job_frees_its_worker_and_runs_again_when_woken)
 {
-    Pool *pool = start(1, SIMD_OFF);
+    Pool *pool = start(1, SIMD_OFF, 0);
     JobQueue queue;
     job_queue_init(&queue, JOB_LOADING);
     TestJob jobs[] = {{.job.run = sleep_once}, {.job.run = sleep_once, .runs_needed = 1}};
