@@ -7,12 +7,22 @@
 #include "base/util.h"
 
 struct Dial {
+    pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t ended;
     bool has_ended, is_abandoned;
     PGconn *connection;
     char address[];
 };
+
+static PGconn *take_connection(Dial *dial)
+{
+    PGconn *connection = dial->connection;
+    pthread_cond_destroy(&dial->ended);
+    pthread_mutex_destroy(&dial->lock);
+    free(dial);
+    return connection;
+}
 
 static void *connect_to_any_host(void *argument)
 {
@@ -31,7 +41,7 @@ static void *connect_to_any_host(void *argument)
     pthread_cond_signal(&dial->ended);
     pthread_mutex_unlock(&dial->lock);
     if (is_abandoned)
-        PQfinish(dial_finish(dial));
+        PQfinish(take_connection(dial));
     return NULL;
 }
 
@@ -43,12 +53,10 @@ Dial *dial_start(const char *address)
         return NULL;
     *dial = (Dial){.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
     memcpy(dial->address, address, size);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, connect_to_any_host, dial) != 0) {
+    if (pthread_create(&dial->thread, NULL, connect_to_any_host, dial) != 0) {
         free(dial);
         return NULL;
     }
-    pthread_detach(thread);
     return dial;
 }
 
@@ -65,13 +73,11 @@ bool dial_wait(Dial *dial, int64_t time)
     return has_ended;
 }
 
+/* OpenSSL cleans up as a thread ends, which must not overlap with its cleanup at exit. */
 PGconn *dial_finish(Dial *dial)
 {
-    PGconn *connection = dial->connection;
-    pthread_cond_destroy(&dial->ended);
-    pthread_mutex_destroy(&dial->lock);
-    free(dial);
-    return connection;
+    pthread_join(dial->thread, NULL);
+    return take_connection(dial);
 }
 
 void dial_abandon(Dial *dial)
@@ -80,7 +86,9 @@ void dial_abandon(Dial *dial)
         return;
     pthread_mutex_lock(&dial->lock);
     const bool has_ended = dial->has_ended;
-    dial->is_abandoned = true;
+    dial->is_abandoned = !has_ended;
+    if (!has_ended)
+        pthread_detach(dial->thread);
     pthread_mutex_unlock(&dial->lock);
     if (has_ended)
         PQfinish(dial_finish(dial));
