@@ -72,9 +72,7 @@ def decode_field(field: Field, owner: str, keys: list[str]) -> list[str]:
     else:
         lines = [decode_value(field.type, f"values[{keys.index(field.name)}]", to)]
     if has_flag(field):
-        return c.block(
-            f"if ({c.is_present(key_names([field]), keys)})", [f"{flag} = true;", *lines]
-        )
+        return c.block(f"if (set_flag(&{flag}, {c.is_present(key_names([field]), keys)}))", lines)
     return lines
 
 

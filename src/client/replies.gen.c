@@ -49,12 +49,9 @@ void wire_decode_chunk(Reply *reply, const Value *value, WireChunk *to)
     to->head.vertices = read_count(reply, values[6]);
     to->head.triangles = read_count(reply, values[7]);
     to->head.etag = read_text(reply, values[8]);
-    if (values[9]) {
-        to->body.has_unchanged = true;
+    if (set_flag(&to->body.has_unchanged, values[9]))
         to->body.unchanged = read_flag(reply, values[9]);
-    }
-    if (values[10] || values[11] || values[12] || values[13] || values[14] || values[15] || values[16]) {
-        to->body.has_mesh = true;
+    if (set_flag(&to->body.has_mesh, values[10] || values[11] || values[12] || values[13] || values[14] || values[15] || values[16])) {
         if (values[10] || values[11] || values[12] || values[13]) {
             to->body.mesh.format = FORMAT_PACKED;
             to->body.mesh.packed.positions = read_bytes(reply, values[10]);
@@ -85,10 +82,8 @@ void wire_decode_hit(Reply *reply, const Value *value, WireHit *to)
     wire_decode_vec3(reply, values[2], &to->normal);
     to->material = read_text(reply, values[3]);
     to->entering = read_flag(reply, values[4]);
-    if (values[5]) {
-        to->has_shape = true;
+    if (set_flag(&to->has_shape, values[5]))
         to->shape = read_integer(reply, values[5]);
-    }
 }
 
 void wire_decode_ray_result(Reply *reply, const Value *value, WireRayResult *to)
@@ -101,10 +96,8 @@ void wire_decode_ray_result(Reply *reply, const Value *value, WireRayResult *to)
     if (values[1] || values[2]) {
         to->answer.ray_mode = RAY_FIRST;
         to->answer.first.inside = read_flag(reply, values[1]);
-        if (values[2]) {
-            to->answer.first.has_hit = true;
+        if (set_flag(&to->answer.first.has_hit, values[2]))
             wire_decode_hit(reply, values[2], &to->answer.first.hit);
-        }
     }
     else if (values[3]) {
         to->answer.ray_mode = RAY_ANY;
@@ -122,15 +115,12 @@ void wire_decode_ray_outcome(Reply *reply, const Value *value, WireRayOutcome *t
     const Value *values[5] = {0};
     find_values(value, keys, values);
     *to = (WireRayOutcome){0};
-    if (values[0] || values[1] || values[2] || values[3]) {
-        to->has_answer = true;
+    if (set_flag(&to->has_answer, values[0] || values[1] || values[2] || values[3])) {
         if (values[0] || values[1]) {
             to->answer.ray_mode = RAY_FIRST;
             to->answer.first.inside = read_flag(reply, values[0]);
-            if (values[1]) {
-                to->answer.first.has_hit = true;
+            if (set_flag(&to->answer.first.has_hit, values[1]))
                 wire_decode_hit(reply, values[1], &to->answer.first.hit);
-            }
         }
         else if (values[2]) {
             to->answer.ray_mode = RAY_ANY;
@@ -141,10 +131,8 @@ void wire_decode_ray_outcome(Reply *reply, const Value *value, WireRayOutcome *t
             to->answer.spans.spans = read_list(reply, values[3]);
         }
     }
-    if (values[4]) {
-        to->has_error = true;
+    if (set_flag(&to->has_error, values[4]))
         to->error = read_wire_error(reply, values[4]);
-    }
 }
 
 void wire_decode_rays_result(Reply *reply, const Value *value, WireRaysResult *to)
@@ -186,10 +174,8 @@ void wire_decode_sweep_result(Reply *reply, const Value *value, WireSweepResult 
     *to = (WireSweepResult){0};
     to->revision = read_count(reply, values[0]);
     to->answer.inside = read_flag(reply, values[1]);
-    if (values[2]) {
-        to->answer.has_hit = true;
+    if (set_flag(&to->answer.has_hit, values[2]))
         wire_decode_hit(reply, values[2], &to->answer.hit);
-    }
 }
 
 void wire_decode_box(Reply *reply, const Value *value, WireBox *to)
@@ -226,10 +212,8 @@ void wire_decode_piece(Reply *reply, const Value *value, WirePiece *to)
     wire_decode_vec3(reply, values[1], &to->bounds.min);
     wire_decode_vec3(reply, values[2], &to->bounds.max);
     to->removed = read_map(reply, values[3]);
-    if (values[4]) {
-        to->has_mesh = true;
+    if (set_flag(&to->has_mesh, values[4]))
         wire_decode_debris(reply, values[4], &to->mesh);
-    }
 }
 
 void wire_decode_edit_result(Reply *reply, const Value *value, WireEditResult *to)
@@ -241,10 +225,8 @@ void wire_decode_edit_result(Reply *reply, const Value *value, WireEditResult *t
     to->revision = read_count(reply, values[0]);
     to->volumes.removed = read_map(reply, values[1]);
     to->volumes.added = read_map(reply, values[2]);
-    if (values[3]) {
-        to->has_pieces = true;
+    if (set_flag(&to->has_pieces, values[3]))
         to->pieces = read_list(reply, values[3]);
-    }
 }
 
 void wire_decode_started(Reply *reply, const Value *value, WireStarted *to)
@@ -264,10 +246,8 @@ void wire_decode_material(Reply *reply, const Value *value, WireMaterial *to)
     *to = (WireMaterial){0};
     to->id = read_integer(reply, values[0]);
     wire_decode_color(reply, values[1], &to->color);
-    if (values[2]) {
-        to->has_unbreakable = true;
+    if (set_flag(&to->has_unbreakable, values[2]))
         to->unbreakable = read_flag(reply, values[2]);
-    }
 }
 
 void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to)
@@ -278,20 +258,14 @@ void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to)
     *to = (WirePlayer){0};
     to->subject = read_text(reply, values[0]);
     to->expires_in = read_number(reply, values[1]);
-    if (values[2]) {
-        to->has_box = true;
+    if (set_flag(&to->has_box, values[2]))
         wire_decode_box_row(reply, values[2], &to->box);
-    }
-    if (values[3]) {
-        to->has_max_radius = true;
+    if (set_flag(&to->has_max_radius, values[3]))
         to->max_radius = read_number(reply, values[3]);
-    }
     to->max_near = read_number(reply, values[4]);
     to->max_views = read_number(reply, values[5]);
-    if (values[6]) {
-        to->has_max_rate = true;
+    if (set_flag(&to->has_max_rate, values[6]))
         to->max_rate = read_number(reply, values[6]);
-    }
 }
 
 void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
@@ -300,14 +274,10 @@ void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
     const Value *values[15] = {0};
     find_values(value, keys, values);
     *to = (WireInfo){0};
-    if (values[0]) {
-        to->has_map = true;
+    if (set_flag(&to->has_map, values[0]))
         wire_decode_box(reply, values[0], &to->map);
-    }
-    if (values[1]) {
-        to->has_token = true;
+    if (set_flag(&to->has_token, values[1]))
         to->token = read_text(reply, values[1]);
-    }
     to->protocol = read_integer(reply, values[2]);
     to->version = read_text(reply, values[3]);
     to->role = (Role)read_choice(reply, values[4], role_names);
@@ -318,18 +288,12 @@ void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
     to->transition_width = read_number(reply, values[9]);
     to->materials = read_map(reply, values[10]);
     to->limits = read_map(reply, values[11]);
-    if (values[12]) {
-        to->has_lattice = true;
+    if (set_flag(&to->has_lattice, values[12]))
         to->lattice = read_integer(reply, values[12]);
-    }
-    if (values[13]) {
-        to->has_ground = true;
+    if (set_flag(&to->has_ground, values[13]))
         to->ground = read_text(reply, values[13]);
-    }
-    if (values[14]) {
-        to->has_player = true;
+    if (set_flag(&to->has_player, values[14]))
         wire_decode_player(reply, values[14], &to->player);
-    }
 }
 
 void wire_decode_cancel_result(Reply *reply, const Value *value, WireCancelResult *to)
@@ -357,38 +321,22 @@ void wire_decode_shape(Reply *reply, const Value *value, WireShape *to)
     find_values(value, keys, values);
     *to = (WireShape){0};
     to->kind = (Kind)read_choice(reply, values[0], kind_names);
-    if (values[1]) {
-        to->has_center = true;
+    if (set_flag(&to->has_center, values[1]))
         wire_decode_vec3(reply, values[1], &to->center);
-    }
-    if (values[2]) {
-        to->has_radius = true;
+    if (set_flag(&to->has_radius, values[2]))
         to->radius = read_number(reply, values[2]);
-    }
-    if (values[3]) {
-        to->has_half_size = true;
+    if (set_flag(&to->has_half_size, values[3]))
         wire_decode_vec3(reply, values[3], &to->half_size);
-    }
-    if (values[4]) {
-        to->has_rotation = true;
+    if (set_flag(&to->has_rotation, values[4]))
         wire_decode_quaternion(reply, values[4], &to->rotation);
-    }
-    if (values[5]) {
-        to->has_from = true;
+    if (set_flag(&to->has_from, values[5]))
         wire_decode_vec3(reply, values[5], &to->from);
-    }
-    if (values[6]) {
-        to->has_to = true;
+    if (set_flag(&to->has_to, values[6]))
         wire_decode_vec3(reply, values[6], &to->to);
-    }
-    if (values[7]) {
-        to->has_blend = true;
+    if (set_flag(&to->has_blend, values[7]))
         to->blend = read_number(reply, values[7]);
-    }
-    if (values[8]) {
-        to->has_material = true;
+    if (set_flag(&to->has_material, values[8]))
         to->material = read_text(reply, values[8]);
-    }
 }
 
 void wire_decode_brush(Reply *reply, const Value *value, WireBrush *to)
@@ -397,79 +345,44 @@ void wire_decode_brush(Reply *reply, const Value *value, WireBrush *to)
     const Value *values[19] = {0};
     find_values(value, keys, values);
     *to = (WireBrush){0};
-    if (values[0] || values[1] || values[2] || values[3] || values[4] || values[5] || values[6] || values[7] || values[8]) {
-        to->has_shape = true;
+    if (set_flag(&to->has_shape, values[0] || values[1] || values[2] || values[3] || values[4] || values[5] || values[6] || values[7] || values[8])) {
         to->shape.kind = (Kind)read_choice(reply, values[0], kind_names);
-        if (values[1]) {
-            to->shape.has_center = true;
+        if (set_flag(&to->shape.has_center, values[1]))
             wire_decode_vec3(reply, values[1], &to->shape.center);
-        }
-        if (values[2]) {
-            to->shape.has_radius = true;
+        if (set_flag(&to->shape.has_radius, values[2]))
             to->shape.radius = read_number(reply, values[2]);
-        }
-        if (values[3]) {
-            to->shape.has_half_size = true;
+        if (set_flag(&to->shape.has_half_size, values[3]))
             wire_decode_vec3(reply, values[3], &to->shape.half_size);
-        }
-        if (values[4]) {
-            to->shape.has_rotation = true;
+        if (set_flag(&to->shape.has_rotation, values[4]))
             wire_decode_quaternion(reply, values[4], &to->shape.rotation);
-        }
-        if (values[5]) {
-            to->shape.has_from = true;
+        if (set_flag(&to->shape.has_from, values[5]))
             wire_decode_vec3(reply, values[5], &to->shape.from);
-        }
-        if (values[6]) {
-            to->shape.has_to = true;
+        if (set_flag(&to->shape.has_to, values[6]))
             wire_decode_vec3(reply, values[6], &to->shape.to);
-        }
-        if (values[7]) {
-            to->shape.has_blend = true;
+        if (set_flag(&to->shape.has_blend, values[7]))
             to->shape.blend = read_number(reply, values[7]);
-        }
-        if (values[8]) {
-            to->shape.has_material = true;
+        if (set_flag(&to->shape.has_material, values[8]))
             to->shape.material = read_text(reply, values[8]);
-        }
     }
     to->op = (BrushOp)read_choice(reply, values[9], brush_op_names);
-    if (values[10]) {
-        to->has_strength = true;
+    if (set_flag(&to->has_strength, values[10]))
         to->strength = read_number(reply, values[10]);
-    }
-    if (values[11]) {
-        to->has_height = true;
+    if (set_flag(&to->has_height, values[11]))
         to->height = read_number(reply, values[11]);
-    }
-    if (values[12]) {
-        to->has_depth = true;
+    if (set_flag(&to->has_depth, values[12]))
         to->depth = read_number(reply, values[12]);
-    }
-    if (values[13]) {
-        to->has_only = true;
+    if (set_flag(&to->has_only, values[13]))
         to->only = read_list(reply, values[13]);
-    }
-    if (values[14]) {
-        to->has_except = true;
+    if (set_flag(&to->has_except, values[14]))
         to->except = read_list(reply, values[14]);
-    }
-    if (values[15]) {
-        to->has_data = true;
+    if (set_flag(&to->has_data, values[15]))
         to->data = read_bytes(reply, values[15]);
-    }
-    if (values[16]) {
-        to->has_at = true;
+    if (set_flag(&to->has_at, values[16]))
         wire_decode_vec3(reply, values[16], &to->at);
-    }
-    if (values[17]) {
-        to->has_turns = true;
+    if (set_flag(&to->has_turns, values[17]))
         to->turns = read_integer(reply, values[17]);
-    }
-    if (values[18]) {
-        to->has_air = true;
+    if (set_flag(&to->has_air, values[18]))
         to->air = read_flag(reply, values[18]);
-    }
 }
 
 void wire_decode_selection(Reply *reply, const Value *value, WireSelection *to)
@@ -478,34 +391,20 @@ void wire_decode_selection(Reply *reply, const Value *value, WireSelection *to)
     const Value *values[7] = {0};
     find_values(value, keys, values);
     *to = (WireSelection){0};
-    if (values[0]) {
-        to->has_revisions = true;
+    if (set_flag(&to->has_revisions, values[0]))
         to->revisions = read_list(reply, values[0]);
-    }
-    if (values[1]) {
-        to->has_since = true;
+    if (set_flag(&to->has_since, values[1]))
         to->since = read_count(reply, values[1]);
-    }
-    if (values[2]) {
-        to->filters.has_tag = true;
+    if (set_flag(&to->filters.has_tag, values[2]))
         to->filters.tag = read_text(reply, values[2]);
-    }
-    if (values[3]) {
-        to->filters.has_min = true;
+    if (set_flag(&to->filters.has_min, values[3]))
         wire_decode_vec3(reply, values[3], &to->filters.min);
-    }
-    if (values[4]) {
-        to->filters.has_max = true;
+    if (set_flag(&to->filters.has_max, values[4]))
         wire_decode_vec3(reply, values[4], &to->filters.max);
-    }
-    if (values[5]) {
-        to->filters.has_from_time = true;
+    if (set_flag(&to->filters.has_from_time, values[5]))
         to->filters.from_time = read_number(reply, values[5]);
-    }
-    if (values[6]) {
-        to->filters.has_to_time = true;
+    if (set_flag(&to->filters.has_to_time, values[6]))
         to->filters.to_time = read_number(reply, values[6]);
-    }
 }
 
 void wire_decode_log_entry(Reply *reply, const Value *value, WireLogEntry *to)
@@ -516,42 +415,27 @@ void wire_decode_log_entry(Reply *reply, const Value *value, WireLogEntry *to)
     *to = (WireLogEntry){0};
     to->revision = read_count(reply, values[0]);
     to->time = read_number(reply, values[1]);
-    if (values[2]) {
-        to->has_id = true;
+    if (set_flag(&to->has_id, values[2]))
         to->id = read_text(reply, values[2]);
-    }
-    if (values[3]) {
-        to->has_tag = true;
+    if (set_flag(&to->has_tag, values[3]))
         to->tag = read_text(reply, values[3]);
-    }
     to->brushes = read_list(reply, values[4]);
     to->volumes.removed = read_map(reply, values[5]);
     to->volumes.added = read_map(reply, values[6]);
-    if (values[7] || values[8]) {
-        to->has_written = true;
+    if (set_flag(&to->has_written, values[7] || values[8])) {
         wire_decode_vec3(reply, values[7], &to->written.min);
         wire_decode_vec3(reply, values[8], &to->written.max);
     }
-    if (values[9]) {
-        to->options.has_force = true;
+    if (set_flag(&to->options.has_force, values[9]))
         to->options.force = read_flag(reply, values[9]);
-    }
-    if (values[10]) {
-        to->options.has_protect = true;
+    if (set_flag(&to->options.has_protect, values[10]))
         to->options.protect = read_list(reply, values[10]);
-    }
-    if (values[11]) {
-        to->options.has_loose = true;
+    if (set_flag(&to->options.has_loose, values[11]))
         to->options.loose = read_number(reply, values[11]);
-    }
-    if (values[12]) {
-        to->options.has_of = true;
+    if (set_flag(&to->options.has_of, values[12]))
         wire_decode_selection(reply, values[12], &to->options.of);
-    }
-    if (values[13]) {
-        to->has_pieces = true;
+    if (set_flag(&to->has_pieces, values[13]))
         to->pieces = read_list(reply, values[13]);
-    }
 }
 
 void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to)
@@ -562,14 +446,10 @@ void wire_decode_log_result(Reply *reply, const Value *value, WireLogResult *to)
     *to = (WireLogResult){0};
     to->revision = read_count(reply, values[0]);
     to->entries = read_list(reply, values[1]);
-    if (values[2]) {
-        to->has_next = true;
+    if (set_flag(&to->has_next, values[2]))
         to->next = read_count(reply, values[2]);
-    }
-    if (values[3]) {
-        to->has_first = true;
+    if (set_flag(&to->has_first, values[3]))
         to->first = read_count(reply, values[3]);
-    }
 }
 
 void wire_decode_prune_result(Reply *reply, const Value *value, WirePruneResult *to)
@@ -642,17 +522,14 @@ void wire_decode_update(Reply *reply, const Value *value, WireUpdate *to)
     to->remove = read_list(reply, values[1]);
     to->add = read_list(reply, values[2]);
     to->commit = read_flag(reply, values[3]);
-    if (values[4] || values[5] || values[6] || values[7]) {
-        to->has_state = true;
+    if (set_flag(&to->has_state, values[4] || values[5] || values[6] || values[7])) {
         wire_decode_vec3(reply, values[4], &to->state.position);
         to->state.revision = read_count(reply, values[5]);
         to->state.fine_radius = read_number(reply, values[6]);
         to->state.settled = read_flag(reply, values[7]);
     }
-    if (values[8]) {
-        to->has_error = true;
+    if (set_flag(&to->has_error, values[8]))
         to->error = read_wire_error(reply, values[8]);
-    }
 }
 
 void wire_decode_lattice_update(Reply *reply, const Value *value, WireLatticeUpdate *to)

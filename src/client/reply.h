@@ -67,3 +67,9 @@ const TerrainError *copy_error(Reply *reply, const Error *error);
 
 /* A decoder fills the public struct at `result`. */
 typedef void Decoder(Reply *reply, const Value *value, void *result);
+
+/* Records whether an optional field is present, and returns that. */
+static inline bool set_flag(bool *flag, bool is_present)
+{
+    return *flag = is_present;
+}

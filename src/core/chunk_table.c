@@ -58,7 +58,9 @@ static bool grow(ChunkTable *table)
         return false;
     }
     free(table->slots);
-    *table = (ChunkTable){table->entry_size, table->count, entries, slots, capacity};
+    table->entries = entries;
+    table->slots = slots;
+    table->capacity = capacity;
     for (uint32_t slot = 1; slot <= table->count; slot++)
         *probe(table, key_in(table, slot)) = slot;
     return true;

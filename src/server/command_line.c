@@ -24,6 +24,20 @@ static const char usage[] =
     "  --copy-to STORE     copy the world to postgres or to sqlite, verify it, and exit\n"
     "  --help, --version\n";
 
+static const struct option options[] = {
+    {"config", required_argument, NULL, 'c'},
+    {"listen", required_argument, NULL, 'l'},
+    {"data", required_argument, NULL, 'd'},
+    {"workers", required_argument, NULL, 'w'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+    {"restore", required_argument, NULL, 'r'},
+    {"copy-to", required_argument, NULL, 't'},
+    {"check", no_argument, NULL, 'k'},
+    {"watch", no_argument, NULL, 'a'},
+    {0},
+};
+
 static _Noreturn void misused(const char *cause, const char *word)
 {
     fprintf(stderr, "terraind: %s%s\n", cause, word ? text_quote_string(word).text : "");
@@ -41,19 +55,6 @@ static RunMode copy_mode(const char *store)
 
 CommandLine command_line_parse(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"listen", required_argument, NULL, 'l'},
-        {"data", required_argument, NULL, 'd'},
-        {"workers", required_argument, NULL, 'w'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"restore", required_argument, NULL, 'r'},
-        {"copy-to", required_argument, NULL, 't'},
-        {"check", no_argument, NULL, 'k'},
-        {"watch", no_argument, NULL, 'a'},
-        {0},
-    };
     CommandLine line = {.mode = RUN_SERVE};
     const char *copy_to = NULL;
     int mode_count = 0;

@@ -45,8 +45,9 @@ void daemon_restart(Daemon *daemon, const char *name, const char *config)
 static TerrainClient *connect_with(const Daemon *daemon, const char *token)
 {
     TerrainError error;
-    TerrainClient *client =
-        terrain_connect(&(TerrainOptions){daemon->address, .token = token}, &error);
+    /* Under a sanitizer, a ray that uses up its work can outlast the default timeout. */
+    const TerrainOptions options = {daemon->address, .token = token, .timeout_ms = 150000};
+    TerrainClient *client = terrain_connect(&options, &error);
     EXPECT(client, "%s", error.message);
     return client;
 }

@@ -15,7 +15,7 @@ static ViewRequest read_request(Call *call, const WireViewArgs *args)
     const ViewRequest request = {
         .position = args->position,
         .viewpoint = {vec3_divide(args->position, cell_size), args->radius / cell_size,
-                      near / cell_size},
+                      .near = near / cell_size},
         .format = args->format,
         .max_rate = args->max_rate,
         .min_revision = args->min_revision,

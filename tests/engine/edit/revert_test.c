@@ -153,7 +153,8 @@ TEST(a_revert_sees_the_edits_that_were_sent_just_before_it)
     test_brush(world, test_sphere(BRUSH_ADD, vec3(0, 20, 0), 6, 0));
     const Brush slow = test_sphere(BRUSH_SUBTRACT, vec3(900, 0, 0), 50, 0);
     const Brush paint = test_sphere(BRUSH_PAINT, vec3(0, 20, 0), 3, MATERIAL_SNOW);
-    Edit edits[] = {{.request = {&slow, 1, NULL}}, {.request = {&paint, 1, NULL}}};
+    Edit edits[] = {{.request = {&slow, .brush_count = 1}},
+                    {.request = {&paint, .brush_count = 1}}};
     Revert revert = {.edit.ended = test_count_edit, .revisions = &(uint64_t){1}, 1};
     test_start_edit(world, &edits[0]);
     test_start_edit(world, &edits[1]);

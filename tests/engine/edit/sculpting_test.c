@@ -64,8 +64,10 @@ TEST(level_ground_stays_level_under_smooth_however_it_was_made)
             smooth.shape.blend = random_int(&random, 0, 1) * random_between(&random, 0, 2);
             repeat(world, smooth, 10);
         }
-        for (int i = 0; i < 100; i++)
-            assert_near(ground_at(world, i % 10 * 2.1 - 10, i / 10 * 2.1 - 10).y, level, 0.004);
+        for (int row = 0; row < 10; row++) {
+            for (int i = 0; i < 10; i++)
+                assert_near(ground_at(world, i * 2.1 - 10, row * 2.1 - 10).y, level, 0.004);
+        }
         test_world_free(world);
     }
 }
@@ -79,15 +81,18 @@ static void tilt(Brush *brush, double angle)
 
 TEST(a_built_ramp_is_flat_stays_put_under_smooth_and_moves_by_the_depth)
 {
-    for (double angle = 0.35; angle < 1.1; angle += 0.3) {
+    for (int round = 0; round < 3; round++) {
+        const double angle = 0.35 + 0.3 * round;
         TestWorld *world = test_world(EMPTY_WORLD);
         Brush ramp = test_box(BRUSH_ADD, vec3(0, 0, 0), vec3(25, 8, 20), 0);
         tilt(&ramp, angle);
         test_brush(world, ramp);
         const Vec3 top = vec3(0, 8 / cos(angle), 0);
         repeat(world, stroke_of(BRUSH_SMOOTH, top, 7, 1), 20);
-        for (double x = -4; x < 4; x += 0.37)
+        for (int i = 0; i < 22; i++) {
+            const double x = 0.37 * i - 4;
             assert_near(ground_at(world, x, 0.5).y, top.y + x * tan(angle), 0.012);
+        }
         repeat(world, stroke_of(BRUSH_ERODE, top, 12, 0.1), 30);
         assert_near((top.y - ground_at(world, 0, 0).y) * cos(angle), 3, 0.05);
         test_world_free(world);

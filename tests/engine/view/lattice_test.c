@@ -153,7 +153,7 @@ static void on_update(ViewListener *listener, const ViewUpdate *update)
         REQUIRE(view_op_read(&at, end, &op));
 
     Buffer ops = {0};
-    buffer_append(&ops, update->ops.data, update->ops.size);
+    REQUIRE(buffer_append(&ops, update->ops.data, update->ops.size) && ops.data);
     if (client->damage && random_int(client->damage, 0, 1)) {
         leave_out_an_op(client, &ops);
     } else if (client->damage) {

@@ -125,23 +125,22 @@ static Range stack_bounds(const Octave *octave, Box box)
     return range_join(range_join(start, second), end);
 }
 
-/* `box` is NULL for anywhere. */
-static Range cellular_bounds(const Fractal *fractal, Opcode opcode, const Box *box)
+static Range cellular_bounds(const Fractal *fractal, Opcode opcode, Box box, bool is_anywhere)
 {
     const float still[3] = {0};
     const double wavelength = 1 / (double)fractal->per_metre[0][0];
-    const Vec3 size = box ? vec3_sub(box->max, box->min) : vec3_splat(INFINITY);
+    const Vec3 size = is_anywhere ? vec3_splat(INFINITY) : vec3_sub(box.max, box.min);
     const double reach = vec3_length(vec3(size.x, 0, size.z)) / 2 *
                              (double)fractal->octaves[0].frequency[0] * 0x1p-32 +
                          10 * OCTAVE_ROUNDING;
     const double border =
-        reach < 1 ? octaves_at(fractal, OPCODE_CELL_BORDER, 0, box_center(*box), still)[0] : 0;
+        reach < 1 ? octaves_at(fractal, OPCODE_CELL_BORDER, 0, box_center(box), still)[0] : 0;
     if (opcode == OPCODE_CELL_BORDER)
         return (Range){MAX(border - reach, 0) * wavelength,
                        MIN(border + reach, UNSEEN_SITES / 2 + OCTAVE_ROUNDING) * wavelength};
     if (border <= reach)
         return (Range){-1, 1};
-    const double value = octaves_at(fractal, opcode, 0, box_center(*box), still)[0];
+    const double value = octaves_at(fractal, opcode, 0, box_center(box), still)[0];
     return (Range){value, value};
 }
 
@@ -156,7 +155,7 @@ Range fractal_bounds(const Fractal *fractal, Opcode opcode, Box box, const Range
         box.max.at[axis] += (warp[axis].max + most * 1e-6) / cell_size;
     }
     if (is_cellular(opcode))
-        return cellular_bounds(fractal, opcode, is_anywhere ? NULL : &box);
+        return cellular_bounds(fractal, opcode, box, is_anywhere);
 
     Range sum = {fractal_start(fractal), fractal_start(fractal)};
     for (int i = 0; i < fractal->count; i++) {

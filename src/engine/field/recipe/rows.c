@@ -77,7 +77,7 @@ Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instru
     return finished_rows_at(instruction, out);
 }
 
-void SIMD_NAME(mark_needs)(Sampler *sampler, int count)
+void SIMD_NAME(mark_needs)(Sampler *sampler, Slot count)
 {
     uint8_t *needs = sampler->needs;
     for (int slot = count - 1; slot > 0; slot--) {
@@ -133,7 +133,7 @@ static Values compute(Sampler *sampler, Slot slot)
     return SIMD_NAME(compute_arithmetic)(sampler, instruction, sampler->shared, rows);
 }
 
-void SIMD_NAME(compute_shared)(Sampler *sampler, int count)
+void SIMD_NAME(compute_shared)(Sampler *sampler, Slot count)
 {
     sampler->free = sampler->shared_end;
     for (Slot slot = 0; slot < count; slot++) {

@@ -167,10 +167,10 @@ enum {
 
 /* Passes `needs` down from the instructions before `count` to the operands that they use in the
  * grid's box. */
-void SIMD_NAME(mark_needs)(Sampler *sampler, int count);
+void SIMD_NAME(mark_needs)(Sampler *sampler, Slot count);
 
 /* Computes the needed instructions of the wider scopes that it has not yet. */
-void SIMD_NAME(compute_shared)(Sampler *sampler, int count);
+void SIMD_NAME(compute_shared)(Sampler *sampler, Slot count);
 
 /* Runs an arithmetic instruction or a curve. */
 Values SIMD_NAME(compute_arithmetic)(Sampler *sampler, const Instruction *instruction,

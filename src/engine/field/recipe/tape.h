@@ -69,7 +69,8 @@ typedef struct Tape {
     bool prunes;
 
     Instruction *instructions;
-    int count, grid_count, stack_count;
+    Slot count, grid_count;
+    int stack_count;
     Slot solid, ground;
     TapeRule rules[MAX_RULES];
     int rule_count;
