@@ -36,6 +36,7 @@ includes = include_directories('include', 'src')
 libm = cc.find_library('m')
 msgpack = dependency('msgpack-c', 'msgpack')
 xxhash = dependency('libxxhash')
+openssl = dependency('openssl', version: '>= 1.1.1', required: get_option('tls'))
 
 # A game that takes this as a subproject gets libterrain alone, and needs no more than the above.
 with_daemon = not meson.is_subproject()
@@ -90,7 +91,7 @@ libterrain = both_libraries(
   'terrain',
   sealed,
   link_language: 'c',
-  dependencies: [libm, msgpack],
+  dependencies: [libm, msgpack, openssl],
   version: meson.project_version(),
   install: with_daemon,
 )
@@ -122,7 +123,8 @@ import('pkgconfig').generate(
   name: 'libterrain',
   description: 'The C client of terraind',
   libraries: '-L${libdir} -lterrain'.split(),
-  libraries_private: [msgpack.name() == 'msgpack' ? '-lmsgpackc' : '-lmsgpack-c', '-lm'],
+  libraries_private: [msgpack.name() == 'msgpack' ? '-lmsgpackc' : '-lmsgpack-c', '-lm']
+  + (openssl.found() ? ['-lssl', '-lcrypto'] : []),
 )
 manual = get_option('datadir') / 'doc/terraind'
 install_subdir('include/terrain', install_dir: get_option('includedir'))

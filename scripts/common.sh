@@ -9,7 +9,7 @@ build_packages=(
     libsqlite3-dev libpq-dev libzstd-dev zlib1g-dev nettle-dev libunistring-dev libjemalloc-dev
     libmeshoptimizer-dev libwslay-dev libhttp-parser-dev
     libtiff-dev libopenexr-dev libzip-dev libsystemd-dev
-    libjpeg-dev libwebp-dev libexif-dev liblua5.4-dev libmpfr-dev
+    libjpeg-dev libwebp-dev libexif-dev liblua5.4-dev libmpfr-dev libssl-dev
     clang lld wasi-libc libclang-rt-dev-wasm32
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks

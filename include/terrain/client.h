@@ -8,11 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-#define TERRAIN_API extern "C" __attribute__((visibility("default")))
-#else
-#define TERRAIN_API __attribute__((visibility("default")))
-#endif
+#include "api.h"
 
 typedef struct TerrainClient TerrainClient;
 
@@ -70,7 +66,7 @@ typedef struct TerrainError {
 TERRAIN_API const char *terrain_code_name(TerrainCode code);
 
 typedef struct TerrainOptions {
-    const char *address; /* HOST:PORT; default 127.0.0.1:7373 */
+    const char *address; /* HOST:PORT or tls://HOST:PORT; default 127.0.0.1:7373 */
     const char *token;   /* without one, the client has the daemon's anonymous role */
 
     /* For connecting, for reconnecting, for retrying an edit, and for each blocking call.

@@ -37,6 +37,11 @@ typedef enum TerrainEventType {
     TERRAIN_EVENT_FULL_EDIT,
     TERRAIN_EVENT_COPY,
     TERRAIN_EVENT_PRUNE,
+    TERRAIN_EVENT_RESULT, /* from a call by name */
+
+    /* Only for a client from terrain_open(). */
+    TERRAIN_EVENT_CONNECTED, /* a connection is up, and terrain_info() describes its daemon */
+    TERRAIN_EVENT_OFFLINE,   /* one was lost or not made, as `error` says; the client tries again */
 } TerrainEventType;
 
 typedef struct TerrainEvent {
@@ -61,6 +66,7 @@ typedef struct TerrainEvent {
         TerrainFullEditResult *full_edit;
         TerrainCopy *copy;
         TerrainPruneResult *prune;
+        TerrainBytes *bytes;
     };
 } TerrainEvent;
 

@@ -9,11 +9,13 @@
  * on its client. A client is for one thread at a time. */
 #pragma once
 
+#include "call.h"
 #include "chunk.h"
 #include "client.h"
 #include "edit.h"
 #include "events.h"
 #include "log.h"
+#include "network.h"
 #include "probe.h"
 #include "ray.h"
 #include "revert.h"

@@ -101,4 +101,12 @@ def generate(protocol: Protocol) -> dict[str, str]:
         "Reads results and notifications, as loosely as reply.h describes.\n"
         " * The struct points into the message, so a decoder copies what its user will keep."
     )
-    return c.module("client/replies", purpose, ["client/reply.h", "wire/messages.gen.h"], functions)
+    includes = ["client/reply.h", "wire/messages.gen.h"]
+    reads = [m.name for m in protocol.methods if "min_revision" in key_names(m.args.fields)]
+    names = ", ".join(f'"{name}"' for name in reads)
+    return {
+        **c.module("client/replies", purpose, includes, functions),
+        "src/client/reads.gen.h": c.file(
+            "The methods that take `min_revision`.", [], [f"#define READ_METHODS {names}"], True
+        ),
+    }

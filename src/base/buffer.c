@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/util.h"
 
 bool buffer_reserve(Buffer *buffer, size_t more)
@@ -27,16 +28,14 @@ bool buffer_reserve(Buffer *buffer, size_t more)
 
 void buffer_printf(Buffer *buffer, const char *format, ...)
 {
-    char *text;
     va_list args;
     va_start(args, format);
-    int size = vasprintf(&text, format, args);
+    char *text = text_vformat(format, args);
     va_end(args);
-    buffer->failed |= size < 0;
-    if (size >= 0) {
-        buffer_append(buffer, text, (size_t)size);
-        free(text);
-    }
+    buffer->failed |= !text;
+    if (text)
+        buffer_append(buffer, text, strlen(text));
+    free(text);
 }
 
 void buffer_consume(Buffer *buffer, size_t size)

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/compiler.h"
+
 /* Bytes that something else owns. Where they are optional, NULL `data` means none. */
 typedef struct Bytes {
     const void *data;
@@ -41,7 +43,7 @@ static inline bool buffer_append(Buffer *buffer, const void *data, size_t size)
 }
 
 /* Appends formatted text, without a NUL. */
-void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Drops bytes from the front. */
 void buffer_consume(Buffer *buffer, size_t size);

@@ -6,13 +6,12 @@
 #include <stddef.h>
 
 #include "base/error_codes.gen.h"
+#include "core/compiler.h"
 
 typedef struct Error {
     ErrorCode code;
     char message[508];
 } Error;
-
-#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
 void error_set(Error *error, ErrorCode code, const char *format, ...) PRINTF_LIKE(3, 4);
 

@@ -2,6 +2,7 @@
 base = static_library(
   'base',
   'buffer.c',
+  'clock.c',
   'endpoint.c',
   'error.c',
   'file.c',

@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/util.h"
 
@@ -34,10 +33,22 @@ Quoted text_quote_string(const char *string)
     return text_quote(string, strlen(string));
 }
 
+/* Ignores the case of ASCII letters, whatever the locale of the program that libterrain is in. */
+static bool starts_with(const char *name, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        const char lower = (char)(name[i] | 0x20);
+        const bool is_letter = lower >= 'a' && lower <= 'z';
+        if (!name[i] || (is_letter ? lower != (text[i] | 0x20) : name[i] != text[i]))
+            return false;
+    }
+    return true;
+}
+
 int text_find(const char *const *names, const char *name, size_t size)
 {
     for (int i = 0; names[i]; i++) {
-        if (strlen(names[i]) == size && strncasecmp(names[i], name, size) == 0)
+        if (strlen(names[i]) == size && starts_with(names[i], name, size))
             return i;
     }
     return -1;
@@ -46,7 +57,7 @@ int text_find(const char *const *names, const char *name, size_t size)
 /* Returns the Levenshtein distance between a name and the first 32 bytes of `typed`. */
 static int edit_distance(const char *name, const char *typed, size_t size)
 {
-    if (size > 2 && strlen(name) >= size && strncasecmp(name, typed, size) == 0)
+    if (size > 2 && starts_with(name, typed, size))
         return 0; /* a prefix of the name counts as a match */
     int row[33];
     size = MIN(size, COUNT_OF(row) - 1);
@@ -152,14 +163,25 @@ bool text_integer(const char *text, int64_t min, int64_t max, int64_t *integer, 
     return true;
 }
 
+char *text_vformat(const char *format, va_list args)
+{
+    va_list again;
+    va_copy(again, args);
+    const int size = vsnprintf(NULL, 0, format, args);
+    char *text = size < 0 ? NULL : malloc((size_t)size + 1);
+    if (text)
+        vsnprintf(text, (size_t)size + 1, format, again);
+    va_end(again);
+    return text;
+}
+
 char *text_format(const char *format, ...)
 {
-    char *text;
     va_list args;
     va_start(args, format);
-    int size = vasprintf(&text, format, args);
+    char *text = text_vformat(format, args);
     va_end(args);
-    return size < 0 ? NULL : text;
+    return text;
 }
 
 bool text_address(const char *text, Address *address, Error *error)

@@ -2,6 +2,7 @@
  * state, so any thread may call them. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -38,6 +39,7 @@ bool text_integer(const char *text, int64_t min, int64_t max, int64_t *integer, 
 
 /* Returns a formatted string that the caller frees, or NULL when out of memory. */
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+char *text_vformat(const char *format, va_list args) PRINTF_LIKE(1, 0);
 
 typedef struct Address {
     char host[256];

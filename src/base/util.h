@@ -17,20 +17,10 @@
 #define SECOND (1000 * MILLISECOND)
 
 /* Returns nanoseconds on the monotonic clock. */
-static inline int64_t clock_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
+int64_t clock_now(void);
 
 /* Microseconds since 1970, on the system's clock. */
-static inline int64_t clock_date(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (now.tv_sec * SECOND + now.tv_nsec) / MICROSECOND;
-}
+int64_t clock_date(void);
 
 static inline size_t round_up(size_t value, size_t multiple)
 {

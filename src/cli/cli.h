@@ -47,9 +47,9 @@ struct Cli {
     Argument arguments[2 * MAX_PARAMETERS];
     int argument_count;
     TerrainClient *client;
-    const char *epoch;                 /* the one that `client` first found */
-    char address[sizeof(Address) + 4]; /* where `client` is connected */
-    Token token;                       /* what `client` presented; may be empty */
+    const char *epoch;                  /* the one that `client` first found */
+    char address[sizeof(Address) + 16]; /* where `client` is connected */
+    Token token;                        /* what `client` presented; may be empty */
     TerrainError error;
     bool is_patient; /* set before connecting: wait for replies however long they take */
     bool misused;    /* the failure is in the command line */
@@ -109,6 +109,12 @@ TerrainMoment cli_moment(Cli *cli);
 /* Sets `client`, and presents the token of `role` if one can be found. Returns false if connecting
  * fails, or if anything failed before. */
 bool cli_connect(Cli *cli, Role role);
+
+/* Connects one more client as cli_connect() did. The caller closes it. NULL fails the Cli. */
+TerrainClient *cli_new_client(Cli *cli);
+
+/* `address`, less any "tls://". */
+const char *cli_host_and_port(const Cli *cli);
 
 /* Fails the Cli if the client has reconnected to another epoch since cli_connect(). A command that
  * joins many replies calls it last, because a revision names the same ground only within an epoch.

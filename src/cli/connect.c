@@ -32,6 +32,20 @@ static void read_token(Cli *cli, const char *path)
                  cause.message);
 }
 
+TerrainClient *cli_new_client(Cli *cli)
+{
+    const TerrainOptions options = {cli->address, cli->token.text[0] ? cli->token.text : NULL,
+                                    cli->is_patient ? -1 : 0, .no_reconnect = cli->is_patient};
+    const TerrainNetwork network = {.ca_file = cli_text(cli, "--ca-file")};
+    return terrain_connect_over(&options, &network, &cli->error);
+}
+
+const char *cli_host_and_port(const Cli *cli)
+{
+    const char *scheme_end = strstr(cli->address, "://");
+    return scheme_end ? scheme_end + strlen("://") : cli->address;
+}
+
 bool cli_connect(Cli *cli, Role role)
 {
     const char *token_file = cli_text(cli, "--token-file");
@@ -46,7 +60,8 @@ bool cli_connect(Cli *cli, Role role)
         cli_fail(cli, TERRAIN_BAD_REQUEST, "$TERRAIN_TOKEN is longer than %d bytes", MAX_TOKEN);
 
     /* The default world's token is never sent to another machine. */
-    bool by_default = !token && !token_file && role == ROLE_EDIT && is_this_machine(cli->address);
+    bool by_default =
+        !token && !token_file && role == ROLE_EDIT && is_this_machine(cli_host_and_port(cli));
     if (names_world || by_default) {
         ServerConfig config;
         Error cause;
@@ -60,10 +75,8 @@ bool cli_connect(Cli *cli, Role role)
     }
     if (token_file)
         read_token(cli, token_file);
-    TerrainOptions options = {cli->address, cli->token.text[0] ? cli->token.text : NULL,
-                              cli->is_patient ? -1 : 0, .no_reconnect = cli->is_patient};
     if (cli_ok(cli))
-        cli->client = terrain_connect(&options, &cli->error);
+        cli->client = cli_new_client(cli);
     if (cli->client)
         cli->epoch = terrain_info(cli->client)->epoch;
     return cli_ok(cli);

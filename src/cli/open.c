@@ -28,7 +28,9 @@ static cJSON *run_open(Cli *cli)
     if (!ticket)
         return NULL;
     char link[sizeof cli->address + 128];
-    snprintf(link, sizeof link, "http://%s/#token=%.64s", cli->address, ticket->text);
+    const char *host = cli_host_and_port(cli);
+    snprintf(link, sizeof link, "%s://%s/#token=%.64s", host == cli->address ? "http" : "https",
+             host, ticket->text);
     terrain_free(ticket);
 
     cJSON *result = cJSON_CreateObject();

@@ -12,7 +12,13 @@ const Coding client_coding = {
     {write_view, write_watch, &update_notification, &lattice_notification, &changed_notification},
 };
 
-TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *error)
+bool terrain_has_tls(void)
+{
+    return tls_is_built();
+}
+
+static TerrainClient *begin(const TerrainOptions *options, const TerrainNetwork *network,
+                            bool is_patient, TerrainError *error)
 {
     TerrainClient *client = client_create(options ? options : &(TerrainOptions){0}, &client_coding);
     if (!client) {
@@ -20,17 +26,40 @@ TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *erro
         return NULL;
     }
     Link *link = &client->link;
-    Error malformed;
-    if (text_address(link->address, &link->tcp.address, &malformed))
-        client_run(client, &client->hello, NEVER);
+    client->is_patient = is_patient;
+    link_configure(link, network ? network : &(TerrainNetwork){0}, is_patient);
+    if (is_patient)
+        client->lattice.is_offered = true; /* until hello says otherwise */
     else
-        set_error(&link->failure, TERRAIN_BAD_REQUEST, "%s", malformed.message);
+        client_run(client, &client->hello, NEVER);
     if (error)
         *error = link->failure;
-    if (client->info)
+    if (client->info || !link_has_failed(link))
         return client;
     client_destroy(client);
     return NULL;
+}
+
+TerrainClient *terrain_connect(const TerrainOptions *options, TerrainError *error)
+{
+    return begin(options, NULL, false, error);
+}
+
+TerrainClient *terrain_connect_over(const TerrainOptions *options, const TerrainNetwork *network,
+                                    TerrainError *error)
+{
+    return begin(options, network, false, error);
+}
+
+TerrainClient *terrain_open(const TerrainOptions *options, const TerrainNetwork *network,
+                            TerrainError *error)
+{
+    return begin(options, network, true, error);
+}
+
+void terrain_wake(TerrainClient *client)
+{
+    tcp_wake(&client->link.tcp);
 }
 
 void terrain_close(TerrainClient *client)
@@ -45,6 +74,7 @@ bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event)
                timeout_ms < 0 ? NEVER : clock_now() + timeout_ms * MILLISECOND);
     Reply *reply = inbox_take_event(&client->inbox);
     if (!reply) {
+        client->link.tcp.is_woken = false;
         if (!link_has_failed(&client->link) || client->failure_reported)
             return false;
         *event = (TerrainEvent){.type = TERRAIN_EVENT_CLOSED, .error = client->link.failure};
@@ -56,7 +86,7 @@ bool terrain_poll(TerrainClient *client, int timeout_ms, TerrainEvent *event)
     *event = (TerrainEvent){.type = reply->type, .request = reply->request};
     if (reply->error)
         event->error = *reply->error;
-    if (reply->error || reply->type == TERRAIN_EVENT_DONE)
+    if (reply->error || reply->type == TERRAIN_EVENT_DONE || reply->type == TERRAIN_EVENT_CONNECTED)
         reply_destroy(reply);
     else
         event->result = reply->result;

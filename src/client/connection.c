@@ -10,7 +10,6 @@
 #define HELLO_TIME (5 * SECOND)
 
 enum {
-    DEFAULT_TIMEOUT_MS = 30000,
     /* These are generous sizes, for working out how long a token's `max_rate` delays each. */
     HELLO_BYTES = 4096,
     HEARTBEAT_BYTES = 64,
@@ -25,12 +24,7 @@ TerrainClient *client_create(const TerrainOptions *options, const Coding *coding
         free(client);
         return NULL;
     }
-    client->link = (Link){
-        .address = strdup(options->address ? options->address : "127.0.0.1:7373"),
-        .timeout_ms = options->timeout_ms ? options->timeout_ms : DEFAULT_TIMEOUT_MS,
-        .reconnects = !options->no_reconnect,
-        .tcp.socket = -1,
-    };
+    const bool has_link = link_init(&client->link, options);
     inbox_init(&client->inbox, &client->link);
     requests_init(&client->requests, &client->link, &client->inbox);
     client->subscriptions =
@@ -39,8 +33,7 @@ TerrainClient *client_create(const TerrainOptions *options, const Coding *coding
         (Heartbeat){.wanted = DEFAULT_HEARTBEAT_TIMEOUT_MS * MILLISECOND, .due = NEVER};
     client->coding = coding;
     client->give_up_at = link_deadline(&client->link);
-    if (login_init(&client->login, &client->requests, coding->hello, options->token) &&
-        client->link.address)
+    if (login_init(&client->login, &client->requests, coding->hello, options->token) && has_link)
         return client;
     client_destroy(client);
     return NULL;
@@ -54,9 +47,36 @@ void client_destroy(TerrainClient *client)
     inbox_free(&client->inbox);
     link_free(&client->link);
     reply_destroy(client->hello);
+    buffer_free(&client->greeting);
     msgpack_zone_destroy(&client->zone);
     login_free(&client->login);
     free(client);
+}
+
+/* Tells the user of a client from terrain_open() that a connection is up, or else why not. */
+static void report_state(TerrainClient *client, const char *loss)
+{
+    Reply *reply =
+        client->is_patient ? inbox_create_reply(&client->inbox, 0, sizeof(TerrainError)) : NULL;
+    if (!reply)
+        return;
+    reply->type = loss ? TERRAIN_EVENT_OFFLINE : TERRAIN_EVENT_CONNECTED;
+    if (loss) {
+        link_describe_loss(&client->link, loss, (void *)reply->result);
+        reply->error = (void *)reply->result;
+    }
+    inbox_deliver(&client->inbox, reply, TO_POLL);
+}
+
+/* Whether a failure to connect may be followed by another try. */
+static bool tries_again(const TerrainClient *client)
+{
+    const Link *link = &client->link;
+    if (client->info)
+        return link->reconnects;
+    /* A certificate that is wrong from the first is a mistake, which waiting will not mend. */
+    return !link_is_untrusted(link) &&
+           (tcp_has_untried_address(&link->tcp) || (client->is_patient && link->reconnects));
 }
 
 static void lose_connection(TerrainClient *client, const char *cause)
@@ -64,11 +84,12 @@ static void lose_connection(TerrainClient *client, const char *cause)
     Link *link = &client->link;
     if (link->state == LINK_UP)
         client->give_up_at = link_deadline(link);
-    const bool tries_again = client->info ? link->reconnects : tcp_has_untried_address(&link->tcp);
-    if (!tries_again || clock_now() >= client->give_up_at) {
+    if (!tries_again(client) || clock_now() >= client->give_up_at) {
         link_fail(link, cause);
         return;
     }
+    if (!tcp_has_untried_address(&link->tcp))
+        report_state(client, cause);
     link_hang_up(link);
     client->scanner = (FrameScanner){0};
     heartbeat_stop(&client->heartbeat);
@@ -91,7 +112,7 @@ static void begin_connection(TerrainClient *client)
         return;
     }
     const int64_t patience = HELLO_TIME + login_time_to_send(&client->login, HELLO_BYTES);
-    const int64_t limit = client->info ? clock_now() + patience : NEVER;
+    const int64_t limit = client->info || client->is_patient ? clock_now() + patience : NEVER;
     const char *cause =
         link_connect(&client->link, MIN(limit, MAX(client->give_up_at, clock_now() + SECOND)));
     if (cause) {
@@ -128,9 +149,13 @@ static uint64_t limit_of(const TerrainInfo *info, const char *name, uint64_t oth
 }
 
 /* Takes the reply. */
-static void keep_info(TerrainClient *client, Reply *hello)
+static void keep_info(TerrainClient *client, Reply *hello, const Value *body)
 {
     TerrainInfo *info = (void *)hello->result;
+    client->greeting.size = 0;
+    pack_value(&client->greeting, body);
+    if (client->greeting.failed)
+        link_fail(&client->link, "out of memory");
     client->heartbeat.slack = login_time_to_send(&client->login, HEARTBEAT_BYTES);
     if (client->info && same_world(info, client->info) &&
         strcmp(info->role, client->info->role) == 0) {
@@ -147,8 +172,7 @@ static void keep_info(TerrainClient *client, Reply *hello)
 /* The requests were written for an earlier connection, whose daemon had the lattice format. */
 static void ask_for_packed(Requests *requests)
 {
-    Pending *pending;
-    TAILQ_FOREACH (pending, &requests->in_order, order) {
+    for (Pending *pending = requests->pending.first; pending; pending = pending->next) {
         if (pending->request.is_lattice)
             requests_ask_for_packed(requests, pending);
     }
@@ -175,7 +199,8 @@ static void finish_connection(TerrainClient *client, Reply *hello, const Value *
     if (client->info && is_new_epoch)
         leave_ground(client, client->info, info);
     login_note_success(&client->login, hello, body);
-    keep_info(client, hello);
+    keep_info(client, hello, body);
+    report_state(client, NULL);
     lattice_note_connection(&client->lattice, client->info);
     if (!client->lattice.is_offered)
         ask_for_packed(requests);
@@ -192,7 +217,7 @@ static void take_refusal(TerrainClient *client, uint32_t request, const TerrainE
 {
     Link *link = &client->link;
     Login *login = &client->login;
-    if (error->code == TERRAIN_BUSY && (client->info || tcp_has_untried_address(&link->tcp))) {
+    if (error->code == TERRAIN_BUSY && (client->info || tries_again(client))) {
         lose_connection(client, error->message);
     } else if (error->code == TERRAIN_UNAUTHORIZED && login_note_refusal(login, request, error)) {
         client->give_up_at = link_deadline(link);
@@ -211,7 +236,7 @@ static void finish_renewal(TerrainClient *client, Reply *hello, const Value *bod
 {
     if (!hello->error) {
         const bool is_newer = login_note_success(&client->login, hello, body);
-        keep_info(client, hello);
+        keep_info(client, hello, body);
         heartbeat_hear(&client->heartbeat);
         if (is_newer)
             subscriptions_note_new_token(&client->subscriptions);
@@ -250,9 +275,9 @@ static uint64_t note_revision(Requests *requests, const Value *body)
 
 static void take_hello(TerrainClient *client, const Message *message)
 {
-    Pending *pending = requests_find(&client->requests, message->id);
+    Pending *pending = pending_find(&client->requests.pending, message->id);
     if (pending && pending->request.method == client->coding->hello) {
-        requests_remove(&client->requests, pending);
+        pending_remove(&client->requests.pending, pending);
     } else if (message->id != 0) { /* an error about the whole connection has id 0 */
         link_fail(&client->link, "a reply answers no request");
         return;
@@ -275,7 +300,7 @@ static void take_hello(TerrainClient *client, const Message *message)
 static void take_reply(TerrainClient *client, const Message *message)
 {
     Requests *requests = &client->requests;
-    Pending *pending = requests_find(requests, message->id);
+    Pending *pending = pending_find(&requests->pending, message->id);
     if (!pending) {
         link_fail(&client->link, "a reply answers no request");
         return;
@@ -311,7 +336,7 @@ static void take_reply(TerrainClient *client, const Message *message)
             login_check(&client->login);
     }
     inbox_deliver(&client->inbox, reply, request->recipient);
-    requests_remove(requests, pending);
+    pending_remove(&requests->pending, pending);
     if (is_view)
         subscriptions_wake_views(&client->subscriptions);
 }
@@ -403,7 +428,9 @@ static int milliseconds_until(int64_t time)
 
 int client_wait_ms(const TerrainClient *client)
 {
-    return link_has_failed(&client->link) ? -1 : milliseconds_until(next_wake(client));
+    if (link_has_failed(&client->link))
+        return -1;
+    return link_loss(&client->link) ? 0 : milliseconds_until(next_wake(client));
 }
 
 /* The client always reads while it writes, because the daemon stops reading from a client whose
@@ -413,18 +440,16 @@ static void exchange(TerrainClient *client, int64_t until)
     Link *link = &client->link;
     /* The time is read first, so that a pause after the wait does not count as silence. */
     const int64_t now = clock_now();
-    const Readiness ready = link_wait(link, milliseconds_until(until));
-    if (ready.can_read) {
-        const char *cause = link_receive(link);
+    link_wait(link, milliseconds_until(until));
+    if (link_receive(link)) {
         heartbeat_hear(&client->heartbeat);
-        if (cause)
-            lose_connection(client, cause);
-        else
-            take_messages(client);
+        take_messages(client);
+    } else if (link_loss(link)) {
+        lose_connection(client, link_loss(link));
     } else if (heartbeat_miss(&client->heartbeat, now)) {
         lose_connection(client, "the daemon has gone silent");
     }
-    if (!link_has_failed(link) && (link->state == LINK_UP || ready.can_write))
+    if (!link_has_failed(link))
         link_transmit(link);
 }
 
@@ -434,6 +459,8 @@ void client_run(TerrainClient *client, Reply *const *wanted, int64_t deadline)
     if (link->state == LINK_UP && !link_has_failed(link))
         link_transmit(link);
     for (bool has_time = true; has_time && !*wanted && !link_has_failed(link);) {
+        if (link->tcp.is_woken && wanted == &client->inbox.first_event)
+            deadline = 0;
         has_time = clock_now() < deadline;
         do_what_is_due(client);
         if (!link_has_failed(link))

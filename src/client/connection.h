@@ -25,7 +25,9 @@ struct TerrainClient {
     const Coding *coding;
     Reply *hello;       /* owned; NULL until the first connection is up */
     TerrainInfo *info;  /* the result in `hello` */
+    Buffer greeting;    /* the latest result of hello, in MessagePack */
     int64_t give_up_at; /* on connecting, while the link is not up */
+    bool is_patient;    /* it is from terrain_open() */
     bool failure_reported;
 
     FrameScanner scanner;
@@ -36,7 +38,8 @@ struct TerrainClient {
 TerrainClient *client_create(const TerrainOptions *options, const Coding *coding);
 void client_destroy(TerrainClient *client);
 
-/* Sends and receives until `*wanted` is set, the link fails for good, or the deadline passes. */
+/* Sends and receives until `*wanted` is set, the link fails for good, or the deadline passes.
+ * A wait for the inbox's first event also ends at terrain_wake(). */
 void client_run(TerrainClient *client, Reply *const *wanted, int64_t deadline);
 
 /* How long the client may sleep if its socket stays quiet; -1 for ever. */

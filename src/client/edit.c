@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/random.h>
 
 #include "client/brush.h"
 #include "client/connection.h"
@@ -27,26 +26,23 @@ static const Method unwatch_method = {"unwatch", TERRAIN_EVENT_DONE, 0, NULL, EF
 const Method changed_notification = {"changed", TERRAIN_EVENT_CHANGED, sizeof(TerrainChange),
                                      decode_change, EFFECT_READ};
 
-enum {
-    ID_SIZE = 33 /* 128 bits in hexadecimal, and a NUL */
-};
-
-static const char *random_id(TerrainClient *client, char id[ID_SIZE])
+EditId edit_random_id(TerrainClient *client)
 {
     uint64_t random[2] = {0};
-    if (getentropy(random, sizeof random) != 0)
+    if (!system_random(random, sizeof random))
         link_fail(&client->link, "the system gives no random numbers");
-    snprintf(id, ID_SIZE, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+    EditId id;
+    snprintf(id.text, sizeof id.text, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
     return id;
 }
 
 static void write_edit(TerrainClient *client, const TerrainEdit *edit, Recipient recipient)
 {
     Buffer *out = request_begin(&client->requests, &edit_method, recipient);
-    char id[ID_SIZE];
+    const EditId id = edit->id ? (EditId){0} : edit_random_id(client);
     const WireEditArgs args = {
         .brushes = brushes_to_wire(edit->brushes, edit->brush_count),
-        .id = text_of(edit->id ? edit->id : random_id(client, id)),
+        .id = text_of(edit->id ? edit->id : id.text),
         .has_id = true,
         .tag = text_or_none(edit->tag),
         .has_tag = edit->tag != NULL,
@@ -70,10 +66,10 @@ static void write_full_edit(TerrainClient *client, const TerrainFullEdit *edit, 
 {
     const Method *method = edit->dry_run ? &dry_edit_method : &full_edit_method;
     Buffer *out = request_begin(&client->requests, method, recipient);
-    char id[ID_SIZE];
+    const EditId id = edit->id ? (EditId){0} : edit_random_id(client);
     const WireEditArgs args = {
         .brushes = full_brushes_to_wire(edit->brushes, edit->brush_count),
-        .id = text_of(edit->id ? edit->id : random_id(client, id)),
+        .id = text_of(edit->id ? edit->id : id.text),
         .has_id = !edit->dry_run,
         .tag = text_or_none(edit->tag),
         .has_tag = edit->tag != NULL,
@@ -106,10 +102,10 @@ static void write_revert(TerrainClient *client, const TerrainRevert *revert, Rec
 {
     const Method *method = revert->dry_run ? &dry_revert_method : &revert_method;
     Buffer *out = request_begin(&client->requests, method, recipient);
-    char id[ID_SIZE];
+    const EditId id = revert->id ? (EditId){0} : edit_random_id(client);
     const WireRevertArgs args = {
         .of = selection_to_wire(&revert->of),
-        .id = text_of(revert->id ? revert->id : random_id(client, id)),
+        .id = text_of(revert->id ? revert->id : id.text),
         .has_id = !revert->dry_run,
         .tag = text_or_none(revert->tag),
         .has_tag = revert->tag != NULL,

@@ -1,29 +1,19 @@
 #include "client/gather.h"
 
-#include <search.h>
-#include <string.h>
+#include "client/vector.h"
+#include "core/chunk_table.h"
 
 static TerrainCommit *commit_of(Reply *reply)
 {
     return (void *)reply->result;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(TerrainChunkKey));
-}
-
-static void keep_key(void *key)
-{
-    (void)key;
-}
-
 /* Returns whether no later update has named this key. */
-static bool is_newest(Reply *reply, void **seen, const TerrainChunkKey *key)
+static bool is_newest(Reply *reply, ChunkTable *seen, const TerrainChunkKey *key)
 {
-    const TerrainChunkKey **first = tsearch(key, seen, compare_keys);
-    reply->malformed |= !first;
-    return first && *first == key;
+    const size_t known = seen->count;
+    reply->malformed |= !chunk_table_get(seen, key_from_public(*key));
+    return seen->count > known;
 }
 
 /* Merges from the newest update back, so that the last change to each key wins. */
@@ -39,7 +29,7 @@ static void merge_parts(Reply *reply)
     TerrainChunkKey *removed = reply_allocate(reply, most_removed, sizeof *removed);
     size_t added_count = 0;
     size_t removed_count = 0;
-    void *seen = NULL;
+    ChunkTable seen = {.entry_size = sizeof(ChunkKey)};
     for (Reply *part = reply; part && added && removed; part = part->earlier) {
         const TerrainCommit *update = commit_of(part);
         for (size_t i = 0; i < update->added_count; i++) {
@@ -51,7 +41,7 @@ static void merge_parts(Reply *reply)
                 removed[removed_count++] = update->removed[i];
         }
     }
-    tdestroy(seen, keep_key);
+    chunk_table_free(&seen);
     commit_of(reply)->added = added;
     commit_of(reply)->added_count = added_count;
     commit_of(reply)->removed = removed;

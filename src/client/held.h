@@ -3,10 +3,10 @@
 #pragma once
 
 #include "client/reply.h"
+#include "core/chunk_table.h"
 
 typedef struct HeldChunks {
-    void *tree; /* for tsearch() */
-    size_t count;
+    ChunkTable chunks;
 } HeldChunks;
 
 void held_free(HeldChunks *all);

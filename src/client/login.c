@@ -16,7 +16,8 @@ enum {
 
 bool login_init(Login *login, Requests *requests, const Method *hello, const char *token)
 {
-    *login = (Login){requests, hello, .token = token ? strdup(token) : NULL, .ask_at = NEVER};
+    *login =
+        (Login){requests, hello, .token = token ? text_format("%s", token) : NULL, .ask_at = NEVER};
     return login->token || !token;
 }
 
@@ -38,7 +39,7 @@ void login_set_token(Login *login, const char *token)
 {
     Link *link = login->requests->link;
     free(login->newer);
-    login->newer = strdup(token);
+    login->newer = text_format("%s", token);
     login->request = 0;
     if (!login->newer) {
         link_fail(link, "out of memory");
@@ -89,7 +90,7 @@ bool login_note_success(Login *login, Reply *hello, const Value *body)
     wire_decode_info(hello, body, &info);
     /* A ticket works only once, so the daemon gives a token to reconnect with. */
     if (info.has_token)
-        replace_token(login, strndup(info.token.bytes, info.token.size));
+        replace_token(login, text_format("%.*s", (int)info.token.size, info.token.bytes));
     login->is_player = info.has_player;
     login->max_rate = info.has_player && info.player.has_max_rate ? info.player.max_rate : 0;
     login->refusals = 0;

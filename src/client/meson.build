@@ -1,6 +1,8 @@
 client = static_library(
   'client',
+  'authorities.c',
   'brush.c',
+  'call.c',
   'chunk.c',
   'client.c',
   'connection.c',
@@ -18,6 +20,7 @@ client = static_library(
   'log.c',
   'login.c',
   'mesh.c',
+  'pending.c',
   'piece.c',
   'probe.c',
   'ray.c',
@@ -31,11 +34,13 @@ client = static_library(
   'token.c',
   'view.c',
   'view_state.c',
-  dependencies: wire_dep,
+  'system/posix.c',
+  openssl.found() ? 'system/openssl.c' : 'system/no_tls.c',
+  dependencies: [wire_dep, openssl],
   kwargs: part_of_libterrain,
 )
 # For this project's programs, which use its insides too.
-terrain_dep = declare_dependency(link_with: client, dependencies: wire_dep)
+terrain_dep = declare_dependency(link_with: client, dependencies: [wire_dep, openssl])
 
 sealed = custom_target(
   input: [client, wire, base, core],

@@ -21,7 +21,7 @@ typedef struct Reply {
     bool is_partial;       /* an update that is not a commit */
     struct Reply *earlier; /* owned: the update before this one in its commit */
     msgpack_zone zone;     /* all that the result points to */
-    _Alignas(max_align_t) char result[];
+    _Alignas(double) char result[];
 } Reply;
 
 /* NULL when out of memory. The result is all zeros. */

@@ -1,7 +1,5 @@
 #include "client/requests.h"
 
-#include <endian.h>
-#include <search.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -17,51 +15,33 @@ enum {
 
 static const Method cancel_method = {"cancel", .effect = EFFECT_CONNECTION};
 
-static int compare_ids(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(uint32_t));
-}
-
 void requests_init(Requests *requests, Link *link, Inbox *inbox)
 {
     *requests = (Requests){link, inbox, .size_limit = UINT64_MAX, .resend_at = NEVER};
-    TAILQ_INIT(&requests->in_order);
-}
-
-static void pending_free(void *pending)
-{
-    buffer_free(&((Pending *)pending)->request.have);
-    free(pending);
 }
 
 void requests_free(Requests *requests)
 {
-    tdestroy(requests->by_id, pending_free);
+    pending_list_free(&requests->pending);
     buffer_free(&requests->draft.have);
     buffer_free(&requests->draft_bytes);
 }
 
-Pending *requests_find(const Requests *requests, uint32_t id)
-{
-    Pending **found = tfind(&id, &requests->by_id, compare_ids);
-    return found ? *found : NULL;
-}
-
-void requests_remove(Requests *requests, Pending *pending)
-{
-    tdelete(pending, &requests->by_id, compare_ids);
-    TAILQ_REMOVE(&requests->in_order, pending, order);
-    pending_free(pending);
-}
-
-Buffer *request_begin(Requests *requests, const Method *method, Recipient recipient)
+Buffer *request_begin_named(Requests *requests, const Method *method, const char *name,
+                            Recipient recipient)
 {
     const uint32_t id = requests->draft.id % UINT32_MAX + 1;
     buffer_free(&requests->draft.have);
     requests->draft = (Request){.id = id, .method = method, .recipient = recipient};
     requests->draft_bytes.size = 0;
-    rpc_begin_request(&requests->draft_bytes, id, method->name);
+    requests->draft_fault.code = TERRAIN_OK;
+    rpc_begin_request(&requests->draft_bytes, id, name);
     return &requests->draft_bytes;
+}
+
+Buffer *request_begin(Requests *requests, const Method *method, Recipient recipient)
+{
+    return request_begin_named(requests, method, method->name, recipient);
 }
 
 WireMoment request_moment(Requests *requests, TerrainMoment moment)
@@ -76,9 +56,9 @@ WireMoment request_moment(Requests *requests, TerrainMoment moment)
 static void transmit(Requests *requests, Pending *pending)
 {
     const Request *request = &pending->request;
-    const uint64_t revision = htobe64(MAX(request->min_revision, requests->revision_seen));
-    if (request->has_min_revision)
-        memcpy(pending->bytes + pending->size - sizeof revision, &revision, sizeof revision);
+    const uint64_t revision = MAX(request->min_revision, requests->revision_seen);
+    for (size_t i = 0; request->has_min_revision && i < sizeof revision; i++)
+        pending->bytes[pending->size - 1 - i] = (uint8_t)(revision >> 8 * i);
     pending->is_sent = true;
     pending->times_sent++;
     link_write(requests->link, pending->bytes, pending->size);
@@ -104,16 +84,12 @@ static Pending *keep_draft(Requests *requests)
     *pending =
         (Pending){requests->draft, .deadline = link_deadline(requests->link), .size = bytes->size};
     memcpy(pending->bytes, bytes->data, bytes->size);
-    if (!tsearch(pending, &requests->by_id, compare_ids)) {
+    /* A subscription must be restored before any request that changes it is sent. */
+    if (!pending_add(&requests->pending, pending, request_resumes(&pending->request))) {
         free(pending);
         return NULL;
     }
     requests->draft.have = (Buffer){0};
-    /* A subscription must be restored before any request that changes it is sent. */
-    if (request_resumes(&pending->request))
-        TAILQ_INSERT_HEAD(&requests->in_order, pending, order);
-    else
-        TAILQ_INSERT_TAIL(&requests->in_order, pending, order);
     return pending;
 }
 
@@ -127,37 +103,64 @@ static bool may_send_now(const Requests *requests, MethodEffect effect)
     return requests->link->state == LINK_UP && !(keeps_order && requests->resend_at != NEVER);
 }
 
+/* The daemon would close the connection on a message past its limit. */
+static bool is_too_large(const Requests *requests, const Request *request, size_t size,
+                         TerrainError *error)
+{
+    if (size <= requests->size_limit || request->method->effect == EFFECT_CONNECTION)
+        return false;
+    set_error(error, TERRAIN_TOO_LARGE, "the request takes %zu bytes, and the limit is %zu", size,
+              (size_t)requests->size_limit);
+    return true;
+}
+
 TerrainRequest request_send(Requests *requests)
 {
     const Request *draft = &requests->draft;
-    const MethodEffect effect = draft->method->effect;
-    const size_t size = requests->draft_bytes.size;
+    TerrainError *fault = &requests->draft_fault;
     if (requests->draft_bytes.failed)
         link_fail(requests->link, "out of memory");
     if (link_has_failed(requests->link))
         return draft->id;
-    /* The daemon would close the connection on a message past its limit. */
-    if (size > requests->size_limit && effect != EFFECT_CONNECTION) {
-        TerrainError error;
-        set_error(&error, TERRAIN_TOO_LARGE, "the request takes %zu bytes, and the limit is %zu",
-                  size, (size_t)requests->size_limit);
-        refuse(requests, draft, &error);
+    if (fault->code != TERRAIN_OK ||
+        is_too_large(requests, draft, requests->draft_bytes.size, fault)) {
+        refuse(requests, draft, fault);
         return draft->id;
     }
     Pending *pending = keep_draft(requests);
     if (!pending)
         link_fail(requests->link, "out of memory");
-    else if (may_send_now(requests, effect))
+    else if (may_send_now(requests, draft->method->effect))
         transmit(requests, pending);
     return draft->id;
 }
 
+static bool may_have_applied(const Pending *pending)
+{
+    return pending->request.method->effect == EFFECT_EDIT && pending->times_sent > pending->is_sent;
+}
+
+static void give_up(Requests *requests, Pending *pending, TerrainCode code, const char *message)
+{
+    TerrainError error;
+    set_error(&error, may_have_applied(pending) ? TERRAIN_IN_DOUBT : code, "%s", message);
+    refuse(requests, &pending->request, &error);
+    pending_remove(&requests->pending, pending);
+}
+
 void requests_resend(Requests *requests)
 {
-    Pending *pending;
     requests->resend_at = NEVER;
-    TAILQ_FOREACH (pending, &requests->in_order, order) {
-        if (!pending->is_sent)
+    for (Pending *next, *pending = requests->pending.first; pending; pending = next) {
+        next = pending->next;
+        TerrainError error;
+        if (pending->is_sent)
+            continue;
+        /* The request may have been written before this daemon's limit was known. */
+        if (pending->request.recipient != TO_LIBRARY &&
+            is_too_large(requests, &pending->request, pending->size, &error))
+            give_up(requests, pending, error.code, error.message);
+        else
             transmit(requests, pending);
     }
 }
@@ -176,11 +179,6 @@ void requests_ask_for_packed(Requests *requests, Pending *pending)
         pending->size = bytes.size;
     }
     buffer_free(&bytes);
-}
-
-static bool may_have_applied(const Pending *pending)
-{
-    return pending->request.method->effect == EFFECT_EDIT && pending->times_sent > pending->is_sent;
 }
 
 bool requests_retry(Requests *requests, Pending *pending, TerrainError *error)
@@ -204,23 +202,15 @@ bool requests_retry(Requests *requests, Pending *pending, TerrainError *error)
     return true;
 }
 
-static void give_up(Requests *requests, Pending *pending, TerrainCode code, const char *message)
-{
-    TerrainError error;
-    set_error(&error, may_have_applied(pending) ? TERRAIN_IN_DOUBT : code, "%s", message);
-    refuse(requests, &pending->request, &error);
-    requests_remove(requests, pending);
-}
-
 void requests_note_disconnect(Requests *requests)
 {
     requests->resend_at = NEVER;
-    for (Pending *next, *pending = TAILQ_FIRST(&requests->in_order); pending; pending = next) {
-        next = TAILQ_NEXT(pending, order);
+    for (Pending *next, *pending = requests->pending.first; pending; pending = next) {
+        next = pending->next;
         pending->connections_lost += pending->is_sent;
         pending->is_sent = false;
         if (pending->request.recipient == TO_LIBRARY)
-            requests_remove(requests, pending);
+            pending_remove(&requests->pending, pending);
         else if (pending->is_cancelled)
             give_up(requests, pending, TERRAIN_CANCELLED, "the request was cancelled");
         else if (pending->connections_lost >= MOST_CONNECTIONS_LOST)
@@ -232,18 +222,18 @@ void requests_refuse_edits(Requests *requests)
 {
     TerrainError error;
     set_error(&error, TERRAIN_CONFLICT, "the world has other ground now, so the edit was dropped");
-    for (Pending *next, *pending = TAILQ_FIRST(&requests->in_order); pending; pending = next) {
-        next = TAILQ_NEXT(pending, order);
+    for (Pending *next, *pending = requests->pending.first; pending; pending = next) {
+        next = pending->next;
         if (pending->request.method->effect == EFFECT_EDIT) {
             refuse(requests, &pending->request, &error);
-            requests_remove(requests, pending);
+            pending_remove(&requests->pending, pending);
         }
     }
 }
 
 void requests_cancel(Requests *requests, uint32_t id)
 {
-    Pending *pending = requests_find(requests, id);
+    Pending *pending = pending_find(&requests->pending, id);
     if (!pending || pending->request.recipient == TO_LIBRARY || link_has_failed(requests->link))
         return;
     if (!pending->is_sent) {

@@ -2,63 +2,7 @@
  * again. The requests belong to their client. */
 #pragma once
 
-#include <sys/queue.h>
-
-#include "client/inbox.h"
-#include "wire/messages.gen.h"
-
-/* What a method changes on the daemon, which decides how it is retried and resumed. */
-typedef enum MethodEffect {
-    EFFECT_READ,       /* changes nothing, or nothing more when it is repeated */
-    EFFECT_CONNECTION, /* means nothing on another connection, so it is sent only once */
-    EFFECT_EDIT,
-    EFFECT_VIEW,
-    EFFECT_WATCH,
-    EFFECT_UNWATCH,
-} MethodEffect;
-
-/* A method or a notification of the protocol. Each is defined beside its public calls. */
-typedef struct Method {
-    const char *name;
-    TerrainEventType event;
-    size_t result_size;
-    Decoder *decode; /* NULL if there is no result */
-    MethodEffect effect;
-} Method;
-
-typedef struct Request {
-    uint32_t id; /* first, since it is the key */
-    const Method *method;
-    Recipient recipient;
-    uint64_t min_revision; /* what the caller asked for */
-    bool has_min_revision; /* then it is the last 8 bytes of the message */
-
-    /* A request may ask for the lattice format in place of `packed`. Then `write_packed` writes the
-     * arguments that ask for `packed` itself, which must take no more bytes. */
-    bool is_lattice;
-    void (*write_packed)(Buffer *out, const struct Request *request);
-    bool restarts; /* its view */
-    Buffer have;   /* owned; see have.h */
-
-    /* These arguments are kept for writing them again. The method's writer sets them. */
-    union {
-        TerrainView view; /* with no `have`, but with its count */
-        TerrainWatch watch;
-        WireChunkArgs chunk; /* with no `etag` */
-    };
-} Request;
-
-/* A request that has no reply yet. */
-typedef struct Pending {
-    Request request; /* first, since it holds the key */
-    TAILQ_ENTRY(Pending) order;
-    int64_t deadline; /* for sending it again */
-    int times_sent, connections_lost;
-    bool is_sent; /* on this connection */
-    bool is_cancelled;
-    size_t size;
-    uint8_t bytes[];
-} Pending;
+#include "client/pending.h"
 
 typedef struct Requests {
     Link *link;
@@ -68,9 +12,9 @@ typedef struct Requests {
 
     Request draft; /* the request being written, or else the last one */
     Buffer draft_bytes;
+    TerrainError draft_fault; /* its writer may set this, and then it fails without being sent */
 
-    TAILQ_HEAD(, Pending) in_order;
-    void *by_id;       /* a tsearch() tree, which owns each Pending */
+    PendingList pending;
     int64_t resend_at; /* for the requests that the daemon could not take just now, or NEVER */
 } Requests;
 
@@ -79,6 +23,8 @@ void requests_free(Requests *requests);
 
 /* The caller writes one map of arguments to the buffer, and then sends the request. */
 Buffer *request_begin(Requests *requests, const Method *method, Recipient recipient);
+Buffer *request_begin_named(Requests *requests, const Method *method, const char *name,
+                            Recipient recipient);
 
 /* Gives the moment for those arguments, and notes it in the draft. Each time that the request is
  * sent, its `min_revision` is raised to the latest revision seen. */
@@ -87,8 +33,6 @@ WireMoment request_moment(Requests *requests, TerrainMoment moment);
 /* Queues the draft. While the link is not up, it waits for requests_resend(). */
 TerrainRequest request_send(Requests *requests);
 
-Pending *requests_find(const Requests *requests, uint32_t id);
-void requests_remove(Requests *requests, Pending *pending);
 void requests_cancel(Requests *requests, uint32_t id);
 
 /* Sends, in order, the requests that have not been sent on this connection. */

@@ -160,7 +160,7 @@ static Reply *take_for_view(Subscriptions *all, const Method *method, Reply *upd
                                                   : take_update(all, view, update);
     if (event && !event->malformed && !commit->error) {
         all->requests->revision_seen = MAX(all->requests->revision_seen, commit->revision);
-        if (commit->settled && view->request.view.radius == 0 && view->state.held.count == 0)
+        if (commit->settled && view->request.view.radius == 0 && view->state.held.chunks.count == 0)
             drop(link);
     }
     view_state_free(&ended.state);
@@ -226,8 +226,7 @@ static void resume_view(Subscriptions *all, Subscription *view)
 
 static bool is_being_sent(const Subscriptions *all, const Subscription *view)
 {
-    const Pending *pending;
-    TAILQ_FOREACH (pending, &all->requests->in_order, order) {
+    for (const Pending *pending = all->requests->pending.first; pending; pending = pending->next) {
         if (pending->request.method->effect == EFFECT_VIEW && pending->request.view.id == view->id)
             return true;
     }

@@ -1,81 +1,118 @@
 #include "client/tcp.h"
 
-#include <errno.h>
+#ifdef _WIN32
+#include <ws2tcpip.h>
+#else
 #include <netdb.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <string.h>
-#include <unistd.h>
+#endif
+
+void tcp_init(Tcp *tcp)
+{
+    *tcp = (Tcp){.socket = NO_SOCKET, .wakers = {NO_SOCKET, NO_SOCKET}};
+}
+
+static const char *cause_unless(const Tcp *tcp, bool succeeded)
+{
+    return succeeded ? NULL : tcp->cause.text;
+}
+
+const char *tcp_start(Tcp *tcp, const Address *address, bool can_wake)
+{
+    tcp->address = *address;
+    tcp->has_started = sockets_start(&tcp->cause);
+    return cause_unless(tcp,
+                        tcp->has_started && (!can_wake || socket_pair(tcp->wakers, &tcp->cause)));
+}
 
 /* If the name no longer resolves, the addresses that it had before stay in use. */
-static const char *resolve(Tcp *tcp)
+static void resolve(Tcp *tcp)
 {
     struct addrinfo *found;
-    int status = getaddrinfo(tcp->address.host, tcp->address.port,
-                             &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (status != 0)
-        return tcp->found ? NULL : gai_strerror(status);
+    if (!socket_resolve(tcp->address.host, tcp->address.port, &found, &tcp->cause))
+        return;
     if (tcp->found)
         freeaddrinfo(tcp->found);
     tcp->found = found;
     tcp->next = NULL;
-    return NULL;
 }
 
-const char *tcp_connect(Tcp *tcp, bool resolves_again)
+static const char *tcp_connect(void *context, const char *text)
 {
-    const char *cause = !tcp->found || resolves_again ? resolve(tcp) : NULL;
+    (void)text; /* tcp_start() had it in parts */
+    Tcp *tcp = context;
+    if (!tcp->found || tcp->resolves_again)
+        resolve(tcp);
     const struct addrinfo *address = tcp->next ? tcp->next : tcp->found;
-    if (cause || !address)
-        return cause;
+    if (!address)
+        return tcp->cause.text;
     tcp->next = address->ai_next;
-    tcp->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (tcp->socket < 0 ||
-        (connect(tcp->socket, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS))
-        return strerror(errno);
-    setsockopt(tcp->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    setsockopt(tcp->socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-    return NULL;
+    tcp->is_connecting = true;
+    return cause_unless(tcp, socket_connect(address, &tcp->socket, &tcp->cause));
 }
 
-const char *tcp_wait(const Tcp *tcp, bool wants_write, int timeout_ms, Readiness *readiness)
+/* Only Linux lets a socket be used while it connects. Returns false if connecting has failed. */
+static bool finish_connecting(Tcp *tcp)
 {
-    struct pollfd watched = {tcp->socket, POLLIN | (wants_write ? POLLOUT : 0), 0};
-    const bool failed = poll(&watched, 1, timeout_ms) < 0 && errno != EINTR;
-    *readiness = (Readiness){watched.revents & ~POLLOUT, watched.revents & POLLOUT};
-    return failed ? strerror(errno) : NULL;
+    if (!tcp->is_connecting || !socket_wait(tcp->socket, true, NO_SOCKET, 0).is_ready)
+        return true;
+    tcp->is_connecting = !socket_check(tcp->socket, &tcp->cause);
+    return !tcp->is_connecting;
 }
 
-size_t tcp_send(const Tcp *tcp, const void *bytes, size_t size)
+static const char *tcp_send(void *context, const void *bytes, size_t count, size_t *size)
 {
-    const ssize_t sent = send(tcp->socket, bytes, size, MSG_NOSIGNAL);
-    return sent < 0 ? 0 : (size_t)sent;
+    Tcp *tcp = context;
+    *size = 0;
+    /* tcp_receive() finishes connecting, so that it is the one to report a failure. */
+    return cause_unless(tcp, tcp->is_connecting ||
+                                 socket_send(tcp->socket, bytes, count, size, &tcp->cause));
 }
 
-const char *tcp_receive(const Tcp *tcp, void *bytes, size_t capacity, size_t *size)
+static const char *tcp_receive(void *context, void *bytes, size_t capacity, size_t *size)
 {
-    const ssize_t received = recv(tcp->socket, bytes, capacity, 0);
-    *size = received < 0 ? 0 : (size_t)received;
-    if (received < 0)
-        return errno == EAGAIN || errno == EINTR ? NULL : strerror(errno);
-    return received == 0 ? "the daemon closed it" : NULL;
+    Tcp *tcp = context;
+    *size = 0;
+    if (!finish_connecting(tcp))
+        return tcp->cause.text;
+    return cause_unless(tcp, tcp->is_connecting ||
+                                 socket_receive(tcp->socket, bytes, capacity, size, &tcp->cause));
 }
 
-void tcp_shut_down(const Tcp *tcp)
+static void tcp_wait(void *context, bool wants_write, int timeout_ms)
 {
-    shutdown(tcp->socket, SHUT_RDWR);
+    Tcp *tcp = context;
+    if (!socket_wait(tcp->socket, wants_write, tcp->wakers[0], timeout_ms).is_woken)
+        return;
+    tcp->is_woken = true;
+    char bytes[256];
+    for (size_t size = 1; size > 0;)
+        socket_receive(tcp->wakers[0], bytes, sizeof bytes, &size, &(Cause){0});
 }
 
-void tcp_close(Tcp *tcp)
+static void tcp_close(void *context)
 {
-    if (tcp->socket >= 0)
-        close(tcp->socket);
-    tcp->socket = -1;
+    Tcp *tcp = context;
+    socket_close(tcp->socket);
+    tcp->socket = NO_SOCKET;
+}
+
+TerrainTransport tcp_transport(Tcp *tcp)
+{
+    return (TerrainTransport){tcp, tcp_connect, tcp_send, tcp_receive, tcp_wait, tcp_close};
+}
+
+void tcp_wake(const Tcp *tcp)
+{
+    if (tcp->wakers[1] != NO_SOCKET)
+        socket_send(tcp->wakers[1], "", 1, &(size_t){0}, &(Cause){0});
 }
 
 void tcp_free(Tcp *tcp)
 {
-    tcp_close(tcp);
+    socket_close(tcp->wakers[0]);
+    socket_close(tcp->wakers[1]);
     if (tcp->found)
         freeaddrinfo(tcp->found);
+    if (tcp->has_started)
+        sockets_stop();
 }

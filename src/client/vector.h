@@ -1,9 +1,9 @@
-/* Converts between the public vector and the one that the project computes with. */
+/* Converts between the public vectors and keys, and those that the project computes with. */
 #pragma once
 
-#include <terrain/client.h>
+#include <terrain/chunk.h>
 
-#include "core/vec3.h"
+#include "core/key.h"
 
 static inline Vec3 from_public(TerrainVec3 vector)
 {
@@ -13,4 +13,9 @@ static inline Vec3 from_public(TerrainVec3 vector)
 static inline TerrainVec3 to_public(Vec3 vector)
 {
     return (TerrainVec3){vector.x, vector.y, vector.z};
+}
+
+static inline ChunkKey key_from_public(TerrainChunkKey key)
+{
+    return (ChunkKey){key.lod, {key.x, key.y, key.z}};
 }

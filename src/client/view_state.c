@@ -48,10 +48,10 @@ static bool begin_from_nothing(ViewState *view, bool is_lattice, LatticeReader *
 {
     drop_gathered(view);
     view->is_unknown = view->is_damaged = false;
-    view->is_catching_up = view->held.count > 0 && !view->is_stale;
+    view->is_catching_up = view->held.chunks.count > 0 && !view->is_stale;
     /* An assembler knows what it has given the user, and goes on giving only the changes. */
     if (!(is_lattice && view->assembler))
-        view->replaces_all = view->held.count > 0;
+        view->replaces_all = view->held.chunks.count > 0;
     view->is_lattice = is_lattice;
     if (is_lattice)
         return lattice_begin_view(lattice, info, &view->assembler);

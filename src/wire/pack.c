@@ -41,6 +41,11 @@ void pack_double(Buffer *out, double value)
     msgpack_pack_double(PACKER(out), value + 0.0); /* adding zero turns -0 into 0 */
 }
 
+void pack_value(Buffer *out, const Value *value)
+{
+    msgpack_pack_object(PACKER(out), *value);
+}
+
 void pack_text(Buffer *out, const char *text, size_t size)
 {
     msgpack_pack_str_with_body(PACKER(out), text, size);

@@ -19,6 +19,7 @@ void pack_doubles(Buffer *out, const double *values, size_t count);
 void pack_ints(Buffer *out, const int64_t *values, size_t count);
 void pack_array(Buffer *out, size_t count);
 void pack_map(Buffer *out, size_t pairs);
+void pack_value(Buffer *out, const Value *value);
 
 /* Writes one of `count` names, or an empty string if `choice` is out of range. */
 void pack_choice(Buffer *out, const char *const *names, unsigned count, unsigned choice);

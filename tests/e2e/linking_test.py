@@ -22,15 +22,17 @@ def needed_libraries(path):
 def test_terrainctl_links_no_database_or_heightmap_reader():
     assert needed_libraries(TERRAINCTL) == {
         "libcjson",
+        "libcrypto",
         "libmsgpackc",
         "libpng16",  # `terrainctl map` writes a PNG file
+        "libssl",
         "libunistring",
         "libxxhash",
     }
 
 
-def test_libterrain_links_only_msgpack():
-    assert needed_libraries(LIBTERRAIN) == {"libmsgpackc"}
+def test_libterrain_links_only_msgpack_and_openssl():
+    assert needed_libraries(LIBTERRAIN) == {"libmsgpackc", "libssl", "libcrypto"}
 
 
 def test_every_call_that_libterrain_exports_has_a_test():

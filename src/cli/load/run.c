@@ -199,9 +199,8 @@ static void connect_agents(Run *run, int poller)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    TerrainOptions options = {cli->address, .token = cli->token.text[0] ? cli->token.text : NULL};
     for (int32_t i = 0; i < run->agent_count && cli_ok(cli); i++) {
-        run->agents[i].client = terrain_connect(&options, &cli->error);
+        run->agents[i].client = cli_new_client(cli);
         run->agents[i].socket = -1;
         if (!run->agents[i].client)
             continue;
