@@ -6,6 +6,7 @@ import tomllib
 from pathlib import Path
 
 import client
+import csharp
 import daemon
 import messages
 import names
@@ -33,6 +34,7 @@ def generate() -> dict[str, str]:
         **daemon.generate(protocol),
         **client.generate(protocol),
         **typescript.generate(protocol),
+        **csharp.generate(protocol),
         "proto/README.md": reference.generate(protocol, read("proto/README.md")),
     }
 
