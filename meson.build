@@ -11,32 +11,49 @@ cc = meson.get_compiler('c')
 # Samples must be the same to the last bit on every machine, so nothing may fuse a multiply and
 # an add. The other two flags change no result; they let sqrt and lrint be single instructions.
 add_project_arguments(
-  '-ffp-contract=off',
-  '-fno-math-errno',
-  '-fno-trapping-math',
+  cc.get_supported_arguments(
+    '-ffp-contract=off',
+    '-fno-math-errno',
+    '-fno-trapping-math',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wmissing-prototypes',
+    '-Wvla',
+  ),
   '-D_GNU_SOURCE',
   '-DTERRAIN_VERSION="@0@"'.format(meson.project_version()),
-  '-Wshadow',
-  '-Wstrict-prototypes',
-  '-Wmissing-prototypes',
-  '-Wvla',
   language: 'c',
 )
+
+is_windows = host_machine.system() == 'windows'
+if is_windows
+  add_project_arguments(
+    '-D_WIN32_WINNT=0x0A00',
+    '-DWIN32_LEAN_AND_MEAN',
+    '-D_CRT_SECURE_NO_WARNINGS',
+    '-D__USE_MINGW_ANSI_STDIO=1',
+    language: 'c',
+  )
+endif
 
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
-has_avx2 = host_machine.cpu_family() == 'x86_64'
+# On Windows, GCC does not align the stack as AVX needs.
+has_avx2 = host_machine.cpu_family() == 'x86_64' and not is_windows
 if has_avx2
   add_project_arguments('-DHAVE_AVX2', language: 'c')
 endif
 
 includes = include_directories('include', 'src')
-libm = cc.find_library('m')
+libm = cc.find_library('m', required: false)
 msgpack = dependency('msgpack-c', 'msgpack')
 xxhash = dependency('libxxhash')
-openssl = dependency('openssl', version: '>= 1.1.1', required: get_option('tls'))
+openssl = dependency('', required: false)
+if not is_windows
+  openssl = dependency('openssl', version: '>= 1.1.1', required: get_option('tls'))
+endif
 
 # A game that takes this as a subproject gets libterrain alone, and needs no more than the above.
 with_daemon = not meson.is_subproject()
@@ -86,6 +103,12 @@ if with_daemon
   subdir('clients')
 endif
 subdir('src')
+
+if not is_sealed
+  libterrain_dep = declare_dependency(link_with: client, include_directories: 'include')
+  meson.override_dependency('libterrain', libterrain_dep)
+  subdir_done()
+endif
 
 libterrain = both_libraries(
   'terrain',

@@ -16,7 +16,7 @@ build_packages=(
 test_packages=(
     libcmocka-dev python3-pytest python3-jwt python3-msgpack python3-numpy python3-websocket iproute2 chromium
     gdal-bin python3-gdal imagemagick openimageio-tools time systemd git dpkg-dev
-    python3-psycopg2 openssl tzdata
+    python3-psycopg2 openssl tzdata cmake
     ccache # so that the test of a fresh clone need not compile everything again
 )
 

@@ -11,10 +11,12 @@ wine=wine
 windows_cmake() {
     cmake -S "$1" -B "$2" -G Ninja --log-level=WARNING --no-warn-unused-cli -Wno-dev \
         -DCMAKE_BUILD_TYPE=Release -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_SYSTEM_PROCESSOR=AMD64 \
-        -DCMAKE_C_COMPILER=$mingw-gcc-posix -DCMAKE_RC_COMPILER=$mingw-windres \
+        -DCMAKE_C_COMPILER="$(command -v $mingw-gcc-posix)" \
+        -DCMAKE_RC_COMPILER="$(command -v $mingw-windres)" \
         -DCMAKE_FIND_ROOT_PATH="$windows_prefix" -DCMAKE_PREFIX_PATH=/ \
         -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY \
-        -DCMAKE_INSTALL_PREFIX="$windows_prefix" -DCMAKE_INSTALL_MESSAGE=NEVER "${@:3}" >&2
+        -DCMAKE_INSTALL_PREFIX="$windows_prefix" -DCMAKE_INSTALL_MESSAGE=NEVER \
+        -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:3}" >&2
 }
 
 # fetch_source PACKAGE: unpacks the source of an installed Debian package, and prints its folder.
@@ -53,6 +55,21 @@ need_mingw() {
     build_for_windows libmsgpack-dev -DMSGPACK_BUILD_{TESTS,EXAMPLES}=OFF -DBUILD_SHARED_LIBS=OFF \
         -DCMAKE_CXX_COMPILER=$mingw-gcc-posix -DCMAKE_CXX_COMPILER_WORKS=ON
     install -C -m 644 /usr/include/xxhash.h "$windows_prefix/include"
+}
+
+configure_windows_tests() {
+    need_mingw
+    build_for_windows libcmocka-dev -DWITH_STATIC_LIB=ON -DWITH_EXAMPLES=OFF
+    windows_cmake "$root/tests/windows" "$root/build-windows/tests"
+}
+
+# Prints the terms of the other people's code that a DLL of libterrain contains.
+write_windows_notices() {
+    local package
+    for package in libmsgpack-dev libxxhash-dev mingw-w64-x86-64-dev; do
+        printf '==== %s ====\n\n' $package
+        cat /usr/share/doc/$package/copyright
+    done
 }
 
 # Wine gets a folder of its own, and offers to install nothing.

@@ -5,9 +5,12 @@ support = static_library(
   'support/edits.c',
   'support/host.c',
   'support/lattice.c',
+  'support/layout.c',
+  'support/process.c',
   'support/skips.c',
   'support/soup.c',
   'support/test.c',
+  'support/trickle.c',
   'support/viewer.c',
   'support/world.c',
   dependencies: [server_dep, cmocka],
@@ -71,6 +74,8 @@ unit_tests = {
   'client/client': ['threads'],
   'client/heartbeat': [],
   'client/lattice': [],
+  'client/names': [],
+  'client/network': ['threads'],
   'client/rules': [],
   'client/token': [],
   'client/view': ['threads'],
@@ -106,6 +111,9 @@ test('core/lattice_vectors', vectors_test, args: vectors, suite: 'unit', env: te
 
 frozen_test = executable('config_frozen', 'config/frozen_test.c', dependencies: support_dep)
 test('config/frozen', frozen_test, args: files('fixtures/recipes.txt'), suite: 'unit', env: test_env)
+
+# e2e/tls runs this, beside a daemon and HAProxy.
+tls_test = executable('client_tls', 'client/tls_test.c', dependencies: support_dep)
 
 memory_test = executable(
   'server_memory',
@@ -171,6 +179,7 @@ end_to_end_tests = {
   'slices': [],
   'sqlite': [],
   'storage': [],
+  'tls': [],
   'undo': [],
   'units': [],
   'lattice_views': ['threads'],
@@ -210,6 +219,7 @@ foreach name, suites : end_to_end_tests
       terrainctl,
       backend,
       bare_engine,
+      tls_test,
       unit_programs['engine/store/records'],
       libterrain.get_shared_lib(),
     ],

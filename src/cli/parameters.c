@@ -13,7 +13,7 @@ enum {
 };
 
 static const Parameter common[MAX_PARAMETERS] = {
-    {"--server", "[tls://]HOST:PORT", "the daemon; default: $TERRAIN_SERVER, or 127.0.0.1:7373"},
+    {"--server", "HOST:PORT", "or tls://HOST:PORT; default: $TERRAIN_SERVER, or 127.0.0.1:7373"},
     {"--ca-file", "FILE", "trust these authorities for tls://, and not the system's"},
     {"--config", "FILE", "a world on this machine: use its address and its tokens"},
     {"--data", "DIR", "use the tokens in this data folder"},

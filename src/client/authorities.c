@@ -50,7 +50,7 @@ static bool trust_file(Tls *tls, const char *path, TerrainError *error)
     const char *cause = read_file(path, &text);
     if (cause)
         set_error(error, TERRAIN_BAD_REQUEST, "cannot read the authorities in %s: %s", path, cause);
-    const bool ok = !cause && trust_text(tls, (const char *)text.data, path, error);
+    const bool ok = !cause && text.data && trust_text(tls, (const char *)text.data, path, error);
     buffer_free(&text);
     return ok;
 }

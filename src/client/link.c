@@ -174,7 +174,7 @@ void link_fail(Link *link, const char *cause)
         return;
     link_describe_loss(link, cause, &link->failure);
     /* The descriptor stays open, since the user's loop may be watching it. */
-    socket_shut_down(link->tcp.socket);
+    system_shut_down(link->tcp.socket);
 }
 
 bool link_is_untrusted(const Link *link)

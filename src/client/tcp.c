@@ -19,16 +19,16 @@ static const char *cause_unless(const Tcp *tcp, bool succeeded)
 const char *tcp_start(Tcp *tcp, const Address *address, bool can_wake)
 {
     tcp->address = *address;
-    tcp->has_started = sockets_start(&tcp->cause);
-    return cause_unless(tcp,
-                        tcp->has_started && (!can_wake || socket_pair(tcp->wakers, &tcp->cause)));
+    tcp->has_started = system_start_sockets(&tcp->cause);
+    return cause_unless(tcp, tcp->has_started &&
+                                 (!can_wake || system_socket_pair(tcp->wakers, &tcp->cause)));
 }
 
 /* If the name no longer resolves, the addresses that it had before stay in use. */
 static void resolve(Tcp *tcp)
 {
     struct addrinfo *found;
-    if (!socket_resolve(tcp->address.host, tcp->address.port, &found, &tcp->cause))
+    if (!system_resolve(tcp->address.host, tcp->address.port, &found, &tcp->cause))
         return;
     if (tcp->found)
         freeaddrinfo(tcp->found);
@@ -47,15 +47,15 @@ static const char *tcp_connect(void *context, const char *text)
         return tcp->cause.text;
     tcp->next = address->ai_next;
     tcp->is_connecting = true;
-    return cause_unless(tcp, socket_connect(address, &tcp->socket, &tcp->cause));
+    return cause_unless(tcp, system_connect(address, &tcp->socket, &tcp->cause));
 }
 
 /* Only Linux lets a socket be used while it connects. Returns false if connecting has failed. */
 static bool finish_connecting(Tcp *tcp)
 {
-    if (!tcp->is_connecting || !socket_wait(tcp->socket, true, NO_SOCKET, 0).is_ready)
+    if (!tcp->is_connecting || !system_wait(tcp->socket, true, NO_SOCKET, 0).is_ready)
         return true;
-    tcp->is_connecting = !socket_check(tcp->socket, &tcp->cause);
+    tcp->is_connecting = !system_check_connect(tcp->socket, &tcp->cause);
     return !tcp->is_connecting;
 }
 
@@ -65,7 +65,7 @@ static const char *tcp_send(void *context, const void *bytes, size_t count, size
     *size = 0;
     /* tcp_receive() finishes connecting, so that it is the one to report a failure. */
     return cause_unless(tcp, tcp->is_connecting ||
-                                 socket_send(tcp->socket, bytes, count, size, &tcp->cause));
+                                 system_send(tcp->socket, bytes, count, size, &tcp->cause));
 }
 
 static const char *tcp_receive(void *context, void *bytes, size_t capacity, size_t *size)
@@ -75,24 +75,24 @@ static const char *tcp_receive(void *context, void *bytes, size_t capacity, size
     if (!finish_connecting(tcp))
         return tcp->cause.text;
     return cause_unless(tcp, tcp->is_connecting ||
-                                 socket_receive(tcp->socket, bytes, capacity, size, &tcp->cause));
+                                 system_receive(tcp->socket, bytes, capacity, size, &tcp->cause));
 }
 
 static void tcp_wait(void *context, bool wants_write, int timeout_ms)
 {
     Tcp *tcp = context;
-    if (!socket_wait(tcp->socket, wants_write, tcp->wakers[0], timeout_ms).is_woken)
+    if (!system_wait(tcp->socket, wants_write, tcp->wakers[0], timeout_ms).is_woken)
         return;
     tcp->is_woken = true;
     char bytes[256];
     for (size_t size = 1; size > 0;)
-        socket_receive(tcp->wakers[0], bytes, sizeof bytes, &size, &(Cause){0});
+        system_receive(tcp->wakers[0], bytes, sizeof bytes, &size, &(Cause){0});
 }
 
 static void tcp_close(void *context)
 {
     Tcp *tcp = context;
-    socket_close(tcp->socket);
+    system_close(tcp->socket);
     tcp->socket = NO_SOCKET;
 }
 
@@ -104,15 +104,15 @@ TerrainTransport tcp_transport(Tcp *tcp)
 void tcp_wake(const Tcp *tcp)
 {
     if (tcp->wakers[1] != NO_SOCKET)
-        socket_send(tcp->wakers[1], "", 1, &(size_t){0}, &(Cause){0});
+        system_send(tcp->wakers[1], "", 1, &(size_t){0}, &(Cause){0});
 }
 
 void tcp_free(Tcp *tcp)
 {
-    socket_close(tcp->wakers[0]);
-    socket_close(tcp->wakers[1]);
+    system_close(tcp->wakers[0]);
+    system_close(tcp->wakers[1]);
     if (tcp->found)
         freeaddrinfo(tcp->found);
     if (tcp->has_started)
-        sockets_stop();
+        system_stop_sockets();
 }

@@ -14,7 +14,7 @@ typedef struct Tcp {
 
     int socket; /* NO_SOCKET while closed */
     bool is_connecting;
-    bool has_started; /* sockets_start() succeeded */
+    bool has_started; /* system_start_sockets() succeeded */
     Cause cause;
 
     int wakers[2]; /* a byte sent to the second ends a wait; NO_SOCKET if not wanted */

@@ -1,5 +1,5 @@
 # The portable core. It needs only libc, so it is built as strict C17 with no system extensions.
-core_args = ['-U_GNU_SOURCE', '-Wpedantic']
+core_args = ['-U_GNU_SOURCE'] + cc.get_supported_arguments('-Wpedantic')
 core_includes = include_directories('..')
 
 # Only this file may use AVX2, and it runs only on a processor that has it.

@@ -1,5 +1,6 @@
 #include "cli/region.h"
 #include "support/soup.h"
+#include "support/world.h"
 
 TEST(a_region_is_watertight_and_fine_at_its_centre)
 {

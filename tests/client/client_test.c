@@ -1,7 +1,4 @@
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "support/daemon.h"
 
@@ -74,9 +71,7 @@ TEST(a_game_loop_can_drive_thousands_of_requests_without_blocking)
             requests[event.chunk->key.x] = 0;
             terrain_free(event.result);
         }
-        struct pollfd fd = {terrain_socket(client),
-                            POLLIN | (terrain_wants_write(client) ? POLLOUT : 0), 0};
-        REQUIRE(left == 0 || poll(&fd, 1, 30000) == 1);
+        REQUIRE(left == 0 || wait_for_socket(client, 30000));
     }
     terrain_close(client);
     daemon_stop(&daemon);
@@ -116,10 +111,11 @@ TEST(a_late_reply_is_not_taken_for_the_next_one)
     TerrainError error;
     TerrainClient *client =
         terrain_connect(&(TerrainOptions){.address = daemon.address, .timeout_ms = 1000}, &error);
-    REQUIRE(client && kill(daemon.pid, SIGSTOP) == 0);
+    REQUIRE(client);
+    process_pause(daemon.process);
     assert_null(terrain_ray(client, &(TerrainRay){{0, 50, 0}, {0, -1, 0}, 100}, NULL, &error));
     assert_int_equal(error.code, TERRAIN_TIMED_OUT);
-    REQUIRE(kill(daemon.pid, SIGCONT) == 0);
+    process_resume(daemon.process);
     TerrainRayResult *ray = terrain_ray(client, &probe, NULL, &error);
     REQUIRE(ray && ray->hit->t == 9);
     assert_false(terrain_poll(client, 0, &(TerrainEvent){0}));
@@ -195,7 +191,7 @@ static void copy_store(Path from, Path to)
     snprintf(name, sizeof name, "%s/world.sqlite", from.text);
     FILE *original = fopen(name, "rb");
     snprintf(name, sizeof name, "%s/world.sqlite", to.text);
-    FILE *copy = mkdir(to.text, S_IRWXU) == 0 ? fopen(name, "wb") : NULL;
+    FILE *copy = fopen(name, "wb");
     REQUIRE(original && copy && fwrite(bytes, fread(bytes, 1, sizeof bytes, original), 1, copy));
     REQUIRE(fclose(original) == 0 && fclose(copy) == 0);
 }
@@ -204,7 +200,7 @@ TEST(on_a_daemon_that_is_behind_a_read_waits_for_the_revision_that_was_seen)
 {
     Daemon daemon = daemon_start("ahead", PLANE);
     daemon_stop(&daemon);
-    copy_store(daemon.data, scratch_path("behind"));
+    copy_store(daemon.data, scratch_folder("behind"));
     daemon_restart(&daemon, "ahead", PLANE);
     TerrainClient *reader = daemon_connect(&daemon);
     TerrainClient *editor = daemon_connect_editor(&daemon);

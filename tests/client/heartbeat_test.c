@@ -1,6 +1,3 @@
-#include <poll.h>
-#include <signal.h>
-
 #include "client/heartbeat.h"
 #include "support/daemon.h"
 
@@ -38,20 +35,20 @@ TEST(a_frozen_daemon_is_left_and_its_requests_are_sent_again)
     TerrainClient *patient = make_hasty(daemon_connect(&daemon));
     terrain_set_heartbeat_timeout(patient, -1);
     assert_int_equal(terrain_wait_ms(patient), -1);
-    REQUIRE(kill(daemon.pid, SIGSTOP) == 0);
+    process_pause(daemon.process);
 
     /* A loop that sleeps is woken in time. */
     TerrainEvent event;
     terrain_send_ray(client, &probe, NULL);
     while (terrain_socket(client) >= 0) {
         assert_in_range(terrain_wait_ms(client), 0, TIMEOUT_MS);
-        poll(&(struct pollfd){terrain_socket(client), POLLIN, 0}, 1, terrain_wait_ms(client));
+        wait_for_socket(client, terrain_wait_ms(client));
         assert_false(terrain_poll(client, 0, &event));
     }
     REQUIRE(terrain_poll(once, 30000, &event) && event.type == TERRAIN_EVENT_CLOSED);
     assert_contains(event.error.message, "silent");
 
-    REQUIRE(kill(daemon.pid, SIGCONT) == 0);
+    process_resume(daemon.process);
     REQUIRE(terrain_poll(client, 30000, &event) && event.type == TERRAIN_EVENT_RAY);
     terrain_free(event.result);
     assert_int_equal(terrain_traffic(client).connections, 2);
@@ -99,11 +96,11 @@ TEST(a_pause_of_the_whole_machine_is_no_failure)
 {
     Daemon daemon = daemon_start("paused", PLANE);
     TerrainClient *client = make_hasty(daemon_connect(&daemon));
-    REQUIRE(kill(daemon.pid, SIGSTOP) == 0);
+    process_pause(daemon.process);
     assert_false(terrain_poll(client, 50, &(TerrainEvent){0}));
-    poll(NULL, 0, LONGER_MS);
+    sleep_ms(LONGER_MS);
     assert_false(terrain_poll(client, 0, &(TerrainEvent){0}));
-    REQUIRE(kill(daemon.pid, SIGCONT) == 0);
+    process_resume(daemon.process);
     expect_first_connection(client);
     terrain_close(client);
     daemon_stop(&daemon);

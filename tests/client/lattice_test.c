@@ -58,11 +58,6 @@ static void leave(Player *player)
     daemon_stop(&player->daemon);
 }
 
-static ChunkKey key_of(TerrainChunkKey key)
-{
-    return (ChunkKey){key.lod, {key.x, key.y, key.z}};
-}
-
 /* Hashes the triangles that have a vertex within the radius, in any order. */
 static uint64_t hash_triangles(const TerrainChunk *chunk, TerrainVec3 center, double radius)
 {
@@ -105,7 +100,7 @@ static void assert_served(Player *player, Given *given, const TerrainCommit *com
 
 static void add(Player *player, const TerrainChunk *chunk, const TerrainCommit *commit)
 {
-    Given *given = chunk_table_get(&player->given, key_of(chunk->key));
+    Given *given = chunk_table_get(&player->given, key_from_public(chunk->key));
     REQUIRE(given);
     if (chunk->is_returning || chunk->unchanged)
         REQUIRE(given->chunk && strcmp(given->chunk->etag, chunk->etag) == 0);
@@ -140,9 +135,9 @@ static void apply(Player *player, const TerrainCommit *commit)
     player->revision = commit->revision;
     player->fine_radius = commit->fine_radius;
     for (size_t i = 0; i < commit->removed_count; i++) {
-        if (viewer_remove(&player->viewer, key_of(commit->removed[i])))
-            ((Given *)chunk_table_find(&player->given, key_of(commit->removed[i])))->is_held =
-                false;
+        if (viewer_remove(&player->viewer, key_from_public(commit->removed[i])))
+            ((Given *)chunk_table_find(&player->given, key_from_public(commit->removed[i])))
+                ->is_held = false;
     }
     for (size_t i = 0; i < commit->added_count; i++)
         add(player, &commit->added[i], commit);

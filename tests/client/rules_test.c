@@ -1,8 +1,4 @@
 /* libterrain's full edits, copies, reverts and prunes. */
-#include <poll.h>
-#include <signal.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 
 #include "support/daemon.h"
 
@@ -162,16 +158,10 @@ TEST(a_revert_whose_reply_is_lost_applies_once)
     /* With the daemon paused, the request goes out and no reply can come back in the same poll. */
     const TerrainBox box = {{-1, -1, -1}, {1, 1, 1}};
     terrain_send_revert(client, &(TerrainRevert){.of = {.tag = "ann", .box = &box}});
-    REQUIRE(kill(fixture.daemon.pid, SIGSTOP) == 0);
-    REQUIRE(waitpid(fixture.daemon.pid, NULL, WUNTRACED) == fixture.daemon.pid);
+    process_pause(fixture.daemon.process);
     assert_false(terrain_poll(client, 0, &(TerrainEvent){0}));
-    REQUIRE(kill(fixture.daemon.pid, SIGCONT) == 0);
-    const int socket = terrain_socket(client);
-    for (char lost[512] = ""; !memmem(lost, sizeof lost, "added", 5);) {
-        REQUIRE(poll(&(struct pollfd){socket, POLLIN, 0}, 1, 30000) == 1);
-        REQUIRE(recv(socket, lost, sizeof lost, 0) > 0);
-    }
-    shutdown(socket, SHUT_RDWR);
+    process_resume(fixture.daemon.process);
+    lose_reply(client, "added");
 
     result = next_event(client, TERRAIN_EVENT_EDIT).edit;
     assert_true(result->revision == 2 && result->added.count == 3);

@@ -1,30 +1,24 @@
 /* Views of a real daemon, through libterrain's commits. */
-#include <unistd.h>
 
-#include "client/connection.h"
 #include "client/vector.h"
 #include "support/daemon.h"
 #include "support/viewer.h"
 
 #define RADIUS 250
 
-static ChunkKey key_of(TerrainChunkKey key)
-{
-    return (ChunkKey){key.lod, {key.x, key.y, key.z}};
-}
-
 static void apply(Viewer *viewer, const TerrainCommit *commit)
 {
     REQUIRE(!commit->error);
     for (size_t i = 0; i < commit->removed_count; i++)
-        viewer_remove(viewer, key_of(commit->removed[i]));
+        viewer_remove(viewer, key_from_public(commit->removed[i]));
     for (size_t i = 0; i < commit->added_count; i++) {
         const TerrainChunk *chunk = &commit->added[i];
         Mesh *mesh = mesh_create(chunk->vertex_count, chunk->triangle_count, 0);
         REQUIRE(mesh && chunk->revision <= commit->revision);
         memcpy(mesh->positions, chunk->positions, chunk->vertex_count * sizeof(uint16_t[3]));
         mesh_set_indices(mesh, 0, chunk->indices, (size_t)chunk->triangle_count * 3);
-        viewer_add(viewer, key_of(chunk->key), chunk->mask, strtoull(chunk->etag, NULL, 16), mesh);
+        viewer_add(viewer, key_from_public(chunk->key), chunk->mask,
+                   strtoull(chunk->etag, NULL, 16), mesh);
         free(mesh);
     }
     TerrainVec3 at = commit->position;
@@ -101,7 +95,7 @@ TEST(every_commit_is_whole_for_quick_slow_and_rationed_readers)
             for (int turn = 0; turn < (i == SLOW ? round % 8 == 0 : 3) && round < 59; turn++)
                 take_commit(clients[i], &viewers[i], 0, view.position, revision);
         }
-        usleep(5000);
+        sleep_ms(5);
     }
     for (int i = 0; i < READERS; i++) {
         while (!take_commit(clients[i], &viewers[i], 60000, view.position, revision)) {
@@ -158,11 +152,12 @@ TEST(after_a_crash_an_edit_applies_once_and_a_view_and_a_watch_resume)
 
     /* The first is applied, and its reply is lost. The second never arrives. */
     TerrainRequest digs[2] = {send_dig(editor, 0)};
-    link_transmit(&editor->link);
+    process_pause(daemon.process);
+    assert_false(terrain_poll(editor, 0, &(TerrainEvent){0}));
+    process_resume(daemon.process);
+    lose_reply(editor, "added");
     expect_change(watcher, 1);
     daemon_kill(&daemon);
-    while (read(terrain_socket(editor), (char[256]){0}, 256) > 0) {
-    }
     digs[1] = send_dig(editor, 20);
     view.position.x = 3;
     terrain_send_view(player, &view);

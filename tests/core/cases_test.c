@@ -1,5 +1,6 @@
 /* Each case stands alone in air, so any fault in it leaves an open edge. */
 #include "support/soup.h"
+#include "support/world.h"
 
 enum {
     PITCH = 4, /* level-0 cells from one case to the next */

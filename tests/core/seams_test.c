@@ -1,4 +1,4 @@
-#include "support/soup.h"
+#include "support/layout.h"
 
 /* A chunk corner near (−6455808, 2408, 1920960), at level 3 and finer. */
 static const Vec3 places[] = {{.at = {0, 0, 0}}, {.at = {-6455808, 2304, 1921024}}};

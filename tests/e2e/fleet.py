@@ -216,7 +216,7 @@ class Relay:
 class Balancer:
     """HAProxy with the shipped config, which takes its addresses from the environment."""
 
-    def __init__(self, folder, daemons, **more_settings):
+    def __init__(self, folder, daemons, only_tls_1_2=False, **more_settings):
         self.port, self.tls_port, self.certificate = free_port(), free_port(), folder / "tls.pem"
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
         self.certificate.write_bytes(
@@ -232,9 +232,13 @@ class Balancer:
         user = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
         settings |= dict(TERRAIN_USER=user.pw_name, TERRAIN_GROUP=grp.getgrgid(user.pw_gid).gr_name)
         settings |= more_settings
-        program = tool("haproxy")
+        command = [tool("haproxy"), "-db", "-n", "500"]
+        if only_tls_1_2:
+            limit = folder / "tls-1.2.cfg"
+            limit.write_text("global\n    ssl-default-bind-options ssl-max-ver TLSv1.2\n")
+            command += ["-f", limit]
         self.process = subprocess.Popen(
-            [program, "-db", "-n", "500", "-f", ROOT / "configs/fleet/haproxy.cfg"], env=settings
+            [*command, "-f", ROOT / "configs/fleet/haproxy.cfg"], env=settings
         )
         eventually(lambda: self.process.poll() is not None or is_listening(self.port))
         assert self.process.poll() is None

@@ -20,7 +20,10 @@ int buffer_append(void) { return 0; } /* a name that libterrain uses inside */
 int main(int argc, char **argv)
 {
     TerrainOptions options = {argv[argc - 1], NULL, 0, false};
-    TerrainClient *client = terrain_connect(&options, NULL);
+    TerrainError error;
+    TerrainClient *client = terrain_connect(&options, &error);
+    if (!client)
+        return puts(error.message) < 0;
     TerrainRay down = {{0, 9, 0}, {0, -1, 0}, 20};
     printf("%g\n", terrain_ray(client, &down, NULL, NULL)->hit->position.y);
     return buffer_append();
@@ -95,7 +98,7 @@ def built(clone, tmp_path_factory):
     # The package takes the objects that scripts/run compiled, which saves a second build.
     (clone / "build").mkdir(exist_ok=True)
     (clone / "build-package").symlink_to("build")
-    deb, npm = run(clone / "scripts/package", folder).split()
+    deb, npm = run(clone / "scripts/package", "--only", "deb,npm", folder).split()
     run("rm", "-r", "-f", clone)
     run("dpkg-deb", "--extract", deb, folder / "root")
     return folder / "root", npm
@@ -176,6 +179,22 @@ def test_a_game_takes_libterrain_alone_as_a_subproject(start, tmp_path):
     assert "libuv" not in said and "npm" not in said
     run("ninja", "-C", tmp_path / "build")
     assert run(tmp_path / "build/game", f"127.0.0.1:{start(PLANE).port}") == "0.5\n"
+
+
+@pytest.mark.parametrize("options", [[], ["-DBUILD_SHARED_LIBS=ON", "-DTERRAIN_TLS=OFF"]])
+def test_a_game_takes_libterrain_with_cmake(start, tmp_path, options):
+    (tmp_path / "terraind").symlink_to(ROOT)
+    (tmp_path / "game.c").write_text(PROGRAM)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(game C)\nadd_subdirectory(terraind)\n"
+        "add_executable(game game.c)\ntarget_link_libraries(game PRIVATE terrain::terrain)\n"
+    )
+    run("cmake", "-B", "build", "-G", "Ninja", *options, cwd=tmp_path)
+    run("ninja", "-C", tmp_path / "build")
+    port = start(PLANE).port
+    assert run(tmp_path / "build/game", f"127.0.0.1:{port}") == "0.5\n"
+    said = run(tmp_path / "build/game", f"tls://127.0.0.1:{port}")
+    assert ("has no TLS" if options else "is TLS served at that port?") in said
 
 
 def test_the_npm_package_works_once_installed(built, start, tmp_path):

@@ -1,34 +1,20 @@
 #include "support/daemon.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "config/token.h"
 
 static Daemon start_at(const char *address, const char *name, const char *config)
 {
     const char *program = getenv("TERRAIND");
-    char file[128];
-    int output[2];
-    REQUIRE(program && pipe(output) == 0);
-    snprintf(file, sizeof file, "%s.ini", name);
-    Path path = scratch_write(file, config, strlen(config));
+    char text[128];
+    REQUIRE(program);
+    snprintf(text, sizeof text, "%s.ini", name);
+    const Path path = scratch_write(text, config, strlen(config));
 
-    Daemon daemon = {.data = scratch_path(name), .pid = fork()};
-    if (daemon.pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        dup2(output[1], STDOUT_FILENO);
-        execl(program, program, "--config", path.text, "--data", daemon.data.text, "--listen",
-              address, NULL);
-        _exit(127);
-    }
-    close(output[1]);
-    FILE *lines = fdopen(output[0], "r");
-    REQUIRE(lines && fscanf(lines, "listening on %63s", daemon.address) == 1);
-    fclose(lines);
+    Daemon daemon = {.data = scratch_path(name)};
+    const char *const arguments[] = {program,          "--config", path.text, "--data",
+                                     daemon.data.text, "--listen", address,   NULL};
+    daemon.process = process_start(arguments, text, sizeof text);
+    REQUIRE(sscanf(text, "listening on %63s", daemon.address) == 1);
     return daemon;
 }
 
@@ -57,23 +43,39 @@ TerrainClient *daemon_connect(const Daemon *daemon)
     return connect_with(daemon, NULL);
 }
 
-TerrainClient *daemon_connect_editor(const Daemon *daemon)
+EditToken daemon_edit_token(const Daemon *daemon)
 {
     char path[sizeof daemon->data + 16];
-    Token token;
+    EditToken token;
     snprintf(path, sizeof path, "%s/edit.token", daemon->data.text);
-    REQUIRE(token_read(path, &token, &(Error){0}));
-    return connect_with(daemon, token.text);
+    FILE *file = fopen(path, "r");
+    REQUIRE(file && fscanf(file, "%127s", token.text) == 1);
+    fclose(file);
+    return token;
+}
+
+TerrainClient *daemon_connect_editor(const Daemon *daemon)
+{
+    return connect_with(daemon, daemon_edit_token(daemon).text);
 }
 
 void daemon_stop(Daemon *daemon)
 {
-    int status;
-    REQUIRE(kill(daemon->pid, SIGTERM) == 0 && waitpid(daemon->pid, &status, 0) == daemon->pid);
-    assert_int_equal(status, 0);
+    assert_int_equal(process_stop(daemon->process), 0);
 }
 
 void daemon_kill(Daemon *daemon)
 {
-    REQUIRE(kill(daemon->pid, SIGKILL) == 0 && waitpid(daemon->pid, NULL, 0) == daemon->pid);
+    process_kill(daemon->process);
+}
+
+void lose_reply(const TerrainClient *client, const char *text)
+{
+    const int socket = terrain_socket(client);
+    char bytes[512];
+    for (size_t size = 0; !find_text(bytes, size, text);) {
+        REQUIRE(system_wait(socket, false, NO_SOCKET, 30000).is_ready);
+        REQUIRE(system_receive(socket, bytes, sizeof bytes, &size, &(Cause){0}));
+    }
+    system_shut_down(socket);
 }

@@ -1,25 +1,42 @@
 #include "support/relay.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "core/view_ops.h"
 #include "wire/frame.h"
 #include "wire/rpc.h"
 
+#ifdef _WIN32
+#include <ws2tcpip.h>
+#define MSG_NOSIGNAL 0
+#define accept4(listener, address, size, flags) (int)accept(listener, address, size)
+#define SOCK_CLOEXEC 0
+#else
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#endif
+
 static struct sockaddr_in loopback(int port)
 {
     return (struct sockaddr_in){AF_INET, htons((uint16_t)port),
-                                .sin_addr = {htonl(INADDR_LOOPBACK)}};
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+}
+
+/* Returns a socket that blocks, or NO_SOCKET. */
+static int connect_to(int port)
+{
+    const struct sockaddr_in address = loopback(port);
+    const int end = (int)socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connect(end, (const struct sockaddr *)&address, sizeof address) == 0)
+        return end;
+    system_close(end);
+    return NO_SOCKET;
 }
 
 static bool send_all(int socket, const uint8_t *bytes, size_t size)
 {
-    return send(socket, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
+    return send(socket, (const void *)bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
 }
 
 /* Returns whether the data held what this kind of damage needs. */
@@ -49,7 +66,7 @@ static bool tamper(Relay *relay, uint8_t *bytes, size_t size, const Message *mes
     if (message->type == MESSAGE_NOTIFICATION && value_list(body, &parameters))
         body = parameters.count > 0 ? parameters.items : NULL;
     if (relay->hides_lattice && value_get(body, "lattice"))
-        *(char *)memmem(bytes, size, "lattice", strlen("lattice")) = '_';
+        *find_text(bytes, size, "lattice") = '_';
     Text data;
     if (!value_text(value_get(body, "data"), &data) || data.size == 0)
         return true;
@@ -84,13 +101,16 @@ static void pass_both_ways(Relay *relay, int daemon)
 {
     Buffer input = {0};
     FrameScanner scanner = {0};
-    struct pollfd ends[] = {{relay->client, POLLIN, 0}, {daemon, POLLIN, 0}};
+    const int ends[] = {relay->client, daemon};
     for (int i = 0; i < 2; i++)
-        setsockopt(ends[i].fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    for (bool ok = true; ok && poll(ends, 2, -1) > 0;) {
+        setsockopt(ends[i], IPPROTO_TCP, TCP_NODELAY, (const void *)&(int){1}, sizeof(int));
+    for (bool ok = true; ok;) {
         uint8_t bytes[64 * KIB];
-        const bool is_request = ends[0].revents;
-        const ssize_t size = read(ends[!is_request].fd, bytes, sizeof bytes);
+        const Readiness readiness = system_wait(ends[0], false, ends[1], -1);
+        const bool is_request = readiness.is_ready;
+        if (!is_request && !readiness.is_woken)
+            continue;
+        const ssize_t size = recv(ends[!is_request], (void *)bytes, sizeof bytes, 0);
         ok = size > 0 && (is_request ? send_all(daemon, bytes, (size_t)size)
                                      : buffer_append(&input, bytes, (size_t)size) &&
                                            pass_messages(relay, &input, &scanner));
@@ -101,30 +121,31 @@ static void pass_both_ways(Relay *relay, int daemon)
 static void *serve(void *context)
 {
     Relay *relay = context;
-    for (int client; (client = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+    while (!relay->is_stopping) {
+        const int client = accept4(relay->listener, NULL, NULL, SOCK_CLOEXEC);
         relay->client = client;
-        const struct sockaddr_in address = loopback(relay->port);
-        const int daemon = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-        if (connect(daemon, (const struct sockaddr *)&address, sizeof address) == 0)
+        const int daemon = relay->is_stopping ? NO_SOCKET : connect_to(relay->port);
+        if (daemon != NO_SOCKET)
             pass_both_ways(relay, daemon);
-        relay->client = -1;
-        close(daemon);
-        close(client);
+        relay->client = NO_SOCKET;
+        system_close(daemon);
+        system_close(client);
     }
     return NULL;
 }
 
-static int port_of(const Daemon *daemon)
+static int port_of(const char *address)
 {
-    return (int)strtol(strrchr(daemon->address, ':') + 1, NULL, 10);
+    return (int)strtol(strrchr(address, ':') + 1, NULL, 10);
 }
 
 void relay_start(Relay *relay, const Daemon *daemon)
 {
-    *relay = (Relay){.port = port_of(daemon), .client = -1};
+    *relay = (Relay){.port = port_of(daemon->address), .client = NO_SOCKET};
+    REQUIRE(system_start_sockets(&(Cause){0}));
     struct sockaddr_in address = loopback(0);
     socklen_t size = sizeof address;
-    relay->listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    relay->listener = (int)socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     REQUIRE(bind(relay->listener, (struct sockaddr *)&address, size) == 0);
     REQUIRE(listen(relay->listener, 4) == 0);
     REQUIRE(getsockname(relay->listener, (struct sockaddr *)&address, &size) == 0);
@@ -134,13 +155,15 @@ void relay_start(Relay *relay, const Daemon *daemon)
 
 void relay_cut(Relay *relay, const Daemon *daemon)
 {
-    relay->port = port_of(daemon);
-    shutdown(relay->client, SHUT_RDWR);
+    relay->port = port_of(daemon->address);
+    system_shut_down(relay->client);
 }
 
 void relay_stop(Relay *relay)
 {
-    shutdown(relay->listener, SHUT_RDWR);
+    relay->is_stopping = true;
+    system_close(connect_to(port_of(relay->address))); /* ends the wait for a client */
     pthread_join(relay->thread, NULL);
-    close(relay->listener);
+    system_close(relay->listener);
+    system_stop_sockets();
 }

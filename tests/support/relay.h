@@ -26,6 +26,7 @@ typedef struct Relay {
 
     atomic_int port; /* the daemon's */
     atomic_int client;
+    atomic_bool is_stopping;
     int listener;
     pthread_t thread;
 } Relay;

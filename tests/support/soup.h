@@ -1,7 +1,10 @@
 /* Triangles in exact world positions, and checks on them that share no code with the daemon. */
 #pragma once
 
-#include "support/world.h"
+#include "base/buffer.h"
+#include "core/key.h"
+#include "core/mesh.h"
+#include "support/test.h"
 
 /* A point's coordinates are in level-0 position units. */
 typedef struct Point {
@@ -47,22 +50,3 @@ double soup_volume(const Soup *soup);
  * cells. */
 size_t soup_crossings(const Soup *soup, Vec3 origin, Vec3 direction, Range t, double *crossings,
                       size_t capacity);
-
-/* An octree whose face neighbours differ by one level at most. */
-typedef struct Layout {
-    Buffer leaves, split; /* of ChunkKey */
-    Box box;
-} Layout;
-
-/* The 2×2×2 chunks that meet at the low corner of `key`. */
-Layout layout_around(ChunkKey key);
-
-/* Splits a leaf, and any neighbours that would otherwise be two levels coarser. */
-void layout_split(Layout *layout, ChunkKey key);
-void layout_split_randomly(Layout *layout, TestWorld *world, Random *random, int splits);
-unsigned layout_mask(const Layout *layout, ChunkKey key);
-
-/* Adds each leaf with its true mask. */
-void soup_add_layout(Soup *soup, const Layout *layout, TestWorld *world);
-void assert_layout_sealed(const Layout *layout, TestWorld *world);
-void layout_free(Layout *layout);

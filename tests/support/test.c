@@ -2,7 +2,23 @@
 
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
+
+#ifdef _WIN32
+#define mkdir(path, mode) mkdir(path)
+#define mkdtemp(path) (mktemp(path) && mkdir(path, 0) == 0)
+#endif
+
+char *find_text(const void *bytes, size_t size, const char *text)
+{
+    for (size_t at = 0; at + strlen(text) <= size; at++) {
+        if (memcmp((const char *)bytes + at, text, strlen(text)) == 0)
+            return (char *)bytes + at;
+    }
+    return NULL;
+}
 
 Random random_seeded(uint64_t salt)
 {
@@ -57,6 +73,13 @@ Path scratch_path(const char *name)
     }
     Path path;
     snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
+}
+
+Path scratch_folder(const char *name)
+{
+    const Path path = scratch_path(name);
+    REQUIRE(mkdir(path.text, S_IRWXU) == 0);
     return path;
 }
 

@@ -33,6 +33,15 @@
 
 #define assert_contains(text, part) EXPECT(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)
 
+/* Parts of configs. */
+#define EMPTY_WORLD "[world]\nsource = empty\n"
+#define PLANE_WORLD(height) "[world]\nsource = plane\n[plane]\nheight = " #height "\n"
+#define SPHERE(center, radius)                                                                     \
+    "[shape.ball]\nkind = sphere\ncenter = " center "\nradius = " #radius "\n"
+
+/* Returns the first place of `text` in the bytes, or NULL. */
+char *find_text(const void *bytes, size_t size, const char *text);
+
 typedef struct Random {
     uint64_t state;
 } Random;
@@ -52,4 +61,5 @@ typedef struct Path {
 
 /* Returns a path in a folder that is removed when the program ends. */
 Path scratch_path(const char *name);
+Path scratch_folder(const char *name);
 Path scratch_write(const char *name, const void *bytes, size_t size);

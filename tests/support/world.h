@@ -21,11 +21,6 @@ typedef struct TestWorld {
     Buffer held;      /* cache items */
 } TestWorld;
 
-#define EMPTY_WORLD "[world]\nsource = empty\n"
-#define PLANE_WORLD(height) "[world]\nsource = plane\n[plane]\nheight = " #height "\n"
-#define SPHERE(center, radius)                                                                     \
-    "[shape.ball]\nkind = sphere\ncenter = " center "\nradius = " #radius "\n"
-
 /* Opens a world from a config's text. */
 TestWorld *test_world(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -94,7 +94,9 @@ bool certificate_check(const CERT_CONTEXT *certificate, HCERTSTORE authorities, 
                        Cause *cause)
 {
     HCERTCHAINENGINE engine = NULL;
-    CERT_CHAIN_ENGINE_CONFIG config = {.cbSize = sizeof config, .hExclusiveRoot = authorities};
+    /* Windows takes the struct without its last field too, and Wine takes it only so. */
+    CERT_CHAIN_ENGINE_CONFIG config = {offsetof(CERT_CHAIN_ENGINE_CONFIG, dwExclusiveFlags),
+                                       .hExclusiveRoot = authorities};
     if (authorities && !CertCreateCertificateChainEngine(&config, &engine))
         return windows_fail(cause, GetLastError());
     const DWORD verdict = judge(certificate, engine, host);

@@ -36,17 +36,17 @@ FILE *system_open_file(const char *path)
     return fopen(path, "rb");
 }
 
-bool sockets_start(Cause *cause)
+bool system_start_sockets(Cause *cause)
 {
     (void)cause;
     return true;
 }
 
-void sockets_stop(void)
+void system_stop_sockets(void)
 {
 }
 
-bool socket_resolve(const char *host, const char *port, struct addrinfo **found, Cause *cause)
+bool system_resolve(const char *host, const char *port, struct addrinfo **found, Cause *cause)
 {
     const int status =
         getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);
@@ -62,7 +62,7 @@ static bool configure(int descriptor)
            fcntl(descriptor, F_SETFL, O_NONBLOCK) == 0;
 }
 
-bool socket_connect(const struct addrinfo *address, int *descriptor, Cause *cause)
+bool system_connect(const struct addrinfo *address, int *descriptor, Cause *cause)
 {
     *descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (*descriptor < 0 || !configure(*descriptor))
@@ -73,7 +73,7 @@ bool socket_connect(const struct addrinfo *address, int *descriptor, Cause *caus
            errno == EINPROGRESS || fail(cause, strerror(errno));
 }
 
-bool socket_check(int descriptor, Cause *cause)
+bool system_check_connect(int descriptor, Cause *cause)
 {
     int error = 0;
     if (getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) != 0)
@@ -81,7 +81,7 @@ bool socket_check(int descriptor, Cause *cause)
     return error == 0 || fail(cause, strerror(error));
 }
 
-bool socket_pair(int ends[2], Cause *cause)
+bool system_socket_pair(int ends[2], Cause *cause)
 {
     return (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 && configure(ends[0]) &&
             configure(ends[1])) ||
@@ -94,19 +94,19 @@ static bool note_moved(ssize_t moved, size_t *size, Cause *cause)
     return moved >= 0 || errno == EAGAIN || errno == EINTR || fail(cause, strerror(errno));
 }
 
-bool socket_send(int descriptor, const void *bytes, size_t count, size_t *size, Cause *cause)
+bool system_send(int descriptor, const void *bytes, size_t count, size_t *size, Cause *cause)
 {
     return note_moved(send(descriptor, bytes, count, MSG_NOSIGNAL), size, cause);
 }
 
-bool socket_receive(int descriptor, void *bytes, size_t capacity, size_t *size, Cause *cause)
+bool system_receive(int descriptor, void *bytes, size_t capacity, size_t *size, Cause *cause)
 {
     const ssize_t received = recv(descriptor, bytes, capacity, 0);
     return note_moved(received, size, cause) &&
            (received != 0 || fail(cause, "the daemon closed it"));
 }
 
-Readiness socket_wait(int descriptor, bool wants_write, int waker, int timeout_ms)
+Readiness system_wait(int descriptor, bool wants_write, int waker, int timeout_ms)
 {
     struct pollfd watched[] = {
         {descriptor, POLLIN | (wants_write ? POLLOUT : 0), 0},
@@ -116,13 +116,13 @@ Readiness socket_wait(int descriptor, bool wants_write, int waker, int timeout_m
     return (Readiness){watched[0].revents != 0, watched[1].revents != 0};
 }
 
-void socket_shut_down(int descriptor)
+void system_shut_down(int descriptor)
 {
     if (descriptor != NO_SOCKET)
         shutdown(descriptor, SHUT_RDWR);
 }
 
-void socket_close(int descriptor)
+void system_close(int descriptor)
 {
     if (descriptor != NO_SOCKET)
         close(descriptor);

@@ -22,24 +22,24 @@ bool system_random(void *bytes, size_t size);
 FILE *system_open_file(const char *path);
 
 /* Sockets can be used between these two calls, which nest. */
-bool sockets_start(Cause *cause);
-void sockets_stop(void);
+bool system_start_sockets(Cause *cause);
+void system_stop_sockets(void);
 
 /* Blocks. The caller frees `*found` with freeaddrinfo(). */
-bool socket_resolve(const char *host, const char *port, struct addrinfo **found, Cause *cause);
+bool system_resolve(const char *host, const char *port, struct addrinfo **found, Cause *cause);
 
 /* Begins to connect. The caller closes `*descriptor`, even after a failure. */
-bool socket_connect(const struct addrinfo *address, int *descriptor, Cause *cause);
+bool system_connect(const struct addrinfo *address, int *descriptor, Cause *cause);
 
 /* Whether a socket that has finished connecting did connect. */
-bool socket_check(int descriptor, Cause *cause);
+bool system_check_connect(int descriptor, Cause *cause);
 
 /* Makes two sockets that are connected to each other. The caller closes them, even so. */
-bool socket_pair(int ends[2], Cause *cause);
+bool system_socket_pair(int ends[2], Cause *cause);
 
 /* Each sets `*size` to the bytes that it moved, which may be none. */
-bool socket_send(int descriptor, const void *bytes, size_t count, size_t *size, Cause *cause);
-bool socket_receive(int descriptor, void *bytes, size_t capacity, size_t *size, Cause *cause);
+bool system_send(int descriptor, const void *bytes, size_t count, size_t *size, Cause *cause);
+bool system_receive(int descriptor, void *bytes, size_t capacity, size_t *size, Cause *cause);
 
 typedef struct Readiness {
     bool is_ready; /* to read, or to write if that was wanted, or it has failed */
@@ -48,8 +48,8 @@ typedef struct Readiness {
 
 /* Also returns when `waker` has something to read. Either socket may be NO_SOCKET. A timeout of -1
  * has no end. */
-Readiness socket_wait(int descriptor, bool wants_write, int waker, int timeout_ms);
+Readiness system_wait(int descriptor, bool wants_write, int waker, int timeout_ms);
 
 /* Both accept NO_SOCKET. */
-void socket_shut_down(int descriptor);
-void socket_close(int descriptor);
+void system_shut_down(int descriptor);
+void system_close(int descriptor);

@@ -47,19 +47,19 @@ FILE *system_open_file(const char *path)
     return windows_widen(path, wide, LONGEST_PATH) ? _wfopen(wide, L"rb") : NULL;
 }
 
-bool sockets_start(Cause *cause)
+bool system_start_sockets(Cause *cause)
 {
     WSADATA about;
     const int error = WSAStartup(MAKEWORD(2, 2), &about);
     return error == 0 || windows_fail(cause, (DWORD)error);
 }
 
-void sockets_stop(void)
+void system_stop_sockets(void)
 {
     WSACleanup();
 }
 
-bool socket_resolve(const char *host, const char *port, struct addrinfo **found, Cause *cause)
+bool system_resolve(const char *host, const char *port, struct addrinfo **found, Cause *cause)
 {
     const int error =
         getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);
@@ -74,7 +74,7 @@ static bool open_socket(int family, int type, int *descriptor)
     return handle != INVALID_SOCKET && ioctlsocket(handle, (long)FIONBIO, &(u_long){1}) == 0;
 }
 
-bool socket_connect(const struct addrinfo *address, int *descriptor, Cause *cause)
+bool system_connect(const struct addrinfo *address, int *descriptor, Cause *cause)
 {
     if (!open_socket(address->ai_family, SOCK_STREAM, descriptor))
         return fail(cause);
@@ -86,7 +86,7 @@ bool socket_connect(const struct addrinfo *address, int *descriptor, Cause *caus
            WSAGetLastError() == WSAEWOULDBLOCK || fail(cause);
 }
 
-bool socket_check(int descriptor, Cause *cause)
+bool system_check_connect(int descriptor, Cause *cause)
 {
     int error = 0;
     int size = sizeof error;
@@ -96,7 +96,7 @@ bool socket_check(int descriptor, Cause *cause)
 }
 
 /* Winsock has no socketpair(), so these are two UDP sockets on loopback. */
-bool socket_pair(int ends[2], Cause *cause)
+bool system_socket_pair(int ends[2], Cause *cause)
 {
     struct sockaddr_in addresses[2];
     for (int i = 0; i < 2; i++) {
@@ -122,12 +122,12 @@ static bool note_moved(int moved, size_t *size, Cause *cause)
     return moved >= 0 || WSAGetLastError() == WSAEWOULDBLOCK || fail(cause);
 }
 
-bool socket_send(int descriptor, const void *bytes, size_t count, size_t *size, Cause *cause)
+bool system_send(int descriptor, const void *bytes, size_t count, size_t *size, Cause *cause)
 {
     return note_moved(send((SOCKET)descriptor, bytes, (int)MIN(count, INT_MAX), 0), size, cause);
 }
 
-bool socket_receive(int descriptor, void *bytes, size_t capacity, size_t *size, Cause *cause)
+bool system_receive(int descriptor, void *bytes, size_t capacity, size_t *size, Cause *cause)
 {
     const int received = recv((SOCKET)descriptor, bytes, (int)MIN(capacity, INT_MAX), 0);
     if (received == 0)
@@ -142,7 +142,7 @@ static void watch(fd_set *set, int descriptor)
 }
 
 /* Before 2020, WSAPoll() never reported a connection that was refused. */
-Readiness socket_wait(int descriptor, bool wants_write, int waker, int timeout_ms)
+Readiness system_wait(int descriptor, bool wants_write, int waker, int timeout_ms)
 {
     fd_set readable = {0};
     fd_set writable = {0};
@@ -161,13 +161,13 @@ Readiness socket_wait(int descriptor, bool wants_write, int waker, int timeout_m
     return (Readiness){count < 0 || count > (int)is_woken, is_woken};
 }
 
-void socket_shut_down(int descriptor)
+void system_shut_down(int descriptor)
 {
     if (descriptor != NO_SOCKET)
         shutdown((SOCKET)descriptor, SD_BOTH);
 }
 
-void socket_close(int descriptor)
+void system_close(int descriptor)
 {
     if (descriptor != NO_SOCKET)
         closesocket((SOCKET)descriptor);

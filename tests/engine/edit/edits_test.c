@@ -1,4 +1,4 @@
-#include "support/soup.h"
+#include "support/layout.h"
 
 #define HILLS "[noise]\namplitude = 10\nwavelength = 70\n"
 #define ORIGIN vec3(0, 0, 0)

@@ -1,7 +1,7 @@
 /* Properties of random edits with random rules, checked against every sample. */
 #include "engine/ground/neighbours.h"
 #include "support/lattice.h"
-#include "support/soup.h"
+#include "support/layout.h"
 
 #define INNER extent_grow(LATTICE, -1, -1)
 

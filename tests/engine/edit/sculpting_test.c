@@ -1,6 +1,7 @@
 /* Brushes do what a player expects, on ground that was edited before too. */
 #include "support/lattice.h"
 #include "support/soup.h"
+#include "support/world.h"
 
 #define HILLS "[noise]\namplitude = 10\nwavelength = 70\n"
 

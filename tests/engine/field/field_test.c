@@ -1,7 +1,7 @@
 #include <xxhash.h>
 
 #include "engine/field/strata.h"
-#include "support/soup.h"
+#include "support/layout.h"
 
 #define SHAPES                                                                                     \
     "[shape.a]\nkind = sphere\ncenter = 10 5 -8\nradius = 30\nblend = 6\n"                         \

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "engine/field/heightmap.h"
-#include "support/soup.h"
+#include "support/layout.h"
 
 enum {
     SIDE = 121,

@@ -3,7 +3,7 @@
 
 #include "engine/field/field.h"
 #include "support/graphs.h"
-#include "support/soup.h"
+#include "support/layout.h"
 
 typedef struct Sampled {
     Field field;

@@ -1,4 +1,4 @@
-#include "support/soup.h"
+#include "support/layout.h"
 
 #define DOWN vec3(0, -1, 0)
 
