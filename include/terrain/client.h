@@ -110,6 +110,15 @@ typedef struct TerrainMaterial {
     bool is_unbreakable;
 } TerrainMaterial;
 
+/* A place to start, which shows the world well. */
+typedef struct TerrainSpawn {
+    TerrainVec3 position; /* in the air */
+    TerrainVec3 look;     /* of unit length */
+    double radius;        /* for a view; 0 if the daemon gave no spawn */
+    bool is_planet;
+    TerrainVec3 center; /* of the planet */
+} TerrainSpawn;
+
 typedef struct TerrainInfo {
     int protocol;
     const char *version;
@@ -124,6 +133,7 @@ typedef struct TerrainInfo {
     TerrainVec3 map_min, map_max; /* what the heightmap covers; zeros for another source */
     int lattice;                  /* the version of its lattice format; 0 if it has none */
     const char *ground;           /* a hash of the unedited ground; "" from a daemon of 0.1.0 */
+    TerrainSpawn spawn;
 } TerrainInfo;
 
 /* What the daemon said when the client connected, or last found another epoch, other materials,

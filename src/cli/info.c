@@ -16,6 +16,15 @@ static void add_materials(cJSON *object, const TerrainInfo *info)
     }
 }
 
+static void add_spawn(cJSON *object, const TerrainSpawn *spawn)
+{
+    json_add_vector(object, "position", spawn->position);
+    json_add_vector(object, "look", spawn->look);
+    cJSON_AddNumberToObject(object, "radius", spawn->radius);
+    if (spawn->is_planet)
+        json_add_vector(object, "center", spawn->center);
+}
+
 static cJSON *run_info(Cli *cli)
 {
     if (!cli_connect(cli, ROLE_READ))
@@ -30,6 +39,8 @@ static cJSON *run_info(Cli *cli)
     cJSON_AddNumberToObject(result, "cell_size", info->cell_size);
     cJSON_AddNumberToObject(result, "max_lod", info->max_lod);
     cJSON_AddNumberToObject(result, "transition_width", info->transition_width);
+    if (info->spawn.radius > 0)
+        add_spawn(cJSON_AddObjectToObject(result, "spawn"), &info->spawn);
     add_materials(cJSON_AddObjectToObject(result, "materials"), info);
     json_add_counts(cJSON_AddObjectToObject(result, "limits"), info->limits);
     return result;

@@ -22,7 +22,6 @@ cli_sources = files(
   'map_above.c',
   'map_slice.c',
   'obj.c',
-  'move.c',
   'open.c',
   'output.c',
   'parameters.c',

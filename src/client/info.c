@@ -4,6 +4,7 @@
 #include "client/connection.h"
 #include "client/replies.gen.h"
 #include "client/shape.h"
+#include "client/vector.h"
 
 static Decoder decode_info, decode_stats, decode_ticket;
 
@@ -46,6 +47,9 @@ static void decode_info(Reply *reply, const Value *value, void *result)
     copy_materials(reply, wire.materials, info->materials);
     info->map_min = box_to_public(wire.map).min;
     info->map_max = box_to_public(wire.map).max;
+    info->spawn =
+        (TerrainSpawn){to_public(wire.spawn.position), to_public(wire.spawn.look),
+                       wire.spawn.radius, wire.spawn.has_center, to_public(wire.spawn.center)};
     info->limits = copy_counts(reply, wire.limits);
 }
 

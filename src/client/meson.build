@@ -35,7 +35,6 @@ client = static_library(
   'log.c',
   'login.c',
   'mesh.c',
-  'move.c',
   'pending.c',
   'piece.c',
   'probe.c',

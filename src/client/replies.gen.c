@@ -178,32 +178,6 @@ void wire_decode_sweep_result(Reply *reply, const Value *value, WireSweepResult 
         wire_decode_hit(reply, values[2], &to->answer.hit);
 }
 
-void wire_decode_moved(Reply *reply, const Value *value, WireMoved *to)
-{
-    static const char *const keys[] = {"position", "grounded", "normal", "material", "ceiling", "stuck", NULL};
-    const Value *values[6] = {0};
-    find_values(value, keys, values);
-    *to = (WireMoved){0};
-    wire_decode_vec3(reply, values[0], &to->position);
-    to->grounded = read_flag(reply, values[1]);
-    if (set_flag(&to->has_normal, values[2]))
-        wire_decode_vec3(reply, values[2], &to->normal);
-    if (set_flag(&to->has_material, values[3]))
-        to->material = read_text(reply, values[3]);
-    to->ceiling = read_flag(reply, values[4]);
-    to->stuck = read_flag(reply, values[5]);
-}
-
-void wire_decode_move_result(Reply *reply, const Value *value, WireMoveResult *to)
-{
-    static const char *const keys[] = {"revision", "results", NULL};
-    const Value *values[2] = {0};
-    find_values(value, keys, values);
-    *to = (WireMoveResult){0};
-    to->revision = read_count(reply, values[0]);
-    to->results = read_list(reply, values[1]);
-}
-
 void wire_decode_box(Reply *reply, const Value *value, WireBox *to)
 {
     static const char *const keys[] = {"min", "max", NULL};
@@ -294,10 +268,23 @@ void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to)
         to->max_rate = read_number(reply, values[6]);
 }
 
+void wire_decode_spawn(Reply *reply, const Value *value, WireSpawn *to)
+{
+    static const char *const keys[] = {"position", "look", "radius", "center", NULL};
+    const Value *values[4] = {0};
+    find_values(value, keys, values);
+    *to = (WireSpawn){0};
+    wire_decode_vec3(reply, values[0], &to->position);
+    wire_decode_vec3(reply, values[1], &to->look);
+    to->radius = read_number(reply, values[2]);
+    if (set_flag(&to->has_center, values[3]))
+        wire_decode_vec3(reply, values[3], &to->center);
+}
+
 void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
 {
-    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", "lattice", "ground", "player", NULL};
-    const Value *values[15] = {0};
+    static const char *const keys[] = {"map", "token", "protocol", "version", "role", "revision", "epoch", "cell_size", "max_lod", "transition_width", "materials", "limits", "lattice", "ground", "player", "spawn", NULL};
+    const Value *values[16] = {0};
     find_values(value, keys, values);
     *to = (WireInfo){0};
     if (set_flag(&to->has_map, values[0]))
@@ -320,6 +307,8 @@ void wire_decode_info(Reply *reply, const Value *value, WireInfo *to)
         to->ground = read_text(reply, values[13]);
     if (set_flag(&to->has_player, values[14]))
         wire_decode_player(reply, values[14], &to->player);
+    if (set_flag(&to->has_spawn, values[15]))
+        wire_decode_spawn(reply, values[15], &to->spawn);
 }
 
 void wire_decode_cancel_result(Reply *reply, const Value *value, WireCancelResult *to)

@@ -21,8 +21,6 @@ void wire_decode_rays_result(Reply *reply, const Value *value, WireRaysResult *t
 void wire_decode_height_result(Reply *reply, const Value *value, WireHeightResult *to);
 void wire_decode_sample_result(Reply *reply, const Value *value, WireSampleResult *to);
 void wire_decode_sweep_result(Reply *reply, const Value *value, WireSweepResult *to);
-void wire_decode_moved(Reply *reply, const Value *value, WireMoved *to);
-void wire_decode_move_result(Reply *reply, const Value *value, WireMoveResult *to);
 void wire_decode_box(Reply *reply, const Value *value, WireBox *to);
 void wire_decode_debris(Reply *reply, const Value *value, WireDebris *to);
 void wire_decode_piece(Reply *reply, const Value *value, WirePiece *to);
@@ -30,6 +28,7 @@ void wire_decode_edit_result(Reply *reply, const Value *value, WireEditResult *t
 void wire_decode_started(Reply *reply, const Value *value, WireStarted *to);
 void wire_decode_material(Reply *reply, const Value *value, WireMaterial *to);
 void wire_decode_player(Reply *reply, const Value *value, WirePlayer *to);
+void wire_decode_spawn(Reply *reply, const Value *value, WireSpawn *to);
 void wire_decode_info(Reply *reply, const Value *value, WireInfo *to);
 void wire_decode_cancel_result(Reply *reply, const Value *value, WireCancelResult *to);
 void wire_decode_unwatch_result(Reply *reply, const Value *value, WireUnwatchResult *to);

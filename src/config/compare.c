@@ -1,11 +1,18 @@
 /* Tells what a new reading of a config has changed, for --watch. */
 #include "config/config.h"
 
+static bool same_spawn(const SpawnSettings *a, const SpawnSettings *b)
+{
+    return a->has_position == b->has_position && a->radius == b->radius &&
+           vec3_length(vec3_sub(a->position, b->position)) == 0 &&
+           vec3_length(vec3_sub(a->look, b->look)) == 0;
+}
+
 bool config_same_world(const WorldConfig *a, const WorldConfig *b)
 {
     return definition_same_ground(&a->definition, &b->definition, &(Error){0}) &&
            memcmp(&a->definition.materials, &b->definition.materials, sizeof(Materials)) == 0 &&
-           a->transition_width == b->transition_width;
+           a->transition_width == b->transition_width && same_spawn(&a->spawn, &b->spawn);
 }
 
 static bool same_text(const char *a, const char *b)

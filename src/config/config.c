@@ -96,5 +96,6 @@ WorldSettings config_world_settings(const Config *config)
         .history_bytes = config->server.history_bytes,
         .workers = config->server.workers,
         .simd = config->server.simd,
+        .spawn = config->world.spawn,
     };
 }

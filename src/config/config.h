@@ -23,6 +23,7 @@ typedef struct WorldConfig {
     Field field;           /* owned */
     Definition definition; /* owned */
     int transition_width;  /* in position units */
+    SpawnSettings spawn;
     bool is_recipe;
     bool recipe_materials[MATERIAL_COUNT]; /* those that its rules give */
 } WorldConfig;

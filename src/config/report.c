@@ -44,6 +44,9 @@ void config_report(const Config *config, FILE *out)
     }
     fprintf(out, "[world] transition_width: %g\n",
             (double)config->world.transition_width / CELL_UNITS);
+    const Vec3 spawn = config->world.spawn.position;
+    if (config->world.spawn.has_position)
+        fprintf(out, "[world] spawn: %.10g %.10g %.10g\n", spawn.x, spawn.y, spawn.z);
     for (int id = 0; id < MATERIAL_COUNT; id++) {
         const Material *material = &definition->materials.by_id[id];
         if (material->name[0]) {

@@ -104,9 +104,23 @@ static Source *read_source(Ini *ini, SourceKind kind, Config *config)
     }
 }
 
+/* The spawn is left out of the definition, so it may change in a world that has edits. */
+static void read_spawn(Section section, double cell_size, SpawnSettings *spawn)
+{
+    const double extent = WORLD_CELLS * cell_size;
+    spawn->has_position = section_numbers(section, "spawn", spawn->position.at, 3, 3);
+    spawn->has_look = section_numbers(section, "spawn_look", spawn->look.at, 3, 3);
+    section_number(section, "spawn_radius", (Range){cell_size, extent / 16}, &spawn->radius);
+    if (vec3_largest(vec3_abs(spawn->position)) > extent)
+        section_fail(section, "spawn", "spawn is past the world's end at %.0f m", extent);
+    if (spawn->has_look && vec3_largest(vec3_abs(spawn->look)) == 0)
+        section_fail(section, "spawn_look", "spawn_look is a direction, so it cannot be 0 0 0");
+}
+
 void config_read_world(Config *config, Ini *ini)
 {
-    static const char *const keys[] = {"source", "cell_size", "transition_width", NULL};
+    static const char *const keys[] = {
+        "source", "cell_size", "transition_width", "spawn", "spawn_look", "spawn_radius", NULL};
     Section section = ini_section(ini, "world", keys);
     WorldConfig *world = &config->world;
     Field *field = &world->field;
@@ -117,6 +131,7 @@ void config_read_world(Config *config, Ini *ini)
     section_number(section, "cell_size", (Range){0.001, 1000}, &field->cell_size);
     section_number(section, "transition_width", (Range){0, 0.5}, &width);
     world->transition_width = (int)lround(width * CELL_UNITS);
+    read_spawn(section, field->cell_size, &world->spawn);
 
     definition_add(&world->definition, "world", "source", source_names[kind]);
     definition_add_numbers(&world->definition, "world", "cell_size", &field->cell_size, 1);

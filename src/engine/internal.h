@@ -22,8 +22,9 @@ struct World {
     Editor *editor;
     Revoker *revoker;
     Pool *workers;
-    Pool *store_thread;  /* for slow work on the store: the log, pruning and backups */
-    Store *store_reader; /* that thread's */
+    Pool *store_thread;    /* for slow work on the store: the log, pruning and backups */
+    Store *store_reader;   /* that thread's */
+    BrickSet spawn_bricks; /* holds the edits at the config's spawn in memory */
 
     struct cds_list_head waiting_reads; /* for a revision that is still to come */
     struct cds_list_head views, watches;
@@ -33,6 +34,9 @@ struct World {
 
 /* read.c: starts the reads whose revision has come, and fails those that have waited too long. */
 void reads_resume_waiting(World *world);
+
+/* spawn.c: reads `spawn_bricks` from the store, before any other thread uses it. */
+void spawn_load_bricks(World *world);
 
 /* view.c: checks every view against the edits since the last call, in one pass. */
 void views_check_edits(World *world);

@@ -72,8 +72,10 @@ World *world_open(const WorldSettings *settings, Notifier notifier, Error *error
 
     world->store = store_open(&settings->store, error);
     Buffer obsolete = {0};
-    bool ok = world->store && load_index(world, &obsolete, error) &&
-              start_threads(world, &obsolete, notifier, error);
+    bool ok = world->store && load_index(world, &obsolete, error);
+    if (ok)
+        spawn_load_bricks(world);
+    ok = ok && start_threads(world, &obsolete, notifier, error);
     buffer_free(&obsolete);
     if (ok)
         return world;
@@ -92,6 +94,7 @@ void world_close(World *world)
     editor_stop(world->editor);
     pager_stop(world->pager);
     revoker_destroy(world->revoker);
+    brickset_clear(&world->spawn_bricks);
     timeline_destroy(world->timeline);
     cache_destroy(world->chunks.cache);
     occupancy_table_destroy(world->chunks.occupancies);

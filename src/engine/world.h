@@ -12,6 +12,13 @@
 
 typedef struct World World;
 
+/* What the config says of the place to start, in metres. */
+typedef struct SpawnSettings {
+    bool has_position, has_look;
+    Vec3 position, look;
+    double radius; /* 0 if it is not set */
+} SpawnSettings;
+
 /* What it points to must outlast the world. */
 typedef struct WorldSettings {
     StoreSettings store;
@@ -22,6 +29,7 @@ typedef struct WorldSettings {
     size_t history_bytes;
     int workers;
     Simd simd;
+    SpawnSettings spawn;
 } WorldSettings;
 
 /* Reads the store, so it may take long. The notifier is told, from any thread, when it is time to

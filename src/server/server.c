@@ -106,6 +106,9 @@ static bool open_world(Server *server, Error *error)
     snprintf(service->ground, sizeof service->ground, "%016" PRIx64,
              definition_hash_ground(settings.store.definition));
     service->world = world_open(&settings, (Notifier){notify_loop, server}, error);
+    const MapFacts *map = &service->config->world.map;
+    if (service->world)
+        service->sight = spawn_choose(service->world, map->pixels[0] > 0 ? &map->bounds : NULL);
     return service->world != NULL;
 }
 

@@ -112,34 +112,8 @@ typedef struct WireSweepArgs {
     WireRay path;
     double radius;
     double half_height;
-    Vec3 up;
-    Collection shapes;
     WireMoment moment;
-    bool has_up;
-    bool has_shapes;
 } WireSweepArgs;
-
-typedef struct WireBody {
-    Vec3 position;
-    double radius;
-    double half_height;
-    Vec3 motion;
-    Vec3 up;
-    double step;
-    double max_slope;
-    uint64_t shape;
-    bool has_up;
-    bool has_step;
-    bool has_max_slope;
-    bool has_shape;
-} WireBody;
-
-typedef struct WireMoveArgs {
-    Collection bodies;
-    Collection shapes;
-    WireMoment moment;
-    bool has_shapes;
-} WireMoveArgs;
 
 typedef struct WireBrush {
     WireShape shape;
@@ -426,22 +400,6 @@ typedef struct WireSweepResult {
     WireFirstHit answer;
 } WireSweepResult;
 
-typedef struct WireMoved {
-    Vec3 position;
-    bool grounded;
-    Vec3 normal;
-    Text material;
-    bool ceiling;
-    bool stuck;
-    bool has_normal;
-    bool has_material;
-} WireMoved;
-
-typedef struct WireMoveResult {
-    uint64_t revision;
-    Collection results;
-} WireMoveResult;
-
 typedef struct WireVolumes {
     Collection removed;
     Collection added;
@@ -500,6 +458,14 @@ typedef struct WirePlayer {
     bool has_max_rate;
 } WirePlayer;
 
+typedef struct WireSpawn {
+    Vec3 position;
+    Vec3 look;
+    double radius;
+    Vec3 center;
+    bool has_center;
+} WireSpawn;
+
 typedef struct WireInfo {
     WireBox map;
     Text token;
@@ -516,11 +482,13 @@ typedef struct WireInfo {
     int64_t lattice;
     Text ground;
     WirePlayer player;
+    WireSpawn spawn;
     bool has_map;
     bool has_token;
     bool has_lattice;
     bool has_ground;
     bool has_player;
+    bool has_spawn;
 } WireInfo;
 
 typedef struct WireCancelResult {
@@ -643,8 +611,6 @@ void wire_pack_rays_args(Buffer *out, const WireRaysArgs *from);
 void wire_pack_height_args(Buffer *out, const WireHeightArgs *from);
 void wire_pack_sample_args(Buffer *out, const WireSampleArgs *from);
 void wire_pack_sweep_args(Buffer *out, const WireSweepArgs *from);
-void wire_pack_body(Buffer *out, const WireBody *from);
-void wire_pack_move_args(Buffer *out, const WireMoveArgs *from);
 void wire_pack_brush(Buffer *out, const WireBrush *from);
 void wire_pack_edit_args(Buffer *out, const WireEditArgs *from);
 void wire_pack_view_args(Buffer *out, const WireViewArgs *from);
@@ -670,14 +636,13 @@ void wire_pack_rays_result(Buffer *out, const WireRaysResult *from);
 void wire_pack_height_result(Buffer *out, const WireHeightResult *from);
 void wire_pack_sample_result(Buffer *out, const WireSampleResult *from);
 void wire_pack_sweep_result(Buffer *out, const WireSweepResult *from);
-void wire_pack_moved(Buffer *out, const WireMoved *from);
-void wire_pack_move_result(Buffer *out, const WireMoveResult *from);
 void wire_pack_debris(Buffer *out, const WireDebris *from);
 void wire_pack_piece(Buffer *out, const WirePiece *from);
 void wire_pack_edit_result(Buffer *out, const WireEditResult *from);
 void wire_pack_started(Buffer *out, const WireStarted *from);
 void wire_pack_material(Buffer *out, const WireMaterial *from);
 void wire_pack_player(Buffer *out, const WirePlayer *from);
+void wire_pack_spawn(Buffer *out, const WireSpawn *from);
 void wire_pack_info(Buffer *out, const WireInfo *from);
 void wire_pack_cancel_result(Buffer *out, const WireCancelResult *from);
 void wire_pack_unwatch_result(Buffer *out, const WireUnwatchResult *from);

@@ -44,10 +44,7 @@ static void pack_limits(Buffer *out, const Collection *collection)
         {"rays", MAX_RAYS},
         {"points", MAX_POINTS},
         {"shapes", MAX_SHAPES},
-        {"bodies", MAX_BODIES},
-        {"moving_shapes", MAX_MOVING_SHAPES},
         {"body_cells", MAX_BODY_CELLS},
-        {"motion_cells", MAX_MOTION_CELLS},
         {"ray_chunks", (uint64_t)ray_chunk_limit(world_cell_size(service->world))},
         {"brushes", MAX_BRUSHES},
         {"brush_cells", MAX_BRUSH_CELLS},
@@ -104,6 +101,16 @@ static WirePlayer describe_player(const Claims *claims)
     };
 }
 
+static WireSpawn describe_spawn(const Session *session)
+{
+    const Service *service = session->service;
+    const Bounds *bounds = &session->claims.bounds;
+    const Sight sight = spawn_place(service->world, service->sight,
+                                    bounds->has_box ? &bounds->box : NULL, bounds->max_radius);
+    return (WireSpawn){sight.position, sight.look, sight.radius, sight.center,
+                       .has_center = sight.is_planet};
+}
+
 bool method_hello(Call *call, const WireHelloArgs *args)
 {
     Service *service = call->session->service;
@@ -116,6 +123,7 @@ bool method_hello(Call *call, const WireHelloArgs *args)
     }
 
     const WorldConfig *world = &service->config->world;
+    const bool may_view = call->session->role >= ROLE_VIEW;
     const WireInfo info = {
         .map = {world->map.bounds.min, world->map.bounds.max},
         .has_map = world->map.pixels[0] > 0,
@@ -137,6 +145,8 @@ bool method_hello(Call *call, const WireHelloArgs *args)
         .has_ground = true,
         .player = describe_player(&call->session->claims),
         .has_player = call->session->credential == CREDENTIAL_PLAYER_TOKEN,
+        .spawn = may_view ? describe_spawn(call->session) : (WireSpawn){0},
+        .has_spawn = may_view,
     };
     wire_pack_info(call_reply(call), &info);
     return true;

@@ -1,7 +1,7 @@
 /* What all sessions share. Loop thread only. */
 #pragma once
 
-#include "engine/world.h"
+#include "engine/spawn.h"
 #include "server/net/connection.h"
 #include "server/session/counters.h"
 #include "server/session/tenant.h"
@@ -12,6 +12,7 @@ typedef struct Service {
     const Config *config;
     World *world;
     char ground[17]; /* the hash of its unedited ground, in hexadecimal */
+    Sight sight;     /* for spawn_place() */
     Connections *connections;
     Tokens tokens;
     Role anonymous;            /* of a session that has shown no token */
