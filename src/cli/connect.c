@@ -77,6 +77,13 @@ bool cli_connect(Cli *cli, Role role)
         read_token(cli, token_file);
     if (cli_ok(cli))
         cli->client = cli_new_client(cli);
+    if (cli->error.code == TERRAIN_UNAUTHORIZED && by_default && !names_world &&
+        cli->token.text[0]) {
+        cli->error.code = TERRAIN_OK;
+        cli_fail(cli, TERRAIN_UNAUTHORIZED,
+                 "the default world's token is not one of this world's; "
+                 "add the --config or --data that the daemon was started with");
+    }
     if (cli->client)
         cli->epoch = terrain_info(cli->client)->epoch;
     return cli_ok(cli);

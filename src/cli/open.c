@@ -4,9 +4,27 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
+
+enum {
+    POLL_MS = 20,
+    PATIENCE_MS = 3000,
+};
+
+/* A launcher exits soon, but a browser may run on. So one that is still running has succeeded. */
+static bool await_success(pid_t child)
+{
+    for (int waited = 0; waited < PATIENCE_MS; waited += POLL_MS) {
+        int status;
+        if (waitpid(child, &status, WNOHANG) == child)
+            return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+        usleep(POLL_MS * 1000);
+    }
+    return true;
+}
 
 static bool launch_browser(char *link)
 {
@@ -18,7 +36,11 @@ static bool launch_browser(char *link)
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     int status = posix_spawnp(&child, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
-    return status == 0;
+    if (status == 0 && await_success(child))
+        return true;
+    fprintf(stderr, "terrainctl: %s %s, so open the link yourself within five minutes\n",
+            text_quote_string(arguments[0]).text, status ? "cannot be run" : "failed");
+    return false;
 }
 
 static cJSON *run_open(Cli *cli)

@@ -1,5 +1,7 @@
 """Roles, tokens, and terrainctl's ways of finding them."""
 
+import hashlib
+import hmac
 import json
 import os
 import shutil
@@ -7,6 +9,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -15,7 +18,7 @@ from daemon import PLANE, TERRAINCTL, TERRAIND, Client, Daemon, DidNotStart, Ref
 ALLOWED = {
     "none": ["hello"],
     "view": ["chunk", "view", "cancel"],
-    "read": ["ray", "rays", "height", "sample", "sweep", "move", "watch", "unwatch", "stats"],
+    "read": ["ray", "rays", "height", "sample", "sweep", "watch", "unwatch", "stats"],
     "edit": ["edit", "log", "prune", "backup", "ticket"],
 }
 
@@ -77,6 +80,42 @@ def test_a_ticket_works_once_and_is_traded_for_a_pass(start):
     assert hello["role"] == "edit" and hello["token"] != daemon.token("edit")
     assert daemon.client().refusal("hello", token=ticket).code == "unauthorized"
     assert daemon.client().call("hello", token=hello["token"])["role"] == "edit"
+
+    unused = daemon.client("edit").call("ticket")["ticket"]
+    daemon.stop()
+    client, traded = start(PLANE).client(), hello["token"]
+    for wrong in unused, "f" + traded[1:], traded[:-1], traded + "0":
+        assert client.refusal("hello", token=wrong).code == "unauthorized"
+    assert client.call("hello", token=traded)["role"] == "edit"
+    assert start(PLANE, name="other").client().refusal("hello", token=traded).code == "unauthorized"
+
+
+def test_a_pass_ends_on_its_date(start):
+    daemon = start(PLANE)
+    key = hashlib.sha256(daemon.token("edit").encode()).digest()
+
+    def pass_until(seconds):
+        date = f"{int((time.time() + seconds) * 1e6):016x}"
+        return date + hmac.digest(key, date.encode(), "sha256")[:24].hex()
+
+    assert daemon.client().call("hello", token=pass_until(600))["role"] == "edit"
+    assert daemon.client().refusal("hello", token=pass_until(-1)).code == "unauthorized"
+
+
+@pytest.mark.parametrize("browser, opened", [("true", True), ("false", False), ("/none", False)])
+def test_open_says_whether_the_browser_started(start, monkeypatch, browser, opened):
+    daemon = start(PLANE)
+    monkeypatch.setenv("BROWSER", browser)
+    done = daemon.ctl("open", "--json", "--data", daemon.data)
+    result = json.loads(done.stdout)
+    assert result["opened"] == opened and "#token=" in result["link"]
+    assert ("open the link yourself" in done.stderr) != opened
+
+
+def test_the_default_worlds_token_brings_a_hint_to_name_the_world(start, tmp_path):
+    (tmp_path / "home/terraind").mkdir(parents=True)
+    (tmp_path / "home/terraind/edit.token").write_text("of the default world")
+    assert "add the --config" in start(PLANE).ctl("open", "--print", status=1).stderr
 
 
 OUTSIDE = "192.0.2.1"

@@ -1,6 +1,7 @@
 #include "server/session/tokens.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <nettle/base16.h>
 #include <nettle/memops.h>
 #include <nettle/sha2.h>
@@ -13,6 +14,7 @@
 #include "server/limits.h"
 
 enum {
+    DATE_DIGITS = 16,
     STRONG_KEY_BYTES = 32 /* RFC 7518 asks for as many as the hash has */
 };
 
@@ -104,33 +106,62 @@ bool tokens_load(Tokens *tokens, const ServerConfig *config, Error *error)
     return true;
 }
 
-static Secret renew(Pass *pass, bool is_ticket)
+Secret tokens_issue_ticket(Tokens *tokens)
 {
-    Secret secret = random_secret();
-    *pass = (Pass){hash_of(secret.text, strlen(secret.text)), is_ticket,
-                   clock_now() + TICKET_MS * MILLISECOND};
+    const Secret secret = random_secret();
+    tokens->tickets[tokens->tickets_issued++ % MAX_TICKETS] =
+        (Ticket){hash_of(secret.text, strlen(secret.text)), clock_now() + TICKET_MS * MILLISECOND};
     return secret;
 }
 
-Secret tokens_issue_ticket(Tokens *tokens)
+static bool spend_ticket(Tokens *tokens, TokenHash hash)
 {
-    return renew(&tokens->passes[tokens->passes_issued++ % MAX_PASSES], true);
+    for (size_t i = 0; i < MIN(tokens->tickets_issued, MAX_TICKETS); i++) {
+        Ticket *ticket = &tokens->tickets[i];
+        if (hashes_match(&hash, &ticket->hash) && clock_now() <= ticket->expires_at) {
+            ticket->expires_at = INT64_MIN;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A pass is the date of its end, and then a signature of that date by the edit token. So it needs
+ * no record, and outlasts a restart. */
+static Secret sign_pass(const Tokens *tokens, const char date[DATE_DIGITS])
+{
+    Secret pass = {""};
+    uint8_t signature[(sizeof pass.text - DATE_DIGITS) / 2];
+    struct hmac_sha256_ctx signing;
+    hmac_sha256_set_key(&signing, sizeof(TokenHash), tokens->by_role[ROLE_EDIT].bytes);
+    hmac_sha256_update(&signing, DATE_DIGITS, (const uint8_t *)date);
+    hmac_sha256_digest(&signing, sizeof signature, signature);
+    memcpy(pass.text, date, DATE_DIGITS);
+    base16_encode_update(pass.text + DATE_DIGITS, sizeof signature, signature);
+    return pass;
+}
+
+/* Dates in this form sort as text. */
+static Secret date_in(int64_t days)
+{
+    Secret date;
+    snprintf(date.text, sizeof date.text, "%0*" PRIx64, DATE_DIGITS,
+             (uint64_t)(clock_date() + days * 86400 * 1000000));
+    return date;
+}
+
+static bool is_pass(const Tokens *tokens, const char *token, size_t size)
+{
+    return size == sizeof(Secret) - 1 && memeql_sec(token, sign_pass(tokens, token).text, size) &&
+           memcmp(token, date_in(0).text, DATE_DIGITS) > 0;
 }
 
 Role tokens_accept(Tokens *tokens, const char *token, size_t size, Secret *pass)
 {
-    TokenHash hash = hash_of(token, size);
-    *pass = (Secret){""};
-    for (size_t i = 0; i < MIN(tokens->passes_issued, MAX_PASSES); i++) {
-        Pass *known = &tokens->passes[i];
-        if (!hashes_match(&hash, &known->hash) ||
-            (known->is_ticket && clock_now() > known->expires_at))
-            continue;
-        if (known->is_ticket)
-            *pass = renew(known, false);
-        return ROLE_EDIT;
-    }
-    return role_of(tokens, hash);
+    const TokenHash hash = hash_of(token, size);
+    const bool is_ticket = spend_ticket(tokens, hash);
+    *pass = is_ticket ? sign_pass(tokens, date_in(PASS_DAYS).text) : (Secret){""};
+    return is_ticket || is_pass(tokens, token, size) ? ROLE_EDIT : role_of(tokens, hash);
 }
 
 Role tokens_role(const Tokens *tokens, const char *token)
@@ -143,6 +174,6 @@ bool tokens_replace(Tokens *tokens, const Tokens *fresh, Role role)
     bool differs = !hashes_match(&tokens->by_role[role], &fresh->by_role[role]);
     tokens->by_role[role] = fresh->by_role[role];
     if (differs && role == ROLE_EDIT)
-        tokens->passes_issued = 0;
+        tokens->tickets_issued = 0;
     return differs;
 }

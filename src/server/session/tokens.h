@@ -10,16 +10,15 @@ typedef struct TokenHash {
 } TokenHash;
 
 enum {
-    MAX_PASSES = 256
+    MAX_TICKETS = 256
 };
 
-/* Gives the edit role without the edit token. It starts as a ticket, which works once, and is then
- * traded for a pass that lasts as long as the process. */
-typedef struct Pass {
+/* Gives the edit role without the edit token. It works once, and is then traded for a pass, which
+ * lasts for PASS_DAYS on every daemon that has the same edit token. */
+typedef struct Ticket {
     TokenHash hash;
-    bool is_ticket;
-    int64_t expires_at; /* of a ticket */
-} Pass;
+    int64_t expires_at;
+} Ticket;
 
 typedef struct Secret {
     char text[65];
@@ -28,8 +27,8 @@ typedef struct Secret {
 typedef struct Tokens {
     TokenHash by_role[ROLE_COUNT];
     SigningKey signing_key;
-    Pass passes[MAX_PASSES]; /* a new one takes the place of the oldest */
-    size_t passes_issued;
+    Ticket tickets[MAX_TICKETS]; /* a new one takes the place of the oldest */
+    size_t tickets_issued;
 } Tokens;
 
 /* Makes each file that does not exist, with a random secret that only its owner can read. */
@@ -43,6 +42,6 @@ Role tokens_accept(Tokens *tokens, const char *token, size_t size, Secret *pass)
 /* Likewise, but for the roles' own tokens alone. */
 Role tokens_role(const Tokens *tokens, const char *token);
 
-/* Takes a role's token from `fresh`, and returns whether it differs. Passes end with the edit
- * token. */
+/* Takes a role's token from `fresh`, and returns whether it differs. Tickets and passes end with
+ * the edit token. */
 bool tokens_replace(Tokens *tokens, const Tokens *fresh, Role role);
