@@ -9,8 +9,8 @@
 
 #define RADIUS 0.4
 #define HALF_HEIGHT 0.5
-#define CLEARANCE 0.02 /* kept between the player and the ground */
-#define STEP_HEIGHT 0.5
+#define TICK (1.0 / 30) /* in seconds */
+#define GRAVITY 9.8
 
 static TerrainClient *client;
 static TerrainError error;
@@ -33,27 +33,38 @@ static double ground_at(double x, double z)
     return y;
 }
 
-/* Moves the player's centre along a unit direction, as far as the ground lets it. */
-static TerrainVec3 move(TerrainVec3 from, TerrainVec3 direction, double distance)
+/* Moves the player for one tick, at a speed along x, and returns whether it stands on the ground.
+ * A game puts all of its players in the one call. */
+static bool tick(TerrainVec3 *player, double speed, double *fall_speed)
 {
-    TerrainSweep sweep = {
-        .path = {from, direction, distance}, .radius = RADIUS, .half_height = HALF_HEIGHT};
-    TerrainRayResult *result = must(terrain_sweep(client, &sweep, &error));
-    double t = result->hit ? fmax(result->hit->t - CLEARANCE, 0) : distance;
-    terrain_free(result);
-    return (TerrainVec3){from.x + direction.x * t, from.y + direction.y * t,
-                         from.z + direction.z * t};
+    *fall_speed += GRAVITY * TICK;
+    TerrainBody body = {.position = *player,
+                        .radius = RADIUS,
+                        .half_height = HALF_HEIGHT,
+                        .motion = {speed * TICK, -*fall_speed * TICK, 0}};
+    TerrainMoves *moves =
+        must(terrain_move(client, &(TerrainMove){.bodies = &body, .count = 1}, &error));
+    bool grounded = moves->results[0].grounded;
+    *player = moves->results[0].position;
+    *fall_speed = grounded ? 0 : *fall_speed;
+    terrain_free(moves);
+    return grounded;
 }
 
 static TerrainVec3 fall(TerrainVec3 player)
 {
-    return move(player, (TerrainVec3){0, -1, 0}, 100);
+    double fall_speed = 0;
+    for (int ticks = 0; ticks < 300 && !tick(&player, 0, &fall_speed); ticks++) {
+    }
+    return player;
 }
 
-/* Moves up, along and down again, so that the player climbs slopes and stairs but not walls. */
-static TerrainVec3 walk(TerrainVec3 player, TerrainVec3 direction, double distance)
+static TerrainVec3 walk(TerrainVec3 player, double speed, int ticks)
 {
-    return fall(move(move(player, (TerrainVec3){0, 1, 0}, STEP_HEIGHT), direction, distance));
+    double fall_speed = 0;
+    for (int i = 0; i < ticks; i++)
+        tick(&player, speed, &fall_speed);
+    return player;
 }
 
 /* Returns the place hit. The rival's hitbox exists for this ray alone. */
@@ -94,8 +105,7 @@ int main(int argc, char **argv)
     TerrainVec3 player = fall((TerrainVec3){0, ground_at(0, 0) + 5, 0});
     TerrainVec3 rival = player;
     printf("spawned at y = %.2f\n", player.y);
-    for (int tick = 0; tick < 50; tick++)
-        player = walk(player, (TerrainVec3){1, 0, 0}, 0.1);
+    player = walk(player, 3, 50);
     printf("walked to x = %.2f, y = %.2f\n", player.x, player.y);
 
     shoot(player, (TerrainVec3){rival.x - player.x, rival.y - player.y, 0}, rival);

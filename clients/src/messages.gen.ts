@@ -105,6 +105,36 @@ export type SweepArgs = Ray & Moment & {
   radius: number;
   /** From the centre to the middle of either cap. */
   half_height?: number;
+  /** The capsule's axis, of any length but zero. */
+  up?: Vec3;
+  /** Obstacles for this request alone. Each must add, with no `blend`. */
+  shapes?: Solid[];
+};
+
+/** A body is a capsule that walks. */
+export type Body = {
+  /** Its centre. */
+  position: Vec3;
+  /** 0 is refused. */
+  radius: number;
+  /** From the centre to the middle of either cap. */
+  half_height?: number;
+  /** Where it wants to go this tick, gravity included. */
+  motion: Vec3;
+  /** The capsule's axis, of any length but zero. */
+  up?: Vec3;
+  /** The highest ledge that it walks up. */
+  step?: number;
+  /** The steepest slope that it walks on, in degrees. */
+  max_slope?: number;
+  /** Its own place in `shapes`, which it ignores. */
+  shape?: number;
+};
+
+export type MoveArgs = Moment & {
+  bodies: Body[];
+  /** Doors and other players, for this request alone. Each must add, with no `blend`. */
+  shapes?: Solid[];
 };
 
 export type BrushOp = "add" | "subtract" | "paint" | "smooth" | "flatten" | "erode" | "grow" | "restore" | "paste";
@@ -385,6 +415,26 @@ export type SampleResult = {
 
 export type SweepResult = FirstHit & {
   revision: number;
+};
+
+export type Moved = {
+  position: Vec3;
+  /** Whether it stands on a slope that it can walk. */
+  grounded: boolean;
+  /** Of the ground that it touches below, even a steep one. */
+  normal: Vec3 | null;
+  /** Of that ground. */
+  material: string | null;
+  /** Whether it was stopped from above. */
+  ceiling: boolean;
+  /** Whether it is buried, with no near way out. Then it has not moved. */
+  stuck: boolean;
+};
+
+export type MoveResult = {
+  revision: number;
+  /** In the bodies' order. */
+  results: Moved[];
 };
 
 export type Volumes = {

@@ -26,6 +26,8 @@ test("every method answers", () =>
     assert.deepEqual((await client.height({ points: [[3, 4]] })).heights, [0.5]);
     assert.deepEqual((await client.sample({ points: [[3, -4, 0]] })).solid, [true]);
     assert.equal((await client.sweep({ ...down, radius: 1 })).hit.t, 8.5);
+    const bodies = [{ position: [0, 2, 0], radius: 1, motion: [1, -1, 0] }];
+    assert.equal((await client.move({ bodies })).results[0].material, "grass");
 
     for (let x = 0; x < 120; x++) await client.edit({ brushes: dig(x * 10), tag: "ann" });
     assert.equal((await client.ray({ ...down, at_revision: 0 })).hit.t, 9.5);

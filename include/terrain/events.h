@@ -12,6 +12,7 @@
 
 #include "chunk.h"
 #include "log.h"
+#include "move.h"
 #include "probe.h"
 #include "revert.h"
 #include "token.h"
@@ -42,6 +43,8 @@ typedef enum TerrainEventType {
     /* Only for a client from terrain_open(). */
     TERRAIN_EVENT_CONNECTED, /* a connection is up, and terrain_info() describes its daemon */
     TERRAIN_EVENT_OFFLINE,   /* one was lost or not made, as `error` says; the client tries again */
+
+    TERRAIN_EVENT_MOVES,
 } TerrainEventType;
 
 typedef struct TerrainEvent {
@@ -67,6 +70,7 @@ typedef struct TerrainEvent {
         TerrainCopy *copy;
         TerrainPruneResult *prune;
         TerrainBytes *bytes;
+        TerrainMoves *moves;
     };
 } TerrainEvent;
 

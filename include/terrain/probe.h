@@ -67,3 +67,17 @@ typedef struct TerrainSweep {
 TERRAIN_API TerrainRayResult *terrain_sweep(TerrainClient *client, const TerrainSweep *sweep,
                                             TerrainError *error);
 TERRAIN_API TerrainRequest terrain_send_sweep(TerrainClient *client, const TerrainSweep *sweep);
+
+/* A sweep along any axis, and against shapes too. A hit on one has its place as `shape`. */
+typedef struct TerrainFullSweep {
+    TerrainSweep sweep;
+    TerrainVec3 up;             /* the capsule's axis; default +y, which zeros also give */
+    const TerrainSolid *shapes; /* they only add, and have no blend */
+    size_t shape_count;
+} TerrainFullSweep;
+
+/* The send form ends in TERRAIN_EVENT_SWEEP. */
+TERRAIN_API TerrainRayResult *
+terrain_full_sweep(TerrainClient *client, const TerrainFullSweep *sweep, TerrainError *error);
+TERRAIN_API TerrainRequest terrain_send_full_sweep(TerrainClient *client,
+                                                   const TerrainFullSweep *sweep);

@@ -15,6 +15,7 @@
 #include "edit.h"
 #include "events.h"
 #include "log.h"
+#include "move.h"
 #include "network.h"
 #include "probe.h"
 #include "ray.h"

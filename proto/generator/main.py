@@ -8,6 +8,7 @@ from pathlib import Path
 import client
 import csharp
 import daemon
+import gdscript
 import messages
 import names
 import reference
@@ -35,6 +36,7 @@ def generate() -> dict[str, str]:
         **client.generate(protocol),
         **typescript.generate(protocol),
         **csharp.generate(protocol),
+        **gdscript.generate(protocol),
         "proto/README.md": reference.generate(protocol, read("proto/README.md")),
     }
 

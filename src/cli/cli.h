@@ -59,7 +59,7 @@ extern const Command info_command, stats_command, chunk_command, ray_command, ex
     dig_command, build_command, paint_command, smooth_command, flatten_command, watch_command,
     log_command, backup_command, open_command, sweep_command, map_command, load_command,
     grant_command, revoke_command, erode_command, grow_command, restore_command, copy_command,
-    paste_command, undo_command, prune_command;
+    paste_command, undo_command, prune_command, move_command;
 
 /* The commands of probe.c. The list ends with NULL. */
 extern const Command *const probe_commands[];

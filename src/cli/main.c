@@ -14,29 +14,13 @@ static const Command *const *list_commands(void)
 {
     static const Command *const first[] = {&open_command, &info_command, &chunk_command,
                                            &ray_command, NULL};
-    static const Command *const last[] = {&sweep_command,
-                                          &map_command,
-                                          &export_command,
-                                          &dig_command,
-                                          &build_command,
-                                          &paint_command,
-                                          &smooth_command,
-                                          &flatten_command,
-                                          &erode_command,
-                                          &grow_command,
-                                          &restore_command,
-                                          &copy_command,
-                                          &paste_command,
-                                          &undo_command,
-                                          &watch_command,
-                                          &log_command,
-                                          &prune_command,
-                                          &backup_command,
-                                          &grant_command,
-                                          &revoke_command,
-                                          &stats_command,
-                                          &load_command,
-                                          NULL};
+    static const Command *const last[] = {
+        &sweep_command,   &move_command,  &map_command,    &export_command,
+        &dig_command,     &build_command, &paint_command,  &smooth_command,
+        &flatten_command, &erode_command, &grow_command,   &restore_command,
+        &copy_command,    &paste_command, &undo_command,   &watch_command,
+        &log_command,     &prune_command, &backup_command, &grant_command,
+        &revoke_command,  &stats_command, &load_command,   NULL};
     static const Command *const *const groups[] = {first, probe_commands, last, NULL};
     static const Command *commands[MAX_COMMANDS + 1];
     size_t count = 0;

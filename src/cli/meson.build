@@ -22,6 +22,7 @@ cli_sources = files(
   'map_above.c',
   'map_slice.c',
   'obj.c',
+  'move.c',
   'open.c',
   'output.c',
   'parameters.c',

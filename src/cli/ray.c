@@ -75,8 +75,12 @@ static cJSON *run_sweep(Cli *cli)
     TerrainSweep sweep = {.path = read_path(cli), .radius = 0.5, .moment = cli_moment(cli)};
     cli_number(cli, "--radius", &sweep.radius);
     cli_number(cli, "--half-height", &sweep.half_height);
+    CliSolids solids = cli_solids(cli, "--shapes");
+    TerrainFullSweep full = {sweep, {0, 1, 0}, solids.items, solids.count};
+    cli_vector(cli, "--up", &full.up);
     TerrainRayResult *swept =
-        cli_connect(cli, ROLE_READ) ? terrain_sweep(cli->client, &sweep, &cli->error) : NULL;
+        cli_connect(cli, ROLE_READ) ? terrain_full_sweep(cli->client, &full, &cli->error) : NULL;
+    cli_solids_free(&solids);
     cJSON *result = swept ? describe(swept, TERRAIN_RAY_FIRST) : NULL;
     terrain_free(swept);
     return result;
@@ -102,7 +106,7 @@ const Command ray_command = {
 
 const Command sweep_command = {
     .name = "sweep",
-    .summary = "Move a sphere or an upright capsule until it touches the terrain",
+    .summary = "Move a sphere or a capsule until it touches the terrain",
     .run = run_sweep,
     .parameters =
         {
@@ -111,6 +115,8 @@ const Command sweep_command = {
             {"--t-max", "METRES", "how far it moves; default 10000"},
             {"--radius", "METRES", "default 0.5"},
             {"--half-height", "METRES", "from the centre to the middle of a cap; default 0"},
+            {"--up", "X,Y,Z", "the capsule's axis; default 0,1,0"},
+            {"--shapes", "JSON", "obstacles, as in " SHAPES_EXAMPLE},
             AT_PARAMETER,
         },
 };

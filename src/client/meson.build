@@ -35,6 +35,7 @@ client = static_library(
   'log.c',
   'login.c',
   'mesh.c',
+  'move.c',
   'pending.c',
   'piece.c',
   'probe.c',

@@ -105,25 +105,44 @@ static void decode_samples(Reply *reply, const Value *value, void *result)
     *(TerrainSamples *)result = (TerrainSamples){wire.revision, count, items};
 }
 
-static void write_sweep(TerrainClient *client, const TerrainSweep *sweep, Recipient recipient)
+static void write_sweep(TerrainClient *client, const TerrainFullSweep *full, Recipient recipient)
 {
     Buffer *out = request_begin(&client->requests, &sweep_method, recipient);
-    const WireSweepArgs args = {ray_to_wire(&sweep->path), sweep->radius, sweep->half_height,
-                                request_moment(&client->requests, sweep->moment)};
+    const WireSweepArgs args = {
+        .path = ray_to_wire(&full->sweep.path),
+        .radius = full->sweep.radius,
+        .half_height = full->sweep.half_height,
+        .up = from_public(full->up),
+        .has_up = is_given(full->up),
+        .shapes = solids_to_wire(full->shapes, full->shape_count),
+        .has_shapes = full->shape_count > 0,
+        .moment = request_moment(&client->requests, full->sweep.moment),
+    };
     wire_pack_sweep_args(out, &args);
 }
 
-TerrainRayResult *terrain_sweep(TerrainClient *client, const TerrainSweep *sweep,
-                                TerrainError *error)
+TerrainRayResult *terrain_full_sweep(TerrainClient *client, const TerrainFullSweep *sweep,
+                                     TerrainError *error)
 {
     write_sweep(client, sweep, TO_CALLER);
     return client_call(client, error);
 }
 
-TerrainRequest terrain_send_sweep(TerrainClient *client, const TerrainSweep *sweep)
+TerrainRequest terrain_send_full_sweep(TerrainClient *client, const TerrainFullSweep *sweep)
 {
     write_sweep(client, sweep, TO_POLL);
     return request_send(&client->requests);
+}
+
+TerrainRayResult *terrain_sweep(TerrainClient *client, const TerrainSweep *sweep,
+                                TerrainError *error)
+{
+    return terrain_full_sweep(client, &(TerrainFullSweep){.sweep = *sweep}, error);
+}
+
+TerrainRequest terrain_send_sweep(TerrainClient *client, const TerrainSweep *sweep)
+{
+    return terrain_send_full_sweep(client, &(TerrainFullSweep){.sweep = *sweep});
 }
 
 static void decode_sweep(Reply *reply, const Value *value, void *result)

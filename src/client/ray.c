@@ -20,6 +20,11 @@ static void pack_solids(Buffer *out, const Collection *list)
         wire_pack_solid(out, &(WireSolid){shape_to_wire(&solids[i].shape), (ShapeOp)solids[i].op});
 }
 
+Collection solids_to_wire(const TerrainSolid *solids, size_t count)
+{
+    return (Collection){count, .source = solids, pack_solids};
+}
+
 static void pack_rays(Buffer *out, const Collection *list)
 {
     const TerrainRay *rays = list->source;
@@ -44,7 +49,7 @@ static WireRayOptions options_to_wire(Requests *requests, const TerrainRayOption
         .mode = (RayMode)options.mode,
         .surface = options.surface == TERRAIN_FIELD ? SURFACE_FIELD : SURFACE_MESH,
         .lod = options.lod,
-        .shapes = {options.shape_count, .source = options.shapes, pack_solids},
+        .shapes = solids_to_wire(options.shapes, options.shape_count),
         .has_shapes = options.shape_count > 0,
         .moment = request_moment(requests, options.moment),
     };

@@ -3,4 +3,4 @@
 // clang-format off
 #pragma once
 
-#define READ_METHODS "chunk", "ray", "rays", "height", "sample", "sweep", "view", "log", "revert", "copy"
+#define READ_METHODS "chunk", "ray", "rays", "height", "sample", "sweep", "move", "view", "log", "revert", "copy"

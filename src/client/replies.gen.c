@@ -178,6 +178,32 @@ void wire_decode_sweep_result(Reply *reply, const Value *value, WireSweepResult 
         wire_decode_hit(reply, values[2], &to->answer.hit);
 }
 
+void wire_decode_moved(Reply *reply, const Value *value, WireMoved *to)
+{
+    static const char *const keys[] = {"position", "grounded", "normal", "material", "ceiling", "stuck", NULL};
+    const Value *values[6] = {0};
+    find_values(value, keys, values);
+    *to = (WireMoved){0};
+    wire_decode_vec3(reply, values[0], &to->position);
+    to->grounded = read_flag(reply, values[1]);
+    if (set_flag(&to->has_normal, values[2]))
+        wire_decode_vec3(reply, values[2], &to->normal);
+    if (set_flag(&to->has_material, values[3]))
+        to->material = read_text(reply, values[3]);
+    to->ceiling = read_flag(reply, values[4]);
+    to->stuck = read_flag(reply, values[5]);
+}
+
+void wire_decode_move_result(Reply *reply, const Value *value, WireMoveResult *to)
+{
+    static const char *const keys[] = {"revision", "results", NULL};
+    const Value *values[2] = {0};
+    find_values(value, keys, values);
+    *to = (WireMoveResult){0};
+    to->revision = read_count(reply, values[0]);
+    to->results = read_list(reply, values[1]);
+}
+
 void wire_decode_box(Reply *reply, const Value *value, WireBox *to)
 {
     static const char *const keys[] = {"min", "max", NULL};

@@ -21,6 +21,8 @@ void wire_decode_rays_result(Reply *reply, const Value *value, WireRaysResult *t
 void wire_decode_height_result(Reply *reply, const Value *value, WireHeightResult *to);
 void wire_decode_sample_result(Reply *reply, const Value *value, WireSampleResult *to);
 void wire_decode_sweep_result(Reply *reply, const Value *value, WireSweepResult *to);
+void wire_decode_moved(Reply *reply, const Value *value, WireMoved *to);
+void wire_decode_move_result(Reply *reply, const Value *value, WireMoveResult *to);
 void wire_decode_box(Reply *reply, const Value *value, WireBox *to);
 void wire_decode_debris(Reply *reply, const Value *value, WireDebris *to);
 void wire_decode_piece(Reply *reply, const Value *value, WirePiece *to);

@@ -19,3 +19,9 @@ static inline ChunkKey key_from_public(TerrainChunkKey key)
 {
     return (ChunkKey){key.lod, {key.x, key.y, key.z}};
 }
+
+/* A direction of zeros stands for the default. */
+static inline bool is_given(TerrainVec3 direction)
+{
+    return direction.x != 0 || direction.y != 0 || direction.z != 0;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
 
 #include "core/macros.h"
 
@@ -116,6 +117,11 @@ static inline Box box_grow(Box box, double margin)
 static inline Vec3 box_center(Box box)
 {
     return vec3_scale(vec3_add(box.min, box.max), 0.5);
+}
+
+static inline bool boxes_meet(Box a, Box b)
+{
+    return vec3_largest(vec3_max(vec3_sub(a.min, b.max), vec3_sub(b.min, a.max))) <= 0;
 }
 
 /* Returns the gap between two boxes, which is zero if they touch. */

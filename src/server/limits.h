@@ -5,7 +5,8 @@
 #include "wire/protocol.gen.h" /* the limits on arguments */
 
 #define MAX_MESSAGE_ELEMENTS ((size_t)1 << 20)
-#define MAX_BODY_CELLS 64 /* a sweep's radius, and its half height */
+#define MAX_BODY_CELLS 64 /* a body's radius, its half height and its step */
+#define MAX_MOTION_CELLS 65536
 #define MAX_CONNECTIONS (16384 + MAX_SPARE_CONNECTIONS)
 #define MAX_SPARE_CONNECTIONS ((size_t)256) /* for backends, and those yet to show a token */
 #define MAX_ORIGIN_METRES 1e15

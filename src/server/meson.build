@@ -15,6 +15,7 @@ server = static_library(
   'methods/edit.c',
   'methods/hello.c',
   'methods/log.c',
+  'methods/move.c',
   'methods/players.c',
   'methods/points.c',
   'methods/prune.c',

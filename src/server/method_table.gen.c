@@ -41,6 +41,12 @@ static bool serve_sweep(Call *call)
     return wire_read_sweep_args(call->args, &args, &call->error) && method_sweep(call, &args);
 }
 
+static bool serve_move(Call *call)
+{
+    WireMoveArgs args;
+    return wire_read_move_args(call->args, &args, &call->error) && method_move(call, &args);
+}
+
 static bool serve_edit(Call *call)
 {
     WireEditArgs args;
@@ -142,6 +148,7 @@ const Method method_table[PROTOCOL_METHOD_COUNT] = {
     {"height", serve_height, ROLE_READ},
     {"sample", serve_sample, ROLE_READ},
     {"sweep", serve_sweep, ROLE_READ},
+    {"move", serve_move, ROLE_READ},
     {"edit", serve_edit, ROLE_EDIT},
     {"view", serve_view, ROLE_VIEW},
     {"hello", serve_hello, ROLE_NONE},

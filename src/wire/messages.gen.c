@@ -324,6 +324,57 @@ void wire_pack_sweep_args(Buffer *out, const WireSweepArgs *from)
     pack_double(out, from->radius);
     map_key(&map, "half_height");
     pack_double(out, from->half_height);
+    if (from->has_up) {
+        map_key(&map, "up");
+        pack_doubles(out, from->up.at, 3);
+    }
+    if (from->has_shapes) {
+        map_key(&map, "shapes");
+        from->shapes.pack(out, &from->shapes);
+    }
+    add_moment_pairs(&map, &from->moment);
+    map_end(&map);
+}
+
+void wire_pack_body(Buffer *out, const WireBody *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "position");
+    pack_doubles(out, from->position.at, 3);
+    map_key(&map, "radius");
+    pack_double(out, from->radius);
+    map_key(&map, "half_height");
+    pack_double(out, from->half_height);
+    map_key(&map, "motion");
+    pack_doubles(out, from->motion.at, 3);
+    if (from->has_up) {
+        map_key(&map, "up");
+        pack_doubles(out, from->up.at, 3);
+    }
+    if (from->has_step) {
+        map_key(&map, "step");
+        pack_double(out, from->step);
+    }
+    if (from->has_max_slope) {
+        map_key(&map, "max_slope");
+        pack_double(out, from->max_slope);
+    }
+    if (from->has_shape) {
+        map_key(&map, "shape");
+        pack_uint(out, from->shape);
+    }
+    map_end(&map);
+}
+
+void wire_pack_move_args(Buffer *out, const WireMoveArgs *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "bodies");
+    from->bodies.pack(out, &from->bodies);
+    if (from->has_shapes) {
+        map_key(&map, "shapes");
+        from->shapes.pack(out, &from->shapes);
+    }
     add_moment_pairs(&map, &from->moment);
     map_end(&map);
 }
@@ -740,6 +791,40 @@ void wire_pack_sweep_result(Buffer *out, const WireSweepResult *from)
     map_key(&map, "revision");
     pack_uint(out, from->revision);
     add_first_hit_pairs(&map, &from->answer);
+    map_end(&map);
+}
+
+void wire_pack_moved(Buffer *out, const WireMoved *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "position");
+    pack_doubles(out, from->position.at, 3);
+    map_key(&map, "grounded");
+    pack_bool(out, from->grounded);
+    map_key(&map, "normal");
+    if (from->has_normal)
+        pack_doubles(out, from->normal.at, 3);
+    else
+        pack_nil(out);
+    map_key(&map, "material");
+    if (from->has_material)
+        pack_text(out, from->material.bytes, from->material.size);
+    else
+        pack_nil(out);
+    map_key(&map, "ceiling");
+    pack_bool(out, from->ceiling);
+    map_key(&map, "stuck");
+    pack_bool(out, from->stuck);
+    map_end(&map);
+}
+
+void wire_pack_move_result(Buffer *out, const WireMoveResult *from)
+{
+    MapWriter map = map_begin(out);
+    map_key(&map, "revision");
+    pack_uint(out, from->revision);
+    map_key(&map, "results");
+    from->results.pack(out, &from->results);
     map_end(&map);
 }
 

@@ -112,8 +112,34 @@ typedef struct WireSweepArgs {
     WireRay path;
     double radius;
     double half_height;
+    Vec3 up;
+    Collection shapes;
     WireMoment moment;
+    bool has_up;
+    bool has_shapes;
 } WireSweepArgs;
+
+typedef struct WireBody {
+    Vec3 position;
+    double radius;
+    double half_height;
+    Vec3 motion;
+    Vec3 up;
+    double step;
+    double max_slope;
+    uint64_t shape;
+    bool has_up;
+    bool has_step;
+    bool has_max_slope;
+    bool has_shape;
+} WireBody;
+
+typedef struct WireMoveArgs {
+    Collection bodies;
+    Collection shapes;
+    WireMoment moment;
+    bool has_shapes;
+} WireMoveArgs;
 
 typedef struct WireBrush {
     WireShape shape;
@@ -400,6 +426,22 @@ typedef struct WireSweepResult {
     WireFirstHit answer;
 } WireSweepResult;
 
+typedef struct WireMoved {
+    Vec3 position;
+    bool grounded;
+    Vec3 normal;
+    Text material;
+    bool ceiling;
+    bool stuck;
+    bool has_normal;
+    bool has_material;
+} WireMoved;
+
+typedef struct WireMoveResult {
+    uint64_t revision;
+    Collection results;
+} WireMoveResult;
+
 typedef struct WireVolumes {
     Collection removed;
     Collection added;
@@ -611,6 +653,8 @@ void wire_pack_rays_args(Buffer *out, const WireRaysArgs *from);
 void wire_pack_height_args(Buffer *out, const WireHeightArgs *from);
 void wire_pack_sample_args(Buffer *out, const WireSampleArgs *from);
 void wire_pack_sweep_args(Buffer *out, const WireSweepArgs *from);
+void wire_pack_body(Buffer *out, const WireBody *from);
+void wire_pack_move_args(Buffer *out, const WireMoveArgs *from);
 void wire_pack_brush(Buffer *out, const WireBrush *from);
 void wire_pack_edit_args(Buffer *out, const WireEditArgs *from);
 void wire_pack_view_args(Buffer *out, const WireViewArgs *from);
@@ -636,6 +680,8 @@ void wire_pack_rays_result(Buffer *out, const WireRaysResult *from);
 void wire_pack_height_result(Buffer *out, const WireHeightResult *from);
 void wire_pack_sample_result(Buffer *out, const WireSampleResult *from);
 void wire_pack_sweep_result(Buffer *out, const WireSweepResult *from);
+void wire_pack_moved(Buffer *out, const WireMoved *from);
+void wire_pack_move_result(Buffer *out, const WireMoveResult *from);
 void wire_pack_debris(Buffer *out, const WireDebris *from);
 void wire_pack_piece(Buffer *out, const WirePiece *from);
 void wire_pack_edit_result(Buffer *out, const WireEditResult *from);

@@ -98,6 +98,53 @@ TEST(a_swept_sphere_or_capsule_stops_on_the_ground)
     stop(&fixture);
 }
 
+TEST(a_capsule_may_lie_down_and_meet_a_shape)
+{
+    Fixture fixture = start("full sweeps");
+    TerrainClient *client = fixture.client;
+    TerrainFullSweep lying = {{{{3, 10, 3}, {0, -1, 0}, 100}, 1, .half_height = 2},
+                              .up = {1, 0, 0}};
+    TerrainRayResult *result = terrain_full_sweep(client, &lying, NULL);
+    REQUIRE(result && result->hit);
+    assert_near(result->hit->t, 8.5, 0.01);
+    terrain_free(result);
+
+    lying.shapes = &(TerrainSolid){.shape = {.center = {4, 3, 3}, .radius = 1}};
+    lying.shape_count = 1;
+    result = reply_to(client, terrain_send_full_sweep(client, &lying), TERRAIN_EVENT_SWEEP);
+    REQUIRE(result->hit && result->hit->shape == 0);
+    assert_near(result->hit->t, 5, 0.01);
+    terrain_free(result);
+    stop(&fixture);
+}
+
+TEST(one_call_moves_every_body)
+{
+    Fixture fixture = start("moves");
+    TerrainClient *client = fixture.client;
+    const TerrainSolid kerb = {.shape = {TERRAIN_BOX, {6, 0.5, 0}, .half_size = {5, 0.3, 5}}};
+    const TerrainBody walker = {{0, 1, 0}, .radius = 0.5, .motion = {2, -0.1, 0}};
+    TerrainBody bodies[] = {walker, walker, walker, walker};
+    bodies[1].has_step = bodies[2].has_shape = true;
+    bodies[3].up.y = -1;
+    const TerrainMove move = {bodies, COUNT_OF(bodies), &kerb, .shape_count = 1};
+    TerrainMoves *moves = terrain_move(client, &move, NULL);
+    REQUIRE(moves && moves->count == 4);
+    const TerrainMoved *moved = moves->results;
+    assert_near(moved[0].position.y, 1.3, 0.01);
+    assert_true(moved[0].grounded && moved[0].normal.y > 0.99 && moved[1].position.x < 1);
+    assert_near(moved[2].position.x, 2, 0.01);
+    assert_string_equal(moved[2].material, "grass");
+    assert_true(moved[3].ceiling && !moved[3].grounded && !moved[3].material);
+    terrain_free(moves);
+
+    bodies[0].position.y = -20;
+    moves = reply_to(client, terrain_send_move(client, &move), TERRAIN_EVENT_MOVES);
+    assert_true(moves->results[0].stuck);
+    terrain_free(moves);
+    stop(&fixture);
+}
+
 TEST(a_sent_batch_gives_a_result_for_each_ray)
 {
     Fixture fixture = start("rays");
@@ -234,6 +281,8 @@ int main(void)
         cmocka_unit_test(heights_are_found_at_or_under_the_limit),
         cmocka_unit_test(samples_tell_solid_from_air),
         cmocka_unit_test(a_swept_sphere_or_capsule_stops_on_the_ground),
+        cmocka_unit_test(a_capsule_may_lie_down_and_meet_a_shape),
+        cmocka_unit_test(one_call_moves_every_body),
         cmocka_unit_test(a_sent_batch_gives_a_result_for_each_ray),
         cmocka_unit_test(both_forms_of_stats_give_the_same_counters),
         cmocka_unit_test(a_watch_reports_edits_until_it_is_removed),

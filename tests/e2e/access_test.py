@@ -18,7 +18,7 @@ from daemon import PLANE, TERRAINCTL, TERRAIND, Client, Daemon, DidNotStart, Ref
 ALLOWED = {
     "none": ["hello"],
     "view": ["chunk", "view", "cancel"],
-    "read": ["ray", "rays", "height", "sample", "sweep", "watch", "unwatch", "stats"],
+    "read": ["ray", "rays", "height", "sample", "sweep", "move", "watch", "unwatch", "stats"],
     "edit": ["edit", "log", "prune", "backup", "ticket"],
 }
 

@@ -30,10 +30,14 @@ def rod(cells):
     return dict(op="add", kind="box", center=[0, 50, 0], half_size=[cells / 2, 1, 1])
 
 
+BALL = dict(position=[0, 9, 0], radius=1, motion=[0, -1, 0])
 REQUESTS = {
     "points": ("sample", lambda n: dict(points=[[0, 9, 0]] * n)),
     "shapes": ("ray", lambda n: dict(DOWN, shapes=[SPECK] * n)),
     "body_cells": ("sweep", lambda n: dict(DOWN, radius=1, half_height=n)),
+    "bodies": ("move", lambda n: dict(bodies=[BALL] * n)),
+    "moving_shapes": ("move", lambda n: dict(bodies=[BALL], shapes=[SPECK] * n)),
+    "motion_cells": ("move", lambda n: dict(bodies=[BALL | dict(motion=[0, n, 0])])),
     "brushes": ("edit", lambda n: dict(brushes=[SPECK] * n)),
     "brush_cells": ("edit", lambda n: dict(brushes=[rod(n)])),
     "blend_cells": ("edit", lambda n: dict(brushes=[SPECK | dict(blend=n)])),

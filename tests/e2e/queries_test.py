@@ -93,6 +93,6 @@ def test_the_example_backend_plays(start):
     spawned, walked, rival, ground, *dug, fell = subprocess.check_output(
         command, env=env, text=True
     ).splitlines()
-    assert (spawned, walked) == ("spawned at y = 1.42", "walked to x = 5.00, y = 1.42")
+    assert (spawned, walked) == ("spawned at y = 1.40", "walked to x = 5.00, y = 1.40")
     assert (rival, ground) == ("shot the rival", "shot grass")
     assert dug and 2.5 < float(fell.split()[1]) < 3.1

@@ -234,17 +234,31 @@ Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMod
                            (RayOptions){.mode = mode, .lod = lod});
 }
 
-Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, Body body)
+Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, Capsule body)
 {
     Sweep sweep;
     ChunkMemo memo = {0};
     Error error = {0};
-    sweep_begin(&sweep, (Ray){origin, vec3_normalize(direction), {0, t_max}}, body,
-                world->config.world.field.cell_size);
+    sweep_begin(&sweep, (Ray){origin, vec3_normalize(direction), {0, t_max}},
+                (Body){body, vec3(0, 1, 0)}, NULL, world->config.world.field.cell_size);
     while (resume(world, sweep_run(&sweep, &(QueryContext){&world->reader, &memo, 0, &error})))
         memo_release(&memo);
     memo_release(&memo);
     return traced_from(&sweep.result, error.code);
+}
+
+MoveResult test_move(TestWorld *world, const MovingBody *body, const ShapeSet *shapes)
+{
+    Move move = {0};
+    ChunkMemo memo = {0};
+    Error error = {0};
+    move_begin(&move, body, shapes, world->config.world.field.cell_size);
+    while (resume(world, move_run(&move, &(QueryContext){&world->reader, &memo, 0, &error})))
+        memo_release(&memo);
+    memo_release(&memo);
+    move_free(&move);
+    EXPECT(error.code == ERROR_NONE, "%s", error.message);
+    return move.result;
 }
 
 PointSample test_sample(TestWorld *world, Vec3 point)

@@ -63,7 +63,7 @@ public sealed partial class TerrainClient
     public Task<SampleResult> SampleAsync(IReadOnlyList<Vec3> points, CancellationToken cancellationToken = default) =>
         SampleAsync(new SampleArgs(points), cancellationToken);
 
-    /// <summary>Moves a sphere or an upright capsule against the level-0 triangles. It needs the <c>read</c> role.</summary>
+    /// <summary>Moves a sphere or a capsule in a line, until it touches the level-0 triangles. It needs the <c>read</c> role.</summary>
     public Task<SweepResult> SweepAsync(SweepArgs args, CancellationToken cancellationToken = default) =>
         CallAsync("sweep", args ?? throw new ArgumentNullException(nameof(args)),
             static (args, writer) => args.Write(writer),
@@ -72,9 +72,22 @@ public sealed partial class TerrainClient
             static (result, cellSize) => result.Mirrored(cellSize),
             cancellationToken);
 
-    /// <summary>Moves a sphere or an upright capsule against the level-0 triangles. It needs the <c>read</c> role.</summary>
+    /// <summary>Moves a sphere or a capsule in a line, until it touches the level-0 triangles. It needs the <c>read</c> role.</summary>
     public Task<SweepResult> SweepAsync(Vec3 origin, Vec3 direction, double tMax, double radius, CancellationToken cancellationToken = default) =>
         SweepAsync(new SweepArgs(origin, direction, tMax, radius), cancellationToken);
+
+    /// <summary>Walks bodies for one tick, on the level-0 triangles. It needs the <c>read</c> role.</summary>
+    public Task<MoveResult> MoveAsync(MoveArgs args, CancellationToken cancellationToken = default) =>
+        CallAsync("move", args ?? throw new ArgumentNullException(nameof(args)),
+            static (args, writer) => args.Write(writer),
+            static (args, cellSize) => args.Mirrored(cellSize),
+            static reader => new MoveResult(reader),
+            static (result, cellSize) => result.Mirrored(cellSize),
+            cancellationToken);
+
+    /// <summary>Walks bodies for one tick, on the level-0 triangles. It needs the <c>read</c> role.</summary>
+    public Task<MoveResult> MoveAsync(IReadOnlyList<Body> bodies, CancellationToken cancellationToken = default) =>
+        MoveAsync(new MoveArgs(bodies), cancellationToken);
 
     /// <summary>Changes the world, as one revision or not at all. It needs the <c>edit</c> role.</summary>
     public Task<EditResult> EditAsync(EditArgs args, CancellationToken cancellationToken = default) =>

@@ -954,6 +954,12 @@ public sealed partial class SweepArgs
     /// <summary>From the centre to the middle of either cap. Null means 0.</summary>
     public double? HalfHeight { get; set; }
 
+    /// <summary>The capsule's axis, of any length but zero. Null means <c>[0, 1, 0]</c>.</summary>
+    public Vec3? Up { get; set; }
+
+    /// <summary>Obstacles for this request alone. Each must add, with no <c>blend</c>.</summary>
+    public IReadOnlyList<Solid>? Shapes { get; set; }
+
     /// <summary>Answer from this revision or a later one.</summary>
     public long? MinRevision { get; set; }
 
@@ -977,6 +983,16 @@ public sealed partial class SweepArgs
             writer.WriteKey(map, "half_height");
             writer.Write(halfHeight);
         }
+        if (Up is { } up)
+        {
+            writer.WriteKey(map, "up");
+            up.Write(writer);
+        }
+        if (Shapes is { } shapes)
+        {
+            writer.WriteKey(map, "shapes");
+            writer.WriteList(shapes, static (writer, item) => item.Write(writer));
+        }
         if (MinRevision is { } minRevision)
         {
             writer.WriteKey(map, "min_revision");
@@ -994,6 +1010,143 @@ public sealed partial class SweepArgs
         var image = (SweepArgs)MemberwiseClone();
         image.Origin = Origin.Mirrored();
         image.Direction = Direction.Mirrored();
+        image.Up = Up?.Mirrored();
+        image.Shapes = Shapes?.Map(item => item.Mirrored(cellSize));
+        return image;
+    }
+}
+
+/// <summary>A body is a capsule that walks.</summary>
+public sealed partial class Body
+{
+    /// <summary>Takes what is required. The other properties are optional.</summary>
+    public Body(Vec3 position, double radius, Vec3 motion)
+    {
+        Position = position;
+        Radius = radius;
+        Motion = motion;
+    }
+
+    /// <summary>Its centre.</summary>
+    public Vec3 Position { get; set; }
+
+    /// <summary>0 is refused.</summary>
+    public double Radius { get; set; }
+
+    /// <summary>From the centre to the middle of either cap. Null means 0.</summary>
+    public double? HalfHeight { get; set; }
+
+    /// <summary>Where it wants to go this tick, gravity included.</summary>
+    public Vec3 Motion { get; set; }
+
+    /// <summary>The capsule's axis, of any length but zero. Null means <c>[0, 1, 0]</c>.</summary>
+    public Vec3? Up { get; set; }
+
+    /// <summary>The highest ledge that it walks up. Null means 0.4.</summary>
+    public double? Step { get; set; }
+
+    /// <summary>The steepest slope that it walks on, in degrees. Null means 50.</summary>
+    public double? MaxSlope { get; set; }
+
+    /// <summary>Its own place in <c>shapes</c>, which it ignores.</summary>
+    public long? Shape { get; set; }
+
+    internal void Write(Writer writer) => WritePairs(writer, writer.BeginMap());
+
+    internal void WritePairs(Writer writer, int map)
+    {
+        writer.WriteKey(map, "position");
+        Position.Write(writer);
+        writer.WriteKey(map, "radius");
+        writer.Write(Radius);
+        if (HalfHeight is { } halfHeight)
+        {
+            writer.WriteKey(map, "half_height");
+            writer.Write(halfHeight);
+        }
+        writer.WriteKey(map, "motion");
+        Motion.Write(writer);
+        if (Up is { } up)
+        {
+            writer.WriteKey(map, "up");
+            up.Write(writer);
+        }
+        if (Step is { } step)
+        {
+            writer.WriteKey(map, "step");
+            writer.Write(step);
+        }
+        if (MaxSlope is { } maxSlope)
+        {
+            writer.WriteKey(map, "max_slope");
+            writer.Write(maxSlope);
+        }
+        if (Shape is { } shape)
+        {
+            writer.WriteKey(map, "shape");
+            writer.Write(shape);
+        }
+    }
+
+    internal Body Mirrored(double cellSize)
+    {
+        var image = (Body)MemberwiseClone();
+        image.Position = Position.Mirrored();
+        image.Motion = Motion.Mirrored();
+        image.Up = Up?.Mirrored();
+        return image;
+    }
+}
+
+/// <summary>The protocol's <c>MoveArgs</c>.</summary>
+public sealed partial class MoveArgs
+{
+    /// <summary>Takes what is required. The other properties are optional.</summary>
+    public MoveArgs(IReadOnlyList<Body> bodies)
+    {
+        Bodies = bodies ?? throw new ArgumentNullException(nameof(bodies));
+    }
+
+    /// <summary>The protocol's <c>bodies</c>.</summary>
+    public IReadOnlyList<Body> Bodies { get; set; }
+
+    /// <summary>Doors and other players, for this request alone. Each must add, with no <c>blend</c>.</summary>
+    public IReadOnlyList<Solid>? Shapes { get; set; }
+
+    /// <summary>Answer from this revision or a later one.</summary>
+    public long? MinRevision { get; set; }
+
+    /// <summary>Answer from exactly this revision.</summary>
+    public long? AtRevision { get; set; }
+
+    internal void Write(Writer writer) => WritePairs(writer, writer.BeginMap());
+
+    internal void WritePairs(Writer writer, int map)
+    {
+        writer.WriteKey(map, "bodies");
+        writer.WriteList(Bodies, static (writer, item) => item.Write(writer));
+        if (Shapes is { } shapes)
+        {
+            writer.WriteKey(map, "shapes");
+            writer.WriteList(shapes, static (writer, item) => item.Write(writer));
+        }
+        if (MinRevision is { } minRevision)
+        {
+            writer.WriteKey(map, "min_revision");
+            writer.Write(minRevision);
+        }
+        if (AtRevision is { } atRevision)
+        {
+            writer.WriteKey(map, "at_revision");
+            writer.Write(atRevision);
+        }
+    }
+
+    internal MoveArgs Mirrored(double cellSize)
+    {
+        var image = (MoveArgs)MemberwiseClone();
+        image.Bodies = Bodies.Map(item => item.Mirrored(cellSize));
+        image.Shapes = Shapes?.Map(item => item.Mirrored(cellSize));
         return image;
     }
 }
@@ -2437,6 +2590,113 @@ public sealed partial class SweepResult
     {
         var image = (SweepResult)MemberwiseClone();
         image.Hit = Hit?.Mirrored(cellSize);
+        return image;
+    }
+}
+
+/// <summary>The protocol's <c>Moved</c>.</summary>
+public sealed partial class Moved
+{
+    /// <summary>The protocol's <c>position</c>.</summary>
+    public Vec3 Position { get; private set; }
+
+    /// <summary>Whether it stands on a slope that it can walk.</summary>
+    public bool Grounded { get; private set; }
+
+    /// <summary>Of the ground that it touches below, even a steep one.</summary>
+    public Vec3? Normal { get; private set; }
+
+    /// <summary>Of that ground.</summary>
+    public string? Material { get; private set; }
+
+    /// <summary>Whether it was stopped from above.</summary>
+    public bool Ceiling { get; private set; }
+
+    /// <summary>Whether it is buried, with no near way out. Then it has not moved.</summary>
+    public bool Stuck { get; private set; }
+
+    internal Moved(Reader reader)
+    {
+        for (int left = reader.BeginMap(); left > 0; left--)
+        {
+            ReadValue(reader, reader.ReadText());
+        }
+    }
+
+    internal void ReadValue(Reader reader, string key)
+    {
+        switch (key)
+        {
+            case "position":
+                Position = new Vec3(reader);
+                break;
+            case "grounded":
+                Grounded = reader.ReadBool();
+                break;
+            case "normal":
+                Normal = reader.SkipNil() ? default(Vec3?) : new Vec3(reader);
+                break;
+            case "material":
+                Material = reader.SkipNil() ? default(string?) : reader.ReadText();
+                break;
+            case "ceiling":
+                Ceiling = reader.ReadBool();
+                break;
+            case "stuck":
+                Stuck = reader.ReadBool();
+                break;
+            default:
+                reader.Skip();
+                break;
+        }
+    }
+
+    internal Moved Mirrored(double cellSize)
+    {
+        var image = (Moved)MemberwiseClone();
+        image.Position = Position.Mirrored();
+        image.Normal = Normal?.Mirrored();
+        return image;
+    }
+}
+
+/// <summary>The protocol's <c>MoveResult</c>.</summary>
+public sealed partial class MoveResult
+{
+    /// <summary>The protocol's <c>revision</c>.</summary>
+    public long Revision { get; private set; }
+
+    /// <summary>In the bodies' order.</summary>
+    public IReadOnlyList<Moved> Results { get; private set; } = null!;
+
+    internal MoveResult(Reader reader)
+    {
+        for (int left = reader.BeginMap(); left > 0; left--)
+        {
+            ReadValue(reader, reader.ReadText());
+        }
+    }
+
+    internal void ReadValue(Reader reader, string key)
+    {
+        switch (key)
+        {
+            case "revision":
+                Revision = reader.ReadCount();
+                break;
+            case "results":
+                Results = reader.ReadList(static reader => new Moved(reader));
+                break;
+            default:
+                reader.Skip();
+                break;
+        }
+    }
+
+    internal MoveResult Mirrored(double cellSize)
+    {
+        var image = (MoveResult)MemberwiseClone();
+        image.Results = Results.Map(item => item.Mirrored(cellSize));
         return image;
     }
 }

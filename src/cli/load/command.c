@@ -11,7 +11,7 @@ enum {
 };
 
 static const char *const measure_names[MEASURE_COUNT] = {
-    "chunk", "ray", "height", "view", "edit", "edit_to_commit", "first_load"};
+    "chunk", "ray", "move", "view", "edit", "edit_to_commit", "first_load"};
 
 typedef struct Thresholds {
     double max_p99, min_rate;

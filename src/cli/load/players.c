@@ -7,6 +7,9 @@
 #define STEP_METRES 5
 #define DIG_RADIUS 2
 
+/* A body is a ball whose centre is this far above the player's place. */
+#define BODY_RADIUS 0.5
+
 enum {
     TICKS_PER_DIG = 10 * PLAYER_TICKS
 };
@@ -26,7 +29,8 @@ static void send_view(Run *run, Agent *player)
     run_expect(run, player, terrain_send_view(player->client, &view), MEASURE_VIEW);
 }
 
-/* Moves a player, and asks for the height there. The view moves when that reply comes. */
+/* Asks where a player's next step ends. The view moves when that reply comes. A player climbs well,
+ * so that neither cliffs nor its own holes keep it from streaming new ground. */
 static void step(Run *run, Agent *player)
 {
     TerrainVec3 *place = &player->place;
@@ -35,10 +39,25 @@ static void step(Run *run, Agent *player)
     bool has_strayed = fmax(fabs(to_x), fabs(to_z)) > run->area / 2;
     player->heading =
         (has_strayed ? atan2(to_z, to_x) : player->heading) + (erand48(run->random) - 0.5) / 2;
-    place->x += STEP_METRES * cos(player->heading);
-    place->z += STEP_METRES * sin(player->heading);
-    TerrainHeightQuery query = {.columns = &(TerrainColumn){place->x, place->z}, .count = 1};
-    run_expect(run, player, terrain_send_height(player->client, &query), MEASURE_HEIGHT);
+    const TerrainBody body = {
+        .position = {place->x, place->y + BODY_RADIUS, place->z},
+        .radius = BODY_RADIUS,
+        .motion = {STEP_METRES * cos(player->heading), -STEP_METRES,
+                   STEP_METRES * sin(player->heading)},
+        .has_max_slope = true,
+        .max_slope = 90,
+    };
+    const TerrainMove move = {.bodies = &body, .count = 1};
+    run_expect(run, player, terrain_send_move(player->client, &move), MEASURE_MOVE);
+}
+
+static void finish_step(Run *run, Agent *player, const TerrainMoved *moved)
+{
+    const TerrainVec3 to = moved->position;
+    if (hypot(to.x - player->place.x, to.z - player->place.z) < STEP_METRES / 5.0)
+        player->heading += M_PI / 2; /* it has met a wall */
+    player->place = (TerrainVec3){to.x, to.y - BODY_RADIUS, to.z};
+    send_view(run, player);
 }
 
 static void dig(Run *run, Agent *player)
@@ -82,10 +101,8 @@ static void stop_timing(Run *run, Measure measure, int64_t *since)
 
 static void take(Run *run, Agent *player, const TerrainEvent *event)
 {
-    if (event->type == TERRAIN_EVENT_HEIGHTS) {
-        if (event->heights->count > 0 && event->heights->items[0].found)
-            player->place.y = event->heights->items[0].y;
-        send_view(run, player);
+    if (event->type == TERRAIN_EVENT_MOVES && event->moves->count > 0) {
+        finish_step(run, player, event->moves->results);
     } else if (event->type == TERRAIN_EVENT_EDIT && !player->dug_revision) {
         player->dug_revision = event->edit->revision;
     } else if (event->type == TERRAIN_EVENT_COMMIT) {

@@ -66,3 +66,14 @@ Nearest nearest_points(Vec3 center, double half_height, const Vec3 corners[3])
     search.best.distance = sqrt(search.best.distance);
     return search.best;
 }
+
+int nearest_corner(const Vec3 corners[3], Vec3 point)
+{
+    int nearest = 0;
+    for (int i = 1; i < 3; i++) {
+        if (vec3_length(vec3_sub(corners[i], point)) <
+            vec3_length(vec3_sub(corners[nearest], point)))
+            nearest = i;
+    }
+    return nearest;
+}

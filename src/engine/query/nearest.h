@@ -12,3 +12,6 @@ typedef struct Nearest {
 
 /* The segment runs `half_height` up and down from `center`. The triangle must have an area. */
 Nearest nearest_points(Vec3 center, double half_height, const Vec3 corners[3]);
+
+/* Returns the first of the corners that are nearest to the point. */
+int nearest_corner(const Vec3 corners[3], Vec3 point);

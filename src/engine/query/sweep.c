@@ -4,6 +4,7 @@
  * it. */
 #include "engine/query/sweep.h"
 
+#include "engine/query/cast.h"
 #include "engine/query/nearest.h"
 #include "engine/query/triangles.h"
 
@@ -17,23 +18,26 @@ enum {
 };
 
 typedef struct Facet {
-    Vec3 corners[3]; /* relative to the ray's origin */
+    Vec3 corners[3]; /* from the ray's origin, in the body's frame */
     const Mesh *mesh;
     size_t number;
 } Facet;
 
-void sweep_begin(Sweep *sweep, Ray path, Body body, double cell_size)
+void sweep_begin(Sweep *sweep, Ray path, Body body, const ShapeSet *shapes, double cell_size)
 {
     *sweep = (Sweep){.metres = path,
                      .cell_size = cell_size,
-                     .radius = MAX(body.radius / cell_size, LEAST_RADIUS),
-                     .half_height = body.half_height / cell_size,
+                     .radius = MAX(body.capsule.radius / cell_size, LEAST_RADIUS),
+                     .half_height = body.capsule.half_height / cell_size,
+                     .shapes = shapes,
+                     .frame = frame_with_up(body.up),
                      .work_left = ray_chunk_limit(cell_size) * CHUNK_WORK,
                      .contact = {.inner_t = INFINITY, .distance = INFINITY}};
     sweep->inner_radius = sweep->radius;
     if (!lattice_ray_clip(&sweep->ray, vec3_divide(path.origin, cell_size), path.direction,
                           (Range){0, path.t.max / cell_size}, WORLD_CELLS, &sweep->ray_start))
         sweep->phase = SWEEP_DONE;
+    sweep->way = frame_from_world(&sweep->frame, sweep->ray.direction);
     sweep->stride = sweep->ray.length;
 }
 
@@ -44,7 +48,7 @@ static double skin_of(const Sweep *sweep)
 
 static Nearest nearest_at(const Sweep *sweep, const Facet *facet, double t)
 {
-    return nearest_points(vec3_scale(sweep->ray.direction, t), sweep->half_height, facet->corners);
+    return nearest_points(vec3_scale(sweep->way, t), sweep->half_height, facet->corners);
 }
 
 /* Returns the first time from `t` on at which the triangle is within `radius`, or infinity if that
@@ -57,7 +61,7 @@ static double time_of_touch(const Sweep *sweep, const Facet *facet, double radiu
         double gap = nearest.distance - radius;
         if (gap <= TOUCHING * (1 + t / 1e6))
             return t;
-        double closing = -vec3_dot(nearest.away, sweep->ray.direction) / nearest.distance;
+        double closing = -vec3_dot(nearest.away, sweep->way) / nearest.distance;
         if (closing <= 0)
             return INFINITY;
         t += gap / closing;
@@ -68,18 +72,15 @@ static double time_of_touch(const Sweep *sweep, const Facet *facet, double radiu
 static void note_contact(Sweep *sweep, const Facet *facet, double t, Nearest nearest)
 {
     const Vec3 *corners = facet->corners;
-    int closest = 0;
-    for (int i = 1; i < 3; i++) {
-        if (vec3_length(vec3_sub(corners[i], nearest.on_triangle)) <
-            vec3_length(vec3_sub(corners[closest], nearest.on_triangle)))
-            closest = i;
-    }
+    const int closest = nearest_corner(corners, nearest.on_triangle);
     Vec3 face = vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
     Contact *contact = &sweep->contact;
     contact->t = t;
-    contact->position = vec3_add(sweep->ray.origin, nearest.on_triangle);
-    contact->normal =
-        vec3_normalize(nearest.distance > TOUCHING && !sweep->buried ? nearest.away : face);
+    contact->position =
+        vec3_add(sweep->ray.origin, frame_to_world(&sweep->frame, nearest.on_triangle));
+    contact->normal = frame_to_world(
+        &sweep->frame,
+        vec3_normalize(nearest.distance > TOUCHING && !sweep->buried ? nearest.away : face));
     contact->material =
         facet->mesh->materials[mesh_index(facet->mesh, 3 * facet->number + (size_t)closest)];
 }
@@ -100,7 +101,7 @@ static bool stays_off_plane(const Sweep *sweep, const Facet *facet, double until
     Vec3 normal = vec3_cross(vec3_sub(corners[1], corners[0]), vec3_sub(corners[2], corners[0]));
     double reach = sweep->inner_radius * vec3_length(normal) + sweep->half_height * fabs(normal.y);
     double start = -vec3_dot(corners[0], normal);
-    double rate = vec3_dot(sweep->ray.direction, normal);
+    double rate = vec3_dot(sweep->way, normal);
     return MIN(start + rate * sweep->reached, start + rate * until) > reach;
 }
 
@@ -121,19 +122,16 @@ static void test_moving(Sweep *sweep, const Facet *facet, double until)
     note_contact(sweep, facet, t, nearest_at(sweep, facet, t));
 }
 
-static void test_row(Sweep *sweep, const Mesh *mesh, Vec3 corner, const int32_t first[3],
-                     int last_x, double until)
+static void test_run(Sweep *sweep, const Mesh *mesh, Vec3 corner, TriangleRun run, double until)
 {
-    const uint32_t *from = cell_index_find(mesh->index, first[0], first[1], first[2]);
-    uint32_t row = mesh->index->rows[first[1]][first[2]] << (CHUNK_CELLS - 1 - last_x);
-    const uint32_t *to = from + __builtin_popcount(row >> (CHUNK_CELLS - 1 - last_x + first[0]));
-    sweep->work_left -= ((*to >> 8) - (*from >> 8)) / TRIANGLES_PER_STEP;
-    for (Facet facet = {.mesh = mesh, .number = *from >> 8}; facet.number < *to >> 8;
+    sweep->work_left -= (run.end - run.first) / TRIANGLES_PER_STEP;
+    for (Facet facet = {.mesh = mesh, .number = run.first}; facet.number < run.end;
          facet.number++) {
         for (size_t i = 0; i < 3; i++) {
             const uint16_t *at =
                 &mesh->positions[(size_t)3 * mesh_index(mesh, 3 * facet.number + i)];
-            facet.corners[i] = vec3_step(corner, vec3(at[0], at[1], at[2]), 1.0 / CELL_UNITS);
+            facet.corners[i] = frame_from_world(
+                &sweep->frame, vec3_step(corner, vec3(at[0], at[1], at[2]), 1.0 / CELL_UNITS));
         }
         if (sweep->phase == SWEEP_START)
             test_at_start(sweep, &facet);
@@ -144,17 +142,13 @@ static void test_row(Sweep *sweep, const Mesh *mesh, Vec3 corner, const int32_t 
 
 static void test_chunk(Sweep *sweep, const Mesh *mesh, ChunkKey key, Extent cells, double until)
 {
-    Extent chunk = grid_extent(grid_of_chunk(key));
-    Extent rows = extent_meet(cells, extent_grow(chunk, 0, -1));
-    for (int axis = 0; axis < 3; axis++) {
-        rows.min[axis] -= chunk.min[axis];
-        rows.max[axis] -= chunk.min[axis];
-    }
-    int last_x = rows.max[0];
+    const Vec3 corner = vec3_sub(key_box(key).min, sweep->ray.origin);
+    Extent rows = cells_within_chunk(cells, key);
+    const int last_x = rows.max[0];
     rows.max[0] = rows.min[0];
-    Vec3 corner = vec3_sub(extent_box(chunk).min, sweep->ray.origin);
     EXTENT_EACH (first, rows)
-        test_row(sweep, mesh, corner, first, last_x, until);
+        test_run(sweep, mesh, corner, triangles_in_row(mesh, first[0], last_x, first[1], first[2]),
+                 until);
 }
 
 /* Returns the lattice points around the body as it moves from `reached` to `until`. */
@@ -162,8 +156,8 @@ static Extent points_swept(const Sweep *sweep, double until)
 {
     Box box =
         box_around(lattice_ray_at(&sweep->ray, sweep->reached), lattice_ray_at(&sweep->ray, until));
-    box.min.y -= sweep->half_height;
-    box.max.y += sweep->half_height;
+    const Vec3 axis = vec3_scale(vec3_abs(sweep->frame.axes[1]), sweep->half_height);
+    box = (Box){vec3_sub(box.min, axis), vec3_add(box.max, axis)};
     return extent_around(box_grow(box, sweep->radius + 2 * SWEEP_SKIN));
 }
 
@@ -257,6 +251,45 @@ static Outcome move_on(Sweep *sweep, const QueryContext *context)
     return outcome;
 }
 
+/* Makes a shape the result, if the body overlaps it or touches it before the present hit. */
+static void test_shape(Sweep *sweep, int number)
+{
+    const Shape *shape = &sweep->shapes->shapes[number];
+    const double cell_size = sweep->cell_size;
+    const Obstacles around = {sweep->frame, .origin = vec3_divide(sweep->metres.origin, cell_size)};
+    const Obstacle obstacle = obstacle_of_shape(&around, shape);
+    RayResult *result = &sweep->result;
+    const double length =
+        MIN((result->has_hit ? result->hit.t : sweep->metres.t.max) / cell_size, 4.0 * WORLD_CELLS);
+    const Vec3 motion =
+        vec3_scale(frame_from_world(&sweep->frame, sweep->metres.direction), length);
+    const Capsule capsule = {sweep->radius, sweep->half_height};
+    const double slack = 1e-7;
+    if (!obstacle_may_touch(&obstacle, capsule, vec3_splat(0), motion))
+        return;
+
+    CastHit hit = {.touch = obstacle_touch(&around, &obstacle, vec3_splat(0), capsule.half_height)};
+    const double gap = hit.touch.distance - capsule.radius;
+    result->inside = gap < -1.01 * skin_of(sweep);
+    const Capsule inner = {capsule.radius - (gap < skin_of(sweep) ? skin_of(sweep) : 0),
+                           capsule.half_height};
+    if (!result->inside && !obstacle_cast(&around, &obstacle, inner, vec3_splat(0), motion, slack,
+                                          &(CastHit){.fraction = 1}))
+        return;
+    if (gap > 2 * slack) {
+        hit.fraction = 1;
+        obstacle_cast(&around, &obstacle, capsule, vec3_splat(0), motion, slack, &hit);
+    }
+    const Vec3 position = vec3_add(around.origin, frame_to_world(&sweep->frame, hit.touch.point));
+    result->has_hit = true;
+    result->hit = (RayHit){hit.fraction * length * cell_size,
+                           vec3_scale(position, cell_size),
+                           frame_to_world(&sweep->frame, hit.touch.normal),
+                           shape->material,
+                           !result->inside,
+                           number};
+}
+
 Outcome sweep_run(Sweep *sweep, const QueryContext *context)
 {
     for (int step = 0; sweep->phase != SWEEP_DONE; step++) {
@@ -279,5 +312,7 @@ Outcome sweep_run(Sweep *sweep, const QueryContext *context)
                  contact->material,
                  !sweep->result.inside,
                  -1};
+    for (size_t i = 0; sweep->shapes && i < sweep->shapes->count && !sweep->result.inside; i++)
+        test_shape(sweep, (int)i);
     return OUTCOME_DONE;
 }

@@ -1,7 +1,8 @@
-/* Sweeps a sphere or an upright capsule against the level-0 triangles. The caller owns a Sweep.
- * Like a trace, it is used on one thread at a time, and can stop between chunks. */
+/* Sweeps a sphere or a capsule against the level-0 triangles and a request's shapes. The caller
+ * owns a Sweep. Like a trace, it is used on one thread at a time, and can stop between chunks. */
 #pragma once
 
+#include "engine/query/obstacles.h"
 #include "engine/query/ray.h"
 
 /* A body that starts in contact slides over anything that it would enter by less than this many
@@ -10,8 +11,8 @@
 
 /* A body's lengths are in metres. */
 typedef struct Body {
-    double radius;
-    double half_height; /* of its axis */
+    Capsule capsule;
+    Vec3 up; /* of unit length */
 } Body;
 
 typedef struct Contact {
@@ -37,8 +38,11 @@ typedef struct Sweep {
     double cell_size;
     LatticeRay ray;
     double ray_start;
+    Frame frame;
+    Vec3 way; /* the direction, in the frame */
     double radius, half_height;
-    double inner_radius; /* the radius, less the skin if the body starts in contact */
+    const ShapeSet *shapes; /* borrowed; may be NULL */
+    double inner_radius;    /* the radius, less the skin if the body starts in contact */
     int64_t work_left;
 
     SweepPhase phase;
@@ -51,7 +55,7 @@ typedef struct Sweep {
 } Sweep;
 
 /* The path is in metres. */
-void sweep_begin(Sweep *sweep, Ray path, Body body, double cell_size);
+void sweep_begin(Sweep *sweep, Ray path, Body body, const ShapeSet *shapes, double cell_size);
 
 /* Passing the work limit fails with too_large. */
 Outcome sweep_run(Sweep *sweep, const QueryContext *context);

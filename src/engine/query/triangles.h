@@ -5,6 +5,7 @@
  * slips between two triangles nor counts in both. Only t is rounded. */
 #pragma once
 
+#include "base/extent.h"
 #include "core/mesh.h"
 #include "engine/query/walker.h"
 
@@ -52,3 +53,28 @@ bool triangles_cross(const MeshRay *mesh_ray, const Cell *cell, CellHits *found)
 /* Returns how many times solid covers the ray's origin, or 0 in air. The origin must lie in this
  * mesh's chunk. */
 int triangles_winding(const Mesh *mesh, const LatticeRay *ray);
+
+/* Returns the part of some level-0 cells that is in a chunk, from that chunk's low corner. */
+static inline Extent cells_within_chunk(Extent cells, ChunkKey key)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        cells.min[axis] = MAX(cells.min[axis] - key.at[axis] * CHUNK_CELLS, 0);
+        cells.max[axis] = MIN(cells.max[axis] - key.at[axis] * CHUNK_CELLS, CHUNK_CELLS - 1);
+    }
+    return cells;
+}
+
+typedef struct TriangleRun {
+    uint32_t first, end;
+} TriangleRun;
+
+/* Returns the triangles of the cells from `first_x` to `last_x`. The mesh must have an index. */
+static inline TriangleRun triangles_in_row(const Mesh *mesh, int first_x, int last_x, int y, int z)
+{
+    const uint32_t cells = mesh->index->rows[y][z] << (CHUNK_CELLS - 1 - last_x) >>
+                           (CHUNK_CELLS - 1 - last_x + first_x);
+    if (!cells)
+        return (TriangleRun){0};
+    const uint32_t *first = cell_index_find(mesh->index, first_x, y, z);
+    return (TriangleRun){first[0] >> 8, first[count_bits32(cells)] >> 8};
+}

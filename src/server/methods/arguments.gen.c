@@ -148,8 +148,8 @@ bool wire_read_sample_args(const Value *map, WireSampleArgs *to, Error *error)
 
 bool wire_read_sweep_args(const Value *map, WireSweepArgs *to, Error *error)
 {
-    static const char *const keys[] = {"origin", "direction", "t_max", "radius", "half_height", "min_revision", "at_revision", NULL};
-    const Value *values[7] = {0};
+    static const char *const keys[] = {"origin", "direction", "t_max", "radius", "half_height", "up", "shapes", "min_revision", "at_revision", NULL};
+    const Value *values[9] = {0};
     const Args args = args_open(map, keys, values, error);
     args_require(&args, 0xf);
     *to = (WireSweepArgs){0};
@@ -158,8 +158,42 @@ bool wire_read_sweep_args(const Value *map, WireSweepArgs *to, Error *error)
     args_number(&args, 2, 0, INFINITY, &to->path.t_max);
     args_number(&args, 3, 0, INFINITY, &to->radius);
     args_number(&args, 4, 0, INFINITY, &to->half_height);
-    to->moment.has_min_revision = args_count(&args, 5, 0, INT64_MAX, &to->moment.min_revision);
-    to->moment.has_at_revision = args_count(&args, 6, 0, INT64_MAX, &to->moment.at_revision);
+    to->has_up = args_numbers(&args, 5, to->up.at, 3);
+    to->has_shapes = args_list(&args, 6, MAX_SHAPES, &to->shapes);
+    to->moment.has_min_revision = args_count(&args, 7, 0, INT64_MAX, &to->moment.min_revision);
+    to->moment.has_at_revision = args_count(&args, 8, 0, INT64_MAX, &to->moment.at_revision);
+    return args_ok(error);
+}
+
+bool wire_read_body(const Value *map, WireBody *to, Error *error)
+{
+    static const char *const keys[] = {"position", "radius", "half_height", "motion", "up", "step", "max_slope", "shape", NULL};
+    const Value *values[8] = {0};
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0xb);
+    *to = (WireBody){0};
+    args_numbers(&args, 0, to->position.at, 3);
+    args_number(&args, 1, 0, INFINITY, &to->radius);
+    args_number(&args, 2, 0, INFINITY, &to->half_height);
+    args_numbers(&args, 3, to->motion.at, 3);
+    to->has_up = args_numbers(&args, 4, to->up.at, 3);
+    to->has_step = args_number(&args, 5, 0, INFINITY, &to->step);
+    to->has_max_slope = args_number(&args, 6, 0, 90, &to->max_slope);
+    to->has_shape = args_count(&args, 7, 0, INT64_MAX, &to->shape);
+    return args_ok(error);
+}
+
+bool wire_read_move_args(const Value *map, WireMoveArgs *to, Error *error)
+{
+    static const char *const keys[] = {"bodies", "shapes", "min_revision", "at_revision", NULL};
+    const Value *values[4] = {0};
+    const Args args = args_open(map, keys, values, error);
+    args_require(&args, 0x1);
+    *to = (WireMoveArgs){0};
+    args_list(&args, 0, MAX_BODIES, &to->bodies);
+    to->has_shapes = args_list(&args, 1, MAX_MOVING_SHAPES, &to->shapes);
+    to->moment.has_min_revision = args_count(&args, 2, 0, INT64_MAX, &to->moment.min_revision);
+    to->moment.has_at_revision = args_count(&args, 3, 0, INT64_MAX, &to->moment.at_revision);
     return args_ok(error);
 }
 
@@ -456,6 +490,11 @@ bool wire_read_column_at(const Collection *list, size_t i, WireColumn *to, Error
 bool wire_read_vec3_at(const Collection *list, size_t i, Vec3 *to, Error *error)
 {
     return args_item_numbers(list, i, "[x, y, z]", to->at, 3, error);
+}
+
+bool wire_read_body_at(const Collection *list, size_t i, WireBody *to, Error *error)
+{
+    return args_item_nested(list, i, wire_read_body(&list->values[i], to, error), error);
 }
 
 bool wire_read_text_at(const Collection *list, size_t i, Text *to, Error *error)

@@ -15,6 +15,8 @@ bool wire_read_rays_args(const Value *map, WireRaysArgs *to, Error *error);
 bool wire_read_height_args(const Value *map, WireHeightArgs *to, Error *error);
 bool wire_read_sample_args(const Value *map, WireSampleArgs *to, Error *error);
 bool wire_read_sweep_args(const Value *map, WireSweepArgs *to, Error *error);
+bool wire_read_body(const Value *map, WireBody *to, Error *error);
+bool wire_read_move_args(const Value *map, WireMoveArgs *to, Error *error);
 bool wire_read_brush(const Value *map, WireBrush *to, Error *error);
 bool wire_read_edit_args(const Value *map, WireEditArgs *to, Error *error);
 bool wire_read_view_args(const Value *map, WireViewArgs *to, Error *error);
@@ -35,6 +37,7 @@ bool wire_read_solid_at(const Collection *list, size_t i, WireSolid *to, Error *
 bool wire_read_ray_row_at(const Collection *list, size_t i, WireRayRow *to, Error *error);
 bool wire_read_column_at(const Collection *list, size_t i, WireColumn *to, Error *error);
 bool wire_read_vec3_at(const Collection *list, size_t i, Vec3 *to, Error *error);
+bool wire_read_body_at(const Collection *list, size_t i, WireBody *to, Error *error);
 bool wire_read_text_at(const Collection *list, size_t i, Text *to, Error *error);
 bool wire_read_brush_at(const Collection *list, size_t i, WireBrush *to, Error *error);
 bool wire_read_shape_at(const Collection *list, size_t i, WireShape *to, Error *error);

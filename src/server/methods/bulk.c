@@ -20,7 +20,7 @@ static size_t slice_bytes(const Slice *slice)
 static size_t slice_memory(const Slice *slice)
 {
     return allocation_size(slice->lists[0].data) + allocation_size(slice->lists[1].data) +
-           trace_bytes(&slice->trace);
+           trace_bytes(&slice->trace) + slice->move.obstacles.list.capacity;
 }
 
 static Outcome run_slice(Slice *slice, const Reader *reader, int64_t deadline, Error *error)
@@ -109,6 +109,7 @@ static void bulk_release(Task *task)
     Bulk *bulk = (Bulk *)task;
     for (size_t i = 0; bulk->slices && i < slice_count(bulk); i++) {
         trace_free(&bulk->slices[i].trace);
+        move_free(&bulk->slices[i].move);
         buffer_free(&bulk->slices[i].lists[0]);
         buffer_free(&bulk->slices[i].lists[1]);
     }
@@ -181,9 +182,29 @@ Ray read_ray(const WireRay *given, double t_min, Error *error)
         args_fail(error, "origin must be within %g m of the world's centre", MAX_ORIGIN_METRES);
     if (ray.t.max < ray.t.min)
         args_fail(error, "t_max (%g) must not be below t_min (%g)", ray.t.max, ray.t.min);
-    if (vec3_largest(vec3_abs(ray.direction)) == 0)
-        args_fail(error, "direction must not be zero");
-    else
-        ray.direction = vec3_normalize(ray.direction);
+    ray.direction = read_direction("direction", ray.direction, error);
     return ray;
+}
+
+Vec3 read_direction(const char *key, Vec3 given, Error *error)
+{
+    if (vec3_largest(vec3_abs(given)) > 0)
+        return vec3_normalize(given);
+    args_fail(error, "%s must not be zero", key);
+    return given;
+}
+
+Capsule read_capsule(double radius, double half_height, double cell_size, Error *error)
+{
+    if (radius == 0)
+        args_fail(error, "radius must be above 0; for none, cast a ray");
+    check_length("radius", radius, MAX_BODY_CELLS * cell_size, error);
+    check_length("half_height", half_height, MAX_BODY_CELLS * cell_size, error);
+    return (Capsule){radius, half_height};
+}
+
+void check_length(const char *key, double metres, double most, Error *error)
+{
+    if (args_ok(error) && metres > most)
+        error_set(error, ERROR_TOO_LARGE, "%s may be %g m at most", key, most);
 }

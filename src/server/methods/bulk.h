@@ -1,6 +1,7 @@
 /* A read of many items, in slices that workers take on side by side. See task.h for threads. */
 #pragma once
 
+#include "engine/query/move.h"
 #include "engine/query/sweep.h"
 #include "server/methods/shapes.h"
 #include "server/session/task.h"
@@ -13,6 +14,7 @@ typedef struct Slice {
     size_t next, end;
     bool begun; /* the next item is under way */
     Trace trace;
+    Move move;
     Buffer lists[2]; /* the items' encoded results */
 } Slice;
 
@@ -49,3 +51,14 @@ WireFirstHit first_hit_of(const RayResult *result, const Materials *materials);
 
 /* Checks a ray from a request, and gives its direction unit length. */
 Ray read_ray(const WireRay *given, double t_min, Error *error);
+
+/* These check a part of a request too. */
+Vec3 read_direction(const char *key, Vec3 given, Error *error);
+Capsule read_capsule(double radius, double half_height, double cell_size, Error *error);
+void check_length(const char *key, double metres, double most, Error *error);
+
+/* One step of a large body, or of one in a crowd, tests too much to run on the loop thread. */
+static inline bool bulk_may_run_body(const QueryContext *turn, double cells, size_t shape_count)
+{
+    return turn->reader->scratch || (cells <= 8 && shape_count <= 16);
+}

@@ -12,6 +12,7 @@ bool method_rays(Call *call, const WireRaysArgs *args);
 bool method_height(Call *call, const WireHeightArgs *args);
 bool method_sample(Call *call, const WireSampleArgs *args);
 bool method_sweep(Call *call, const WireSweepArgs *args);
+bool method_move(Call *call, const WireMoveArgs *args);
 bool method_edit(Call *call, const WireEditArgs *args);
 bool method_view(Call *call, const WireViewArgs *args);
 bool method_hello(Call *call, const WireHelloArgs *args);

@@ -52,6 +52,18 @@ void read_solids(const World *world, const Collection *list, ShapeSet *shape_set
     }
 }
 
+void read_obstacles(const World *world, const Collection *list, ShapeSet *shape_set, Error *error)
+{
+    read_solids(world, list, shape_set, error);
+    for (size_t i = 0; i < shape_set->count && args_ok(error); i++) {
+        if (shape_set->shapes[i].op != OP_ADD)
+            args_fail(error, "op must be add, since a body collides only with solid shapes");
+        else if (shape_set->shapes[i].blend > 0)
+            args_fail(error, "blend must be 0 for a shape that a body collides with");
+        args_item_nested(list, i, args_ok(error), error);
+    }
+}
+
 Moment read_moment(const WireMoment *given, Error *error)
 {
     if (given->has_min_revision && given->has_at_revision)

@@ -12,6 +12,9 @@ bool read_shape(const World *world, WireShape *given, ShapeOp op, Shape *shape, 
 /* Reads a list of Solid. The caller frees the set, even after a failure. */
 void read_solids(const World *world, const Collection *list, ShapeSet *shape_set, Error *error);
 
+/* Like read_solids(), for the shapes that a body collides with. */
+void read_obstacles(const World *world, const Collection *list, ShapeSet *shape_set, Error *error);
+
 Moment read_moment(const WireMoment *given, Error *error);
 
 /* The result is in level-0 cells. */

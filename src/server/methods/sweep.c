@@ -1,4 +1,3 @@
-#include "server/limits.h"
 #include "server/methods/bulk.h"
 #include "server/methods/methods.gen.h"
 
@@ -10,8 +9,7 @@ typedef struct SweepQuery {
 static Outcome answer_sweep(Slice *slice, const QueryContext *turn)
 {
     Sweep *sweep = &((SweepQuery *)slice->bulk)->sweep;
-    /* One step of a large body tests too many triangles to run on the loop thread. */
-    if (!turn->reader->scratch && sweep->radius + sweep->half_height > 8)
+    if (!bulk_may_run_body(turn, sweep->radius + sweep->half_height, slice->bulk->shape_set.count))
         return OUTCOME_YIELDED;
     Outcome outcome = sweep_run(sweep, turn);
     if (outcome == OUTCOME_DONE) {
@@ -29,16 +27,12 @@ bool method_sweep(Call *call, const WireSweepArgs *args)
     const double cell_size = world_cell_size(call->world);
     Error *error = &call->error;
     const Ray path = read_ray(&args->path, 0, error);
-    const Body body = {.radius = args->radius, .half_height = args->half_height};
-    if (body.radius == 0)
-        args_fail(error, "radius must be above 0; for none, cast a ray");
-    if (args_ok(error) && MAX(body.radius, body.half_height) > MAX_BODY_CELLS * cell_size) {
-        return FAIL(error, ERROR_TOO_LARGE, "radius and half_height may each be %g m at most",
-                    MAX_BODY_CELLS * cell_size);
-    }
+    const Body body = {read_capsule(args->radius, args->half_height, cell_size, error),
+                       args->has_up ? read_direction("up", args->up, error) : vec3(0, 1, 0)};
     SweepQuery *query = bulk_create(call, &kind, sizeof *query, 1);
     if (!query)
         return false;
-    sweep_begin(&query->sweep, path, body, cell_size);
+    read_obstacles(call->world, &args->shapes, &query->bulk.shape_set, error);
+    sweep_begin(&query->sweep, path, body, &query->bulk.shape_set, cell_size);
     return bulk_start(call, &query->bulk, &args->moment);
 }

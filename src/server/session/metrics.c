@@ -107,7 +107,7 @@ void metrics_take(const Session *asker, bool has_role_token, Metrics *metrics)
         {"secondaries_made", world.secondaries_made, "secondaries_made_total",
          "Secondary meshes"},
         {"encodings_made", world.encodings_made, "encodings_made_total", "Meshes encoded"},
-        {"queries", counters->queries, "queries_total", "Rays, points and sweeps"},
+        {"queries", counters->queries, "queries_total", "Rays, points, sweeps and bodies moved"},
         {"view_commits", counters->view_commits, "view_commits_total", "Commits sent by views"},
         {"view_chunks", counters->view_chunks, "view_chunks_total", "Chunks sent by views"},
         {"bytes_in", connections->sockets.bytes_in, "received_bytes_total", "From clients"},

@@ -25,7 +25,7 @@ static double to_triangle(Vec3 point, const Vec3 corners[3])
 
 /* Returns the distance from the body to the nearest triangle, up to a metre. The search relies on
  * the distance being convex along the body's axis. */
-static double gap(const Soup *soup, Vec3 center, Body body)
+static double gap(const Soup *soup, Vec3 center, Capsule body)
 {
     double least = body.radius + 1;
     for (size_t i = 0; i < soup_count(soup); i++) {
@@ -50,7 +50,7 @@ static double gap(const Soup *soup, Vec3 center, Body body)
 
 /* Checks a sweep against a body that moves by the gap at each step, and so cannot pass a triangle.
  * Returns whether the sweep hit. */
-static bool check_sweep(TestWorld *world, const Soup *soup, Vec3 from, Vec3 to, Body body)
+static bool check_sweep(TestWorld *world, const Soup *soup, Vec3 from, Vec3 to, Capsule body)
 {
     Vec3 way = vec3_normalize(vec3_sub(to, from));
     double length = vec3_length(vec3_sub(to, from));
@@ -95,8 +95,8 @@ TEST(sweeps_agree_with_brute_force_near_and_far)
         soup_add_layout(&soup, &layout, world);
         int hits = 0;
         for (int round = 0; round < 70; round++) {
-            Body body = {random_between(&random, 0.05, 2),
-                         round % 2 * random_between(&random, 0, 2)};
+            Capsule body = {random_between(&random, 0.05, 2),
+                            round % 2 * random_between(&random, 0, 2)};
             Vec3 from = vec3_add(middle, vec3_add(random_in_cube(&random, 16), vec3(0, 10, 0)));
             Vec3 to = vec3_add(middle, random_in_cube(&random, 20));
             hits +=
@@ -113,7 +113,7 @@ TEST(a_fast_small_body_stops_at_a_thin_wall)
 {
     TestWorld *world = test_world(EMPTY_WORLD);
     test_brush(world, test_box(BRUSH_ADD, vec3(5e4, 0, 0), vec3(0.25, 9, 9), MATERIAL_ROCK));
-    Traced swept = test_sweep(world, vec3(0, 1, 1), vec3(1, 0, 0), 1e6, (Body){0.01, 0});
+    Traced swept = test_sweep(world, vec3(0, 1, 1), vec3(1, 0, 0), 1e6, (Capsule){0.01, 0});
     assert_true(swept.has_hit);
     assert_near(swept.hit.t, 5e4 - 0.25, 0.3);
     test_world_free(world);
@@ -125,7 +125,7 @@ TEST(a_resting_capsule_slides_and_lifts_but_does_not_sink)
     TestWorld *world = test_world(EMPTY_WORLD "[shape.slab]\nkind = box\ncenter = 0 0 0\n"
                                               "half_size = 300 9 300\nrotation = 0.05 0 0.1 1\n");
     Vec3 up = world->config.world.field.shapes[0].axes[1];
-    const Body body = {0.4, 0.6};
+    const Capsule body = {0.4, 0.6};
     for (int round = 0; round < 100; round++) {
         Vec3 from = vec3_add(random_in_cube(&random, 40), vec3(0, 100, 0));
         Vec3 rest = vec3_step(from, DOWN, test_sweep(world, from, DOWN, 500, body).hit.t);
