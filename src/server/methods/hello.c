@@ -127,6 +127,7 @@ bool method_hello(Call *call, const WireHelloArgs *args)
 
     const WorldConfig *world = &service->config->world;
     const bool may_view = call->session->role >= ROLE_VIEW;
+    const WireSpawn spawn = may_view ? describe_spawn(call->session) : (WireSpawn){0};
     const WireInfo info = {
         .map = {world->map.bounds.min, world->map.bounds.max},
         .has_map = world->map.pixels[0] > 0,
@@ -148,7 +149,7 @@ bool method_hello(Call *call, const WireHelloArgs *args)
         .has_ground = true,
         .player = describe_player(&call->session->claims),
         .has_player = call->session->credential == CREDENTIAL_PLAYER_TOKEN,
-        .spawn = may_view ? describe_spawn(call->session) : (WireSpawn){0},
+        .spawn = spawn,
         .has_spawn = may_view,
     };
     wire_pack_info(call_reply(call), &info);
