@@ -11,6 +11,8 @@ var etag: String
 ## The low corner, in the world.
 var corner: PackedFloat64Array
 var width: float
+## A power of two. The corner and the vertices are whole multiples of it.
+var grid: float
 ## The buffers to draw, until they are uploaded.
 var surface: Dictionary
 ## The triangles to collide with, block by block. Only level 0 has them.
@@ -29,8 +31,16 @@ func _init(parts: Dictionary) -> void:
 	etag = parts.etag
 	corner = parts.corner
 	width = parts.width
+	grid = parts.grid
 	surface = parts.get("surface", {})
 	blocks = parts.get("blocks", [])
+
+
+## Where to draw it. The origin is rounded to the grid too, so the 32-bit sums stay exact.
+func drawn_corner(origin: Origin) -> Vector3:
+	var x := corner[0] - snappedf(origin.x, grid)
+	var y := corner[1] - snappedf(origin.y, grid)
+	return Vector3(x, y, corner[2] - snappedf(origin.z, grid))
 
 
 func box(origin: Origin) -> AABB:

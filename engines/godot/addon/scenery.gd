@@ -203,7 +203,7 @@ func _set_seen(chunk: Chunk, is_seen: bool) -> void:
 
 
 func _place(chunk: Chunk) -> void:
-	var place := Transform3D(Basis.IDENTITY, _origin.to_scene(chunk.corner))
+	var place := Transform3D(Basis.IDENTITY, chunk.drawn_corner(_origin))
 	RenderingServer.instance_set_transform(chunk.instance, place)
 
 

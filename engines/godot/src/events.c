@@ -18,7 +18,8 @@ static Variant convert_chunk(const TerrainChunk *chunk, bool is_drawn)
     Variant result = variant_dictionary();
     dictionary_put(&result, "key", convert_key(chunk->key));
     dictionary_put(&result, "etag", variant_string(chunk->etag));
-    dictionary_put(&result, "corner", convert_point(chunk->corner));
+    dictionary_put(&result, "corner", convert_point(to_grid(chunk->corner, grid_of(chunk))));
+    dictionary_put(&result, "grid", variant_float(grid_of(chunk)));
     dictionary_put(&result, "width", variant_float(32768 * chunk->unit));
     if (chunk->triangle_count > 0 && is_drawn)
         dictionary_put(&result, "surface", surface_from_chunk(chunk));

@@ -1,7 +1,8 @@
 /* A chunk's mesh in the forms that Godot draws and collides with. Positions are metres from the
- * chunk's corner, and triangles are clockwise from the air. */
+ * chunk's corner on its grid, and triangles are clockwise from the air. */
 #pragma once
 
+#include <math.h>
 #include <terrain/chunk.h>
 
 #include "godot.h"
@@ -14,11 +15,29 @@ Variant surface_from_chunk(const TerrainChunk *chunk);
  * quick to make a shape of, and an edit leaves most blocks as they were. */
 Variant faces_from_chunk(const TerrainChunk *chunk);
 
+/* The largest power of two within level 0's position unit. Corners and vertices are rounded to it,
+ * so that with any cell size, chunks that share a vertex put it at the same 32-bit position. */
+static inline double grid_of(const TerrainChunk *chunk)
+{
+    return ldexp(1, ilogb(chunk->unit) - chunk->key.lod);
+}
+
+static inline TerrainVec3 to_grid(TerrainVec3 point, double grid)
+{
+    return (TerrainVec3){rint(point.x / grid) * grid, rint(point.y / grid) * grid,
+                         rint(point.z / grid) * grid};
+}
+
 static inline Vector3 local_position(const TerrainChunk *chunk, uint32_t vertex)
 {
+    const double grid = grid_of(chunk);
+    /* Counting in units from the world's centre gives every chunk the same product. */
     const uint16_t *units = &chunk->positions[3 * vertex];
-    return (Vector3){(float)(units[0] * chunk->unit), (float)(units[1] * chunk->unit),
-                     (float)(units[2] * chunk->unit)};
+    const TerrainVec3 exact = {(32768.0 * chunk->key.x + units[0]) * chunk->unit,
+                               (32768.0 * chunk->key.y + units[1]) * chunk->unit,
+                               (32768.0 * chunk->key.z + units[2]) * chunk->unit};
+    const TerrainVec3 at = to_grid(exact, grid), corner = to_grid(chunk->corner, grid);
+    return (Vector3){(float)(at.x - corner.x), (float)(at.y - corner.y), (float)(at.z - corner.z)};
 }
 
 /* The vertex at one corner of a triangle, in Godot's winding. */

@@ -184,6 +184,12 @@ def test_levels_fade_without_a_crack_and_materials_blend(project: Path, start: S
     play(project, "pixels", given | dict(plane_address=address(plane)), DRAWN)
 
 
+def test_vertices_meet_exactly_with_any_cell_size_and_origin(project: Path, start: Start) -> None:
+    daemon = start(HILLS.replace("[noise]", "cell_size = 0.3\n[noise]"))
+    origin = dict(origin_x=1e6 + 0.1234, origin_y=0.777, origin_z=-1e6 / 3)
+    play(project, "seams", settings(daemon, radius=45, near=4, collision_radius=0, **origin))
+
+
 def test_the_demos_second_player_sees_the_digs(project: Path, start: Start) -> None:
     shutil.copytree(ROOT / "engines/godot/demo", project, dirs_exist_ok=True)
     daemon = start("")
