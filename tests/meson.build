@@ -55,6 +55,7 @@ unit_tests = {
   'engine/edit/rules': [],
   'engine/edit/sculpting': [],
   'engine/cache/cache': ['threads'],
+  'engine/query/batch': [],
   'engine/query/move': [],
   'engine/query/ray': [],
   'engine/query/surface': [],

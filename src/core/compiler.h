@@ -12,6 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "meshes are sent as th
 #include <intrin.h>
 
 #define ALWAYS_INLINE __forceinline
+#define NEVER_INLINE __declspec(noinline)
 #define PRINTF_LIKE(format_at, first_at)
 
 static inline int lowest_bit64(uint64_t bits)
@@ -46,6 +47,9 @@ static inline int count_bits32(uint32_t bits)
 /* For the parts of a hot loop, so that the loop's constants reach them and its variables stay in
  * registers. */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* For the rare paths out of a hot loop, so that they do not take its registers. */
+#define NEVER_INLINE __attribute__((noinline))
 
 /* The position of the lowest set bit. `bits` must not be zero. */
 static inline int lowest_bit32(uint32_t bits)

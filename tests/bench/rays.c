@@ -8,8 +8,7 @@
 enum {
     RAYS = 100000,
     PASSES = 7,
-    RAYS_PER_TURN = 512, /* about what a worker casts before it lets go of its chunks */
-    REACH = 16,          /* chunks from the centre, in x and z */
+    REACH = 16, /* chunks from the centre, in x and z */
     LOWEST = -5,
     HIGHEST = 4,
 };
@@ -24,6 +23,7 @@ typedef struct Peer {
     size_t chunks, our_bytes, buffer_bytes;
 } Peer;
 
+static const RayOptions first_hit = {.mode = RAY_FIRST};
 static Ray rays[RAYS];
 
 static bool count_memory(void *peer, ssize_t bytes, bool afterwards)
@@ -70,22 +70,32 @@ static void add_instance(Peer *peer, ChunkKey key, const Mesh *mesh)
     peer->our_bytes += (size_t)((const uint8_t *)mesh->indices - (const uint8_t *)mesh->index);
 }
 
-/* Both cast functions return the nanoseconds taken, and set each ray's t, or −1 for a miss. */
+/* The cast functions return the nanoseconds taken, and set each ray's t, or −1 for a miss. */
 
-static int64_t cast_ours(TestWorld *world, double *hits)
+static int64_t cast_batches(TestWorld *world, double *hits)
+{
+    static RayBatch batch;
+    const QueryContext turn = {&world->reader, NULL, INT64_MAX, &(Error){0}};
+    int64_t began = clock_now();
+    for (int first = 0; first < RAYS; first += batch.count) {
+        ray_batch_begin(&batch, &rays[first], MIN(RAYS - first, BATCH_RAYS), first_hit, 1);
+        REQUIRE(ray_batch_run(&batch, &turn) == OUTCOME_DONE);
+        for (int i = 0; i < batch.count; i++)
+            hits[first + i] = batch.results[i].has_hit ? batch.results[i].hit.t : -1;
+    }
+    return clock_now() - began;
+}
+
+static int64_t cast_each(TestWorld *world, double *hits)
 {
     Trace trace = {0};
-    ChunkMemo memo = {0};
-    const QueryContext turn = {&world->reader, &memo, INT64_MAX, &(Error){0}};
+    const QueryContext turn = {&world->reader, NULL, INT64_MAX, &(Error){0}};
     int64_t began = clock_now();
     for (int i = 0; i < RAYS; i++) {
-        trace_begin(&trace, rays[i], (RayOptions){.mode = RAY_FIRST}, 1);
+        trace_begin(&trace, rays[i], first_hit, 1);
         REQUIRE(trace_run(&trace, &turn) == OUTCOME_DONE);
         hits[i] = trace.result.has_hit ? trace.result.hit.t : -1;
-        if (i % RAYS_PER_TURN == 0)
-            memo_release(&memo);
     }
-    memo_release(&memo);
     trace_free(&trace);
     return clock_now() - began;
 }
@@ -112,21 +122,25 @@ static void compare(TestWorld *world, const Peer *peer, const char *name)
 {
     static double ours[RAYS];
     static double theirs[RAYS];
-    int64_t least[2] = {INT64_MAX, INT64_MAX};
+    static double alone[RAYS];
+    int64_t least[3] = {INT64_MAX, INT64_MAX, INT64_MAX};
     for (int pass = 0; pass < PASSES; pass++) {
-        const int64_t took[2] = {cast_ours(world, ours), cast_theirs(peer, theirs)};
-        for (int i = 0; i < 2; i++)
+        const int64_t took[3] = {cast_batches(world, ours), cast_theirs(peer, theirs),
+                                 cast_each(world, alone)};
+        for (int i = 0; i < 3; i++)
             least[i] = MIN(least[i], took[i]);
     }
     int hits = 0;
     int agreeing = 0;
     for (int i = 0; i < RAYS; i++) {
+        REQUIRE(ours[i] == alone[i]);
         hits += ours[i] >= 0;
         agreeing += fabs(ours[i] - theirs[i]) < 0.01;
     }
-    printf("{\"name\": \"%s\", \"hits\": %f, \"agree\": %f, \"ours\": %f, \"theirs\": %f}\n", name,
-           (double)hits / RAYS, (double)agreeing / RAYS, (double)least[0] / RAYS,
-           (double)least[1] / RAYS);
+    printf("{\"name\": \"%s\", \"hits\": %f, \"agree\": %f, \"ours\": %f, \"theirs\": %f, "
+           "\"alone\": %f}\n",
+           name, (double)hits / RAYS, (double)agreeing / RAYS, (double)least[0] / RAYS,
+           (double)least[1] / RAYS, (double)least[2] / RAYS);
 }
 
 /* Makes level rays that start `height` above the ground. For a height of 0, it makes rays that

@@ -234,6 +234,14 @@ Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMod
                            (RayOptions){.mode = mode, .lod = lod});
 }
 
+void test_run_batch(TestWorld *world, RayBatch *batch)
+{
+    Error error = {0};
+    while (resume(world, ray_batch_run(batch, &(QueryContext){&world->reader, NULL, 0, &error}))) {
+    }
+    assert_int_equal(error.code, ERROR_NONE);
+}
+
 Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, Capsule body)
 {
     Sweep sweep;

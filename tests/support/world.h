@@ -5,6 +5,7 @@
 
 #include "config/config.h"
 #include "engine/internal.h"
+#include "engine/query/batch.h"
 #include "engine/query/move.h"
 #include "engine/query/points.h"
 #include "engine/query/sweep.h"
@@ -61,6 +62,9 @@ typedef struct Traced {
 Traced test_trace(TestWorld *world, Vec3 origin, Vec3 direction, Range t, RayMode mode, int lod);
 
 Traced test_trace_with(TestWorld *world, Ray ray, RayOptions options);
+/* Runs a begun batch to its end, and makes it yield as often as it can. */
+void test_run_batch(TestWorld *world, RayBatch *batch);
+
 Traced test_sweep(TestWorld *world, Vec3 origin, Vec3 direction, double t_max, Capsule body);
 MoveResult test_move(TestWorld *world, const MovingBody *body, const ShapeSet *shapes);
 PointSample test_sample(TestWorld *world, Vec3 point);

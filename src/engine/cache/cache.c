@@ -47,8 +47,9 @@ typedef struct Entry {
     atomic_uint references;
     atomic_uchar lives;
     CacheItem item;
-    Cache *cache;
     size_t bytes;
+    _Atomic(WeakItem *) pointer;
+    Cache *cache;
     uint64_t hash;
     struct Queue *queue;
     struct cds_list_head link;
@@ -134,6 +135,9 @@ void cache_release(const CacheItem *item)
     if (!item || atomic_fetch_sub(&entry_of(item)->references, 1) > 1)
         return;
     Entry *entry = entry_of(item);
+    WeakItem *pointer = entry->pointer;
+    if (pointer)
+        atomic_compare_exchange_strong(pointer, &(const CacheItem *){item}, NULL);
     free(item->value);
     atomic_fetch_add(&entry->cache->retired_bytes, sizeof *entry);
     tsan_release(entry);
@@ -184,14 +188,36 @@ static unsigned char worth_of(const Entry *entry)
     return entry->key.kind == CACHED_MESH && entry->bytes >= TINY_BYTES ? 1 : MOST_LIVES;
 }
 
-const CacheItem *cache_find(Cache *cache, const CacheKey *key)
+static const CacheItem *note_use(const CacheItem *item)
 {
-    const CacheItem *item = cache_peek(cache, key);
     Entry *entry = item ? entry_of(item) : NULL;
     /* Read first, so that threads do not pass the line back and forth. */
     if (entry && atomic_load_explicit(&entry->lives, memory_order_relaxed) < worth_of(entry))
         atomic_store_explicit(&entry->lives, worth_of(entry), memory_order_relaxed);
     return item;
+}
+
+const CacheItem *cache_find(Cache *cache, const CacheKey *key)
+{
+    return note_use(cache_peek(cache, key));
+}
+
+void cache_point(WeakItem *pointer, const CacheItem *item)
+{
+    entry_of(item)->pointer = pointer;
+    *pointer = item;
+}
+
+const CacheItem *cache_follow(WeakItem *pointer, const CacheKey *key)
+{
+    urcu_memb_read_lock();
+    const CacheItem *item = *pointer;
+    Entry *entry = item ? entry_of(item) : NULL;
+    const bool held = entry && entry_matches(&entry->node, key) && entry_hold_unless_dead(entry);
+    if (entry)
+        tsan_release(&entry->cache->table);
+    urcu_memb_read_unlock();
+    return held ? note_use(item) : NULL;
 }
 
 static void queue_push(Queue *queue, Entry *entry)

@@ -4,8 +4,10 @@
  * takes no lock. An item stays valid while it is held, even if it has been evicted. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stddef.h>
 
+#include "base/prefetch.h"
 #include "base/waiter.h"
 #include "core/key.h"
 
@@ -63,6 +65,24 @@ const CacheItem *cache_peek(Cache *cache, const CacheKey *key);
 
 /* Accepts NULL. */
 void cache_release(const CacheItem *item);
+
+/* A weak pointer leads to an item without a lookup, and does not hold it: it becomes NULL when the
+ * item is freed. It must outlive the cache. An item can have only one, always the same. */
+typedef _Atomic(const CacheItem *) WeakItem;
+
+/* The caller must hold the item. */
+void cache_point(WeakItem *pointer, const CacheItem *item);
+
+/* Like cache_find(), but finds only the item that the pointer leads to. */
+const CacheItem *cache_follow(WeakItem *pointer, const CacheKey *key);
+
+/* Prefetches what cache_follow() will read. */
+static inline void cache_prefetch(const WeakItem *pointer)
+{
+    const char *item = (const char *)atomic_load_explicit(pointer, memory_order_relaxed);
+    prefetch((const void *)((uintptr_t)item - sizeof(CacheKey) - sizeof(uint64_t)));
+    prefetch(item);
+}
 
 typedef enum ReserveResult {
     RESERVE_GRANTED, /* the caller must then call cache_fulfil() */

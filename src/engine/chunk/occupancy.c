@@ -2,14 +2,6 @@
 
 #include <sys/mman.h>
 
-Occupancy occupancy_of(const CacheItem *item)
-{
-    const Mesh *mesh = item->value;
-    const CellIndex *index = mesh->index;
-    return index ? (Occupancy){index->surface_layers, index->solid_layers, item, mesh}
-                 : (Occupancy){0, mesh->solid ? UINT32_MAX : 0, item, mesh};
-}
-
 OccupancyTable *occupancy_table_create(void)
 {
     /* mmap() gives pages that are aligned, zeroed, and resident only once they are used. */
@@ -24,20 +16,42 @@ void occupancy_table_destroy(OccupancyTable *occupancies)
         munmap(occupancies, sizeof *occupancies);
 }
 
-void occupancy_table_put(OccupancyTable *occupancies, const Snapshot *snapshot, ChunkKey key,
-                         Occupancy occupancy)
+/* A writer that finds the slot locked gives up, since the table is only a cache. */
+static bool lock(OccupancySlot *slot, unsigned sequence)
 {
+    return sequence % 2 == 0 &&
+           atomic_compare_exchange_strong(&slot->sequence, &sequence, sequence + 1);
+}
+
+void occupancy_table_put(OccupancyTable *occupancies, const Snapshot *snapshot, ChunkKey key,
+                         const CacheItem *item)
+{
+    const Mesh *mesh = item->value;
+    const Occupancy occupancy = occupancy_of(mesh);
     const uint64_t stamp = snapshot_stamp(snapshot, key);
     OccupancySlot *slot = occupancy_slot(occupancies, key);
-    unsigned sequence = slot->sequence;
-    if (sequence % 2 || !atomic_compare_exchange_strong(&slot->sequence, &sequence, sequence + 1))
+    const unsigned sequence = slot->sequence;
+    if (!lock(slot, sequence))
         return;
     atomic_store_explicit(&slot->surface, occupancy.surface, memory_order_release);
     atomic_store_explicit(&slot->solid, occupancy.solid, memory_order_release);
     atomic_store_explicit(&slot->name, occupancy_name(key), memory_order_release);
     atomic_store_explicit(&slot->stamp, stamp, memory_order_release);
     atomic_store_explicit(&slot->last, snapshot->revision, memory_order_release);
-    atomic_store_explicit(&slot->item, occupancy.item, memory_order_release);
-    atomic_store_explicit(&slot->mesh, occupancy.mesh, memory_order_release);
+    atomic_store_explicit(&slot->mesh, mesh, memory_order_release);
+    for (int y = 0; mesh->index && y < CHUNK_CLUSTERS; y++)
+        atomic_store_explicit(&slot->clusters[y], mesh->index->clusters[y], memory_order_release);
+    cache_point(&slot->item, item);
     atomic_store_explicit(&slot->sequence, sequence + 2, memory_order_release);
+}
+
+bool occupancy_renew(OccupancySlot *slot, const Snapshot *snapshot, ChunkKey key)
+{
+    const unsigned sequence = slot->sequence;
+    if (slot->name != occupancy_name(key) || slot->last >= snapshot->revision ||
+        slot->stamp != snapshot_stamp(snapshot, key) || !lock(slot, sequence))
+        return false;
+    atomic_store_explicit(&slot->last, snapshot->revision, memory_order_release);
+    atomic_store_explicit(&slot->sequence, sequence + 2, memory_order_release);
+    return true;
 }

@@ -9,18 +9,22 @@
 #include "engine/cache/cache.h"
 #include "engine/ground/snapshot.h"
 
-/* Each word has a bit for each layer of cells. */
 typedef struct Occupancy {
+    /* Each has a bit for each layer of cells. */
     uint32_t surface; /* the layer has triangles */
     uint32_t solid;   /* a layer with no triangles is solid */
 
-    /* These addresses may have been freed, so they are only for prefetching and comparing. */
-    const CacheItem *item;
-    const Mesh *mesh;
+    uint64_t stamp;    /* of the mesh */
+    unsigned sequence; /* of its slot, when this was read */
 } Occupancy;
 
-/* The item must hold a primary mesh. */
-Occupancy occupancy_of(const CacheItem *item);
+/* Requires a primary mesh. */
+static inline Occupancy occupancy_of(const Mesh *mesh)
+{
+    const CellIndex *index = mesh->index;
+    return (Occupancy){.surface = index ? index->surface_layers : 0,
+                       .solid = index ? index->solid_layers : -(uint32_t)mesh->solid};
+}
 
 enum {
     OCCUPANCY_SLOTS = 1 << 16
@@ -28,13 +32,14 @@ enum {
 
 /* A sequence lock guards each slot. */
 typedef struct OccupancySlot {
-    _Alignas(64) atomic_uint sequence; /* 0 until the first write, and odd during a write */
+    _Alignas(64) atomic_uint sequence; /* odd during a write */
     _Atomic uint32_t surface, solid;
     _Atomic uint64_t name;
     /* the first and last revisions at which it is known to be valid */
     _Atomic uint64_t stamp, last;
-    _Atomic(const CacheItem *) item;
-    _Atomic(const Mesh *) mesh;
+    _Atomic(const Mesh *) mesh; /* it may have been freed, so it is only for prefetching */
+    WeakItem item;              /* which the lock does not guard */
+    _Alignas(64) _Atomic uint64_t clusters[CHUNK_CLUSTERS]; /* as in a CellIndex */
 } OccupancySlot;
 
 typedef struct OccupancyTable {
@@ -45,43 +50,44 @@ typedef struct OccupancyTable {
 OccupancyTable *occupancy_table_create(void);
 void occupancy_table_destroy(OccupancyTable *occupancies);
 
+/* The caller holds the item, which is the chunk's primary mesh in this snapshot. */
 void occupancy_table_put(OccupancyTable *occupancies, const Snapshot *snapshot, ChunkKey key,
-                         Occupancy occupancy);
+                         const CacheItem *item);
 
+/* If the slot holds this chunk from an earlier revision, and no edit has changed it since, this
+ * notes that and returns true. */
+bool occupancy_renew(OccupancySlot *slot, const Snapshot *snapshot, ChunkKey key);
+
+/* Each chunk has a name of its own, and none is 0. */
 static inline uint64_t occupancy_name(ChunkKey key)
 {
-    _Static_assert(WORLD_CELLS / CHUNK_CELLS <= 1 << 19, "a coordinate takes 20 bits");
-    const uint64_t mask = (1 << 20) - 1;
-    return ((uint64_t)key.at[0] & mask) | ((uint64_t)key.at[1] & mask) << 20 |
-           ((uint64_t)key.at[2] & mask) << 40 | (uint64_t)key.lod << 60;
+    const uint64_t base = 2 * WORLD_CELLS / CHUNK_CELLS + 3;
+    const uint64_t name = ((uint64_t)key.lod + 1) * base + (uint64_t)key.at[2];
+    return (name * base + (uint64_t)key.at[1]) * base + (uint64_t)key.at[0];
 }
 
-/* The table is direct-mapped: a box of 128 by 4 by 128 chunks has no collisions, and neighbours
- * share a page. */
+/* The table is direct-mapped. A box of 128 by 4 by 90 chunks has no collisions, and the strides are
+ * odd so that the processor's cache has few. */
 static inline OccupancySlot *occupancy_slot(OccupancyTable *occupancies, ChunkKey key)
 {
-    uint32_t x = (uint32_t)(key.at[0] + key.lod * 40);
-    uint32_t y = (uint32_t)key.at[1];
-    uint32_t z = (uint32_t)key.at[2] + (y & ~3U) * 12;
-    return &occupancies
-                ->slots[(x & 3) | (z & 3) << 2 | (y & 3) << 4 | (x & 124) << 4 | (z & 124) << 9];
+    const uint32_t index = (uint32_t)key.at[0] + (uint32_t)key.at[2] * 131 +
+                           (uint32_t)key.at[1] * 17903 + (uint32_t)key.lod * 5323;
+    return &occupancies->slots[index % OCCUPANCY_SLOTS];
 }
 
-static inline bool occupancy_table_find(OccupancyTable *occupancies, const Snapshot *snapshot,
-                                        ChunkKey key, Occupancy *occupancy)
+/* Returns whether the slot holds this chunk, and is known to be right at the revision. */
+static inline bool occupancy_read(OccupancySlot *slot, uint64_t revision, ChunkKey key,
+                                  Occupancy *occupancy)
 {
-    OccupancySlot *slot = occupancy_slot(occupancies, key);
-    const unsigned sequence = slot->sequence;
-    const uint64_t name = slot->name;
-    const uint64_t stamp = slot->stamp;
-    const uint64_t last = slot->last;
-    *occupancy = (Occupancy){slot->surface, slot->solid, slot->item, slot->mesh};
-    if (name != occupancy_name(key) || slot->sequence != sequence || sequence % 2 || sequence == 0)
+    const unsigned sequence = slot->sequence & ~1U;
+    if (slot->name != occupancy_name(key) || revision > slot->last)
         return false;
-    if (snapshot->revision >= stamp && snapshot->revision <= last)
-        return true;
-    if (snapshot_stamp(snapshot, key) != stamp)
-        return false;
-    occupancy_table_put(occupancies, snapshot, key, *occupancy);
-    return true;
+    *occupancy = (Occupancy){slot->surface, slot->solid, slot->stamp, sequence};
+    return revision >= occupancy->stamp && slot->sequence == sequence;
+}
+
+/* Whether the slot still holds an occupancy that was read from it. */
+static inline bool occupancy_is_unchanged(OccupancySlot *slot, Occupancy occupancy)
+{
+    return slot->sequence == occupancy.sequence;
 }

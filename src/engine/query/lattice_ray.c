@@ -2,6 +2,9 @@
 
 static bool clip_range(Vec3 origin, Vec3 direction, double extent, Range *t)
 {
+    /* Most rays are far from the walls, and need no division. */
+    if (t->min >= 0 && vec3_largest(vec3_abs(origin)) + t->max < extent - 1)
+        return t->min <= t->max;
     for (int axis = 0; axis < 3; axis++) {
         double from = origin.at[axis];
         double step = direction.at[axis];

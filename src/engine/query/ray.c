@@ -26,7 +26,8 @@ void trace_begin(Trace *trace, Ray ray, RayOptions options, double cell_size)
     trace->cell_size = cell_size;
     trace->options = options;
     trace->work_left = ray_chunk_limit(cell_size) * CHUNK_WORK;
-    trace->is_cut = false;
+    trace->is_cut = trace->takes_turns = trace->is_paused = false;
+    walk_leave_chunk(&trace->walk);
     trace->request_shapes.size = trace->intervals.list.size = trace->next_interval = 0;
     trace->walk.done = true;
     collector_begin(&trace->collector, options.mode);
@@ -34,6 +35,7 @@ void trace_begin(Trace *trace, Ray ray, RayOptions options, double cell_size)
 
 void trace_free(Trace *trace)
 {
+    walk_leave_chunk(&trace->walk);
     buffer_free(&trace->collector.spans);
     buffer_free(&trace->request_shapes);
     buffer_free(&trace->field_shapes);
@@ -126,6 +128,22 @@ static Outcome try_to_pass(Trace *trace, const QueryContext *context, const Walk
                                       : field_trace_cube(trace, context, cube, path, passed);
 }
 
+static Outcome mesh_trace_chunks(Trace *trace, const QueryContext *context)
+{
+    return SIMD_PICK(context->reader->chunks->simd, mesh_trace_chunks)(trace, context);
+}
+
+static Outcome finish_cube(Trace *trace, const QueryContext *context)
+{
+    const Walk *walk = &trace->walk;
+    if (trace->work_left < 0)
+        return work_exhausted(context,
+                              walk_t(walk, walk->walkers[walk->scale].t_enter) * trace->cell_size);
+    if (!trace->collector.finished)
+        advance(trace);
+    return OUTCOME_DONE;
+}
+
 static Outcome walk_on(Trace *trace, const QueryContext *context)
 {
     Walk *walk = &trace->walk;
@@ -143,11 +161,7 @@ static Outcome walk_on(Trace *trace, const QueryContext *context)
     if (outcome == OUTCOME_DONE && !passed)
         outcome = walk->on_field ? field_trace_chunk(trace, context, cube)
                                  : mesh_trace_chunks(trace, context);
-    if (outcome == OUTCOME_DONE && trace->work_left < 0)
-        return work_exhausted(context, walk_t(walk, cube->t_enter) * trace->cell_size);
-    if (outcome == OUTCOME_DONE)
-        advance(trace);
-    return outcome;
+    return outcome == OUTCOME_DONE && !trace->is_paused ? finish_cube(trace, context) : outcome;
 }
 
 static bool is_plainly_blocked(Trace *trace)
@@ -221,7 +235,8 @@ static Outcome conclude(Trace *trace, const QueryContext *context)
 Outcome trace_run(Trace *trace, const QueryContext *context)
 {
     Outcome outcome = trace->is_cut ? OUTCOME_DONE : cut_by_shapes(trace, context);
-    for (int step = 1; outcome == OUTCOME_DONE && !trace->collector.finished; step++) {
+    for (int step = 1; outcome == OUTCOME_DONE && !trace->collector.finished && !trace->is_paused;
+         step++) {
         if (step % STEPS_PER_CLOCK_READING == 0 && clock_now() > context->deadline)
             return OUTCOME_YIELDED;
         if (!trace->walk.done)
@@ -232,5 +247,17 @@ Outcome trace_run(Trace *trace, const QueryContext *context)
         else
             collector_end(&trace->collector, trace->ray.t.max);
     }
-    return outcome == OUTCOME_DONE ? conclude(trace, context) : outcome;
+    return outcome == OUTCOME_DONE && !trace->is_paused ? conclude(trace, context) : outcome;
+}
+
+Outcome trace_take_turn(Trace *trace, const QueryContext *context)
+{
+    trace->takes_turns = true;
+    if (!trace->is_paused)
+        return trace_run(trace, context);
+    Outcome outcome = mesh_trace_chunks(trace, context);
+    if (outcome != OUTCOME_DONE || trace->is_paused)
+        return outcome;
+    outcome = finish_cube(trace, context);
+    return outcome == OUTCOME_DONE ? trace_run(trace, context) : outcome;
 }

@@ -4,6 +4,7 @@
  * resume later, on any thread. Terrain that is not cached is made, never skipped. */
 #pragma once
 
+#include "engine/query/chunk_walk.h"
 #include "engine/query/intervals.h"
 #include "engine/query/memo.h"
 #include "engine/query/shape_set.h"
@@ -46,10 +47,14 @@ typedef struct Walk {
     int lod;
     LatticeRay ray;
     double ray_start;
-    Walker walkers[TRACE_SCALES];
     int scale, top_scale;
     bool started, done;
-    int winding; /* how many times solid covers the current point; used only on the mesh */
+
+    /* These are used only on the mesh. */
+    int winding; /* how many times solid covers the current point */
+    ChunkWalk in_chunk;
+
+    Walker walkers[TRACE_SCALES];
 } Walk;
 
 typedef struct Trace {
@@ -60,6 +65,9 @@ typedef struct Trace {
     RayOptions options;
     HitCollector collector;
     int64_t work_left;
+
+    bool takes_turns;
+    bool is_paused;
 
     bool is_cut;
     Buffer request_shapes; /* the request's shapes that are near the ray */
@@ -81,3 +89,7 @@ size_t trace_bytes(const Trace *trace);
 
 /* Runs until the trace ends, yields or is parked. Passing the work limit fails with `too_large`. */
 Outcome trace_run(Trace *trace, const QueryContext *context);
+
+/* Like trace_run(), but it also returns OUTCOME_DONE, with `is_paused` set, whenever it has asked
+ * the processor for memory that it would have to wait for. */
+Outcome trace_take_turn(Trace *trace, const QueryContext *context);

@@ -16,8 +16,18 @@ static inline double walk_t(const Walk *walk, double t)
 void walk_report_side(Trace *trace, double t, bool inside);
 
 /* Traces the chunk that the walk is on, and perhaps later ones. The walk stays on the last one
- * traced. */
-Outcome mesh_trace_chunks(Trace *trace, const QueryContext *context);
+ * traced. A trace that takes turns may pause first. There is one for each instruction set. */
+Outcome mesh_trace_chunks_plain(Trace *trace, const QueryContext *context);
+Outcome mesh_trace_chunks_avx2(Trace *trace, const QueryContext *context);
+
+/* Lets go of the chunk that a walk is in, if it is in one. */
+static inline void walk_leave_chunk(Walk *walk)
+{
+    if (walk->in_chunk.item)
+        cache_release(walk->in_chunk.item);
+    walk->in_chunk.item = NULL;
+    walk->in_chunk.stage = STAGE_WALK;
+}
 
 /* Traces only the chunk that the walk is on, against the true surface. */
 Outcome field_trace_chunk(Trace *trace, const QueryContext *context, const Walker *chunk);

@@ -160,7 +160,6 @@ bool triangles_cross(const MeshRay *mesh_ray, const Cell *cell, CellHits *found)
     found->count = 0;
     for (uint32_t number = entry[0] >> 8; number < entry[1] >> 8; number++) {
         Triangle triangle = triangle_at(mesh, number);
-        __builtin_prefetch(&mesh->materials[triangle.vertices[0]]);
         Vec3 corners[3];
         for (int i = 0; i < 3; i++) {
             const uint16_t *at = triangle.corners[i];

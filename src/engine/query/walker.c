@@ -35,21 +35,36 @@ static int32_t cell_at_entry(const Walker *walker, const LatticeRay *ray, int ax
     return (int32_t)plane - (passed != forward);
 }
 
-void walker_descend(Walker *walker, const Walker *parent, const LatticeRay *ray, int shift)
+/* Completes a walker that has its first cell. */
+static void aim(Walker *walker, const LatticeRay *ray, int shift)
 {
-    walker->t_enter = parent->t_enter;
     walker->shift = shift;
-    walker->entry_axis = parent->entry_axis;
-    walker->parent_mask = (1 << (parent->shift - shift)) - 1;
     walker->done = false;
     for (int axis = 0; axis < 3; axis++) {
-        walker->cell[axis] = cell_at_entry(parent, ray, axis) >> shift;
-        walker_aim(walker, ray, axis);
+        walker->step[axis] = 2 * (ray->exact_direction.at[axis] > 0) - 1;
+        walker->next_plane[axis] = (double)walker_plane(walker, ray, axis, 1);
+        walker->t_next[axis] =
+            ray->exact_direction.at[axis] ? walker_time(walker, ray, axis) : INFINITY;
     }
     walker_find_exit(walker, ray);
 }
 
+void walker_descend(Walker *walker, const Walker *parent, const LatticeRay *ray, int shift)
+{
+    walker->t_enter = parent->t_enter;
+    walker->entry_axis = parent->entry_axis;
+    walker->parent_mask = (1 << (parent->shift - shift)) - 1;
+    for (int axis = 0; axis < 3; axis++)
+        walker->cell[axis] = cell_at_entry(parent, ray, axis) >> shift;
+    aim(walker, ray, shift);
+}
+
 void walker_init(Walker *walker, const LatticeRay *ray, int shift)
 {
-    walker_descend(walker, &(Walker){.shift = shift, .entry_axis = AT_ORIGIN}, ray, shift);
+    walker->t_enter = 0;
+    walker->entry_axis = AT_ORIGIN;
+    walker->parent_mask = 0;
+    for (int axis = 0; axis < 3; axis++)
+        walker->cell[axis] = lattice_ray_first_cell(ray, axis) >> shift;
+    aim(walker, ray, shift);
 }

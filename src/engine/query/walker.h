@@ -24,7 +24,11 @@ typedef struct Walker {
     int exit_axis;
     int32_t parent_mask; /* a coordinate's bits within the parent's cell; 0 with no parent */
     bool done;
-    double t_next[3];
+
+    /* For each axis: */
+    int32_t step[3];      /* 1 or -1 */
+    double next_plane[3]; /* through which the ray leaves the cell */
+    double t_next[3];     /* when it does; infinite if it does not move along the axis */
 } Walker;
 
 /* Returns the plane through which the ray leaves (`side` 1) or enters (0) the cell, along an
@@ -35,11 +39,9 @@ static inline int64_t walker_plane(const Walker *walker, const LatticeRay *ray, 
     return cell * ((int64_t)1 << walker->shift);
 }
 
-static inline void walker_aim(Walker *walker, const LatticeRay *ray, int axis)
+static inline double walker_time(const Walker *walker, const LatticeRay *ray, int axis)
 {
-    double distance = (double)walker_plane(walker, ray, axis, 1) - ray->origin.at[axis];
-    walker->t_next[axis] =
-        ray->exact_direction.at[axis] ? fabs(distance * ray->inverse.at[axis]) : INFINITY;
+    return fabs((walker->next_plane[axis] - ray->origin.at[axis]) * ray->inverse.at[axis]);
 }
 
 /* Returns the exit axis by exact arithmetic, to settle a near tie. */
@@ -77,7 +79,7 @@ static inline bool walker_done(const Walker *walker)
 static inline bool walker_is_at_end(const Walker *walker, const LatticeRay *ray)
 {
     int32_t from = walker->cell[walker->exit_axis];
-    int32_t to = from + (ray->exact_direction.at[walker->exit_axis] > 0 ? 1 : -1);
+    int32_t to = from + walker->step[walker->exit_axis];
     return (walker->parent_mask && (from ^ to) & ~walker->parent_mask) ||
            walker->t_exit > ray->length;
 }
@@ -86,10 +88,11 @@ static inline bool walker_is_at_end(const Walker *walker, const LatticeRay *ray)
 static inline void walker_step(Walker *walker, const LatticeRay *ray)
 {
     int axis = walker->exit_axis;
-    walker->cell[axis] += ray->exact_direction.at[axis] > 0 ? 1 : -1;
+    walker->cell[axis] += walker->step[axis];
+    walker->next_plane[axis] += walker->step[axis] * (1 << walker->shift);
     walker->entry_axis = axis;
     walker->t_enter = walker->t_exit;
-    walker_aim(walker, ray, axis);
+    walker->t_next[axis] = walker_time(walker, ray, axis);
     walker_find_exit(walker, ray);
 }
 

@@ -20,7 +20,8 @@ static size_t slice_bytes(const Slice *slice)
 static size_t slice_memory(const Slice *slice)
 {
     return allocation_size(slice->lists[0].data) + allocation_size(slice->lists[1].data) +
-           trace_bytes(&slice->trace) + slice->move.obstacles.list.capacity;
+           trace_bytes(&slice->trace) + slice->move.obstacles.list.capacity +
+           (slice->batch ? sizeof *slice->batch + ray_batch_bytes(slice->batch) : 0);
 }
 
 static Outcome run_slice(Slice *slice, const Reader *reader, int64_t deadline, Error *error)
@@ -109,6 +110,9 @@ static void bulk_release(Task *task)
     Bulk *bulk = (Bulk *)task;
     for (size_t i = 0; bulk->slices && i < slice_count(bulk); i++) {
         trace_free(&bulk->slices[i].trace);
+        if (bulk->slices[i].batch)
+            ray_batch_free(bulk->slices[i].batch);
+        free(bulk->slices[i].batch);
         move_free(&bulk->slices[i].move);
         buffer_free(&bulk->slices[i].lists[0]);
         buffer_free(&bulk->slices[i].lists[1]);

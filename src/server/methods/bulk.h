@@ -1,6 +1,7 @@
 /* A read of many items, in slices that workers take on side by side. See task.h for threads. */
 #pragma once
 
+#include "engine/query/batch.h"
 #include "engine/query/move.h"
 #include "engine/query/sweep.h"
 #include "server/methods/shapes.h"
@@ -14,6 +15,8 @@ typedef struct Slice {
     size_t next, end;
     bool begun; /* the next item is under way */
     Trace trace;
+    RayBatch *batch;  /* owned; NULL until a query of many rays wants it */
+    size_t batch_end; /* the item after the last that it was begun with */
     Move move;
     Buffer lists[2]; /* the items' encoded results */
 } Slice;

@@ -1,7 +1,13 @@
 /* `ray` and `rays`. */
+#include <stdlib.h>
+
 #include "server/methods/bulk.h"
 #include "server/methods/methods.gen.h"
 #include "server/methods/shapes.h"
+
+enum {
+    LEAST_BATCH = 16 /* fewer rays do not repay a batch's memory */
+};
 
 typedef struct Rays {
     Bulk bulk;
@@ -17,9 +23,9 @@ static void pack_spans(Buffer *out, const Collection *list)
         pack_doubles(out, (double[]){spans[i].min, spans[i].max}, 2);
 }
 
-static WireRayResults results_of(const Slice *slice, const QueryContext *turn)
+static WireRayResults results_of(const Slice *slice, const RayResult *result,
+                                 const QueryContext *turn)
 {
-    const RayResult *result = &slice->trace.result;
     const RayMode mode = ((const Rays *)slice->bulk)->options.mode;
     if (mode == RAY_ANY)
         return (WireRayResults){mode, .any = {result->inside || result->has_hit}};
@@ -44,18 +50,46 @@ static Outcome answer_single_ray(Slice *slice, const QueryContext *turn)
 {
     Outcome outcome = trace_next(slice, turn);
     if (outcome == OUTCOME_DONE) {
-        const WireRayResult result = {turn->reader->snapshot->revision, results_of(slice, turn)};
+        const WireRayResult result = {turn->reader->snapshot->revision,
+                                      results_of(slice, &slice->trace.result, turn)};
         wire_pack_ray_result(&slice->lists[0], &result);
     }
+    return outcome;
+}
+
+/* Leaves `result` as it is if the next ray must be traced alone. */
+static Outcome trace_in_batch(Slice *slice, const QueryContext *turn, const RayResult **result)
+{
+    const Rays *rays = (const Rays *)slice->bulk;
+    if (slice->next >= slice->batch_end) {
+        const size_t count = MIN(slice->end - slice->next, BATCH_RAYS);
+        if (count < LEAST_BATCH || !ray_batch_suits(rays->options) ||
+            (!slice->batch && !(slice->batch = calloc(1, sizeof *slice->batch))))
+            return OUTCOME_DONE;
+        ray_batch_begin(slice->batch, &rays->rays[slice->next], count, rays->options,
+                        turn->reader->chunks->encode_settings.cell_size);
+        slice->batch_end = slice->next + count;
+    }
+    RayBatch *batch = slice->batch;
+    const size_t index = slice->next - (slice->batch_end - (size_t)batch->count);
+    const Outcome outcome = ray_batch_run(batch, turn);
+    if (outcome == OUTCOME_DONE && !batch->has_failed[index])
+        *result = &batch->results[index];
     return outcome;
 }
 
 static Outcome answer_one_of_rays(Slice *slice, const QueryContext *turn)
 {
     Buffer *out = &slice->lists[0];
-    Outcome outcome = trace_next(slice, turn);
+    const RayResult *result = NULL;
+    Outcome outcome = trace_in_batch(slice, turn, &result);
+    if (outcome == OUTCOME_DONE && !result) {
+        outcome = trace_next(slice, turn);
+        result = &slice->trace.result;
+    }
     if (outcome == OUTCOME_DONE) {
-        wire_pack_ray_outcome(out, &(WireRayOutcome){results_of(slice, turn), .has_answer = true});
+        wire_pack_ray_outcome(
+            out, &(WireRayOutcome){results_of(slice, result, turn), .has_answer = true});
     } else if (outcome == OUTCOME_FAILED && turn->error->code == ERROR_TOO_LARGE) {
         wire_pack_ray_outcome(out, &(WireRayOutcome){.error = turn->error, .has_error = true});
         turn->error->code = ERROR_NONE;
