@@ -254,6 +254,16 @@ if has_viewer
       timeout: 240,
     )
   endforeach
+  test(
+    'typescript/game',
+    report_skips,
+    args: [files('../examples/game/build'), 'test'],
+    suite: 'typescript',
+    env: test_env,
+    depends: terraind,
+    priority: 40,
+    timeout: 400,
+  )
 else
   test('typescript (needs the viewer)', skipped, args: skipped_args, suite: 'typescript')
 endif

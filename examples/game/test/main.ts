@@ -1,0 +1,3 @@
+import "./tutorial.test.js";
+import "./browsers.test.js";
+import "./backend.test.js";
