@@ -25,8 +25,13 @@ export class Play {
   private readonly controls = new Controls(element("world"), this.stage.camera, {
     key: (code) => this.press(code),
     wheel: (steps) => this.slots.step(steps),
-    click: () => this.use(),
+    click: () => {
+      this.hasClicked = true;
+      this.use();
+    },
   });
+  /** A click during a swing waits its turn. */
+  private hasClicked = false;
   private lastSwing = -Infinity;
   private lastFrame = 0;
   private isStreaming = false;
@@ -63,6 +68,7 @@ export class Play {
   private use(): void {
     if (performance.now() < this.lastSwing + SWING_MS) return;
     this.lastSwing = performance.now();
+    this.hasClicked = false;
     this.effects.swing();
     const [item, aim] = [this.slots.chosen, this.controls.aim.toArray()];
     if (isTool(item)) this.backend.send({ type: "dig", aim, tool: item });
@@ -101,7 +107,7 @@ export class Play {
     if (!place) return;
     this.stage.camera.position.copy(place).y += EYE_HEIGHT;
     if (!this.isStreaming) void this.stream();
-    if (this.controls.isUsing) this.use();
+    if (this.hasClicked || this.controls.isUsing) this.use();
     show(
       "place",
       place

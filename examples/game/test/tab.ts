@@ -97,7 +97,10 @@ export class Tab {
     return Number(/([\d.]+) m/.exec(await this.read("target"))?.[1] ?? Infinity);
   }
 
+  /** Clicks once the last swing is over. */
   async click(): Promise<void> {
+    const { ticks } = this;
+    await until(() => this.ticks > ticks + 10);
     await Promise.all([this.page.mouse.down(), this.page.mouse.up()]);
   }
 
