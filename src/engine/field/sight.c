@@ -63,14 +63,15 @@ static Sight facing(Vec3 target, double distance, double pitch)
     const Vec3 look = vec3_normalize(vec3(0.34, -pitch, -0.94));
     distance = MAX(distance, LEAST_DISTANCE);
     return (Sight){vec3_step(target, look, -distance), look,
-                   CLAMP(5 * distance, LEAST_RADIUS, MOST_RADIUS), .ground = target};
+                   CLAMP(6 * distance, LEAST_RADIUS, MOST_RADIUS), .ground = target};
 }
 
 static Sight framing(Box subject)
 {
     const Vec3 size = vec3_sub(subject.max, subject.min);
     const double width = MAX(size.x, size.z);
-    return facing(box_center(subject), MAX(0.8 * width, 1.5 * size.y + width / 4), 0.42);
+    const Vec3 target = vec3_step(box_center(subject), vec3(0, -1, 0), size.y / 4);
+    return facing(target, MAX(0.95 * width, 1.5 * size.y + width / 4), 0.4);
 }
 
 /* Returns the box around the columns that stand out from the ground at the spiral's rim. If there
@@ -107,7 +108,7 @@ static Sight facing_peak(const Relief *relief, double reach)
             peak = relief->tops[i];
     }
     const double rise = MIN(relief->heights.max - relief->heights.min, reach / 2);
-    Sight sight = facing(vec3(peak.x, peak.y - rise / 4, peak.z), 2.2 * rise, 0.3);
+    Sight sight = facing(vec3(peak.x, peak.y - rise / 3, peak.z), 4 * rise, 0.27);
     sight.ground = peak;
     return sight;
 }
@@ -160,7 +161,7 @@ static Sight with_planet(Probe *probe, Sight sight)
     sight.is_planet = find_planet(probe, sight.ground, &sight, &radius);
     if (!sight.is_planet || radius > widest_subject(probe->field))
         return sight;
-    Sight whole = facing(sight.center, 2.6 * radius, 0.3);
+    Sight whole = facing(sight.center, 2.9 * radius, 0.3);
     whole.ground = vec3_step(sight.center, whole.look, -radius);
     whole.center = sight.center;
     whole.is_planet = true;
