@@ -34,7 +34,11 @@ export class Daemon {
   async start(...more: string[]) {
     const flags = ["--config", `${this.folder}/world.ini`, "--listen", this.address, ...more];
     this.process = spawn(process.env.TERRAIND, flags, { stdio: ["ignore", "pipe", "inherit"] });
-    const [line] = await once(this.process.stdout, "data");
+    const [line] = await Promise.race([
+      once(this.process.stdout, "data"),
+      once(this.process, "exit"),
+    ]);
+    if (!Buffer.isBuffer(line)) throw new Error("the daemon did not start");
     this.address = String(line).trim().replace("listening on ", "");
   }
 

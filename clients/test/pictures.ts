@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
-import { inBrowser } from "./browser.js";
+import { holdFrames, inBrowser } from "./browser.js";
 import { Daemon } from "./daemon.js";
 
 const PICTURES = resolve("../docs/island");
@@ -23,15 +23,6 @@ function configAfter(steps: number): string {
   const recipe = [...lines.filter((line) => !isReturn(line)), lines.findLast(isReturn)];
   writeFileSync(`${scratch}/island.lua`, recipe.join("\n"));
   return configOf("island", `${scratch}/island.lua`);
-}
-
-/** Frames are slow without a GPU, so the page gets none until its view has settled. */
-function holdFrames() {
-  const request = window.requestAnimationFrame;
-  window.requestAnimationFrame = (draw) =>
-    document.getElementById("status").textContent.startsWith("live")
-      ? request(draw)
-      : window.setTimeout(() => window.requestAnimationFrame(draw), 100);
 }
 
 const photograph = (name: string, config: string, sight: string) =>

@@ -1,0 +1,123 @@
+/** What the viewer draws. */
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import type { Browser } from "playwright-core";
+import { PLANE, until } from "../daemon.js";
+import { change, LOOKING_DOWN, shippedConfig, testsIn, tokenOf } from "./tab.js";
+
+/** Runs in the page. Each frame then seems to take 45 ms, and `onFrame` sees each. */
+function steadyFrames() {
+  const request = window.requestAnimationFrame;
+  let now = performance.now();
+  window.isReleased = true;
+  window.requestAnimationFrame = (draw) =>
+    request(() => {
+      draw((now += 45));
+      window.onFrame?.();
+    });
+}
+
+export function testSights(browser: Browser) {
+  const test = testsIn(browser);
+
+  for (const name of readdirSync("../configs").filter((file) => file.endsWith(".ini"))) {
+    test(
+      `each role first sees the ground of ${name} from the air`,
+      shippedConfig(name),
+      async (tab, daemon) => {
+        const client = await daemon.connect();
+        for (const role of ["view", "read", "edit"]) {
+          await tab.visit(`near=0&token=${tokenOf(daemon, role)}`, role);
+          const { solid } = await client.sample({ points: [await tab.camera()] });
+          assert.deepEqual([solid, await tab.text("notice")], [[false], ""]);
+          assert.equal(await tab.page.isVisible("#brushes"), role === "edit");
+          // Only ground changes its colour with the levels.
+          const before = await tab.pixels();
+          await tab.page.keyboard.press("l");
+          await tab.changesFrom(before, 0.15);
+        }
+      },
+    );
+  }
+
+  const RED_WALL = `${PLANE}[material.snow]\ncolor = 255 0 0\n[shape.wall]
+    kind = box\ncenter = 0 0 -20\nhalf_size = 60 60 5\nmaterial = snow\n`;
+  test(
+    "a steep material keeps its colour, and the legends name the colours",
+    RED_WALL,
+    async (tab) => {
+      await tab.visit("at=0,30,0&look=0,0&radius=200&near=32", "read");
+      assert.ok((await tab.pixels()).every(([red, green]) => red > 1.5 * green));
+      assert.equal(await tab.text("colors"), "rockdirtgrasssandsnow");
+      await tab.page.keyboard.press("l");
+      await tab.shows("colors", /^0: cells of 1 m1: cells of 2 m/);
+    },
+  );
+
+  test("ground 16,000 km out has as fine a grain as at the origin", PLANE, async (tab) => {
+    const grainAt = async (x: number) => {
+      await tab.visit(`at=${x},3,${x}&look=0,-90&radius=100&near=16`, "read");
+      const greens = (await tab.page.evaluate(() => window.pixels(1))).map((pixel) => pixel[1]);
+      const steps = greens.slice(1).map((green, i) => Math.abs(green - greens[i]));
+      // Lost precision gives flat blocks with hard edges, and so few small steps.
+      return steps.filter((step) => step === 1).length / steps.length;
+    };
+    const [near, far] = [await grainAt(0), await grainAt(16e6)];
+    assert.ok(near > 0.05 && far > near / 2, `${near} at the origin, and ${far} far out`);
+  });
+
+  test("levels dissolve into each other", PLANE, async (tab) => {
+    await tab.visit(LOOKING_DOWN, "read");
+    await tab.page.keyboard.press("l");
+    await tab.page.addInitScript(steadyFrames);
+    await tab.page.addInitScript(() => {
+      window.frames45 = [];
+      window.onFrame = () =>
+        window.frames45.length < 200 && window.frames45.push(window.pixels(97));
+    });
+    await tab.visit("at=0,30,0&look=0,-90&radius=120&near=0", "read");
+    await tab.moveUntil(["q"], ([, y]) => y < 12);
+    await tab.settle("read");
+    const frames = await tab.page.evaluate(() => window.frames45);
+    const changes = frames.slice(1).map((frame, i) => change(frames[i], frame));
+    assert.ok(
+      changes.reduce((sum, part) => sum + part) > 0.9 && Math.max(...changes) < 0.3,
+      `${changes}`,
+    );
+  });
+
+  const BLACK = ["rock", "dirt", "grass", "sand", "snow"].map(
+    (name) => `[material.${name}]\ncolor = 0 0 0\n`,
+  );
+  test("no frame of a flight shows the sky through the ground", BLACK.join(""), async (tab) => {
+    await tab.page.addInitScript(steadyFrames);
+    await tab.visit("at=0,90,0&look=0,-90&radius=1500&near=0", "read");
+    await tab.page.evaluate(() => {
+      Object.assign(window, { brightest: 0, fades: 0 });
+      window.onFrame = () => {
+        window.fades += document.querySelector("canvas").ariaBusy === "true";
+        for (const [, , blue] of window.pixels(1))
+          window.brightest = Math.max(window.brightest, blue);
+      };
+    });
+    await tab.page.keyboard.down("Shift");
+    await tab.page.keyboard.down("d");
+    await until(() => tab.page.evaluate(() => window.fades > 16));
+    assert.ok((await tab.page.evaluate(() => window.brightest)) < 150);
+  });
+
+  test("the sight comes back after the graphics are lost", PLANE, async (tab) => {
+    await tab.visit(LOOKING_DOWN, "read");
+    const before = await tab.pixels();
+    await tab.page.evaluate(() => {
+      const gl = document.querySelector("canvas").getContext("webgl2");
+      (window.loser = gl.getExtension("WEBGL_lose_context")).loseContext();
+    });
+    await tab.shows("notice", /reset its graphics/);
+    await tab.page.evaluate(() => window.loser.restoreContext());
+    await until(
+      async () =>
+        change(before, await tab.pixels().catch(() => before.map(() => [0, 0, 0]))) < 0.01,
+    );
+  });
+}
