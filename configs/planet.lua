@@ -16,7 +16,6 @@ local solid = altitude - plains - mountains
 -- This is 0 at the equator and 1 at the poles.
 local cold = abs(y) / RADIUS + 0.18 * climate
 
--- The viewer draws the built-in grass, sand and snow as rock unless they face +y, so these differ.
 return {
   solid = solid,
   materials = {

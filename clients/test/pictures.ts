@@ -1,8 +1,9 @@
-/** Draws the pictures of docs/island.md, from that page's own Lua. scripts/pictures runs it. */
+/** Draws the manual's pictures, those of docs/island.md from its own Lua. scripts/pictures runs it. */
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
+import type { Page } from "playwright-core";
 import { holdFrames, inBrowser } from "./browser.js";
 import { Daemon } from "./daemon.js";
 
@@ -25,6 +26,27 @@ function configAfter(steps: number): string {
   return configOf("island", `${scratch}/island.lua`);
 }
 
+/** High up, the viewer asks for finer ground once it has seen how high it is. */
+async function settle(page: Page) {
+  await page.locator("#world[aria-busy=false]").waitFor();
+  await page.waitForTimeout(2000);
+  await page.locator("#world[aria-busy=false]").waitFor();
+}
+
+/** The default world's first sight, with the controls. */
+const photographViewer = () =>
+  Daemon.run("", (daemon) =>
+    inBrowser(async (context) => {
+      const page = await context.newPage();
+      await page.setViewportSize({ width: 1280, height: 720 });
+      await page.addInitScript(holdFrames);
+      await page.goto(daemon.ctl("open", "--print").link);
+      await page.click("#legend-title");
+      await settle(page);
+      await page.screenshot({ path: "../docs/viewer.jpg", quality: 88 });
+    }),
+  );
+
 const photograph = (name: string, config: string, sight: string) =>
   Daemon.run(config, (daemon) =>
     inBrowser(async (context) => {
@@ -32,7 +54,7 @@ const photograph = (name: string, config: string, sight: string) =>
       await page.setViewportSize({ width: 1600, height: 900 });
       await page.addInitScript(holdFrames);
       await page.goto(`http://${daemon.address}/#${sight}`);
-      await page.locator("#camera", { hasText: "," }).waitFor();
+      await settle(page);
       await page
         .locator(".panel")
         .evaluateAll((all) => all.forEach((p) => (p.style.opacity = "0")));
@@ -49,6 +71,7 @@ const slice = (name: string, config: string) =>
   });
 
 const pictures: Record<string, (name: string) => Promise<void>> = {
+  viewer: photographViewer,
   "1-coast": (name) => photograph(name, configAfter(1), sightOf("island")),
   "2-mountains": (name) => photograph(name, configAfter(2), sightOf("island")),
   "3-cliffs": (name) => photograph(name, configAfter(3), sightOf("island")),
