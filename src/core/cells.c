@@ -92,7 +92,7 @@ static void triangulate_layer(Cells *cells, const SignRows *signs, int y)
             const uint32_t *vertices = (const uint32_t *)cells->vertex_at;
             index_count +=
                 emit_cell(&cells->cases[solid], vertices + (z * CHUNK_POINTS + x) * POINT_SLOT,
-                          swap, cells->indices + index_count);
+                          swap, (uint32_t *)cells->indices + index_count);
         }
     }
     index->row_starts_solid[y] = starts_solid;
@@ -103,6 +103,7 @@ static void triangulate_layer(Cells *cells, const SignRows *signs, int y)
 void cells_triangulate_plain(Cells *cells, const SignRows *signs, Crossings *crossings)
 {
     crossings->count = cells->cell_count = cells->index_count = 0;
+    cells->is_narrow = false;
     number_layer(cells, signs, 0, crossings);
     for (int y = 0; y < CHUNK_CELLS; y++) {
         number_layer(cells, signs, y + 1, crossings);

@@ -10,6 +10,7 @@
 enum {
     MAX_CELLS = CHUNK_CELLS * CHUNK_CELLS * CHUNK_CELLS,
     MAX_CELL_INDICES = 15,
+    QUAD_ROW = 64, /* the power of two that holds a row of points */
 };
 
 /* A regular case, with each edge as an offset from its cell's position in `vertex_at`. */
@@ -21,15 +22,18 @@ typedef struct CellCase {
 typedef struct Cells {
     uint32_t cell_count; /* counts only the cells that have triangles */
     uint32_t index_count;
-    CellIndex *index;  /* the mesher fills in its clusters and layers */
-    uint32_t *indices; /* has room for one spare index */
+    CellIndex *index; /* the mesher fills in its clusters and layers */
+    void *indices;    /* has room for one spare index */
+    bool is_narrow;   /* they are uint16_t, as the AVX2 version writes them; else uint32_t */
 
     CellCase cases[REGULAR_CASES];
     uint32_t vertex_at[CHUNK_POINTS][CHUNK_POINTS][2][4]; /* [z][x][y % 2][axis] */
 
     /* The AVX2 version uses these in place of the cases' slots and `vertex_at`. */
     uint8_t shuffles[REGULAR_CASES][2 * (MAX_CELL_INDICES + 1)];
-    uint64_t vertex_quads[2][CHUNK_POINTS][CHUNK_POINTS]; /* [y % 2][z][x] */
+    uint8_t triangle_counts[REGULAR_CASES];
+    uint64_t vertex_quads[2][CHUNK_POINTS][QUAD_ROW]; /* [y % 2][z][x] */
+    uint8_t set_bits[256][8];                         /* of each byte, lowest first */
 } Cells;
 
 /* These fill in the case tables. Call one of them once, before triangulating. */

@@ -76,7 +76,10 @@ Mesh *mesher_primary(const Mesher *mesher)
     SIMD_PICK(mesher->simd, write_positions)(crossings, mesh->positions);
     memcpy(mesh->normals, crossings->normals, crossings->count * 2);
     memcpy(mesh->materials, crossings->materials, crossings->count);
-    mesh_set_indices(mesh, 0, mesher->cells.indices, mesher->cells.index_count);
+    if (mesher->cells.is_narrow)
+        memcpy(mesh->indices, mesher->cells.indices, mesh_index_bytes(mesh));
+    else
+        mesh_set_indices(mesh, 0, mesher->cells.indices, mesher->cells.index_count);
     memcpy(mesh->index, mesher->cells.index,
            sizeof(CellIndex) + (mesher->cells.cell_count + 1) * sizeof(uint32_t));
     return mesh;

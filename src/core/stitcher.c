@@ -34,6 +34,8 @@ struct Stitcher {
     const Mesh *primary;
     unsigned mask;
     int width;
+    uint32_t by_face_count;
+    uint32_t by_face[MAX_VERTICES]; /* the primary's vertices within a cell of a masked face */
 
     /* The current face. Its u, its v and the direction into the chunk are right-handed. */
     int face, u_axis, v_axis;
@@ -79,6 +81,40 @@ void inset_position(uint16_t position[3], unsigned mask, int width)
         position[axis] = (uint16_t)moved[axis];
 }
 
+/* A vertex is near a masked face if, on some axis, it lies outside `low` to `low + inner`. Blocks
+ * of vertices are tested whole first, in a loop that compilers turn into vector code. */
+static void list_near_vertices(Stitcher *stitcher)
+{
+    enum {
+        BLOCK = 8
+    };
+    uint16_t low[3 * BLOCK];
+    uint16_t inner[3 * BLOCK];
+    for (int i = 0; i < 3 * BLOCK; i++) {
+        const unsigned faces = stitcher->mask >> 2 * (i % 3);
+        low[i] = (faces & 1) * CELL_UNITS;
+        inner[i] = (uint16_t)(CHUNK_UNITS - (faces >> 1 & 1) * CELL_UNITS - low[i]);
+    }
+    const uint32_t vertex_count = stitcher->primary->vertex_count;
+    uint32_t count = 0;
+    for (uint32_t first = 0; first < vertex_count; first += BLOCK) {
+        const uint16_t *at = stitcher->primary->positions + (size_t)3 * first;
+        const uint32_t end = MIN(first + BLOCK, vertex_count);
+        uint16_t any = end - first < BLOCK;
+        if (!any) {
+            for (int i = 0; i < 3 * BLOCK; i++)
+                any |= (uint16_t)(at[i] - low[i]) > inner[i];
+        }
+        for (uint32_t number = first; any && number < end; number++, at += 3) {
+            stitcher->by_face[count] = number;
+            count += ((uint16_t)(at[0] - low[0]) > inner[0]) |
+                     ((uint16_t)(at[1] - low[1]) > inner[1]) |
+                     ((uint16_t)(at[2] - low[2]) > inner[2]);
+        }
+    }
+    stitcher->by_face_count = count;
+}
+
 void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int width)
 {
     stitcher->primary = primary;
@@ -86,6 +122,7 @@ void stitcher_begin(Stitcher *stitcher, const Mesh *primary, unsigned mask, int 
     stitcher->width = width;
     stitcher->vertex_count = stitcher->index_count = 0;
     memset(stitcher->on_rim, 0xff, sizeof stitcher->on_rim);
+    list_near_vertices(stitcher);
 }
 
 /* Returns the signs of the 64 points from `u` on. `u` must be below 64. */
@@ -165,7 +202,8 @@ static void find_coarse_vertices(Stitcher *stitcher)
     const Mesh *primary = stitcher->primary;
     const uint16_t plane = face_plane(stitcher);
     const uint16_t *across = primary->positions + stitcher->face / 2;
-    for (size_t number = 0; number < primary->vertex_count; number++) {
+    for (size_t i = 0; i < stitcher->by_face_count; i++) {
+        const size_t number = stitcher->by_face[i];
         if (across[3 * number] != plane)
             continue;
         FaceVertex vertex = {.number = (uint32_t)number};
@@ -293,18 +331,9 @@ static void copy_inset(const Stitcher *stitcher, Mesh *mesh)
 {
     const Mesh *primary = stitcher->primary;
     memcpy(mesh->positions, primary->positions, primary->vertex_count * sizeof(Position));
-    /* A vertex can move only if, on some axis, it lies outside `low` to `low + inner`. */
-    unsigned low[3];
-    unsigned inner[3];
-    for (int axis = 0; axis < 3; axis++) {
-        low[axis] = (stitcher->mask >> 2 * axis & 1) * CELL_UNITS;
-        inner[axis] = CHUNK_UNITS - (stitcher->mask >> (2 * axis + 1) & 1) * CELL_UNITS - low[axis];
-    }
-    uint16_t *end = mesh->positions + (size_t)primary->vertex_count * 3;
-    for (uint16_t *at = mesh->positions; at < end; at += 3) {
-        if (at[0] - low[0] > inner[0] || at[1] - low[1] > inner[1] || at[2] - low[2] > inner[2])
-            inset_position(at, stitcher->mask, stitcher->width);
-    }
+    for (size_t i = 0; i < stitcher->by_face_count; i++)
+        inset_position(&mesh->positions[(size_t)3 * stitcher->by_face[i]], stitcher->mask,
+                       stitcher->width);
 }
 
 static void copy_indices(const Mesh *primary, Mesh *mesh)

@@ -14,6 +14,7 @@ if has_avx2
   engine_avx2 += static_library(
     'engine_avx2',
     'field/noise_kernels.c',
+    'field/strata_avx2.c',
     'ground/contour_avx2.c',
     'query/on_mesh.c',
     recipe_kernels,

@@ -37,8 +37,11 @@ TEST(the_vector_cells_equal_the_plain_ones)
         assert_int_equal(avx2->cells.index_count, plain->cells.index_count);
         assert_memory_equal(avx2->crossings.edges, plain->crossings.edges,
                             plain->crossings.count * sizeof(Edge));
-        assert_memory_equal(avx2->cells.indices, plain->cells.indices,
-                            plain->cells.index_count * sizeof(uint32_t));
+        for (size_t i = 0; i < plain->cells.index_count; i++) {
+            REQUIRE(((uint32_t *)plain->cells.indices)[i] ==
+                    (avx2->cells.is_narrow ? ((uint16_t *)avx2->cells.indices)[i]
+                                           : ((uint32_t *)avx2->cells.indices)[i]));
+        }
         assert_memory_equal(avx2->cells.index, plain->cells.index,
                             sizeof(CellIndex) + (plain->cells.cell_count + 1) * sizeof(uint32_t));
         mesher_destroy(plain);

@@ -148,13 +148,19 @@ static inline Carving carving_of(const Noise *noise)
                      16 / noise->floor};
 }
 
+/* Returns how far the 3D noise `crags` pushes the ground, from −1 to 1. */
+static inline Lanes land_push(Lanes crags)
+{
+    return lanes_clamp(crags, -1, 1);
+}
+
 /* The ground is solid where both the surface and the tunnel are negative. `above` is y less the 2D
- * height, and `crags` is 3D noise. Outside −floor < above < reach, the surface is exactly `above`,
+ * height. Outside −floor < above < reach, the surface is exactly `above`,
  * and no tunnel changes its sign. */
-static inline Lanes land_surface(Carving carving, Lanes above, Lanes relief, Lanes crags)
+static inline Lanes land_surface(Carving carving, Lanes above, Lanes relief, Lanes push)
 {
     Lanes share = above * carving.per_reach;
-    return above + relief * lanes_max(1 - share * share, lanes_of(0)) * lanes_clamp(crags, -1, 1);
+    return above + relief * lanes_max(1 - share * share, lanes_of(0)) * push;
 }
 
 /* Returns the squared distance from a tunnel's axis. Squaring keeps tunnels from affecting most
@@ -164,15 +170,17 @@ static inline Lanes tunnel_offset(Lanes a, Lanes b)
     return a * a + b * b;
 }
 
-/* Returns the tunnel's value. The crag noise widens tunnels into halls, and in rough land opens
- * some to the sky. Towards the floor they narrow to nothing. */
-static inline Lanes land_tunnel(Carving carving, Lanes above, Lanes relief, Lanes crags,
-                                Lanes offset)
+/* Returns the offset at which a tunnel's wall lies. The crag noise widens tunnels into halls, and
+ * in rough land opens some to the sky. Towards the floor they narrow to nothing. */
+static inline Lanes tunnel_width(Carving carving, Lanes above, Lanes relief, Lanes push)
 {
     Lanes share = above * carving.per_reach;
-    Lanes push = lanes_clamp(crags, -1, 1);
     Lanes roof = lanes_max(push + relief * carving.per_reach * 0.7F - 0.9F, -0.8F - share) * 8;
-    Lanes width = lanes_min(lanes_min(0.8F + push * (0.5F + push), roof),
-                            (above + carving.floor) * carving.per_floor - 1);
+    return lanes_min(lanes_min(0.8F + push * (0.5F + push), roof),
+                     (above + carving.floor) * carving.per_floor - 1);
+}
+
+static inline Lanes land_tunnel(Carving carving, Lanes width, Lanes offset)
+{
     return (width - offset) * carving.radius;
 }

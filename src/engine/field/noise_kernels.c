@@ -73,59 +73,88 @@ typedef struct Band {
     float y;
     const float *height;
     const float *relief;
+    NoiseSlice slices[DEEP_COUNT];
 } Band;
 
-static inline void fill_untouched(Band band, float *ground, float *natural)
+static inline void fill_untouched(const Band *band, float *restrict ground, float *restrict natural)
 {
     for (int i = 0; i < STRIP_WIDTH; i += LANES) {
-        Lanes above = band.y - lanes_load(band.height + i);
+        Lanes above = band->y - lanes_load(band->height + i);
         lanes_store(ground + i, above);
         lanes_store(natural + i, above);
     }
 }
 
-static inline Lanes crags_at(const NoiseSlice slices[DEEP_COUNT], int column)
+static inline Lanes crags_at(const Band *band, int column)
 {
-    return slice_at(slices[DEEP_CRAG], column) + slice_at(slices[DEEP_DETAIL], column);
+    return slice_at(band->slices[DEEP_CRAG], column) + slice_at(band->slices[DEEP_DETAIL], column);
 }
+
+/* What the crags leave for the tunnels. The work is split into passes, since the processor overlaps
+ * short ones better. */
+typedef struct Crags {
+    Lanes push[STRIP_WIDTH / LANES];
+    Lanes width[STRIP_WIDTH / LANES];
+} Crags;
 
 /* Outside −reach < y − height < reach this gives exactly what fill_untouched() does. */
-static inline void fill_craggy(Carving carving, Band band, const NoiseSlice slices[DEEP_COUNT],
-                               float *restrict ground, float *restrict natural)
+static inline void fill_craggy(Carving carving, Band band, Crags *restrict crags,
+                               float *restrict ground)
 {
-    for (int i = 0; i < STRIP_WIDTH; i += LANES) {
-        Lanes surface = land_surface(carving, band.y - lanes_load(band.height + i),
-                                     lanes_load(band.relief + i), crags_at(slices, i));
-        lanes_store(ground + i, surface);
-        lanes_store(natural + i, surface);
-    }
-}
-
-/* Outside −floor < y − height < reach this changes nothing. */
-static inline void add_tunnels(Carving carving, Band band, const NoiseSlice slices[DEEP_COUNT],
-                               float *restrict natural)
-{
-    /* Most points are so far from a tunnel that its width does not matter. */
-    Lanes offsets[STRIP_WIDTH / LANES];
-    unsigned near = 0;
     for (int column = 0, i = 0; column < STRIP_WIDTH; column += LANES, i++) {
-        offsets[i] = tunnel_offset(slice_at(slices[DEEP_TUNNEL_A], column),
-                                   slice_at(slices[DEEP_TUNNEL_B], column));
-        Lanes most = (TUNNEL_WIDEST - offsets[i]) * carving.radius;
-        near |= (unsigned)(lanes_bits(most > lanes_load(natural + column)) != 0) << i;
-    }
-    for (; near; near &= near - 1) {
-        int column = __builtin_ctz(near) * LANES;
-        Lanes surface = lanes_load(natural + column);
-        Lanes above = band.y - lanes_load(band.height + column);
-        Lanes tunnel = land_tunnel(carving, above, lanes_load(band.relief + column),
-                                   crags_at(slices, column), offsets[__builtin_ctz(near)]);
-        IntLanes in_band = (above > -carving.floor) & (above < carving.reach);
-        lanes_store(natural + column, lanes_select(in_band, lanes_max(surface, tunnel), surface));
+        crags->push[i] = land_push(crags_at(&band, column));
+        lanes_store(ground + column,
+                    land_surface(carving, band.y - lanes_load(band.height + column),
+                                 lanes_load(band.relief + column), crags->push[i]));
     }
 }
 
-static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
+/* Returns whether a tunnel of that width can change any value. */
+static inline bool find_widths(Carving carving, Band band, Crags *restrict crags,
+                               const float *restrict ground)
+{
+    IntLanes matters = {0};
+    for (int column = 0, i = 0; column < STRIP_WIDTH; column += LANES, i++) {
+        crags->width[i] = tunnel_width(carving, band.y - lanes_load(band.height + column),
+                                       lanes_load(band.relief + column), crags->push[i]);
+        matters |= crags->width[i] * carving.radius > lanes_load(ground + column);
+    }
+    return lanes_bits(matters) != 0;
+}
+
+/* Only a band that reaches past −floor < y − height < reach `is_clipped` to that. */
+static ALWAYS_INLINE void add_tunnels(Carving carving, Band band, const Crags *restrict crags,
+                                      bool is_clipped, const float *restrict ground,
+                                      float *restrict natural)
+{
+    for (int column = 0, i = 0; column < STRIP_WIDTH; column += LANES, i++) {
+        Lanes surface = lanes_load(ground + column);
+        Lanes offset = tunnel_offset(slice_at(band.slices[DEEP_TUNNEL_A], column),
+                                     slice_at(band.slices[DEEP_TUNNEL_B], column));
+        Lanes carved = lanes_max(surface, land_tunnel(carving, crags->width[i], offset));
+        Lanes above = band.y - lanes_load(band.height + column);
+        IntLanes is_within = (above > -carving.floor) & (above < carving.reach);
+        lanes_store(natural + column,
+                    is_clipped ? lanes_select(is_within, carved, surface) : carved);
+    }
+}
+
+/* Returns a y above which a strip has only air, and no solid within two points. */
+static float top_of_surface(const Samples *samples, Strip strip)
+{
+    const Grid *grid = &samples->grid;
+    const int end = MIN(strip.end_row + 2, grid->size[2]) * samples->stride[2];
+    const float *height = columns_of(samples)->height;
+    const float *relief = scratch_of(samples)->relief;
+    Lanes top = lanes_of(-INFINITY);
+    /* The last strip has columns to spare, which only raise the result. */
+    for (int at = MAX(strip.first_row - 2, 0) * samples->stride[2]; at < end; at += LANES)
+        top = lanes_max(top, lanes_load(height + at) + lanes_load(relief + at));
+    const double highest = range_of_lanes(top, top).max;
+    return (float)(highest + fabs(highest) * 1e-6 + 2.001 * (1 << grid->lod));
+}
+
+static void carve_strip(const Noise *noise, Samples *samples, Strip strip, Coverage coverage)
 {
     const Carving carving = carving_of(noise);
     const int columns = (strip.end_row - strip.first_row) * samples->stride[2];
@@ -133,28 +162,39 @@ static void carve_strip(const Noise *noise, Samples *samples, Strip strip)
     Band band = {.height = columns_of(samples)->height + at,
                  .relief = scratch_of(samples)->relief + at};
     const Range height = range_of(band.height, columns);
+    const float top = coverage == COVER_SURFACE ? top_of_surface(samples, strip) : INFINITY;
     const float tunnel_top =
         (float)range_of(band.relief, columns).max + TUNNEL_WIDEST * carving.radius;
-    NoiseSlice slices[DEEP_COUNT] = {0};
+    OctaveRun *runs = scratch_of(samples)->runs;
     for (int y = 0; y < samples->grid.size[1]; y++, at += samples->stride[1]) {
+        float *ground = samples->ground + at;
+        float *natural = samples->natural + at;
         band.y = (float)grid_coordinate(&samples->grid, 1, y);
         const float lowest = band.y - (float)height.max;
         const float highest = band.y - (float)height.min;
-        bool is_carved = lowest < carving.reach && highest > -carving.floor;
-        for (int i = 0; is_carved && i < DEEP_COUNT; i++)
-            slice_move(&slices[i], &scratch_of(samples)->runs[i], strip, y, deep_gains[i]);
-        if (is_carved && highest > -carving.reach)
-            fill_craggy(carving, band, slices, samples->ground + at, samples->natural + at);
+        if (band.y > top || lowest >= carving.reach || highest <= -carving.floor) {
+            fill_untouched(&band, ground, natural);
+            continue;
+        }
+        Crags crags;
+        for (int i = DEEP_CRAG; i <= DEEP_DETAIL; i++)
+            slice_move(&band.slices[i], &runs[i], strip, y, deep_gains[i]);
+        fill_craggy(carving, band, &crags, ground);
+        if (lowest >= tunnel_top || !find_widths(carving, band, &crags, ground)) {
+            memcpy(natural, ground, STRIP_WIDTH * sizeof *ground);
+            continue;
+        }
+        for (int i = DEEP_TUNNEL_A; i <= DEEP_TUNNEL_B; i++)
+            slice_move(&band.slices[i], &runs[i], strip, y, deep_gains[i]);
+        if (lowest > -carving.floor && highest < carving.reach)
+            add_tunnels(carving, band, &crags, false, ground, natural);
         else
-            fill_untouched(band, samples->ground + at, samples->natural + at);
-        if (is_carved && lowest < tunnel_top)
-            add_tunnels(carving, band, slices, samples->natural + at);
+            add_tunnels(carving, band, &crags, true, ground, natural);
     }
 }
 
 void SIMD_NAME(noise_carve)(const Source *source, Samples *samples, Coverage coverage)
 {
-    (void)coverage;
     const Noise *noise = (const Noise *)source;
     const Grid *grid = &samples->grid;
     samples->natural = samples->storage[STAGE_NATURAL];
@@ -163,5 +203,5 @@ void SIMD_NAME(noise_carve)(const Source *source, Samples *samples, Coverage cov
         run_place_axis(&scratch_of(samples)->runs[i], &noise->deep[i], grid, 1);
     }
     for (int row = 0; row < grid->size[2]; row = strip_from(grid, row).end_row)
-        carve_strip(noise, samples, strip_from(grid, row));
+        carve_strip(noise, samples, strip_from(grid, row), coverage);
 }

@@ -55,11 +55,12 @@ static Terms terms_at(const Noise *noise, Vec3 point)
     if (noise->reach > 0) {
         terms.deep = deep_at(noise, point);
         Lanes relief = land_relief(terms.ruggedness) * noise->reach;
-        Lanes crags = lanes_of(terms.deep[DEEP_CRAG] + terms.deep[DEEP_DETAIL]);
+        Lanes push = land_push(lanes_of(terms.deep[DEEP_CRAG] + terms.deep[DEEP_DETAIL]));
         Lanes offset =
             tunnel_offset(lanes_of(terms.deep[DEEP_TUNNEL_A]), lanes_of(terms.deep[DEEP_TUNNEL_B]));
-        terms.surface = land_surface(carving_of(noise), terms.above, relief, crags);
-        terms.tunnel = land_tunnel(carving_of(noise), terms.above, relief, crags, offset);
+        terms.surface = land_surface(carving_of(noise), terms.above, relief, push);
+        terms.tunnel = land_tunnel(
+            carving_of(noise), tunnel_width(carving_of(noise), terms.above, relief, push), offset);
     }
     return terms;
 }

@@ -203,13 +203,16 @@ static inline void run_fill_layer(OctaveRun *run, Strip strip, uint32_t y, float
 {
     const NoiseAxis *z = &run->axes[2];
     const int count = run->row_size;
-    for (int row = strip.first_row; row < strip.end_row; row++, out += count) {
-        const NoiseLine *a = run_line(run, y, z->cell[row]);
-        const NoiseLine *b = run_line(run, y, z->cell[row] + 1);
-        Lanes offset = lanes_of(z->offset[row]);
-        Lanes fade = lanes_of(z->fade[row]);
-        for (int i = 0; i < count; i += LANES)
-            lanes_store(out + i, noise_along_z(line_load(a, i), line_load(b, i), offset, fade));
+    for (int row = strip.first_row; row < strip.end_row;) {
+        const uint32_t cell = z->cell[row];
+        const NoiseLine *a = run_line(run, y, cell);
+        const NoiseLine *b = run_line(run, y, cell + 1);
+        for (; row < strip.end_row && z->cell[row] == cell; row++, out += count) {
+            Lanes offset = lanes_of(z->offset[row]);
+            Lanes fade = lanes_of(z->fade[row]);
+            for (int i = 0; i < count; i += LANES)
+                lanes_store(out + i, noise_along_z(line_load(a, i), line_load(b, i), offset, fade));
+        }
     }
 }
 

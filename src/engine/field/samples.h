@@ -10,6 +10,7 @@
 
 #include "base/extent.h"
 #include "core/crossings.h"
+#include "core/simd.h"
 
 enum {
     /* Columns are worked on this many at a time, in whole rows along x. That fills the vector
@@ -49,6 +50,7 @@ typedef enum Stage {
 } Stage;
 
 typedef struct Samples {
+    Simd simd; /* off until the owner sets it */
     Grid grid;
     int32_t stride[3]; /* x is fastest, then z, then y */
 

@@ -26,7 +26,12 @@ void strata_materials(const Source *source, const Samples *samples, EdgePoints p
     const float soil = (float)(-SOIL_METRES / source->cell_size);
     const Cover *covers = columns_of(samples)->cover;
     const int32_t column_step[3] = {1, 0, samples->stride[2]};
-    for (size_t i = 0; i < points.count; i++) {
+    size_t done = 0;
+#ifdef HAVE_AVX2
+    if (samples->simd == SIMD_AVX2)
+        done = strata_materials_avx2((StrataDepths){top, soil}, samples, points, materials);
+#endif
+    for (size_t i = done; i < points.count; i++) {
         Edge edge = points.edges[i];
         float ground = samples_along_edge(samples, samples->ground, edge, points.fractions[i]);
         int32_t nearer_end = (points.fractions[i] > 0.5F) * column_step[edge.axis];

@@ -35,5 +35,14 @@ void strata_fill(const Source *source, Samples *samples, Coverage coverage);
 void strata_materials(const Source *source, const Samples *samples, EdgePoints points,
                       uint8_t *materials);
 
+/* The values of `ground` at which the upper two strata end. */
+typedef struct StrataDepths {
+    float top, soil;
+} StrataDepths;
+
+/* Does the whole batches of strata_materials(), and returns how many points those were. */
+size_t strata_materials_avx2(StrataDepths depths, const Samples *samples, EdgePoints points,
+                             uint8_t *materials);
+
 /* `ground` is as in Samples. */
 uint8_t strata_material(const Source *source, double ground, Cover cover);

@@ -47,7 +47,12 @@ void contour_chunk_signs(Simd simd, const Samples *samples, SignRows *signs)
     SIMD_PICK(simd, find_signs)(samples, signs);
 }
 
-void contour_face_signs(const Samples *samples, int face, FaceSigns *signs)
+void contour_face_signs(Simd simd, const Samples *samples, int face, FaceSigns *signs)
+{
+    SIMD_PICK(simd, find_face_signs)(samples, face, signs);
+}
+
+void find_face_signs_plain(const Samples *samples, int face, FaceSigns *signs)
 {
     const ptrdiff_t u_step = samples->stride[face_u_axis(face)];
     const ptrdiff_t v_step = samples->stride[face_v_axis(face)];

@@ -10,7 +10,7 @@
 void contour_chunk_signs(Simd simd, const Samples *samples, SignRows *signs);
 
 /* The samples are those of grid_of_face(). */
-void contour_face_signs(const Samples *samples, int face, FaceSigns *signs);
+void contour_face_signs(Simd simd, const Samples *samples, int face, FaceSigns *signs);
 
 /* Sets the step, normal and material of each listed edge. No edge may reach into the apron. */
 void contour_place_crossings(Simd simd, const Field *field, Samples *samples, Crossings *crossings);
@@ -18,5 +18,7 @@ void contour_place_crossings(Simd simd, const Field *field, Samples *samples, Cr
 /* The inner loops, for each instruction set. */
 void find_signs_plain(const Samples *samples, SignRows *signs);
 void find_signs_avx2(const Samples *samples, SignRows *signs);
+void find_face_signs_plain(const Samples *samples, int face, FaceSigns *signs);
+void find_face_signs_avx2(const Samples *samples, int face, FaceSigns *signs);
 void place_crossings_plain(Samples *samples, Crossings *crossings);
 void place_crossings_avx2(Samples *samples, Crossings *crossings);

@@ -1,7 +1,6 @@
 /* The AVX2 version of contour.c. It does the same operations in the same order, on eight lanes,
  * so its results are the same to the last bit. */
-#include <immintrin.h>
-
+#include "engine/field/edges_avx2.h"
 #include "engine/ground/contour.h"
 
 static inline __m256 is_negative(__m256 values)
@@ -9,21 +8,76 @@ static inline __m256 is_negative(__m256 values)
     return _mm256_cmp_ps(values, _mm256_setzero_ps(), _CMP_LT_OQ);
 }
 
-static inline uint64_t solid_bits(const float *values)
+/* Returns the signs of 32 values. Packing leaves them in fours, which a permute puts in order. */
+static inline uint32_t solid_bits(const float *values)
 {
-    return (uint64_t)_mm256_movemask_ps(is_negative(_mm256_loadu_ps(values)));
+    __m256i solid[4];
+    for (size_t i = 0; i < 4; i++)
+        solid[i] = _mm256_castps_si256(is_negative(_mm256_loadu_ps(values + 8 * i)));
+    const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(solid[0], solid[1]),
+                                             _mm256_packs_epi32(solid[2], solid[3]));
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 
 void find_signs_avx2(const Samples *samples, SignRows *signs)
 {
+    const ptrdiff_t row_step = samples->stride[2];
     for (int y = 0; y < CHUNK_POINTS; y++) {
         const float *row = samples->value + samples_index(samples, APRON, y + APRON, APRON);
-        for (int z = 0; z < CHUNK_POINTS; z++, row += samples->stride[2]) {
-            signs->at[y][z] = solid_bits(row) | solid_bits(row + 8) << 8 |
-                              solid_bits(row + 16) << 16 | solid_bits(row + 24) << 24 |
-                              (uint64_t)(row[32] < 0) << 32;
+        for (int z = 0; z < CHUNK_POINTS; z++, row += row_step)
+            signs->at[y][z] = solid_bits(row) | (uint64_t)(row[32] < 0) << 32;
+    }
+}
+
+/* Returns the signs of 64 values that are `step` apart, which is 1 or 3. */
+static inline uint64_t signs_along(const float *values, ptrdiff_t step)
+{
+    if (step == 1)
+        return solid_bits(values) | (uint64_t)solid_bits(values + 32) << 32;
+    /* Of each run of 32 values, every third is wanted. */
+    const uint32_t thirds = 0x49249249;
+    uint64_t bits = 0;
+    for (int half = 0; half < 2; half++, values += 96) {
+        const uint32_t found = _pext_u32(solid_bits(values), thirds) |
+                               _pext_u32(solid_bits(values + 32), thirds << 1) << 11 |
+                               _pext_u32(solid_bits(values + 64), thirds << 2) << 22;
+        bits |= (uint64_t)found << 32 * half;
+    }
+    return bits;
+}
+
+/* Exchanges the rows and columns of a square of bits, by swapping ever smaller blocks. */
+static void transpose(uint64_t rows[64])
+{
+    uint64_t low = UINT32_MAX;
+    for (int size = 32; size > 0; size /= 2, low ^= low << size) {
+        for (int first = 0; first < 64; first += 2 * size) {
+            for (int i = first; i < first + size; i++) {
+                const uint64_t differing = (rows[i] >> size ^ rows[i + size]) & low;
+                rows[i] ^= differing << size;
+                rows[i + size] ^= differing;
+            }
         }
     }
+}
+
+/* It reads along whichever of u and v lies closer in memory. */
+void find_face_signs_avx2(const Samples *samples, int face, FaceSigns *signs)
+{
+    const ptrdiff_t u_step = samples->stride[face_u_axis(face)];
+    const ptrdiff_t v_step = samples->stride[face_v_axis(face)];
+    const float *first = samples->value + samples_index(samples, APRON, APRON, APRON);
+    uint64_t rows[FACE_POINTS];
+    for (int i = 0; i < 64; i++)
+        rows[i] = signs_along(first + i * MAX(u_step, v_step), MIN(u_step, v_step));
+    if (v_step < u_step)
+        transpose(rows);
+    rows[64] = 0;
+    for (int u = 63; u >= 0; u--)
+        rows[64] = 2 * rows[64] + (first[64 * v_step + u * u_step] < 0);
+    for (int v = 0; v < FACE_POINTS; v++)
+        signs->rows[v] = (FaceRow){rows[v], first[v * v_step + 64 * u_step] < 0};
 }
 
 /* The values at x − 1, x and x + 1 around eight points. */
@@ -51,19 +105,6 @@ static inline Triple load_along_x(const float *values, const int32_t at[8])
         _mm256_shuffle_ps(ab, cd, 0xee),
         _mm256_shuffle_ps(_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d), 0x44),
     };
-}
-
-/* This avoids the gather instruction, which is slow on many processors. */
-static inline __m256 load_each(const float *values, const int32_t at[8])
-{
-    __m256 lanes[8];
-    for (int i = 0; i < 8; i++)
-        lanes[i] = _mm256_broadcast_ss(values + at[i]);
-    __m256 low = _mm256_blend_ps(_mm256_blend_ps(lanes[0], lanes[1], 0x02),
-                                 _mm256_blend_ps(lanes[2], lanes[3], 0x08), 0x0c);
-    __m256 high = _mm256_blend_ps(_mm256_blend_ps(lanes[4], lanes[5], 0x20),
-                                  _mm256_blend_ps(lanes[6], lanes[7], 0x80), 0xc0);
-    return _mm256_blend_ps(low, high, 0xf0);
 }
 
 typedef struct Ends {
@@ -111,14 +152,6 @@ static inline void store_u16(void *out, __m256i values)
 {
     _mm_storeu_si128(
         out, _mm_packus_epi32(_mm256_castsi256_si128(values), _mm256_extracti128_si256(values, 1)));
-}
-
-static inline __m256i edge_starts(__m256i edges, const int32_t stride[3])
-{
-    __m256i x_and_z = _mm256_and_si256(edges, _mm256_set1_epi32(0x00ff00ff));
-    __m256i y = _mm256_and_si256(_mm256_srli_epi32(edges, 8), _mm256_set1_epi32(0xff));
-    return _mm256_add_epi32(_mm256_madd_epi16(x_and_z, _mm256_set1_epi32(stride[2] << 16 | 1)),
-                            _mm256_madd_epi16(y, _mm256_set1_epi32(stride[1])));
 }
 
 void place_crossings_avx2(Samples *samples, Crossings *crossings)

@@ -11,6 +11,8 @@ Scratch *scratch_create(Simd simd, size_t source_bytes)
         return NULL;
     *scratch = (Scratch){samples_create(source_bytes), mesher_create(simd), stitcher_create(),
                          lattice_coder_create()};
+    if (scratch->samples)
+        scratch->samples->simd = simd;
     if (scratch->samples && scratch->mesher && scratch->stitcher && scratch->coder)
         return scratch;
     scratch_destroy(scratch);
@@ -84,7 +86,7 @@ static void stitch_face(Scratch *scratch, Ground ground, ChunkKey key, int face,
     if (sample(scratch, ground, grid_of_face(key, face), &overlay) != FILL_MIXED)
         return;
     FaceSigns signs;
-    contour_face_signs(scratch->samples, face, &signs);
+    contour_face_signs(scratch->mesher->simd, scratch->samples, face, &signs);
     stitcher_begin_face(scratch->stitcher, face, &signs, &scratch->mesher->crossings);
     overlay_place_crossings(&overlay, ground.field, scratch->samples, scratch->mesher);
     stitcher_add_face(scratch->stitcher, &scratch->mesher->crossings);
