@@ -8,7 +8,7 @@ import { testSessions } from "./viewer/sessions.js";
 import { testSights } from "./viewer/sights.js";
 
 const browser = await launchBrowser();
-describe("in a browser", () => {
+describe("in a browser", { concurrency: 2 }, () => {
   after(() => browser.close());
   for (const define of [testSights, testSessions, testEdits, testMotion, testOtherPages])
     define(browser);

@@ -98,7 +98,8 @@ const fragmentShader = `
 
     vec3 ray = place - cameraPosition;
     float far = length(ray) / radius;
-    float clear = exp(-1.1 * air * pow(far, 1.5)) * (1.0 - smoothstep(0.55, 1.0, far));
+    float depth = length(ray) / max(radius, 2400.0);
+    float clear = exp(-1.1 * air * pow(depth, 1.5)) * (1.0 - smoothstep(0.55, 1.0, far));
     color = mix(skyAt(normalize(ray)), color, clear);
     gl_FragColor = vec4(color, 1.0);
     #include <colorspace_fragment>

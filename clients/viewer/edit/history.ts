@@ -62,9 +62,10 @@ export class History {
 
   private ask(deed: Deed): void {
     if (this.client.info.role !== "edit") return;
-    this.pulse
-      .promptly(() => this.client.hello())
-      .then(() => this.inTurn(() => this.take(deed).finally(() => this.refresh())), report);
+    const answer = this.pulse.promptly(() => this.client.hello()).catch(report);
+    this.inTurn(async () => {
+      if (await answer) await this.take(deed).finally(() => this.refresh());
+    });
   }
 
   private async take(deed: Deed): Promise<void> {

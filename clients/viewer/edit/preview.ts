@@ -15,7 +15,7 @@ function createGhost(opacity: number, depthTest: boolean) {
 }
 
 export class Preview extends THREE.Group {
-  private readonly ghosts = [createGhost(0.32, true), createGhost(0.12, false)];
+  private readonly ghosts = [createGhost(0.45, true), createGhost(0.12, false)];
 
   constructor() {
     super();

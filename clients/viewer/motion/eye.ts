@@ -48,6 +48,14 @@ export class Eye {
       .normalize();
   }
 
+  /** Faces the horizon of another up, unless that is in sight already. */
+  stand(up: Vector3): void {
+    const isSteep = Math.abs(this.forward.dot(up)) > 0.5;
+    const ahead = isSteep ? up.clone().cross(this.right) : this.forward;
+    this.rotation.setFromRotationMatrix(new Matrix4().lookAt(new Vector3(), ahead, up));
+    this.up.copy(up);
+  }
+
   /** Turns the whole eye with the horizon, as when it goes round a planet. */
   tilt(turn: Quaternion): void {
     this.rotation.premultiply(turn).normalize();

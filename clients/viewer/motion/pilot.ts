@@ -113,10 +113,9 @@ export class Pilot {
     const below = this.obstacles.cast(position, up.clone().negate(), radius);
     this.isSurveyed = true;
     this.altitude = below ? Math.min(below.distance, radius / 4) : radius / 4;
-    if (!this.center) this.isNearPlanet = false;
+    if (!this.center || this.walk) this.isNearPlanet = Boolean(this.center);
     else if (below)
       this.isNearPlanet = below.distance < NEAR_PLANET * position.distanceTo(this.center);
-    if (this.walk && this.altitude === radius / 4) this.endWalk("You fell off the world.");
     const mayBeBuried = !this.walk && (!below || below.isExit);
     const above = mayBeBuried ? this.obstacles.cast(position, up, radius) : undefined;
     this.isBuried = mayBeBuried && Boolean(above?.isExit ?? below);

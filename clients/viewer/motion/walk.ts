@@ -15,6 +15,7 @@ const JUMP_SPEED = 7;
 const GRAVITY = 20;
 const FASTEST_FALL = 60;
 const LONGEST_DROP = 30;
+const LONGEST_FALL_SECONDS = 20;
 
 const TICK_SECONDS = 1 / 30;
 const LONGEST_TICK_SECONDS = 0.25;
@@ -26,6 +27,7 @@ export class Walk {
   private readonly scale: number;
   private rise = 0;
   private isGrounded = false;
+  private fallSeconds = 0;
   private unsentSeconds = 0;
   private isAsking = true;
   private hasLanded = false;
@@ -52,6 +54,7 @@ export class Walk {
       (await this.cast(down, reach));
     if (!ground) return this.onEnd("There is no ground to walk on, below or ahead.");
     this.body.copy(ground);
+    this.eye.stand(this.upAt(ground));
     this.hasLanded = true;
     this.isAsking = false;
   }
@@ -112,6 +115,8 @@ export class Walk {
     if (!moved || moved.stuck) return this.onEnd("The walk has ended: you were buried.");
     this.body.set(...moved.position);
     this.isGrounded = moved.grounded;
+    this.fallSeconds = moved.normal ? 0 : this.fallSeconds + seconds;
+    if (this.fallSeconds > LONGEST_FALL_SECONDS) this.onEnd("The walk has ended: you fell off.");
     if (moved.grounded || moved.ceiling) this.rise = 0;
     this.rested = moved.grounded && x === 0 && z === 0 ? revision : undefined;
   }

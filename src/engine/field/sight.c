@@ -75,14 +75,15 @@ static Sight framing(Box subject)
 }
 
 /* Returns the box around the columns that stand out from the ground at the spiral's rim. If there
- * is no ground there, all of them do. */
+ * is no ground there, all of them do but the outermost few, which may be stray rocks. */
 static Box find_subject(const Relief *relief, Vec3 middle, double reach)
 {
     const Vec3 rim = relief->tops[relief->count - 1];
     const bool has_rim = span_between(rim, middle) > reach / 2;
     const double least = has_rim ? (relief->heights.max - relief->heights.min) / 12 : -1;
     Box subject = {vec3_splat(INFINITY), vec3_splat(-INFINITY)};
-    for (int i = 0; i < relief->count; i++) {
+    const int count = relief->count - (has_rim ? 0 : relief->count / 12);
+    for (int i = 0; i < count; i++) {
         const Vec3 top = relief->tops[i];
         if (fabs(top.y - rim.y) > least)
             subject = box_join(subject, (Box){top, top});
