@@ -9,7 +9,7 @@ from pathlib import Path
 
 import chart
 
-CHARTED = ["meshing", "making", "serving", "rays"]
+CHARTED = ["meshing", "making", "serving", "rays", "moving"]
 BENCHMARKS = [*CHARTED, "scaling", "playing", "sharing", "edits", "viewing", "querying", "loading"]
 BENCHMARKS += ["streaming", "undoing", "lattice", "recipes", "burying"]
 ROOT = Path(__file__).resolve().parents[2]
