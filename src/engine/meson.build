@@ -40,6 +40,7 @@ engine = static_library(
   'edit/batch.c',
   'edit/brush.c',
   'edit/coarsen.c',
+  'edit/compressor.c',
   'edit/debris.c',
   'edit/draft.c',
   'edit/drafter.c',

@@ -5,7 +5,8 @@
 /* A batch that meets conflicts is drafted again for at most this long. */
 #define RETRY_TIME (2 * MILLISECOND * STORE_WAIT_MS)
 
-bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener listener)
+bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener listener,
+                Error *error)
 {
     *batch = (Batch){
         .writer = {settings->timeline, .listener = listener},
@@ -15,12 +16,16 @@ bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener li
     CDS_INIT_LIST_HEAD(&batch->edits);
     obsolete_init(&batch->writer.obsolete, settings->store, settings->history_time,
                   settings->obsolete);
-    return drafter_init(&batch->drafter, settings->store, settings->cache, settings->materials,
-                        settings->simd, settings->source_bytes);
+    if (!drafter_init(&batch->drafter, settings->store, settings->cache, settings->materials,
+                      settings->simd, settings->source_bytes))
+        return error_no_memory(error);
+    batch->compressor = compressor_start(error);
+    return batch->compressor != NULL;
 }
 
 void batch_free(Batch *batch)
 {
+    compressor_stop(batch->compressor);
     drafter_free(&batch->drafter);
     writer_free(&batch->writer);
 }
@@ -69,6 +74,12 @@ static void draft_or_refuse(Batch *batch, Edit *edit)
 
 void batch_add(Batch *batch, Edit *edit)
 {
+    /* An edit is offered only once another follows it, so a lone one costs no thread's wake. */
+    if (!cds_list_empty(&batch->edits)) {
+        const Edit *previous = CONTAINER_OF(batch->edits.prev, Edit, link);
+        if (previous->draft)
+            compressor_offer(batch->compressor, previous);
+    }
     cds_list_add_tail(&edit->link, &batch->edits);
     draft_or_refuse(batch, edit);
 }
@@ -156,6 +167,7 @@ static void mark_doubtful(Batch *batch)
 
 void batch_finish(Batch *batch, struct cds_list_head *ended)
 {
+    compressor_finish(batch->compressor);
     const int64_t deadline = clock_now() + RETRY_TIME;
     Error error;
     bool ok;

@@ -4,6 +4,7 @@
  * it on its own thread. */
 #pragma once
 
+#include "engine/edit/compressor.h"
 #include "engine/edit/writer.h"
 
 /* The batch borrows everything here. */
@@ -20,6 +21,7 @@ typedef struct BatchSettings {
 
 typedef struct Batch {
     Drafter drafter;
+    Compressor *compressor;
     Writer writer;
     Follower follower;
     struct cds_list_head edits; /* in the order added, including refused edits */
@@ -34,8 +36,9 @@ typedef struct Batch {
     int64_t began_at, cpu_time_before;
 } Batch;
 
-/* Returns false when out of memory. Call batch_free() in either case. */
-bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener listener);
+/* Call batch_free() even if this fails. */
+bool batch_init(Batch *batch, const BatchSettings *settings, RevisionListener listener,
+                Error *error);
 void batch_free(Batch *batch);
 
 /* Starts a batch, and first catches up with other daemons if that is due. Add any number of edits,

@@ -160,6 +160,7 @@ static void free_brick(void *node)
     free(brick->after);
     free(brick->next);
     buffer_free(&brick->undo);
+    buffer_free(&brick->stored);
     free(brick);
 }
 

@@ -65,6 +65,7 @@ typedef struct DraftBrick {
     Extent changed; /* the changed points, and the first points of changed edges */
     bool is_freed;  /* `after` is wholly unedited, so the place will have no brick */
     Buffer undo;    /* owned: the data of this place's undo record, or empty for none */
+    Buffer stored;  /* owned: `after` as the store takes it, if the compressor has made that */
 
     FineBrick *next;          /* the brick as the current brush will leave it */
     struct BrickMarks *marks; /* during the search for loose pieces */

@@ -135,8 +135,8 @@ Editor *editor_start(const BatchSettings *settings, Notifier notifier, Error *er
     CDS_INIT_LIST_HEAD(&editor->events);
     if ((editor->wake_descriptor >= 0 ||
          FAIL(error, ERROR_INTERNAL, "cannot start the editor: %s", strerror(errno))) &&
-        (batch_init(&editor->batch, settings, (RevisionListener){announce, editor, notifier}) ||
-         error_no_memory(error)) &&
+        batch_init(&editor->batch, settings, (RevisionListener){announce, editor, notifier},
+                   error) &&
         thread_start(&editor->thread, "editor", edit_forever, editor, error))
         return editor;
     editor_free(editor);

@@ -20,7 +20,8 @@ static bool add_brick(Writer *writer, const DraftBrick *brick, uint64_t revision
     transaction->new_places += !brick->is_freed - (brick->old_revision > 0);
     if (brick->is_freed)
         return brick->old_revision == 0 || BUFFER_PUSH(&transaction->tombstones, stored.version);
-    if (!brick_encode(&writer->codec, stored.version, brick->after, out))
+    if (brick->stored.size > 0 ? !buffer_append(out, brick->stored.data, brick->stored.size)
+                               : !brick_encode(&writer->codec, stored.version, brick->after, out))
         return false;
     stored.bytes.size = out->size - start;
     return BUFFER_PUSH(&transaction->bricks, stored);

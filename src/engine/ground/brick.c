@@ -43,16 +43,20 @@ size_t brick_size(int lod, const Brick *brick)
     return sizeof(CoarseBrick) + ((const CoarseBrick *)brick)->record_count * sizeof(EdgeRecord);
 }
 
+static void make_unedited(FineBrick *brick)
+{
+    for (int point = 0; point < BRICK_POINTS; point++)
+        brick->distances[point] = UNEDITED;
+    memset(brick->materials, NATURAL, sizeof brick->materials);
+}
+
 FineBrick *fine_copy(const FineBrick *brick)
 {
     FineBrick *copy = malloc(sizeof *copy);
-    if (copy && brick) {
+    if (copy && brick)
         *copy = *brick;
-    } else if (copy) {
-        for (int point = 0; point < BRICK_POINTS; point++)
-            copy->distances[point] = UNEDITED;
-        memset(copy->materials, NATURAL, sizeof copy->materials);
-    }
+    else if (copy)
+        make_unedited(copy);
     return copy;
 }
 
@@ -108,8 +112,11 @@ static size_t write_mask(const uint8_t flags[BRICK_POINTS], uint8_t *mask, uint1
         uint64_t eight;
         memcpy(&eight, flags + 8 * i, sizeof eight);
         mask[i] = (uint8_t)(eight * 0x0102040810204080 >> 56); /* gathers each byte's low bit */
-        for (unsigned bits = mask[i]; bits; bits &= bits - 1)
-            points[count++] = (uint16_t)(8 * i + (size_t)__builtin_ctz(bits));
+    }
+    for (int first = 0; first < BRICK_POINTS; first += 64) {
+        uint64_t bits;
+        for (memcpy(&bits, mask + first / 8, sizeof bits); bits; bits &= bits - 1)
+            points[count++] = (uint16_t)(first + lowest_bit64(bits));
     }
     return count;
 }
@@ -143,8 +150,11 @@ static size_t write_sparse(const FineBrick *brick, uint8_t out[MAX_SPARSE_BYTES]
 static size_t count_in_mask(const uint8_t *mask)
 {
     size_t count = 0;
-    for (int i = 0; i < MASK_BYTES; i++)
-        count += count_bits32(mask[i]);
+    for (int i = 0; i < MASK_BYTES; i += 4) {
+        uint32_t bits;
+        memcpy(&bits, mask + i, sizeof bits);
+        count += (size_t)count_bits32(bits);
+    }
     return count;
 }
 
@@ -158,11 +168,13 @@ static bool read_sparse(const uint8_t *data, size_t size, FineBrick *brick)
     const uint8_t *high = data + 2 * (size_t)MASK_BYTES;
     const uint8_t *low = high + distance_count;
     const uint8_t *materials = low + distance_count;
-    for (int point = 0; point < BRICK_POINTS; point++) {
-        const bool has_distance = data[point / 8] >> point % 8 & 1;
-        const bool has_material = data[MASK_BYTES + point / 8] >> point % 8 & 1;
-        brick->distances[point] = (int16_t)(has_distance ? *high++ << 8 | *low++ : UNEDITED);
-        brick->materials[point] = has_material ? *materials++ : NATURAL;
+    make_unedited(brick);
+    for (int first = 0; first < BRICK_POINTS; first += 64) {
+        uint64_t bits;
+        for (memcpy(&bits, data + first / 8, sizeof bits); bits; bits &= bits - 1)
+            brick->distances[first + lowest_bit64(bits)] = (int16_t)(*high++ << 8 | *low++);
+        for (memcpy(&bits, data + MASK_BYTES + first / 8, sizeof bits); bits; bits &= bits - 1)
+            brick->materials[first + lowest_bit64(bits)] = *materials++;
     }
     return true;
 }

@@ -96,7 +96,9 @@ bool sqlite_scan_all_undo(Store *base, BrickVisitor *visit, void *context, Error
 
 #define SQL_NEW_EPOCH "UPDATE head SET epoch = lower(hex(randomblob(16)));"
 
-/* The indexes of bricks and undo records are written at random, and mostly fit in this cache. */
+/* The indexes of bricks and undo records are written at random, and mostly fit in this cache. A
+ * checkpoint each 16 MB writes such a page once for many edits. */
 #define SQL_WRITER_SETTINGS                                                                        \
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"                                        \
-    "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF; PRAGMA cache_size = -8192;"
+    "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF; PRAGMA cache_size = -8192;" \
+    "PRAGMA wal_autocheckpoint = 4000;"
