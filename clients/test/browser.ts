@@ -6,7 +6,7 @@ export const [WIDTH, HEIGHT] = [800, 500];
 export const launchBrowser = () =>
   chromium.launch({
     executablePath: process.env.CHROMIUM ?? String(execFileSync("which", ["chromium"])).trim(),
-    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
+    args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"],
   });
 
 export async function inBrowser(use: (context: BrowserContext) => Promise<void>) {

@@ -75,6 +75,13 @@ export function testMotion(browser: Browser) {
       await until(async () => (await tab.camera())[1] > 32);
       assert.equal(daemon.ctl("info").revision, 1);
     },
-    { viewport: { width: 360, height: 640 }, hasTouch: true, isMobile: true },
+    {
+      device: {
+        viewport: { width: 360, height: 640 },
+        deviceScaleFactor: 0.5,
+        hasTouch: true,
+        isMobile: true,
+      },
+    },
   );
 }

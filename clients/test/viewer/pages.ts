@@ -6,10 +6,11 @@ import { it } from "node:test";
 import { buildSync } from "esbuild";
 import type { Browser, Page } from "playwright-core";
 import { Daemon, PLANE } from "../daemon.js";
+import { openPage } from "./tab.js";
 
 export function testOtherPages(browser: Browser) {
   async function inPage(use: (page: Page) => Promise<void>) {
-    const page = await browser.newPage();
+    const page = await openPage(browser);
     await use(page).finally(() => page.close());
   }
 

@@ -57,7 +57,7 @@ export function testSights(browser: Browser) {
   test("ground 16,000 km out has as fine a grain as at the origin", PLANE, async (tab) => {
     const grainAt = async (x: number) => {
       await tab.visit(`at=${x},3,${x}&look=0,-90&radius=100&near=16`, "read");
-      const greens = (await tab.page.evaluate(() => window.pixels(1))).map((pixel) => pixel[1]);
+      const greens = (await tab.pixels(1)).map((pixel) => pixel[1]);
       const steps = greens.slice(1).map((green, i) => Math.abs(green - greens[i]));
       // Lost precision gives flat blocks with hard edges, and so few small steps.
       return steps.filter((step) => step === 1).length / steps.length;
@@ -78,7 +78,7 @@ export function testSights(browser: Browser) {
     await tab.visit("at=0,30,0&look=0,-90&radius=120&near=0", "read");
     await tab.moveUntil(["q"], ([, y]) => y < 12);
     await tab.settle("read");
-    const frames = await tab.page.evaluate(() => window.frames45);
+    const frames = JSON.parse(await tab.page.evaluate(() => JSON.stringify(window.frames45)));
     const changes = frames.slice(1).map((frame, i) => change(frames[i], frame));
     assert.ok(
       changes.reduce((sum, part) => sum + part) > 0.9 && Math.max(...changes) < 0.3,
@@ -102,7 +102,7 @@ export function testSights(browser: Browser) {
     });
     await tab.page.keyboard.down("Shift");
     await tab.page.keyboard.down("d");
-    await until(() => tab.page.evaluate(() => window.fades > 16));
+    await tab.page.waitForFunction(() => window.fades > 16);
     assert.ok((await tab.page.evaluate(() => window.brightest)) < 150);
   });
 

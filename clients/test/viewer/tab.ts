@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { it } from "node:test";
-import type { Browser, BrowserContextOptions, Page } from "playwright-core";
+import type { Browser, BrowserContext, BrowserContextOptions, Page } from "playwright-core";
 import { holdFrames } from "../browser.js";
 import { Daemon, until } from "../daemon.js";
 
@@ -35,6 +35,15 @@ export const change = (before: number[][], after: number[][]) =>
   before.filter((pixel, i) => pixel.some((value, j) => Math.abs(value - after[i][j]) > 12)).length /
   before.length;
 
+let context: Promise<BrowserContext> | undefined;
+
+/** A context costs far more than a page, and tabs share nothing that the viewer keeps. */
+export async function openPage(browser: Browser) {
+  const viewport = { width: WIDTH, height: HEIGHT };
+  context ??= browser.newContext({ viewport, deviceScaleFactor: 0.5 });
+  return (await context).newPage();
+}
+
 export class Tab {
   readonly problems: unknown[] = [];
 
@@ -55,10 +64,9 @@ export class Tab {
     browser: Browser,
     daemon: Daemon,
     test: (tab: Tab) => Promise<void>,
-    options: BrowserContextOptions = {},
+    options?: BrowserContextOptions,
   ) {
-    const viewport = { width: WIDTH, height: HEIGHT };
-    const page = await browser.newPage({ viewport, deviceScaleFactor: 0.5, ...options });
+    const page = await (options ? browser.newPage(options) : openPage(browser));
     try {
       page.setDefaultTimeout(90000);
       await page.addInitScript(exposePixels);
@@ -89,21 +97,23 @@ export class Tab {
   }
 
   text(id: string) {
-    return this.page.textContent(`#${id}`);
+    return this.page.evaluate((id) => document.getElementById(id).textContent, id);
   }
 
   async shows(id: string, pattern: RegExp) {
-    await until(async () => pattern.test(await this.text(id))).catch(async () =>
-      assert.match(await this.text(id), pattern),
-    );
+    const matches = ([id, pattern]) => pattern.test(document.getElementById(id)?.textContent);
+    await this.page
+      .waitForFunction(matches, [id, pattern], { polling: 20 })
+      .catch(async () => assert.match(await this.text(id), pattern));
   }
 
   async camera() {
     return (await this.text("camera")).split(",").map(Number);
   }
 
-  pixels(): Promise<number[][]> {
-    return this.page.evaluate(() => window.pixels(13));
+  /** Playwright is slow to pass many small arrays, so they go as JSON. */
+  async pixels(stride = 13): Promise<number[][]> {
+    return JSON.parse(await this.page.evaluate((n) => JSON.stringify(window.pixels(n)), stride));
   }
 
   /** Waits until this part of the pixels differs from `before`. */
@@ -117,8 +127,11 @@ export class Tab {
 
   /** Holds keys down until the camera's position passes a test. */
   async moveUntil(keys: string[], isThere: (position: number[]) => boolean) {
+    const deadline = Date.now() + 90000;
     for (const key of keys) await this.page.keyboard.down(key);
-    await until(async () => isThere(await this.camera()));
+    do await this.frames(1);
+    while (!isThere(await this.camera()) && Date.now() < deadline);
+    assert.ok(Date.now() < deadline, `the camera never came to ${isThere}`);
     for (const key of keys) await this.page.keyboard.up(key);
     await this.frames(2);
   }
@@ -148,12 +161,12 @@ export const testsIn =
     name: string,
     config: string,
     test: (tab: Tab, daemon: Daemon) => Promise<void>,
-    { flags = [], ...options }: BrowserContextOptions & { flags?: string[] } = {},
+    { flags = [], device }: { flags?: string[]; device?: BrowserContextOptions } = {},
   ) =>
     it(name, () =>
       Daemon.run(
         config,
-        (daemon) => Tab.use(browser, daemon, (tab) => test(tab, daemon), options),
+        (daemon) => Tab.use(browser, daemon, (tab) => test(tab, daemon), device),
         ...flags,
       ),
     );
