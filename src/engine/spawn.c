@@ -106,7 +106,7 @@ static Vec3 enter_box(const World *world, const Sight *sight, Box box)
 
     Probe probe = {world_settings(world)->field, COLUMN_STEPS};
     Vec3 top = vec3_divide(target, cell);
-    if (probe_line(&probe, vec3(top.x, MIN(box.max.y / cell, WORLD_CELLS), top.z),
+    if (probe_line(&probe, vec3(top.x, CLAMP(box.max.y / cell, -WORLD_CELLS, WORLD_CELLS), top.z),
                    vec3(top.x, -WORLD_CELLS, top.z), 1, &top))
         target = vec3_scale(top, cell);
     target.y += CLEARANCE * cell;
