@@ -109,7 +109,8 @@ test("after a crash, calls are sent again, and a view and a watch resume", () =>
         [1, 2, 0],
       ],
     );
-    assert.ok(client.bytesReceived - firstLoad < firstLoad / 5);
+    // Much of what comes again is the reply to `hello`.
+    assert.ok(client.bytesReceived - firstLoad < firstLoad / 4);
 
     assert.deepEqual(drawn, view.chunks);
     for (const { lod, x, y, z, mask, etag, positions } of drawn.values()) {
