@@ -97,32 +97,37 @@ static bool advance(Mover mover, Vec3 *position, Vec3 motion, CastHit *hit)
     return character_advance(mover.character, mover.obstacles, position, motion, hit);
 }
 
-/* A round foot meets the edge of a stair at a steep angle. This looks just behind that edge for a
- * walkable tread, and gives its normal. */
-static bool find_tread(Mover mover, const Touch *touch, Vec3 *normal)
+/* A round foot meets the edge of a stair at a steep angle. This looks `behind` that edge for a
+ * walkable tread within a step of the feet, and makes it the footing. */
+static bool find_tread(Mover mover, const Touch *touch, double behind, Footing *footing)
 {
     const Character *character = mover.character;
     const double gap = character->gap;
-    const double above_feet = character->capsule.radius * (1 - touch->normal.y);
-    if (above_feet > character->step)
-        return false;
-    Vec3 from = vec3_step(touch->point, vec3_normalize(level_part(touch->normal)), -gap);
-    from.y += 3 * gap;
+    const double room = character->step - character->capsule.radius * (1 - touch->normal.y);
+    Vec3 from = vec3_step(touch->point, vec3_normalize(level_part(touch->normal)), -behind);
+    const double rise = MIN(room + gap, 3 * behind);
+    from.y += rise;
     CastHit hit;
-    if (!obstacles_cast(mover.obstacles, (Capsule){gap / 4, 0}, from, vec3(0, -6 * gap, 0),
+    if (room < 0 ||
+        !obstacles_cast(mover.obstacles, (Capsule){gap / 4, 0}, from, vec3(0, -rise - 3 * gap, 0),
                         gap / 1024, &hit) ||
         hit.touch.normal.y < character->least_up)
         return false;
-    *normal = hit.touch.normal;
+    footing->normal = hit.touch.normal;
+    footing->height = MAX(footing->height, hit.touch.point.y);
     return true;
 }
 
 static Footing footing_at(Mover mover, const CastHit *hit)
 {
+    const Character *character = mover.character;
     const Touch *touch = &hit->touch;
-    Footing footing = {true, touch->normal.y >= mover.character->least_up, touch->normal,
-                       touch->point.y, obstacle_material(hit->obstacle, touch->point)};
-    footing.is_walkable = footing.is_walkable || find_tread(mover, touch, &footing.normal);
+    Footing footing = {true, touch->normal.y >= character->least_up, touch->normal, touch->point.y,
+                       obstacle_material(hit->obstacle, touch->point)};
+    /* The second look passes over the bevel that a terrain's edge has. */
+    footing.is_walkable = footing.is_walkable ||
+                          find_tread(mover, touch, character->gap, &footing) ||
+                          find_tread(mover, touch, character->capsule.radius / 4, &footing);
     return footing;
 }
 

@@ -304,11 +304,13 @@ TEST(a_body_walks_around_a_planet)
     test_world_free(world);
 }
 
-/* Whether nothing within half a metre ahead is higher than gentle ground would be. */
+/* Whether nothing within half a metre ahead, or just beside the way, is higher than gentle ground
+ * would be. */
 static bool is_open_ahead(TestWorld *world, const MovingBody *body, Vec3 heading)
 {
-    const Vec3 raised = vec3_step(body->position, body->up, 0.15);
-    const Traced ahead = test_sweep(world, raised, heading, 0.5, body->capsule);
+    const Capsule wider = {body->capsule.radius + 0.15, body->capsule.half_height};
+    const Vec3 raised = vec3_step(body->position, body->up, 0.27);
+    const Traced ahead = test_sweep(world, raised, heading, 0.5, wider);
     const Traced above = test_sweep(world, body->position, body->up, 0.3, body->capsule);
     return !ahead.has_hit && !ahead.inside && !above.has_hit;
 }
