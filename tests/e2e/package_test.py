@@ -192,8 +192,9 @@ def test_a_game_takes_libterrain_with_cmake(start, tmp_path, options):
     run("cmake", "-B", "build", "-G", "Ninja", *options, cwd=tmp_path)
     run("ninja", "-C", tmp_path / "build")
     port = start(PLANE).port
-    assert run(tmp_path / "build/game", f"127.0.0.1:{port}") == "0.5\n"
-    said = run(tmp_path / "build/game", f"tls://127.0.0.1:{port}")
+    env = os.environ | dict(LD_LIBRARY_PATH="")  # Meson points it at its own libterrain
+    assert run(tmp_path / "build/game", f"127.0.0.1:{port}", env=env) == "0.5\n"
+    said = run(tmp_path / "build/game", f"tls://127.0.0.1:{port}", env=env)
     assert ("has no TLS" if options else "is TLS served at that port?") in said
 
 

@@ -150,7 +150,8 @@ TEST(a_backlog_or_a_long_job_does_not_delay_another_queue)
     sem_post(&gate);
     finish(pool);
 
-    assert_in_range(quick.place, 1, 2);
+    /* Only the cancelled job, the blocker and one turn of the backlog may end before it. */
+    assert_in_range(quick.place, 1, 3);
     assert_int_equal(long_job.runs, 500);
     assert_true(cancelled.runs == 0 && cancelled.job.outcome == OUTCOME_FAILED);
 }

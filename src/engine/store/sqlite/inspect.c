@@ -29,9 +29,9 @@ Sqlite *sql_open_untouched(DataFolder *folder, Error *error)
     buffer_printf(&uri, "file:");
     for (const char *at = folder->store; *at; at++)
         buffer_printf(&uri, "%%%02x", (unsigned char)*at);
-    buffer_printf(&uri, "?%s%c", access_mode(folder), '\0');
+    buffer_printf(&uri, "?%s", access_mode(folder));
     Sqlite *store = NULL;
-    if (!uri.failed || error_no_memory(error))
+    if (buffer_append(&uri, "", 1) || error_no_memory(error))
         store = sql_open((char *)uri.data, folder, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error);
     buffer_free(&uri);
     return store;
