@@ -193,7 +193,6 @@ end_to_end_tests = {
 }
 # About how many seconds each takes. The longest start first, so that none is left to run alone.
 long_tests = {
-  'package': 120,
   'outages': 45,
   'pruning': 45,
   'edits': 35,

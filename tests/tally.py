@@ -1,4 +1,4 @@
-"""Counts the cases in the last `meson test` of each given build folder, and names those skipped.
+"""Counts the cases in each given JSON log of `meson test`, and names those skipped.
 
 Meson itself counts whole programs.
 """
@@ -28,12 +28,11 @@ def cases_of(result: str, output: str) -> collections.Counter[str]:
     return cases
 
 
-def main(folders: list[str]) -> None:
+def main(logs: list[str]) -> None:
     cases: collections.Counter[str] = collections.Counter()
-    for folder in folders:
-        log = Path(folder, "meson-logs/testlog.json")
+    for log in map(Path, logs):
         if not log.exists():
-            print(f"{folder}: no test ran")
+            print(f"{log}: no test ran")
             cases["failed"] += 1
             continue
         for test in map(json.loads, log.read_text().splitlines()):

@@ -48,10 +48,9 @@ def test_each_outcome_is_counted(tmp_path, framework, outcomes, status, result):
     done = subprocess.run(framework(tmp_path, outcomes.split()), capture_output=True, text=True)
     assert done.returncode == status
 
-    (tmp_path / "meson-logs").mkdir()
     entry = dict(name="cases", result=result, stdout=done.stdout, stderr=done.stderr)
-    (tmp_path / "meson-logs/testlog.json").write_text(json.dumps(entry))
-    tally = [sys.executable, ROOT / "tests/tally.py", tmp_path]
+    (tmp_path / "log.json").write_text(json.dumps(entry))
+    tally = [sys.executable, ROOT / "tests/tally.py", tmp_path / "log.json"]
     *notices, totals = subprocess.check_output(tally, text=True).splitlines()
     assert totals == f"1 passed, {outcomes.count('failed')} failed, {len(notices)} skipped"
     assert len(notices) == outcomes.count("skipped")

@@ -35,7 +35,7 @@
 enum {
     MOST_LIVES = 12,
     MOST_VERSIONS = 8,
-    BYTES_PER_BUCKET = 1024, /* of the budget; empty chunks make for many small entries */
+    BYTES_PER_BUCKET = 4096, /* of the budget; about three entries, when tiny ones abound */
     BUCKET_SIZE = sizeof(struct cds_lfht_node),
     MALLOC_OVERHEAD = 24,
     TINY_BYTES = 512,
@@ -96,7 +96,7 @@ Cache *cache_create(size_t budget)
     while (buckets * 2 <= budget / BYTES_PER_BUCKET)
         buckets *= 2;
     cache->budget = budget;
-    cache->ghost_count = buckets / 8;
+    cache->ghost_count = buckets / 2;
     cache->fixed_bytes = buckets * BUCKET_SIZE + cache->ghost_count * sizeof *cache->ghosts;
     cache->ghosts = calloc(cache->ghost_count, sizeof *cache->ghosts);
     /* A secret seed, so that no client can pick keys that share a bucket. */
