@@ -31,6 +31,34 @@ test_env = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
+# About how many seconds each takes. The longest start first, so that none is left to run alone.
+long_tests = {
+  'typescript/viewer': 100,
+  'e2e/outages': 50,
+  'typescript/game': 45,
+  'e2e/replication': 40,
+  'e2e/heightmaps': 40,
+  'e2e/pruning': 35,
+  'e2e/edits': 35,
+  'e2e/storage': 35,
+  'e2e/recipes': 35,
+  'e2e/balancer': 30,
+  'e2e/database': 30,
+  'e2e/watch': 25,
+  'engine/store/faults': 25,
+  'e2e/migration': 25,
+  'e2e/greedy': 20,
+  'e2e/cutoffs': 20,
+  'e2e/sharing': 20,
+  'e2e/load': 20,
+  'e2e/freeing': 20,
+  'e2e/bounds': 15,
+  'e2e/keepalive': 15,
+  'client/token': 15,
+  'typescript/token': 15,
+  'typescript/heartbeat': 10,
+}
+
 # Those in the `threads` suite are worth running under ThreadSanitizer.
 unit_tests = {
   'base/text': [],
@@ -97,7 +125,15 @@ foreach name, suites : unit_tests
   sources = [name + '_test.c', extra_sources.get(name, [])]
   program = executable(name.underscorify(), sources, dependencies: support_dep)
   unit_programs += {name: program}
-  test(name, program, suite: ['unit'] + suites, env: test_env, depends: terraind, timeout: 240)
+  test(
+    name,
+    program,
+    suite: ['unit'] + suites,
+    env: test_env,
+    depends: terraind,
+    priority: long_tests.get(name, 0),
+    timeout: 240,
+  )
 endforeach
 
 core_test = executable('core_standalone', 'core/standalone_test.c', dependencies: core_dep)
@@ -191,24 +227,6 @@ end_to_end_tests = {
   'watch': ['threads'],
   'web': [],
 }
-# About how many seconds each takes. The longest start first, so that none is left to run alone.
-long_tests = {
-  'outages': 45,
-  'pruning': 45,
-  'edits': 35,
-  'replication': 30,
-  'balancer': 30,
-  'database': 25,
-  'greedy': 20,
-  'heightmaps': 20,
-  'storage': 20,
-  'recipes': 20,
-  'cutoffs': 15,
-  'watch': 15,
-  'keepalive': 10,
-  'sharing': 10,
-  'bounds': 10,
-}
 foreach name, suites : end_to_end_tests
   test(
     'e2e/' + name,
@@ -216,7 +234,7 @@ foreach name, suites : end_to_end_tests
     args: [pytest, files('e2e' / name + '_test.py')],
     suite: ['e2e'] + suites,
     env: test_env,
-    priority: long_tests.get(name, 0),
+    priority: long_tests.get('e2e/' + name, 0),
     depends: [
       terraind,
       terrainctl,
@@ -249,8 +267,8 @@ if has_viewer
       suite: 'typescript',
       env: test_env,
       depends: [terraind, terrainctl],
-      is_parallel: name != 'viewer',
-      timeout: 240,
+      priority: long_tests.get('typescript/' + name, 0),
+      timeout: 400,
     )
   endforeach
   test(
@@ -260,7 +278,7 @@ if has_viewer
     suite: 'typescript',
     env: test_env,
     depends: terraind,
-    priority: 40,
+    priority: long_tests['typescript/game'],
     timeout: 400,
   )
 else

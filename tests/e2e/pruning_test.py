@@ -167,13 +167,13 @@ def test_pruned_space_is_used_again(start, store):
     editor = daemon.client("edit")
     for _ in range(3):
         last = dig_often(editor, 600, tag="x" * 200)
+        if not store.is_shared:  # its size counts the replaced bricks too, which go in time
+            eventually(lambda: store.sql(daemon, "SELECT count(*) FROM bricks")[0][0] < 50)
         size = "SELECT pg_table_size('edits') + pg_table_size('undo')"
         sizes += store.sql(daemon, size if store.is_shared else PAGES_IN_USE)[0]
         editor.call("prune", before=last)
         if store.is_shared:
             store.server.sql("VACUUM", store.database)  # as autovacuum does in time
-        else:
-            eventually(lambda: store.sql(daemon, "SELECT count(*) FROM bricks")[0][0] < 50)
     assert sizes[2] < 1.4 * sizes[0]
     assert store.is_shared or store.sql(daemon, PAGES_IN_USE)[0][0] < 40
 

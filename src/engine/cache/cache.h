@@ -80,8 +80,10 @@ const CacheItem *cache_follow(WeakItem *pointer, const CacheKey *key);
 static inline void cache_prefetch(const WeakItem *pointer)
 {
     const char *item = (const char *)atomic_load_explicit(pointer, memory_order_relaxed);
-    prefetch((const void *)((uintptr_t)item - sizeof(CacheKey) - sizeof(uint64_t)));
-    prefetch(item);
+    if (item) {
+        prefetch(item - sizeof(CacheKey) - sizeof(uint64_t));
+        prefetch(item);
+    }
 }
 
 typedef enum ReserveResult {

@@ -53,6 +53,5 @@ static inline const Obstacle *obstacles_end(const Obstacles *obstacles)
 }
 
 #define OBSTACLES_EACH(each, obstacles)                                                            \
-    for (const Obstacle *each = BUFFER_ITEMS(&(obstacles)->list, Obstacle),                        \
-                        *each##_end = obstacles_end(obstacles);                                    \
-         each != each##_end; each++)
+    for (const Obstacle *(each) = BUFFER_ITEMS(&(obstacles)->list, Obstacle);                      \
+         (each) != obstacles_end(obstacles); (each)++)

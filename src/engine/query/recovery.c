@@ -127,7 +127,8 @@ static void list_ways(uint32_t salt, Vec3 ways[WAYS])
     int count = 0;
     for (int y = 1; y >= -1; y--) {
         for (int i = y == 0; i < 9; i++) {
-            const Vec3 level = vec3_step(vec3_scale(forward, order[i % 3]), right, order[i / 3]);
+            const int ahead = order[i % 3], aside = order[i / 3];
+            const Vec3 level = vec3_step(vec3_scale(forward, ahead), right, aside);
             ways[count++] = vec3_normalize(vec3(level.x, y, level.z));
         }
     }

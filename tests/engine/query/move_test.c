@@ -73,7 +73,8 @@ TEST(a_steep_slope_is_slid_down_and_never_climbed)
 {
     for (int degrees = 53; degrees < 80; degrees += 12) {
         TestWorld *world = slope_of(degrees);
-        for (double gravity = 0; gravity < 0.3; gravity += 0.2) {
+        for (int falls = 0; falls < 2; falls++) {
+            const double gravity = 0.2 * falls;
             MovingBody body = dropped(world, vec3(0, 90, 0.3), vec3(0.3, -gravity, 0.1));
             const Vec3 start = body.position;
             const MoveResult result = walk(world, &body, 40, NULL);
@@ -209,7 +210,7 @@ TEST(no_speed_carries_a_body_through_a_thin_wall_or_a_floor)
 {
     TestWorld *world = test_world(FLOOR BOX("wall", "300 0 0", "0.3 900 900"), 1.0);
     Shape pane = box_at(world, vec3(-200, 0, 0), vec3(0.001, 900, 900));
-    for (double height = 3; height < 500; height *= 20) {
+    for (int height = 3; height < 500; height *= 20) {
         MovingBody body = person(vec3(0, height, 0), vec3(5000, 0, 30));
         assert_near(walk(world, &body, 1, NULL).position.x, 299.3, 0.1);
         assert_near(body.position.z, 30, 0.01);
@@ -227,7 +228,8 @@ TEST(no_speed_carries_a_body_through_a_thin_wall_or_a_floor)
 TEST(a_buried_body_takes_the_nearest_way_out_or_is_reported)
 {
     TestWorld *world = test_world(FLOOR BOX("cliff", "20.5 0 0", "10 20 30"), 1.0);
-    for (double depth = 0.001; depth < 3.4; depth *= 1.5) {
+    for (int i = 0; i <= 20; i++) {
+        const double depth = 0.001 * pow(1.5, i); /* up to 3.3 */
         MovingBody body = person(vec3(0, STANDING - depth, 0), vec3(0, -0.1, 0));
         const MoveResult result = walk(world, &body, 1, NULL);
         assert_true(!result.is_stuck && result.footing.is_walkable);
@@ -246,7 +248,8 @@ TEST(a_shape_never_presses_a_body_through_a_wall)
     TestWorld *world = test_world(FLOOR BOX("wall", "2 0 0", "0.3 30 30"), 1.0);
     MovingBody body = person(vec3(1, STANDING, 0), vec3(0, -0.1, 0));
     MoveResult result = {0};
-    for (double face = 0; face < 1.7; face += 0.05) {
+    for (int tick = 0; tick < 34; tick++) {
+        const double face = 0.05 * tick;
         Shape press = box_at(world, vec3(face - 9, 0, 0), vec3(9, 30, 30));
         result = walk_among(world, &body, 1, &press, 1);
         assert_true(body.position.x < 1.31 && (body.position.x > face + 0.39 || face > 0.85));
