@@ -437,7 +437,7 @@ bool wire_read_grant_args(const Value *map, WireGrantArgs *to, Error *error)
     *to = (WireGrantArgs){0};
     args_text(&args, 0, MAX_LABEL_BYTES, &to->subject);
     to->ttl = 3600;
-    args_number(&args, 1, 1, 1000000000.0, &to->ttl);
+    args_number(&args, 1, 1, 1000000000, &to->ttl);
     to->role = ROLE_VIEW;
     if (args_choice(&args, 2, role_names, &choice))
         to->role = (Role)choice;
