@@ -136,8 +136,8 @@ typedef struct TerrainInfo {
     TerrainSpawn spawn;
 } TerrainInfo;
 
-/* What the daemon said when the client connected, or last found another epoch, other materials,
- * other mesh settings or another role. It lasts as long as the client. */
+/* What the daemon said when the client connected, or last found another epoch, role or setting.
+ * Its `spawn` follows each new connection and token. It lasts as long as the client. */
 TERRAIN_API const TerrainInfo *terrain_info(const TerrainClient *client);
 
 typedef struct TerrainTraffic {

@@ -40,7 +40,8 @@ typedef enum TerrainEventType {
     TERRAIN_EVENT_PRUNE,
     TERRAIN_EVENT_RESULT, /* from a call by name */
 
-    /* Only for a client from terrain_open(). */
+    /* Only for a client from terrain_open(). An offline one's error is TERRAIN_UNAUTHORIZED if the
+     * daemon refused its token, and it is waiting for another. */
     TERRAIN_EVENT_CONNECTED, /* a connection is up, and terrain_info() describes its daemon */
     TERRAIN_EVENT_OFFLINE,   /* one was lost or not made, as `error` says; the client tries again */
 

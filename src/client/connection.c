@@ -62,8 +62,11 @@ static void report_state(TerrainClient *client, const char *loss)
         return;
     reply->type = loss ? TERRAIN_EVENT_OFFLINE : TERRAIN_EVENT_CONNECTED;
     if (loss) {
-        link_describe_loss(&client->link, loss, (void *)reply->result);
-        reply->error = (void *)reply->result;
+        TerrainError *error = (void *)reply->result;
+        link_describe_loss(&client->link, loss, error);
+        if (login_is_refused(&client->login))
+            *error = client->login.refusal;
+        reply->error = error;
     }
     inbox_deliver(&client->inbox, reply, TO_POLL);
 }
@@ -130,10 +133,22 @@ static bool same_material(const TerrainMaterial *a, const TerrainMaterial *b)
            a->is_unbreakable == b->is_unbreakable;
 }
 
-static bool same_world(const TerrainInfo *a, const TerrainInfo *b)
+static bool same_counts(TerrainCounts a, TerrainCounts b)
+{
+    bool same = a.count == b.count;
+    for (size_t i = 0; same && i < a.count; i++)
+        same =
+            strcmp(a.items[i].name, b.items[i].name) == 0 && a.items[i].value == b.items[i].value;
+    return same;
+}
+
+/* The revision and the spawn do not count, since they may differ in every hello. */
+static bool same_settings(const TerrainInfo *a, const TerrainInfo *b)
 {
     bool same = strcmp(a->epoch, b->epoch) == 0 && a->transition_width == b->transition_width &&
-                a->lattice == b->lattice;
+                a->lattice == b->lattice && a->max_lod == b->max_lod &&
+                strcmp(a->version, b->version) == 0 && strcmp(a->role, b->role) == 0 &&
+                same_counts(a->limits, b->limits);
     for (size_t id = 0; id < COUNT_OF(a->materials); id++)
         same &= same_material(&a->materials[id], &b->materials[id]);
     return same;
@@ -157,8 +172,8 @@ static void keep_info(TerrainClient *client, Reply *hello, const Value *body)
     if (client->greeting.failed)
         link_fail(&client->link, "out of memory");
     client->heartbeat.slack = login_time_to_send(&client->login, HEARTBEAT_BYTES);
-    if (client->info && same_world(info, client->info) &&
-        strcmp(info->role, client->info->role) == 0) {
+    if (client->info && same_settings(info, client->info)) {
+        client->info->spawn = info->spawn;
         reply_destroy(hello);
         return;
     }

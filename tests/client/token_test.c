@@ -99,6 +99,16 @@ static void wait_for_asks(Game *game, int count)
     assert_int_equal(game->asks, count);
 }
 
+static uint64_t limit_of(const TerrainClient *client, const char *name)
+{
+    const TerrainCounts limits = terrain_info(client)->limits;
+    for (size_t i = 0; i < limits.count; i++) {
+        if (strcmp(limits.items[i].name, name) == 0)
+            return limits.items[i].value;
+    }
+    return 0;
+}
+
 TEST(the_send_forms_grant_and_revoke)
 {
     Game game = {0};
@@ -207,6 +217,46 @@ TEST(a_resting_view_goes_on_after_a_newer_token)
     stop(&game);
 }
 
+TEST(the_info_follows_a_new_token_and_new_limits)
+{
+    Game game = {0};
+    start(&game, "info", 0);
+    look(&game);
+    const TerrainInfo *first = terrain_info(game.player);
+    assert_true(first->spawn.position.x < elsewhere.min.x);
+    game.grant.box = &elsewhere;
+    push_token(&game);
+    expect_rest(&game);
+    assert_ptr_equal(terrain_info(game.player), first);
+    assert_true(first->spawn.position.x >= elsewhere.min.x);
+
+    daemon_kill(&game.daemon);
+    daemon_restart(&game.daemon, "info", PLANE "history = 7\n");
+    while (terrain_traffic(game.player).connections < 2)
+        assert_false(terrain_poll(game.player, 10, &(TerrainEvent){0}));
+    assert_int_equal(limit_of(game.player, "history_ms"), 7000);
+    stop(&game);
+}
+
+TEST(an_offline_event_tells_a_refused_token_from_a_lost_daemon)
+{
+    Game game = {.answers_later = true};
+    start(&game, "offline", 0);
+    terrain_close(game.player);
+    game.player =
+        terrain_open(&(TerrainOptions){game.daemon.address, .token = "a.b.c"}, NULL, NULL);
+    terrain_on_token_wanted(game.player, on_token_wanted, &game);
+    TerrainEvent event = next_event(game.player, TERRAIN_EVENT_OFFLINE);
+    assert_int_equal(event.error.code, TERRAIN_UNAUTHORIZED);
+    push_token(&game);
+    next_event(game.player, TERRAIN_EVENT_CONNECTED);
+    daemon_kill(&game.daemon);
+    event = next_event(game.player, TERRAIN_EVENT_OFFLINE);
+    assert_int_equal(event.error.code, TERRAIN_DISCONNECTED);
+    daemon_restart(&game.daemon, "offline", PLANE);
+    stop(&game);
+}
+
 TEST(a_wrong_token_leaves_the_old_one_in_use)
 {
     Game game = {0};
@@ -251,6 +301,8 @@ int main(void)
         cmocka_unit_test(the_third_refusal_is_the_last),
         cmocka_unit_test(a_client_with_no_view_learns_that_its_token_has_ended),
         cmocka_unit_test(a_resting_view_goes_on_after_a_newer_token),
+        cmocka_unit_test(the_info_follows_a_new_token_and_new_limits),
+        cmocka_unit_test(an_offline_event_tells_a_refused_token_from_a_lost_daemon),
         cmocka_unit_test(a_wrong_token_leaves_the_old_one_in_use),
         cmocka_unit_test(a_low_rate_does_not_drop_the_link),
     };
