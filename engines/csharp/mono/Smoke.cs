@@ -46,6 +46,13 @@ namespace Terraind.Tests
             byte[] pit = Await(backend.CopyAsync(new Vec3(-3, -8, 492), new Vec3(13, 2, 508))).Data;
             Await(backend.EditAsync(new[] { Brush.Paste(pit, new Vec3(-3, -18, 492)) }));
             PlayUntil(() => Math.Abs(LowestCollider() + 14.5) < 0.05);
+
+            _streamer.Target.position = new Vector3(5, 2, 9000);
+            if (_streamer.IsReady)
+            {
+                throw new InvalidOperationException("the ground is ready straight after a teleport");
+            }
+            PlayUntil(() => _streamer.IsReady);
             Send("OnDisable");
             PlayUntil(() => UnityEngine.Object.Alive.Count == 0);
 

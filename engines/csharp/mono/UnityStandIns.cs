@@ -36,6 +36,8 @@ namespace UnityEngine
     public static class Debug
     {
         public static void LogException(Exception exception) => throw exception;
+
+        public static void LogWarning(object message) => throw new InvalidOperationException(message.ToString());
     }
 
     public class Object

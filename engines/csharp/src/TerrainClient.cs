@@ -39,7 +39,7 @@ public sealed partial class TerrainClient : IDisposable
         options = (options ?? new TerrainOptions()).CheckedCopy();
         if (options is { Token: null, RenewToken: { } fetch })
         {
-            options.Token = await Task.Run(() => fetch(cancellationToken), cancellationToken).ConfigureAwait(false);
+            options.Token = await TokenRenewal.FetchFirstAsync(fetch, cancellationToken).ConfigureAwait(false);
         }
         var connection = new Connection(options);
         try

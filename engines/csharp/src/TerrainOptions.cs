@@ -57,11 +57,16 @@ public sealed class TerrainOptions
         Require(Milliseconds(Timeout) is -1 or > 0, "Timeout must be positive or infinite");
         Require(Milliseconds(HeartbeatTimeout) is -1 or >= 1000, "HeartbeatTimeout must be at least 1 s, or infinite");
         Require(KeptChunks is >= 0 and <= 8192, "KeptChunks must be from 0 to 8,192");
-        return (TerrainOptions)MemberwiseClone();
+        var copy = (TerrainOptions)MemberwiseClone();
+        (copy.Token, copy.CaFile, copy.CaText) = (UnlessBlank(Token), UnlessBlank(CaFile), UnlessBlank(CaText));
+        return copy;
     }
 
     internal static int Milliseconds(TimeSpan time) =>
         (int)Math.Clamp(Math.Ceiling(time.TotalMilliseconds), int.MinValue, int.MaxValue);
+
+    // Unity and most config readers give an empty string for a setting that is left out.
+    private static string? UnlessBlank(string? text) => string.IsNullOrWhiteSpace(text) ? null : text;
 
     private static void Require(bool holds, string message)
     {

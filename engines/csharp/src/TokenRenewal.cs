@@ -29,6 +29,18 @@ internal sealed class TokenRenewal : IDisposable
     /// <summary>What the last fetch threw, if it did.</summary>
     public Exception? Failure { get; private set; }
 
+    /// <summary>Cancelling ends the wait even if the game's function pays it no heed.</summary>
+    public static async Task<string> FetchFirstAsync(
+        Func<CancellationToken, Task<string>> fetch, CancellationToken cancellationToken)
+    {
+        var cancelled = new TaskCompletionSource<string>(TaskCreationOptions.RunContinuationsAsynchronously);
+        using (cancellationToken.Register(() => cancelled.TrySetCanceled(cancellationToken)))
+        {
+            Task<string> fetching = Task.Run(() => fetch(cancellationToken), cancellationToken);
+            return await Task.WhenAny(fetching, cancelled.Task).Unwrap().ConfigureAwait(false);
+        }
+    }
+
     public void Dispose()
     {
         _self.Free();

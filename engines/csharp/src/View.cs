@@ -140,7 +140,8 @@ public sealed class View : Subscription<Commit>
 
     private protected override void Unsubscribe()
     {
-        var ending = new Native.View { Id = _wanted.Id, Position = _wanted.Position };
+        // It has no position, since the last one may be what the daemon refuses.
+        var ending = new Native.View { Id = _wanted.Id };
         _connection.Unsubscribe(ending.Id);
         _connection.Post(client => Native.Send(client, ending));
     }

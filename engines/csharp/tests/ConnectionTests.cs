@@ -90,6 +90,21 @@ internal static class ConnectionTests
         await new Scene(await player.ViewAsync(Here, 40), 40).SettleAsync(Here);
     }
 
+    public static async Task AnEmptySettingCountsAsNone()
+    {
+        using Daemon daemon = await Daemon.StartAsync();
+        TerrainClient client = await daemon.ConnectAsync(
+            "view", options => (options.Token, options.CaFile, options.CaText) = ("", "", ""));
+        Equal(client.Info.Role, Role.None);
+    }
+
+    public static async Task CancellingDoesNotWaitForTheFirstToken()
+    {
+        using var cancel = new CancellationTokenSource(50);
+        var options = new TerrainOptions { RenewToken = _ => new TaskCompletionSource<string>().Task };
+        await Throws<OperationCanceledException>(() => TerrainClient.ConnectAsync(options, cancel.Token));
+    }
+
     public static async Task ATokenCanBeReplacedAndRevoked()
     {
         using Daemon daemon = await Daemon.StartAsync();

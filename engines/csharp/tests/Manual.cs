@@ -12,7 +12,7 @@ internal sealed partial class Manual(Daemon daemon, TlsProxy proxy)
     public async Task CheckAsync()
     {
         await RunAsync();
-        Equal(Console.ToString(), "grass at 9.5 m\nBadRequest\nrevision 2\n");
+        Equal(Console.ToString(), "grass at a height of 0.5 m\nBadRequest\nrevision 2\n");
         That(_shown.Count > 0);
     }
 

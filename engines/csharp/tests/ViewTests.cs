@@ -98,7 +98,9 @@ internal static class ViewTests
             view.Move(new(40, 5, 55), radius: 45);
             await scene.SettleAsync(new(40, 5, 55));
             await Eventually(() => view.Error is null);
-            view.Move(new(3, 5, -8));
+
+            // A view ends, and frees its place, whatever its last move was.
+            view.Move(round == 0 ? new(double.NaN, 0, 0) : new(3, 5, -8));
         }
     }
 

@@ -26,12 +26,14 @@ namespace Terraind.Samples
         private readonly Dictionary<ChunkKey, MeshFilter> _chunks = new();
         private CancellationTokenSource? _enabled;
         private View? _view;
+        private (Vec3 Center, double Radius) _solid;
+        private string? _lastWarning;
 
         /// <summary>Set it from code before this is enabled, so that no token is saved in the scene.</summary>
         public string? Token { get; set; }
 
-        /// <summary>Whether the ground around the target has its colliders.</summary>
-        public bool IsReady { get; private set; }
+        /// <summary>Whether the ground around the target has its colliders. A teleport makes it false.</summary>
+        public bool IsReady => _solid.Radius > (_solid.Center - Position).Length + 2;
 
         private Vec3 Position => new(Target.position.x, Target.position.y, Target.position.z);
 
@@ -65,6 +67,10 @@ namespace Terraind.Samples
 
         private void Update()
         {
+            if (_view?.Error is { } error && error.Message != _lastWarning)
+            {
+                Debug.LogWarning(_lastWarning = error.Message);
+            }
             _view?.Move(Position);
             if (_view is null || !_view.TryTake(out Commit? commit))
             {
@@ -78,13 +84,13 @@ namespace Terraind.Samples
             {
                 Show(chunk);
             }
-            IsReady = commit.FineRadius > (commit.Position - Position).Length + 2;
+            _solid = (commit.Position, commit.FineRadius);
         }
 
         private void OnDisable()
         {
             _enabled?.Cancel();
-            (_view, IsReady) = (null, false);
+            (_view, _solid) = (null, default);
             new List<ChunkKey>(_chunks.Keys).ForEach(Hide);
         }
 
