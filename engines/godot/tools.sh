@@ -97,13 +97,14 @@ prepare_project() {
     godot --headless --quiet --path "$1" --import >&2
 }
 
-# Starts a daemon with a new default world, until the script ends.
+# start_daemon [FLAG...]: with a new data folder, until the script ends.
 # Sets daemon_address and daemon_data.
+# shellcheck disable=SC2120 # the flags are optional
 start_daemon() {
     need_daemon
     daemon_data=$(mktemp -d)
     mkfifo "$daemon_data/output"
-    "$root/build/terraind" --data "$daemon_data" --listen 127.0.0.1:0 >"$daemon_data/output" &
+    "$root/build/terraind" --data "$daemon_data" --listen 127.0.0.1:0 "$@" >"$daemon_data/output" &
     daemon_pid=$!
     trap 'kill "$daemon_pid" && wait "$daemon_pid"; rm -r "$daemon_data"' EXIT
     # shellcheck disable=SC2034 # for the scripts that source this one

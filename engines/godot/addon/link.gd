@@ -9,6 +9,8 @@ extends RefCounted
 ## offline, closed         code, message
 ## result                  call, result
 ## error                   call, code, message; the call is 0 if it answers none
+## refused                 view, code, message; the daemon did not take a request for the view
+## stopped                 view, code, message; the daemon has stopped sending the view
 ## changed                 watch, revision, min, max
 ## commit                  view, position, revision, fine_radius, settled, removed, added
 ## [/codeblock]
@@ -41,6 +43,7 @@ var _is_closing := false
 var _is_online := false
 var _calls_by_request: Dictionary[int, int] = {}
 var _requests_by_call: Dictionary[int, int] = {}
+var _views_by_request: Dictionary[int, int] = {}
 
 
 ## Returns why it failed, or an empty string. After a success, [method close] must be called.
@@ -145,7 +148,8 @@ func _run_commands() -> void:
 	for command in commands:
 		command.call()
 	for arguments: Array in views:
-		_native.callv(&"send_view", arguments)
+		var request: int = _native.callv(&"send_view", arguments)
+		_views_by_request[request] = arguments[0]
 
 
 func _send(call_id: int, method: StringName, arguments: Array) -> void:
@@ -159,14 +163,22 @@ func _cancel(call_id: int) -> void:
 		_native.cancel(_requests_by_call[call_id])
 
 
+## Puts the call or the view that an event answers into it.
+func _name_requester(event: Dictionary) -> void:
+	event["call"] = _calls_by_request.get(event.request, 0)
+	if event.type == "error" and event.request in _views_by_request:
+		event["type"] = "refused"
+		event["view"] = _views_by_request[event.request]
+	_calls_by_request.erase(event.request)
+	_requests_by_call.erase(event.call)
+	_views_by_request.erase(event.request)
+
+
 func _deliver(event: Dictionary) -> void:
 	if "request" in event:
-		var call_id: int = _calls_by_request.get(event.request, 0)
-		_calls_by_request.erase(event.request)
-		_requests_by_call.erase(call_id)
-		if event.type == "result" and call_id == 0:
-			return
-		event["call"] = call_id
+		_name_requester(event)
+	if event.type == "result" and event.call == 0:
+		return
 	if event.type == "connected" or event.type == "offline":
 		_is_online = event.type == "connected"
 	elif event.type == "commit":

@@ -7,7 +7,7 @@ extends TerrainMethods
 
 ## A connection is up, and [member info] describes the world.
 signal connected
-## The connection was lost. The ground stays while the node tries again.
+## The connection has ended. If it was lost, the ground stays while the node tries again.
 signal disconnected
 ## Something went wrong that belongs to no call. It is printed if nothing is connected to this.
 signal failed(code: String, message: String)
@@ -15,7 +15,7 @@ signal failed(code: String, message: String)
 signal token_wanted
 ## The ground is solid around the target or a body: at first, and again after a teleport.
 signal ground_ready(body: Node3D)
-## The target or a body has left the ground that is solid, or is about to.
+## The target or a body can no longer rely on solid ground.
 signal ground_lost(body: Node3D)
 ## The target's view has changed in this frame, and shows this revision.
 signal committed(revision: int)
@@ -93,6 +93,7 @@ const SLOW_FRAME_RATE := 30.0
 
 @export_group("Collision")
 ## The nodes, besides the target, that need solid ground. Each takes a small view of its own.
+## One that is freed leaves the list.
 @export var bodies: Array[Node3D] = []
 ## How far the ground is solid around the target and each body. 0 turns collision off.
 @export_range(0, 128, 1, "or_greater", "suffix:m") var collision_radius := 32.0
@@ -140,7 +141,8 @@ var token := "":
 			reconnect()
 		elif token:
 			_link.set_token(token)
-## The daemon's latest reply to [code]hello[/code]. It is empty before the first connection.
+## The daemon's latest reply to [code]hello[/code], with positions in the scene's coordinates. It is
+## empty before the first connection.
 var info := {}
 ## Whether a connection is up.
 var is_online := false
@@ -151,6 +153,8 @@ var revision: int:
 
 var _origin := Origin.new()
 var _conversion := Conversion.new(_origin)
+## What [member info] is converted from.
+var _hello := {}
 var _look := Look.new()
 var _is_look_stale := true
 var _are_textures_stale := true
@@ -161,6 +165,9 @@ var _opens_at_ms := 0
 var _failure := TerrainReply.new()
 ## Whether it has failed for good, so that only [method reconnect] opens another link.
 var _has_given_up := false
+## The signals of a link that has closed. They wait for a frame in the tree, so that no handler runs
+## inside a setter, or in a scene that is being freed.
+var _owed_signals: Array[Callable] = []
 
 # These are null while there is no link.
 var _link: Link
@@ -235,6 +242,7 @@ func set_origin(x: float, y: float, z: float) -> void:
 	_origin.x = x
 	_origin.y = y
 	_origin.z = z
+	_take_hello(_hello)
 	if _views:
 		_views.scenery.place_chunks()
 		_shift_textures()
@@ -282,6 +290,7 @@ func get_counts() -> Dictionary[String, int]:
 
 func _run_frame() -> void:
 	var began := Time.get_ticks_usec()
+	_emit_owed_signals()
 	var is_held := Engine.is_editor_hint() and not show_in_editor
 	if is_held or Time.get_ticks_msec() < _opens_at_ms or not _open():
 		return
@@ -314,6 +323,7 @@ func _work(began_usec: int) -> bool:
 
 
 func _run_physics_frame() -> void:
+	_emit_owed_signals()
 	if _views:
 		_views.collision.wake_bodies()
 
@@ -353,14 +363,24 @@ func _open_link(link: Link) -> String:
 func _close(code: String, message: String) -> void:
 	if not _link:
 		return
+	if is_online:
+		_owed_signals.append(disconnected.emit)
+	for id in _views.ready_ids:
+		_owed_signals.append(_emit_readiness.bind(id, false))
 	_views.close()
 	_calls.close(code, message)
 	_link.close()
 	_views = null
 	_calls = null
 	_link = null
-	info = {}
+	_take_hello({})
 	is_online = false
+
+
+func _emit_owed_signals() -> void:
+	while _owed_signals and is_inside_tree():
+		var emit: Callable = _owed_signals.pop_front()
+		emit.call()
 
 
 func _refuse() -> Signal:
@@ -379,9 +399,12 @@ func _handle(event: Dictionary) -> void:
 			_calls.finish(event)
 		"error":
 			_report(code, message)
+		"refused", "stopped":
+			if _views.note_refusal(event):
+				_report(code, message)
 		"hello":
 			var earlier: Dictionary = info.get("materials", {})
-			info = _conversion.to_godot(event.result, Layouts.RESULTS.hello)
+			_take_hello(event.result)
 			_is_look_stale = _is_look_stale or info.materials != earlier
 			_views.send_again()
 		"connected":
@@ -398,6 +421,11 @@ func _handle(event: Dictionary) -> void:
 			token_wanted.emit()
 		"changed":
 			changed.emit(event.watch, event.revision, _origin.box_to_scene(event.min, event.max))
+
+
+func _take_hello(hello: Dictionary) -> void:
+	_hello = hello
+	info = _conversion.to_godot(hello, Layouts.RESULTS.hello)
 
 
 func _go_offline(code: String, message: String) -> void:
@@ -438,6 +466,8 @@ func _follow() -> void:
 	_views.max_rate = max_rate
 	var present: Array[Node3D] = []
 	present.assign(bodies.filter(_is_placed))
+	if present.size() < bodies.size() and not Engine.is_editor_hint():
+		bodies.assign(bodies.filter(is_instance_valid))
 	_views.follow(_followed_node(), present)
 
 
@@ -465,8 +495,12 @@ func _announce(has_drawn: bool) -> void:
 		_clear_failure()
 		committed.emit(_views.drawn.revision)
 	for id in readiness:
-		if is_instance_id_valid(id):
-			(ground_ready if readiness[id] else ground_lost).emit(instance_from_id(id))
+		_emit_readiness(id, readiness[id])
+
+
+func _emit_readiness(id: int, is_ready: bool) -> void:
+	if is_instance_id_valid(id):
+		(ground_ready if is_ready else ground_lost).emit(instance_from_id(id))
 
 
 func _update_look() -> void:

@@ -8,6 +8,9 @@ const Link := preload("link.gd")
 const Origin := preload("origin.gd")
 const Scenery := preload("scenery.gd")
 
+## A body that waits for its ground stands still, so no move would send a refused view again.
+const RETRY_MS := 1000
+
 var footing: Footing
 ## The weight of the commits that wait.
 var backlog := 0
@@ -16,6 +19,8 @@ var revision := -1
 var is_settled := false
 ## The instance id of the node for which its ground is ready, or 0.
 var ready_id := 0
+## Why the daemon does not follow the view, or an empty string.
+var refusal := ""
 
 var _id: int
 var _link: Link
@@ -28,6 +33,7 @@ var _prepared := 0
 ## Empty until the view is sent.
 var _position: PackedFloat64Array
 var _settings: Array[float] = []
+var _retry_at_ms := INF
 
 
 func _init(id: int, link: Link, origin: Origin, own_footing: Footing, scenery: Scenery) -> void:
@@ -41,6 +47,8 @@ func _init(id: int, link: Link, origin: Origin, own_footing: Footing, scenery: S
 ## Sends the view if the point is [param stride] from the last one sent, or a setting has changed.
 ## The settings are the radius, near, the most bytes a second, and the collision radius.
 func follow(point: Vector3, stride: float, settings: Array[float]) -> void:
+	if Time.get_ticks_msec() >= _retry_at_ms:
+		forget_sent()
 	if settings == _settings and point.distance_to(_origin.to_scene(_position)) < stride:
 		return
 	_settings = settings
@@ -53,9 +61,16 @@ func follow(point: Vector3, stride: float, settings: Array[float]) -> void:
 ## Makes the next [method follow] send the view.
 func forget_sent() -> void:
 	_settings = []
+	_retry_at_ms = INF
+
+
+func retry_later() -> void:
+	_retry_at_ms = minf(_retry_at_ms, Time.get_ticks_msec() + RETRY_MS)
 
 
 func receive(commit: Dictionary) -> void:
+	if commit.position == _position:
+		refusal = ""
 	_commits.append(commit)
 	backlog += Link.weight_of(commit)
 
@@ -88,7 +103,8 @@ func close() -> void:
 	var unapplied: Array = _commits[0].added if _commits else []
 	footing.close(unapplied)
 	if _position:
-		_link.send_view(_id, _position, 0, 0, 0)
+		# The last position may be one that the daemon refuses.
+		_link.send_view(_id, [0, 0, 0], 0, 0, 0)
 
 
 func _apply(commit: Dictionary) -> void:

@@ -17,6 +17,8 @@ const READY_CLEARANCE := 0.5
 var scenery: Scenery
 var collision: Collision
 var drawn: View
+## The instance ids of the target and the bodies whose ground is ready.
+var ready_ids: Dictionary[int, bool] = {}
 
 ## The node's settings, within the bounds of the token.
 var radius := 0.0
@@ -49,6 +51,8 @@ func follow(target: Node3D, bodies: Array[Node3D]) -> void:
 	_followed.clear()
 	if target:
 		_move(drawn, target, radius, near)
+	else:
+		drawn.ready_id = 0
 	var earlier := _ids_by_body
 	_ids_by_body = {}
 	for body in bodies:
@@ -72,6 +76,19 @@ func send_again() -> void:
 func receive(commit: Dictionary) -> void:
 	if commit.view in _by_id:
 		_by_id[commit.view].receive(commit)
+
+
+## Takes an event of the type refused or stopped. Returns whether it is news to the game.
+func note_refusal(event: Dictionary) -> bool:
+	var view: View = _by_id.get(event.view)
+	if not view:
+		return false
+	view.retry_later()
+	# A token with tighter bounds stops a view, but the next request may well be within them.
+	if event.message == view.refusal or event.type == "stopped" and event.code == "unauthorized":
+		return false
+	view.refusal = event.message
+	return true
 
 
 func backlog() -> int:
@@ -112,15 +129,18 @@ func is_ground_ready(node: Node3D) -> bool:
 
 ## Returns the nodes whose ground has become ready, as true, or has ceased to be, as false.
 func update_readiness() -> Dictionary[int, bool]:
-	var changes: Dictionary[int, bool] = {}
+	var earlier := ready_ids
+	ready_ids = {}
 	for view in _followed:
 		var id := _followed[view]
 		var node: Node3D = instance_from_id(id)
-		var was_ready := view.ready_id == id
-		var is_ready := _is_clear(view, node.global_position, was_ready)
-		view.ready_id = id if is_ready else 0
-		if is_ready != was_ready:
-			changes[id] = is_ready
+		view.ready_id = id if _is_clear(view, node.global_position, view.ready_id == id) else 0
+		if view.ready_id:
+			ready_ids[id] = true
+	var changes: Dictionary[int, bool] = {}
+	for id: int in earlier.merged(ready_ids):
+		if (id in earlier) != (id in ready_ids):
+			changes[id] = id in ready_ids
 	return changes
 
 

@@ -4,6 +4,7 @@ extends CharacterBody3D
 signal dug(revision: int)
 
 const Figure := preload("figure.gd")
+const Site := preload("site.gd")
 
 const COLOR := Color.ORANGE_RED
 const SPEED := 6.0
@@ -12,8 +13,11 @@ const JUMP_SPEED := 7.0
 const BRUSH_RADIUS := 3.0
 const REACH := 80.0
 const METRES_A_DIG := 3.5
+## At this speed she has fallen off the world, and starts again.
+const FATAL_SPEED := 50.0
 
 var terrain: StreamedTerrain
+var site: Site
 var camera: Camera3D
 var is_on_her_own := false
 
@@ -31,18 +35,22 @@ func _init() -> void:
 
 
 func _process(_delta: float) -> void:
-	camera.look_at_from_position(transform * Vector3(2, 7, 17), position + Vector3.UP * 2)
+	camera.look_at_from_position(transform * Vector3(2, 7, 17), position + 2 * basis.y, basis.y)
 
 
 func _physics_process(delta: float) -> void:
 	if not terrain.is_ground_ready(self):
 		return
 	var forward := 1.0 if is_on_her_own else _axis(KEY_S, KEY_W)
-	rotate_y(delta * (0.15 if is_on_her_own else TURN_SPEED * _axis(KEY_D, KEY_A)))
-	velocity = -basis.z * SPEED * forward + Vector3.UP * velocity.y + get_gravity() * delta
+	_turn(delta * (0.15 if is_on_her_own else TURN_SPEED * _axis(KEY_D, KEY_A)))
+	var rise := velocity.dot(up_direction) - get_gravity().length() * delta
 	if is_on_floor() and (Input.is_physical_key_pressed(KEY_SPACE) or _is_stuck()):
-		velocity.y = JUMP_SPEED
+		rise = JUMP_SPEED
+	velocity = -basis.z * SPEED * forward + up_direction * rise
 	move_and_slide()
+	if rise < -FATAL_SPEED:
+		position = 2 * site.up_at(Vector3.ZERO)
+		velocity = Vector3.ZERO
 	_since_dig += SPEED * delta if is_on_her_own else 0.0
 	if _since_dig > METRES_A_DIG:
 		_since_dig = 0
@@ -61,6 +69,13 @@ func _input(event: InputEvent) -> void:
 		if reply.ok and reply.result.hit:
 			var op := "subtract" if click.button_index == MOUSE_BUTTON_LEFT else "add"
 			_brush(op, reply.result.hit.position)
+
+
+## On a planet, up changes with each step.
+func _turn(angle: float) -> void:
+	up_direction = site.up_at(position)
+	var ahead := -basis.z.slide(up_direction).rotated(up_direction, angle)
+	basis = Basis.looking_at(ahead, up_direction)
 
 
 func _brush(op: String, center: Vector3) -> void:

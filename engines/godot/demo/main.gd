@@ -8,12 +8,16 @@ extends HBoxContainer
 const Digger := preload("digger.gd")
 const Figure := preload("figure.gd")
 const Pane := preload("pane.gd")
+const Site := preload("site.gd")
 
 const HEADING := PI / 2
 const PICTURED_DIGS := 4
 
 var _left := Pane.new("Ann digs.  WASD: walk   Space: jump   Click: dig   Right-click: build")
 var _right := Pane.new("Bob watches, with a token that may only view.")
+var _site := Site.new(_left.terrain)
+## Its y is up at the site.
+var _upright: Basis
 var _ann := Digger.new()
 var _bob := Figure.new(Color.ROYAL_BLUE)
 ## Ann in Bob's world. A real game would move her with its own networking.
@@ -31,7 +35,11 @@ func _ready() -> void:
 	_left.terrain.address = arguments[0]
 	_left.terrain.token = FileAccess.get_file_as_string(arguments[1])
 	add_child(_left)
-	await _spawn_ann()
+	if not await _go_to_site():
+		printerr("The world's spawn sees no ground to stand on")
+		get_tree().quit(1)
+		return
+	_spawn_ann()
 
 	await _renew_bobs_token()
 	_right.terrain.address = arguments[0]
@@ -45,34 +53,42 @@ func _ready() -> void:
 
 func _process(_delta: float) -> void:
 	if _bob.is_inside_tree():
+		var up := _site.up_at(_bob.position)
 		_ann_for_bob.transform = _ann.transform
-		_bob.look_at(Vector3(_ann.position.x, _bob.position.y, _ann.position.z))
-		_right.camera.look_at(_ann.position.lerp(_bob.position, 0.3) + Vector3.UP * 3)
+		_bob.look_at(Plane(up, _bob.position).project(_ann.position), up)
+		_right.camera.look_at(_ann.position.lerp(_bob.position, 0.3) + 3 * up, up)
+
+
+## Makes the site both panes' origin, and turns their skies to suit it. False if there is none.
+func _go_to_site() -> bool:
+	await _left.terrain.connected
+	var found: Variant = await _site.find()
+	if found == null:
+		return false
+	var point: Vector3 = found
+	_upright = _site.upright_at(point)
+	for pane: Pane in [_left, _right]:
+		pane.terrain.shift_origin(point)
+		pane.turn_sky(_upright)
+	return true
 
 
 func _spawn_ann() -> void:
 	_ann.terrain = _left.terrain
+	_ann.site = _site
 	_ann.camera = _left.camera
-	_ann.rotation.y = HEADING
-	_ann.position = await _ground_at(Vector2.ZERO)
+	_ann.basis = _upright * Basis(Vector3.UP, HEADING)
+	_ann.position = 0.1 * _upright.y
 	_left.add_to_world(_ann)
 	_left.terrain.target = _ann
 
 
 func _spawn_bob() -> void:
-	_bob.position = await _ground_at(Vector2(-2, -12))
+	_bob.position = await _site.ground_at(_upright * Vector3(-2, 0, -12))
 	_right.add_to_world(_bob)
 	_right.add_to_world(_ann_for_bob)
 	_right.terrain.target = _bob
-	_right.camera.position = _bob.position + Vector3(-1, 8, -11)
-
-
-func _ground_at(column: Vector2) -> Vector3:
-	var reply: TerrainReply = await _left.terrain.height([column])
-	if not reply.ok:
-		push_error(reply)
-	var height: Variant = reply.result.heights[0] if reply.ok else null
-	return Vector3(column.x, 0.0 if height == null else height + 0.1, column.y)
+	_right.camera.position = _bob.position + _upright * Vector3(-1, 8, -11)
 
 
 ## Ann's connection stands in for the game's backend.

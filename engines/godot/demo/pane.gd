@@ -7,6 +7,7 @@ var terrain := StreamedTerrain.new()
 var camera := Camera3D.new()
 
 var _viewport := SubViewport.new()
+var _light := _sun()
 
 
 func _init(caption: String) -> void:
@@ -25,12 +26,18 @@ func _init(caption: String) -> void:
 	}
 	camera.fov = 60
 	camera.environment = _outdoors()
-	for node: Node in [terrain, camera, _sun(), _label(caption)]:
+	for node: Node in [terrain, camera, _light, _label(caption)]:
 		add_to_world(node)
 
 
 func add_to_world(node: Node) -> void:
 	_viewport.add_child(node)
+
+
+## Turns the sky and the sun, for a place where up is not along y.
+func turn_sky(upright: Basis) -> void:
+	camera.environment.sky_rotation = upright.get_euler()
+	_light.basis = upright * _light.basis
 
 
 static func _mottled(dark: Color, light: Color) -> Texture2D:
@@ -51,6 +58,7 @@ static func _outdoors() -> Environment:
 	sky.sky_top_color = Color(0.3, 0.5, 0.85)
 	sky.sky_horizon_color = HAZE
 	sky.ground_horizon_color = HAZE
+	sky.ground_bottom_color = HAZE
 	var environment := Environment.new()
 	environment.background_mode = Environment.BG_SKY
 	environment.sky = Sky.new()

@@ -64,6 +64,13 @@ static Variant convert_commit(const TerrainCommit *commit, bool is_drawn)
     return event;
 }
 
+static Variant convert_stop(const TerrainCommit *commit)
+{
+    Variant event = convert_error("stopped", commit->error, 0);
+    dictionary_put(&event, "view", variant_int(commit->id));
+    return event;
+}
+
 static Variant convert_change(const TerrainChange *change)
 {
     Variant event = event_new("changed");
@@ -101,7 +108,7 @@ Variant event_convert(const TerrainEvent *event, int64_t drawn_view)
         return convert_change(event->change);
     case TERRAIN_EVENT_COMMIT:
         if (event->commit->error)
-            return convert_error("error", event->commit->error, 0);
+            return convert_stop(event->commit);
         return convert_commit(event->commit, event->commit->id == drawn_view);
     default:
         return (Variant){0};

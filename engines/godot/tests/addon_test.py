@@ -116,6 +116,20 @@ def test_a_players_token_bounds_the_view_and_is_renewed(project: Path, start: St
     play(project, "player", settings(daemon), grant=grant, dig=digger(daemon))
 
 
+def test_signals_report_each_change(project: Path, start: Start) -> None:
+    daemon = start(PLANE + "[server]\nanonymous = none\n")
+    backend = daemon.client("edit")
+
+    def grant() -> Any:
+        return backend.call("grant", subject="ann", max_radius=100, max_views=2)["token"]
+
+    def revoke() -> None:
+        backend.call("revoke", subject="ann")
+
+    given = settings(daemon, token=daemon.token("view"))
+    play(project, "signals", given, grant=grant, revoke=revoke)
+
+
 @pytest.fixture
 def balancer(start: Start, project: Path, tmp_path: Path) -> Iterator[Balancer]:
     """The project's own.crt has a stranger's certificate, and then the balancer's."""
@@ -190,9 +204,12 @@ def test_vertices_meet_exactly_with_any_cell_size_and_origin(project: Path, star
     play(project, "seams", settings(daemon, radius=45, near=4, collision_radius=0, **origin))
 
 
-def test_the_demos_second_player_sees_the_digs(project: Path, start: Start) -> None:
+@pytest.mark.parametrize("config", ["", ROOT / "configs/planet.ini"], ids=["default", "planet"])
+def test_the_demos_second_player_sees_the_digs(
+    project: Path, start: Start, config: str | Path
+) -> None:
     shutil.copytree(ROOT / "engines/godot/demo", project, dirs_exist_ok=True)
-    daemon = start("")
+    daemon = start(config)
     arguments = [address(daemon), str(daemon.data / "edit.token"), "unused.jpg"]
     output = run_godot(project, *HEADLESS, "--", *arguments)
     assert int(output.split("Bob sees revision ")[1].split()[0]) >= 4

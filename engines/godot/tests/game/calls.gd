@@ -70,7 +70,9 @@ func change() -> void:
 	check(absf(await height_at(terrain, center) - GROUND) < 1e-6, "the pit was filled")
 
 	var pending := terrain.ray(Vector3(0, 110, 0), Vector3.DOWN, 50)
+	var spawn_y: float = terrain.info.spawn.position.y
 	terrain.shift_origin(Vector3(0, 100, 0))
+	check(is_equal_approx(terrain.info.spawn.position.y, spawn_y - 100), "info follows the origin")
 	var late := await result_of(pending)
 	check(is_near(late.hit.position, Vector3(0, 0.5, 0)), "a result has the origin of its arrival")
 
