@@ -34,8 +34,9 @@ export function claim(game: Game, player: Player): void {
   player.tell({ type: "notice", text: "This is your base. Only you can dig or build here." });
 }
 
+/** Until the first edit, the recipe may change, and with it the height of the ground. */
 export async function pitchCamp(game: Game): Promise<void> {
-  if (game.bases.has(CAMP)) return;
+  if (game.bases.has(CAMP) && game.terrain.info.revision > 0) return;
   const { heights } = await game.terrain.height({ points: [CAMP_PLACE] });
   const [height] = heights;
   if (typeof height !== "number") throw new Error("There is no ground at the camp's place.");

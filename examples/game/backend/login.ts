@@ -10,8 +10,10 @@ const MOST_ONLINE = 64;
 export function logIn(game: Game, typed: string, key: string): Player {
   const name = typed.trim().toLowerCase();
   if (!/^[a-z0-9_-]{1,16}$/.test(name))
-    throw new Refusal("A name is 1 to 16 of a to z, 0 to 9, - and _.");
-  if (game.online.size >= MOST_ONLINE) throw new Refusal("The game is full.");
+    throw new Refusal("A name has 1 to 16 characters, from a to z, 0 to 9, - and _.");
+  // A player whose link has dropped counts as online for a while, and keeps their place.
+  const others = [...game.online].filter((other) => other.name !== name);
+  if (others.length >= MOST_ONLINE) throw new Refusal("The game is full.");
 
   const keyHash = createHash("sha256").update(key).digest("hex");
   const player = game.players.get(name) ?? register(game, name, keyHash);

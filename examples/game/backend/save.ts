@@ -11,9 +11,17 @@ export interface Saved {
   bases: [string, Vec3][];
 }
 
+function read(file: string): Saved {
+  try {
+    return JSON.parse(readFileSync(file, "utf8")) as Saved;
+  } catch (error) {
+    throw new Error(`Cannot read the players in ${file}: ${(error as Error).message}`);
+  }
+}
+
 export function load(game: Game, file: string): void {
   if (!existsSync(file)) return;
-  const saved = JSON.parse(readFileSync(file, "utf8")) as Saved;
+  const saved = read(file);
   for (const { name, keyHash, banned, position, inventory } of saved.players) {
     const player = new Player(name, keyHash);
     Object.assign(player, { banned, position, inventory: new Map(inventory) });

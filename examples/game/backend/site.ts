@@ -8,8 +8,11 @@ import { type WebSocket, WebSocketServer } from "ws";
 import { MOST_MESSAGE_BYTES } from "./connection.js";
 
 export async function listen(host: string, port: number): Promise<Server> {
-  const files = fileURLToPath(new URL("page", import.meta.url));
-  const server = createServer(sirv(files, { dev: true }));
+  const serve = sirv(fileURLToPath(new URL("page", import.meta.url)), { dev: true });
+  const server = createServer((request, response) => {
+    if (isOwnName(request, host)) serve(request, response);
+    else response.writeHead(403).end("Open the game by its IP address, not by this name.\n");
+  });
   server.maxConnections = 512;
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "EADDRINUSE") throw error;
@@ -18,11 +21,15 @@ export async function listen(host: string, port: number): Promise<Server> {
   return server;
 }
 
-/** Any site that a player visits could open a WebSocket to this machine, under any name. */
-function isOwnPage({ headers }: IncomingMessage, host: string): boolean {
+/** Any site could point a name of its own at this machine. */
+function isOwnName({ headers }: IncomingMessage, host: string): boolean {
   const name = (headers.host ?? "").replace(/:\d+$/, "").replace(/^\[|\]$/g, "");
-  const isOwnName = isIP(name) !== 0 || name === "localhost" || name === host;
-  return isOwnName && headers.origin === `http://${headers.host}`;
+  return isIP(name) !== 0 || name === "localhost" || name === host;
+}
+
+/** Any site that a player visits could open a WebSocket to this machine. */
+function isOwnPage(request: IncomingMessage, host: string): boolean {
+  return isOwnName(request, host) && request.headers.origin === `http://${request.headers.host}`;
 }
 
 export function acceptPages(

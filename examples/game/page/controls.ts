@@ -3,6 +3,8 @@ import * as THREE from "three";
 import type { Order } from "../shared/messages.js";
 
 const RADIANS_A_PIXEL = 0.0025;
+/** A trackpad scrolls in many small steps, which add up to one notch of a wheel. */
+const NOTCH_PIXELS = 50;
 
 export class Controls {
   /** Whether the mouse button is held. */
@@ -11,6 +13,7 @@ export class Controls {
   private readonly held = new Set<string>();
   /** A tap of the space bar may begin and end between two orders. */
   private hasJumped = false;
+  private scrolled = 0;
 
   constructor(
     canvas: HTMLElement,
@@ -25,7 +28,12 @@ export class Controls {
     });
     addEventListener("keyup", ({ code }) => this.held.delete(code));
     addEventListener("blur", () => this.held.clear());
-    addEventListener("wheel", ({ deltaY }) => on.wheel(Math.sign(deltaY)));
+    addEventListener("wheel", ({ deltaY }) => {
+      this.scrolled += deltaY;
+      if (Math.abs(this.scrolled) < NOTCH_PIXELS) return;
+      on.wheel(Math.sign(this.scrolled));
+      this.scrolled = 0;
+    });
     addEventListener("mouseup", () => (this.isUsing = false));
     document.addEventListener("pointerlockchange", () => (this.isUsing = false));
     canvas.addEventListener("mousedown", ({ button }) => {

@@ -11,6 +11,7 @@ function leave(reason: string): void {
 
 function logIn(name: string): void {
   let play: Play | undefined;
+  element("login").inert = true;
   const backend: Backend = new Backend(name, {
     onNews(news) {
       if (news.type !== "welcome") return play?.hear(news);
@@ -36,7 +37,6 @@ show("refusal", sessionStorage.getItem("refusal") ?? "");
 sessionStorage.removeItem("refusal");
 element("login").onsubmit = (event) => {
   event.preventDefault();
-  element("login").inert = true;
   logIn(input.value);
 };
 

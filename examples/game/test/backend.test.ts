@@ -1,6 +1,12 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { get, type IncomingMessage } from "node:http";
 import { test } from "node:test";
 import { type Client, connect, type Vec3 } from "terraind-client";
+import { Game } from "../backend/game.js";
+import { logIn } from "../backend/login.js";
+import { load } from "../backend/save.js";
 import { BASE_RADIUS, CAMP, RADIUS, TICK, WALK_SPEED } from "../shared/rules.js";
 import { Bot, distance } from "./bot.js";
 import { keyOf, Running, until } from "./running.js";
@@ -42,8 +48,11 @@ async function refusesBadInput({ url }: Running): Promise<void> {
   stranger.send({ type: "token" });
   assert.equal(await stranger.closed, bad);
   for (const name of ["<b>x</b>", CAMP, "x".repeat(17)])
-    assert.match(await (await Bot.open(url, name)).closed, /^4000 A name is/);
+    assert.match(await (await Bot.open(url, name)).closed, /^4000 A name has/);
   await assert.rejects(Bot.open(url, "eve", "http://localhost:1"), /401/);
+  const byName = get(url, { headers: { host: "games.local" } });
+  const [response] = (await once(byName, "response")) as [IncomingMessage];
+  assert.equal(response.resume().statusCode, 403);
 
   const flooder = await Bot.open(url, "eve");
   for (let i = 0; i < 2500; i++) flooder.walk(0, 0);
@@ -166,6 +175,20 @@ async function stopsAndGoesOn(game: Running): Promise<void> {
   assert.equal(await (await Bot.open(game.url, "vandal")).closed, "4000 You are banned.");
 }
 
+function keepsAPlaceWhenFull(terrain: Client): void {
+  const game = new Game(terrain);
+  game.bases.set(CAMP, [0, 0, 0]);
+  const enter = (name: string) => game.online.add(logIn(game, name, keyOf(name)));
+  for (let i = 0; i < 64; i++) enter(`player${i}`);
+  assert.throws(() => enter("late"), /full/);
+  assert.equal(enter("player7").size, 64);
+}
+
+function namesADamagedSave(terrain: Client, file: string): void {
+  writeFileSync(file, "");
+  assert.throws(() => load(new Game(terrain), file), new RegExp(`players in ${file}`));
+}
+
 const PLACES: Record<string, Vec3> = {
   runner: [140, 76, 60],
   post: [142, 76, 62.2],
@@ -186,6 +209,10 @@ test("the backend", (t) =>
     await t.test("names a busy port", () => {
       const { port } = new URL(game.url);
       assert.throws(() => game.startAnother("--port", port), new RegExp(`Port ${port} is in use`));
+    });
+    await asClient(await Bot.join(game.url, "post"), game.editToken, async (terrain) => {
+      await t.test("lets a player back into a full game", () => keepsAPlaceWhenFull(terrain));
+      await t.test("names a damaged save", () => namesADamagedSave(terrain, `${game.data}/empty`));
     });
     await t.test("stops at Ctrl+C, and finds its world again", () => stopsAndGoesOn(game));
   }));

@@ -61,7 +61,8 @@ async function play(game: Running, ann: Tab, bob: Tab): Promise<void> {
 
   // Ann builds in her own base with what she dug, and walks off.
   const [stock, depth] = [await ann.read("slots"), await ann.range()];
-  await ann.page.keyboard.press("3");
+  await ann.page.keyboard.press("2");
+  await ann.stroke(12, 5);
   await ann.click();
   await until(async () => (await ann.range()) < depth && (await ann.read("slots")) !== stock);
   await ann.page.keyboard.down("s");

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Vec3 } from "terraind-client";
 import type { Saved } from "../backend/save.js";
+import { CAMP } from "../shared/rules.js";
 
 /** The tests run from dist/. */
 export const ROOT = fileURLToPath(new URL("../../../", import.meta.url));
@@ -41,7 +42,9 @@ export class Running {
       const keyHash = createHash("sha256").update(keyOf(name)).digest("hex");
       return { name, keyHash, position, banned: false, inventory: [] };
     });
-    writeFileSync(`${game.data}/game.json`, JSON.stringify({ players, bases: [] } satisfies Saved));
+    // The camp is that of another recipe, and lies deep in this one's ground.
+    const saved: Saved = { players, bases: [[CAMP, [120, 20, 60]]] };
+    writeFileSync(`${game.data}/game.json`, JSON.stringify(saved));
     try {
       await game.start();
       await use(game);

@@ -31,7 +31,8 @@ export class Tab {
 
   static async open(url: string, owner: string): Promise<Tab> {
     const browser = await chromium.launch({
-      executablePath: process.env.CHROMIUM ?? String(execFileSync("which", ["chromium"])).trim(),
+      executablePath:
+        process.env.CHROMIUM ?? String(execFileSync("which", ["chromium-headless-shell"])).trim(),
       args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
     });
     const tab = new Tab(browser, await browser.newPage({ viewport: { width: 320, height: 240 } }));
@@ -102,6 +103,16 @@ export class Tab {
     const { ticks } = this;
     await until(() => this.ticks > ticks + 10);
     await Promise.all([this.page.mouse.down(), this.page.mouse.up()]);
+  }
+
+  /** Scrolls as a trackpad does, in many small steps. */
+  async stroke(steps: number, deltaY: number): Promise<void> {
+    await this.page.evaluate(
+      ({ steps, deltaY }) => {
+        for (let i = 0; i < steps; i++) dispatchEvent(new WheelEvent("wheel", { deltaY }));
+      },
+      { steps, deltaY },
+    );
   }
 
   /** The pixels around the crosshair, without the text. */
