@@ -5,8 +5,7 @@ import { join } from "./page/login.js";
 import { Viewer } from "./viewer.js";
 
 async function main(): Promise<void> {
-  const { address, token, mistakes } = takeAddress();
-  if (mistakes.length > 0) notice(`Part of the address was left out: ${mistakes.join("; ")}.`, 20);
+  const { address, token } = takeAddress();
   const isSmall = matchMedia("(max-width: 640px), (max-height: 420px)").matches;
   element("figures", HTMLDetailsElement).open = !isSmall;
 

@@ -2,9 +2,8 @@
 import { Vector3 } from "three";
 import type { Client, Vec3 } from "../src/index.js";
 import type { Eye } from "./motion/eye.js";
-import { boundsOf } from "./motion/pilot.js";
-import { type Address, writeAddress } from "./page/address.js";
-import { notice } from "./page/hud.js";
+import { boundsOf, nameBounds } from "./motion/pilot.js";
+import { type Address, reportMistake, writeAddress } from "./page/address.js";
 
 /** Browsers refuse to change the address much more often. */
 const WRITE_EVERY_MS = 350;
@@ -20,10 +19,9 @@ export class Place {
   ) {
     const { at, look } = address;
     const isAllowed = !at || boundsOf(client).containsPoint(new Vector3(...at));
-    const limit = client.info.player?.box ? "your token's box" : "the world";
     this.info = client.info;
     this.goToSpawn();
-    if (!isAllowed) notice(`The address's place is outside ${limit}, so this is the start.`, 20);
+    if (!isAllowed) reportMistake(`at is outside ${nameBounds(client)}`);
     if (isAllowed && at) eye.position.set(...at);
     if (isAllowed && look) eye.angles = look;
     this.write();

@@ -2,8 +2,8 @@
 import { Vector3 } from "three";
 import type { Client, Commit, TerrainError, View, ViewArgs } from "../src/index.js";
 import type { Eye } from "./motion/eye.js";
-import type { Address } from "./page/address.js";
-import { notice, report } from "./page/hud.js";
+import { type Address, reportMistake } from "./page/address.js";
+import { report } from "./page/hud.js";
 
 /** For a daemon that gives no spawn. */
 const RADIUS_CELLS = 2400;
@@ -51,10 +51,16 @@ export class Stream {
     };
     this.view = await this.client.view(this.args, handlers).catch((error: TerrainError) => {
       if (!this.address.radius && !this.address.near) throw error;
-      notice(`The address's radius and near were left out: ${error.message}.`, 20);
+      reportMistake(`radius and near ask too much (${error.message})`);
       this.address.radius = this.address.near = undefined;
       return this.client.view(this.args, handlers);
     });
+  }
+
+  /** Gives up the address's radius, if that is too short to show what the spawn does. */
+  widen(): void {
+    const { address, client } = this;
+    if (this.radius < (client.info.spawn?.radius ?? 0)) address.radius = undefined;
   }
 
   follow(now: number, altitude: number): void {

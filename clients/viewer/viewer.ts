@@ -11,7 +11,7 @@ import { Obstacles } from "./motion/obstacles.js";
 import { Pilot } from "./motion/pilot.js";
 import type { Address } from "./page/address.js";
 import { Gestures } from "./page/gestures.js";
-import { element, formatMetres, formatPoint, notice, report, show, showPanel } from "./page/hud.js";
+import { element, formatMetres, formatPoint, notice, show, showPanel } from "./page/hud.js";
 import { onKey, toggle } from "./page/keys.js";
 import { showLegend } from "./page/legend.js";
 import { keepSetting } from "./page/memory.js";
@@ -35,6 +35,8 @@ export class Viewer {
   private readonly toolbox: Toolbox;
   private readonly cursor: Cursor;
   private readonly history: History;
+  /** The last ping's reply. Edits may have moved the spawn since the client connected. */
+  private latest: Info;
   private lastFrame = performance.now();
   private isLeaving = false;
 
@@ -44,14 +46,14 @@ export class Viewer {
   ) {
     const { canvas, eye } = this;
     const cell = client.info.cell_size;
-    this.first = client.info;
+    this.first = this.latest = client.info;
     this.place = new Place(client, eye, address);
     this.stream = new Stream(client, eye, address);
     this.stage = new Stage(canvas, eye, cell);
     this.ground = new Ground(client.info);
     this.pilot = new Pilot(client, eye, new Obstacles(this.ground, cell), this.stream);
     this.pulse = new Pulse(client, (info) => this.onPulse(info));
-    this.toolbox = new Toolbox(client, canvas, () => this.cursor.invalidate());
+    this.toolbox = new Toolbox(client, () => this.cursor.invalidate());
     this.cursor = new Cursor(client, this.stage, eye, this.toolbox, this.stream);
     this.history = new History(client, this.pulse);
     this.stage.world.add(this.ground.group);
@@ -95,6 +97,7 @@ export class Viewer {
   }
 
   private onPulse(info?: Info): void {
+    this.latest = info ?? this.latest;
     // The role decides which controls there are, and the cell size sets the scale of everything.
     if (info && (info.role !== this.first.role || info.cell_size !== this.first.cell_size))
       this.startOver();
@@ -107,12 +110,17 @@ export class Viewer {
     show("status", this.pulse.isAnswering ? working : "not answering");
   }
 
+  private get isEmpty(): boolean {
+    const { stream, ground, pilot } = this;
+    if (!stream.last?.settled) return false;
+    return ground.pieces.size === 0 || (stream.isFine && !pilot.seesGround);
+  }
+
   /** Says why there is nothing to see, if there is not. */
   private explainSight(): void {
     const isSettled = this.stream.last?.settled;
-    const isEmpty = isSettled && this.ground.pieces.size === 0;
     const { isBuried } = this.pilot;
-    const why = isEmpty
+    const why = this.isEmpty
       ? `No surface lies within ${formatMetres(this.stream.radius)}.`
       : isBuried && isSettled && "The camera is inside the ground.";
     showPanel("empty", why ? `${why} Press Start to go back.` : "");
@@ -128,7 +136,7 @@ export class Viewer {
     this.showStatus();
     show("triangles", this.ground.triangles.toLocaleString("en"));
     show("chunks", this.ground.pieces.size.toLocaleString("en"));
-    show("bytes", `${(this.client.bytesReceived / 1e6).toFixed(1)} MB`);
+    show("bytes", `${(this.client.bytesReceived / 1e6).toFixed(2)} MB`);
     show("revision", String(commit.revision));
   }
 
@@ -167,6 +175,7 @@ export class Viewer {
       click: (point, isOther) => editor.click(point, isOther),
       hold: (isOther) => editor.hold(isOther),
       release: () => editor.release(),
+      scroll: (step) => this.toolbox.resize(step),
     });
   }
 
@@ -179,17 +188,16 @@ export class Viewer {
       showLegend(this.client.info);
       stage.invalidate();
     });
-    const goToSpawn = (info: Info): void => {
-      this.pilot.endWalk();
-      this.place.goToSpawn(info);
-      this.onMoved();
-    };
-    // Edits may have moved the spawn since the client connected.
-    element("start").addEventListener(
-      "click",
-      () => void this.client.hello().then(goToSpawn, report),
-    );
-    onKey("KeyH", () => element("start").click());
+    element("start").addEventListener("click", () => this.goToSpawn());
+    onKey("KeyH", () => this.goToSpawn());
+  }
+
+  private goToSpawn(): void {
+    if (this.isEmpty) this.stream.widen();
+    this.stage.setRadius(this.stream.radius);
+    this.pilot.endWalk();
+    this.place.goToSpawn(this.latest);
+    this.onMoved();
   }
 
   /** three.js recovers if the browser gives the context back. A new page gets a new one. */

@@ -65,7 +65,8 @@ export function testEdits(browser: Browser) {
       await tab.shows("revision", new RegExp(`^${4 + index}$`));
       assert.equal(await heightAt(client, 0), heights[state]);
     }
-    await tab.page.keyboard.press("Control+z");
+    const russian = { key: "я", code: "KeyZ", ctrlKey: true };
+    await tab.page.evaluate((keys) => dispatchEvent(new KeyboardEvent("keydown", keys)), russian);
     await tab.shows("notice", /nothing to undo/);
     assert.equal(await heightAt(client, 40), theirs);
   });
@@ -98,12 +99,14 @@ export function testEdits(browser: Browser) {
       await tab.page.keyboard.press(key);
       await tab.click();
       await tab.shows("revision", new RegExp(`^${key}$`));
+      if (key === "6") await tab.shows("notice", /^Painted [\d.]+ m³ of rock\.$/);
       await tab.page.keyboard.press("b");
     }
     await tab.page.keyboard.press("9");
     await tab.click();
     await tab.shows("notice", /Copied/);
     await tab.page.keyboard.press("r");
+    await tab.shows("notice", /turned by 90°/);
     await tab.click();
     await tab.shows("revision", /^9$/);
     const brushes = (await logOf(client)).map((entry) => entry.brushes[0]);

@@ -1,5 +1,6 @@
 /** Addresses, tokens, and a daemon that goes away. */
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import type { Browser } from "playwright-core";
 import { PLANE, until } from "../daemon.js";
 import { change, HEIGHT, LOOKING_DOWN, Tab, testsIn, ticketOf, tokenOf, WIDTH } from "./tab.js";
@@ -16,6 +17,11 @@ export function testSessions(browser: Browser) {
     async (tab, daemon) => {
       await tab.visit(`token=${ticketOf(daemon)}&${LOOKING_DOWN}`, "edit");
       for (const key of ["2", "m", "]"]) await tab.page.keyboard.press(key);
+      // A trackpad's stroke is many small events, which make one step together.
+      await tab.page.evaluate(() => {
+        for (let i = 0; i < 20; i++)
+          document.querySelector("canvas").dispatchEvent(new WheelEvent("wheel", { deltaY: -3 }));
+      });
       await tab.moveUntil(["d"], ([x]) => x > 5);
       const camera = await tab.camera();
 
@@ -30,11 +36,18 @@ export function testSessions(browser: Browser) {
       await tab.page.reload();
       await tab.settle("edit");
       (await tab.camera()).forEach((at, axis) => assert.ok(Math.abs(at - camera[axis]) < 0.11));
-      assert.equal(await tab.text("brush-size"), "6 m");
+      assert.equal(await tab.text("brush-size"), "7 m");
       await tab.page.keyboard.press("Control+z");
       await tab.shows("notice", /Undone/);
       await tab.click();
       await tab.shows("notice", /Built .* of dirt/);
+
+      await daemon.kill();
+      await tab.page.keyboard.press("h");
+      await until(async () => (await tab.camera())[1] !== camera[1]);
+      rmSync(`${daemon.folder}/world.data`, { recursive: true });
+      await daemon.start();
+      await tab.shows("cause", /^The daemon no longer takes this tab's token: [^.]+\. Run/);
     },
   );
 
@@ -61,9 +74,7 @@ export function testSessions(browser: Browser) {
   test("a wrong address is explained, and still shows ground", PLANE, async (tab) => {
     const cases = {
       "at=1,x&radius=-5&near=0": /at must be at=X,Y,Z; radius must be more than 0/,
-      "at=0,1e12,0&radius=90": /outside the world/,
-      "secret&radius=90": /takes only at, look/,
-      "radius=1e12&near=0": /radius and near were left out/,
+      "secret&at=0,1e12,0&radius=1e99": /takes only at, .*outside the world; .* ask too much/,
     };
     for (const [settings, message] of Object.entries(cases)) {
       await tab.go(settings);
@@ -71,10 +82,15 @@ export function testSessions(browser: Browser) {
       await tab.shows("chunks", /^[1-9]/);
       assert.doesNotMatch(tab.page.url(), /secret/);
     }
-    await tab.go("at=0,9000,0&radius=200&near=0");
+    await tab.go("at=0,9000,0&radius=200&near=1e99");
     await tab.shows("empty", /No surface lies within 200 m/);
+    assert.match(tab.page.url(), /near=1e99$/);
+    // This view has the chunk of the ground, but does not reach the ground itself.
+    await tab.go("at=9,20,9&radius=2&near=0");
+    await tab.shows("empty", /No surface lies within 2 m/);
     await tab.page.click("#start");
-    await tab.shows("chunks", /^[1-9]/);
+    await tab.shows("chunks", /^\d\d/);
+    await tab.shows("empty", /^$/);
   });
 
   test(
@@ -85,7 +101,7 @@ export function testSessions(browser: Browser) {
       await tab.shows("cause", /needs a token/);
       assert.equal(await tab.page.isVisible("#tools"), false);
       await tab.go(`${LOOKING_DOWN}&token=wrong`);
-      await tab.shows("cause", /refused the token: the token is not one of this world's/);
+      await tab.shows("cause", /refused the link's token: .* not one of this world's.*only once/);
       await tab.page.locator("#token").pressSequentially("wasd");
       assert.equal(await tab.page.inputValue("#token"), "wasd");
       await tab.page.keyboard.press("Enter");
@@ -107,7 +123,7 @@ export function testSessions(browser: Browser) {
     await tab.moveUntil(["Shift", "e"], ([, y]) => y === 30);
     await tab.shows("notice", /edge of your token's box/);
     daemon.ctl("revoke", "ada");
-    await tab.shows("cause", /revoked/);
+    await tab.shows("cause", /revoked\. Run/);
   });
 
   test(

@@ -8,11 +8,14 @@ import { change, LOOKING_DOWN, shippedConfig, testsIn, tokenOf } from "./tab.js"
 /** Runs in the page. Each frame then seems to take 45 ms, and `onFrame` sees each. */
 function steadyFrames() {
   const request = window.requestAnimationFrame;
-  let now = performance.now();
+  let [now, lastFrame] = [performance.now(), 0];
   window.isReleased = true;
   window.requestAnimationFrame = (draw) =>
-    request(() => {
-      draw((now += 45));
+    request((frame) => {
+      // The test waits for frames too, which must not hurry the clock.
+      if (frame !== lastFrame) now += 45;
+      lastFrame = frame;
+      draw(now);
       window.onFrame?.();
     });
 }
@@ -26,16 +29,18 @@ export function testSights(browser: Browser) {
       shippedConfig(name),
       async (tab, daemon) => {
         const client = await daemon.connect();
+        let sight: number[][];
         for (const role of ["view", "read", "edit"]) {
           await tab.visit(`near=0&token=${tokenOf(daemon, role)}`, role);
           const { solid } = await client.sample({ points: [await tab.camera()] });
           assert.deepEqual([solid, await tab.text("notice")], [[false], ""]);
           assert.equal(await tab.page.isVisible("#brushes"), role === "edit");
-          // Only ground changes its colour with the levels.
-          const before = await tab.pixels();
-          await tab.page.keyboard.press("l");
-          await tab.changesFrom(before, 0.15);
+          if (sight) await until(async () => change(sight, await tab.pixels()) < 0.02);
+          else sight = await tab.pixels();
         }
+        // Only ground changes its colour with the levels.
+        await tab.page.keyboard.press("l");
+        await tab.changesFrom(sight, 0.15);
       },
     );
   }
@@ -67,21 +72,28 @@ export function testSights(browser: Browser) {
   });
 
   test("levels dissolve into each other", PLANE, async (tab) => {
-    await tab.visit(LOOKING_DOWN, "read");
-    await tab.page.keyboard.press("l");
     await tab.page.addInitScript(steadyFrames);
     await tab.page.addInitScript(() => {
-      window.frames45 = [];
-      window.onFrame = () =>
-        window.frames45.length < 200 && window.frames45.push(window.pixels(97));
+      sessionStorage.setItem("terraind.levels", "true");
+      window.onFrame = () => {
+        const isFading = document.querySelector("canvas").ariaBusy === "true";
+        if (isFading) window.frames45?.push(window.pixels(97));
+      };
     });
-    await tab.visit("at=0,30,0&look=0,-90&radius=120&near=0", "read");
-    await tab.moveUntil(["q"], ([, y]) => y < 12);
+    await tab.visit("at=0,80,0&look=0,-90&radius=200&near=0", "read");
+    const coarse = await tab.pixels();
+    await tab.page.evaluate(() => (window.frames45 = [window.pixels(97)]));
+    // The ground is of level 1 from 80 m, and of level 0 from 66 m.
+    await tab.moveUntil(["q"], ([, y]) => y < 66);
+    await tab.changesFrom(coarse, 0.9);
     await tab.settle("read");
-    const frames = JSON.parse(await tab.page.evaluate(() => JSON.stringify(window.frames45)));
+    const frames = JSON.parse(
+      await tab.page.evaluate(() => JSON.stringify([...window.frames45, window.pixels(97)])),
+    );
     const changes = frames.slice(1).map((frame, i) => change(frames[i], frame));
+    // A frame shows a tenth of each dissolve, and a few of them may overlap.
     assert.ok(
-      changes.reduce((sum, part) => sum + part) > 0.9 && Math.max(...changes) < 0.3,
+      changes.reduce((sum, part) => sum + part) > 0.9 && Math.max(...changes) < 0.45,
       `${changes}`,
     );
   });

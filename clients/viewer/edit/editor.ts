@@ -16,8 +16,11 @@ interface Tally extends Volumes {
   revisions: number[];
 }
 
-function describe({ removed, added }: Volumes): string {
-  const parts = Object.entries({ Dug: removed, Built: added }).flatMap(([verb, volumes]) =>
+function describe(op: BrushOp, { removed, added }: Volumes): string {
+  // Paint counts as the old material removed, and as much of the new one added.
+  const deeds: Record<string, Volumes["added"]> =
+    op === "paint" ? { Painted: added } : { Dug: removed, Built: added };
+  const parts = Object.entries(deeds).flatMap(([verb, volumes]) =>
     Object.entries(volumes).map(([name, volume]) => `${verb} ${+volume.toFixed(2)} m³ of ${name}.`),
   );
   return parts.join(" ") || "Done. No ground was added or removed.";
@@ -98,6 +101,6 @@ export class Editor {
       for (const [name, volume] of Object.entries(result[key]))
         tally[key][name] = (tally[key][name] ?? 0) + volume;
     }
-    notice(describe(tally));
+    notice(describe(op, tally));
   }
 }

@@ -1,7 +1,7 @@
 /** Undo and redo of this tab's own edits. Both are reverts: a redo takes back the undo. */
 import { type Client, type Selection, TerrainError } from "../../src/index.js";
 import { element, notice, report } from "../page/hud.js";
-import { isTyping } from "../page/keys.js";
+import { isTyping, letterOf } from "../page/keys.js";
 import { recall, remember } from "../page/memory.js";
 import type { Pulse } from "../page/pulse.js";
 
@@ -29,7 +29,7 @@ export class History {
     for (const deed of ["undo", "redo"] as const)
       element(deed).addEventListener("click", () => this.ask(deed));
     addEventListener("keydown", (event) => {
-      const key = event.key.toLowerCase();
+      const key = letterOf(event);
       if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || isTyping(event)) return;
       event.preventDefault();
       this.ask(key === "y" || event.shiftKey ? "redo" : "undo");

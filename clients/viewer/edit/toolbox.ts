@@ -1,6 +1,6 @@
 /** The controls that choose a brush, and the brush that they describe. */
 import type { Brush, BrushOp, Client, Kind, Shape, Vec3 } from "../../src/index.js";
-import { element, formatMetres, show } from "../page/hud.js";
+import { element, formatMetres, notice, show } from "../page/hud.js";
 import { onKey } from "../page/keys.js";
 import { cssOf } from "../page/legend.js";
 import { change, keepSetting } from "../page/memory.js";
@@ -41,7 +41,6 @@ export class Toolbox {
 
   constructor(
     private readonly client: Client,
-    canvas: HTMLCanvasElement,
     onChange: () => void,
   ) {
     this.listMaterials();
@@ -53,12 +52,9 @@ export class Toolbox {
     );
     onKey("KeyB", () => cycle(this.kinds));
     onKey("KeyM", () => cycle(this.materials));
-    onKey("KeyR", () => (this.turns = (this.turns + 1) % 4));
+    onKey("KeyR", () => this.turn());
     onKey("BracketLeft", () => this.resize(-1), true);
     onKey("BracketRight", () => this.resize(1), true);
-    canvas.addEventListener("wheel", (event) => this.resize(-Math.sign(event.deltaY)), {
-      passive: true,
-    });
     this.label();
   }
 
@@ -89,6 +85,11 @@ export class Toolbox {
 
   toolFor(isOther: boolean): Tool | undefined {
     return isOther ? OPPOSITES[this.tool] : this.tool;
+  }
+
+  resize(steps: number): void {
+    const { valueAsNumber: cells } = this.size;
+    change(this.size, String(cells + steps * Math.ceil(cells / 12)));
   }
 
   /** Offers the world's materials, and keeps the choice if it is still among them. */
@@ -140,9 +141,10 @@ export class Toolbox {
     return { kind, from: [x, y - radius, z], to: [x, y + radius, z], radius };
   }
 
-  private resize(steps: number): void {
-    const { valueAsNumber: cells } = this.size;
-    change(this.size, String(cells + steps * Math.ceil(cells / 12)));
+  /** The ghost of a paste is a cube, which cannot show the turn. */
+  private turn(): void {
+    this.turns = (this.turns + 1) % 4;
+    notice(`A paste is now turned by ${90 * this.turns}°.`);
   }
 
   private label(): void {

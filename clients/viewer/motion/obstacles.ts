@@ -16,6 +16,9 @@ export interface Touch {
   isExit: boolean;
 }
 
+const cubeAround = (center: Vector3, reach: number): Box3 =>
+  new Box3().expandByPoint(center).expandByScalar(reach);
+
 export class Obstacles {
   constructor(
     private readonly ground: Ground,
@@ -37,6 +40,11 @@ export class Obstacles {
     return first;
   }
 
+  /** Whether any ground may lie within `reach` of a point, along each axis. */
+  isNear(point: Vector3, reach: number): boolean {
+    return !this.trianglesIn(cubeAround(point, reach)).next().done;
+  }
+
   /** Moves a ball, which slides along the ground that it meets. */
   slide(center: Vector3, radius: number, motion: Vector3): void {
     const rest = motion.clone();
@@ -55,9 +63,7 @@ export class Obstacles {
   pushClear(center: Vector3, radius: number): void {
     const point = new Vector3();
     const away = new Vector3(Infinity);
-    for (const triangle of this.trianglesIn(
-      new Box3().expandByPoint(center).expandByScalar(radius),
-    )) {
+    for (const triangle of this.trianglesIn(cubeAround(center, radius))) {
       triangle.closestPointToPoint(center, point).subVectors(center, point);
       if (point.lengthSq() < away.lengthSq()) away.copy(point);
     }

@@ -22,6 +22,9 @@ export function boundsOf({ info }: Client): Box3 {
   return new Box3(new Vector3().fromArray(row), new Vector3().fromArray(row, 3));
 }
 
+export const nameBounds = ({ info }: Client): string =>
+  info.player?.box ? "your token's box" : "the world";
+
 /** What the pilot needs to know of the view. */
 export interface Surroundings {
   radius: number;
@@ -38,6 +41,8 @@ export class Pilot {
   /** As in `light`. */
   air = 1;
   isBuried = false;
+  /** A view has whole chunks, so it may have some although no ground is within its radius. */
+  seesGround = true;
 
   private readonly controls = new Controls();
   private readonly flight: Flight;
@@ -102,8 +107,7 @@ export class Pilot {
     const bounds = boundsOf(this.client);
     if (bounds.containsPoint(this.eye.position)) return;
     bounds.clampPoint(this.eye.position, this.eye.position);
-    const limit = this.client.info.player?.box ? "your token's box" : "the world";
-    this.endWalk(`This is the edge of ${limit}.`);
+    this.endWalk(`This is the edge of ${nameBounds(this.client)}.`);
   }
 
   private survey(clearance: number): void {
@@ -112,6 +116,7 @@ export class Pilot {
     const up = this.upAt(position);
     const below = this.obstacles.cast(position, up.clone().negate(), radius);
     this.isSurveyed = true;
+    this.seesGround = Boolean(below) || this.obstacles.isNear(position, radius);
     this.altitude = below ? Math.min(below.distance, radius / 4) : radius / 4;
     if (!this.center || this.walk) this.isNearPlanet = Boolean(this.center);
     else if (below)

@@ -1,5 +1,6 @@
 /** The settings after the `#` of the page's address. docs/viewer.md lists them. */
 import type { Vec3 } from "../../src/index.js";
+import { notice } from "./hud.js";
 
 export interface Address {
   at?: Vec3;
@@ -29,6 +30,14 @@ function parse(name: keyof Address, text: string): number[] | string {
   return numbers;
 }
 
+const mistakes = new Set<string>();
+
+/** Says why a setting goes unused. Some are found only later, so it repeats those before. */
+export function reportMistake(mistake: string): void {
+  mistakes.add(mistake);
+  notice(`Part of the address was left out: ${[...mistakes].join("; ")}.`, 20);
+}
+
 let lastAddress = location.href;
 
 /** Only the known settings are ever written back, so no token stays in the address. */
@@ -37,20 +46,20 @@ export function writeAddress(address: Address): void {
   if (location.href !== lastAddress) return;
   const given = Object.entries(address as Record<string, number[] | undefined>);
   const settings = given.flatMap(([name, numbers]) => (numbers ? `${name}=${numbers.join()}` : []));
-  history.replaceState(null, "", `${location.pathname}#${settings.join("&")}`);
+  // The + of 1e+21 would be read back as a space.
+  history.replaceState(null, "", `${location.pathname}#${settings.join("&").replaceAll("+", "")}`);
   lastAddress = location.href;
 }
 
-export function takeAddress(): { address: Address; token?: string; mistakes: string[] } {
+export function takeAddress(): { address: Address; token?: string } {
   const settings = new URLSearchParams(`${location.search}&${location.hash.slice(1)}`);
   const address: Record<string, number[]> = {};
-  const mistakes = new Set<string>();
   for (const [name, text] of settings) {
     const unknown = `it takes only ${Object.keys(FORMS).join(", ")} and token`;
     const value = isSetting(name) ? parse(name, text) : unknown;
     if (typeof value !== "string") address[name] = value;
-    else if (name !== "token") mistakes.add(value);
+    else if (name !== "token") reportMistake(value);
   }
   writeAddress(address);
-  return { address, token: settings.get("token") || undefined, mistakes: [...mistakes] };
+  return { address, token: settings.get("token") || undefined };
 }

@@ -1,4 +1,4 @@
-/** Sorts presses on the canvas into clicks, holds and drags. */
+/** Sorts what a pointer does on the canvas into clicks, holds, drags and scrolls. */
 
 export interface Point {
   x: number;
@@ -15,10 +15,13 @@ export interface GestureHandlers {
   /** A press has rested. If this returns true, the press lasts until `release`, and is no drag. */
   hold(isOther: boolean): boolean;
   release(): void;
+  /** By one notch: 1 is away from the user, and −1 is towards them. */
+  scroll(step: number): void;
 }
 
 const DRAG_PIXELS = 6;
 const HOLD_MS = 220;
+const NOTCH_PIXELS = 50;
 const MIDDLE_BUTTON = 1;
 const RIGHT_BUTTON = 2;
 
@@ -34,6 +37,7 @@ const isOther = ({ button, altKey }: MouseEvent): boolean => button === RIGHT_BU
 export class Gestures {
   private press?: Press;
   private mayBeClick = false;
+  private scrolled = 0;
 
   constructor(
     canvas: HTMLCanvasElement,
@@ -48,6 +52,7 @@ export class Gestures {
     canvas.addEventListener("pointerleave", () => handlers.hover());
     canvas.addEventListener("pointerup", (event) => this.end(event.pointerId, true));
     canvas.addEventListener("pointercancel", (event) => this.end(event.pointerId, false));
+    canvas.addEventListener("wheel", (event) => this.scroll(event), { passive: true });
     addEventListener("blur", () => this.end(this.press?.pointerId, false));
     // Only this event counts clicks, so that a double click can be one. A tap brings it too.
     canvas.addEventListener("mouseup", (event) => {
@@ -79,6 +84,15 @@ export class Gestures {
     this.handlers.hover();
     this.handlers.drag(x - press.x, y - press.y);
     Object.assign(press, { x, y });
+  }
+
+  /** A trackpad sends dozens of small events for one stroke. With Ctrl, the browser zooms. */
+  private scroll({ deltaY, deltaMode, ctrlKey }: WheelEvent): void {
+    if (ctrlKey) return;
+    this.scrolled -= deltaMode === WheelEvent.DOM_DELTA_PIXEL ? deltaY : deltaY * NOTCH_PIXELS;
+    if (Math.abs(this.scrolled) < NOTCH_PIXELS) return;
+    this.handlers.scroll(Math.sign(this.scrolled));
+    this.scrolled = 0;
   }
 
   private end(pointerId: number | undefined, isRelease: boolean): void {

@@ -4,6 +4,10 @@ import { element } from "./hud.js";
 export const isTyping = ({ target }: KeyboardEvent): boolean =>
   target instanceof HTMLInputElement && target.type === "password";
 
+/** In a layout with other letters, such as Russian, a shortcut goes by the key's place. */
+export const letterOf = ({ key, code }: KeyboardEvent): string =>
+  (/^[ -~]/.test(key) ? key : code.replace("Key", "")).toLowerCase();
+
 /** Keeps a key from a slider or a list, which would otherwise change with it. */
 export function takeKey(event: KeyboardEvent): void {
   event.preventDefault();

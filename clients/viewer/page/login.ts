@@ -22,8 +22,12 @@ export function askForToken(cause = ""): void {
   element("login").hidden = false;
 }
 
-const describeRefusal = ({ message }: Error): string =>
-  `The daemon refused the token: ${message}. A link from terrainctl open works only once.`;
+function describeRefusal({ message }: Error, token: string, isFromLink: boolean): string {
+  if (!isFromLink) return `The daemon no longer takes this tab's token: ${message}.`;
+  // A player's token has dots, and the daemon says just what is wrong with one.
+  const hint = token.includes(".") ? "" : " A link from terrainctl open works only once.";
+  return `The daemon refused the link's token: ${message}.${hint}`;
+}
 
 const dial = (token?: string, onState?: Options["onState"]): Promise<Client> =>
   connect({ url: new URL("rpc", location.href).href.replace(/^http/, "ws"), token, onState });
@@ -64,8 +68,9 @@ export async function join(
       return client;
     } catch (error) {
       if (!(error instanceof TerrainError)) throw error;
-      if (error.code === "unauthorized" && tokens.shift()) {
-        refusal ??= describeRefusal(error);
+      const refused = error.code === "unauthorized" && tokens.shift();
+      if (refused) {
+        refusal ??= describeRefusal(error, refused, refused === given);
       } else {
         show("status", `not answering: ${error.message}`);
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
