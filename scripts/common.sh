@@ -14,9 +14,9 @@ build_packages=(
 )
 # shellcheck disable=SC2034 # used by the scripts that run tests or benchmarks
 test_packages=(
-    libcmocka-dev python3-pytest python3-jwt python3-msgpack python3-numpy python3-websocket iproute2
+    libcmocka-dev python3-pytest python3-jwt python3-msgpack python3-numpy python3-websocket iproute2 chromium
     gdal-bin python3-gdal imagemagick openimageio-tools time systemd git dpkg-dev
-    python3-psycopg2 openssl tzdata cmake chromium-headless-shell
+    python3-psycopg2 openssl tzdata cmake
     ccache # so that the test of a fresh clone need not compile everything again
 )
 

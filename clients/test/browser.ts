@@ -5,8 +5,7 @@ export const [WIDTH, HEIGHT] = [800, 500];
 
 export const launchBrowser = () =>
   chromium.launch({
-    executablePath:
-      process.env.CHROMIUM ?? String(execFileSync("which", ["chromium-headless-shell"])).trim(),
+    executablePath: process.env.CHROMIUM ?? String(execFileSync("which", ["chromium"])).trim(),
     args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader", "--disable-gpu-compositing"],
   });
 

@@ -30,9 +30,9 @@ export class Tab {
   }
 
   static async open(url: string, owner: string): Promise<Tab> {
+    // Chromium's headless shell will not do: it turns a locked pointer by itself.
     const browser = await chromium.launch({
-      executablePath:
-        process.env.CHROMIUM ?? String(execFileSync("which", ["chromium-headless-shell"])).trim(),
+      executablePath: process.env.CHROMIUM ?? String(execFileSync("which", ["chromium"])).trim(),
       args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"],
     });
     const tab = new Tab(browser, await browser.newPage({ viewport: { width: 320, height: 240 } }));
@@ -56,7 +56,10 @@ export class Tab {
   }
 
   async shows(id: string, text: string | RegExp): Promise<void> {
-    await this.page.locator(`#${id}`, { hasText: text }).waitFor({ state: "attached" });
+    const wanted = this.page.locator(`#${id}`, { hasText: text });
+    await wanted.waitFor({ state: "attached" }).catch(async () => {
+      throw new Error(`#${id} shows "${await this.read(id)}", and not ${text}`);
+    });
   }
 
   async place(): Promise<Vec3> {
