@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "client/error.h"
+#include "client/settings.h"
 #include "wire/rpc.h"
 
 /* After this long, another address or another daemon behind the balancer may do better. */
@@ -125,44 +126,6 @@ static void begin_connection(TerrainClient *client)
     login_present(&client->login);
 }
 
-static bool same_material(const TerrainMaterial *a, const TerrainMaterial *b)
-{
-    if (!a->name || !b->name)
-        return a->name == b->name;
-    return strcmp(a->name, b->name) == 0 && memcmp(a->color, b->color, sizeof a->color) == 0 &&
-           a->is_unbreakable == b->is_unbreakable;
-}
-
-static bool same_counts(TerrainCounts a, TerrainCounts b)
-{
-    bool same = a.count == b.count;
-    for (size_t i = 0; same && i < a.count; i++)
-        same =
-            strcmp(a.items[i].name, b.items[i].name) == 0 && a.items[i].value == b.items[i].value;
-    return same;
-}
-
-/* The revision and the spawn do not count, since they may differ in every hello. */
-static bool same_settings(const TerrainInfo *a, const TerrainInfo *b)
-{
-    bool same = strcmp(a->epoch, b->epoch) == 0 && a->transition_width == b->transition_width &&
-                a->lattice == b->lattice && a->max_lod == b->max_lod &&
-                strcmp(a->version, b->version) == 0 && strcmp(a->role, b->role) == 0 &&
-                same_counts(a->limits, b->limits);
-    for (size_t id = 0; id < COUNT_OF(a->materials); id++)
-        same &= same_material(&a->materials[id], &b->materials[id]);
-    return same;
-}
-
-static uint64_t limit_of(const TerrainInfo *info, const char *name, uint64_t otherwise)
-{
-    for (size_t i = 0; i < info->limits.count; i++) {
-        if (strcmp(info->limits.items[i].name, name) == 0)
-            return info->limits.items[i].value;
-    }
-    return otherwise;
-}
-
 /* Takes the reply. */
 static void keep_info(TerrainClient *client, Reply *hello, const Value *body)
 {
@@ -172,7 +135,7 @@ static void keep_info(TerrainClient *client, Reply *hello, const Value *body)
     if (client->greeting.failed)
         link_fail(&client->link, "out of memory");
     client->heartbeat.slack = login_time_to_send(&client->login, HEARTBEAT_BYTES);
-    if (client->info && same_settings(info, client->info)) {
+    if (client->info && settings_are_same(info, client->info)) {
         client->info->spawn = info->spawn;
         reply_destroy(hello);
         return;
@@ -181,7 +144,7 @@ static void keep_info(TerrainClient *client, Reply *hello, const Value *body)
     hello->earlier = client->hello;
     client->hello = hello;
     client->info = info;
-    client->requests.size_limit = limit_of(info, "message_bytes", UINT64_MAX);
+    client->requests.size_limit = settings_limit(info, "message_bytes", UINT64_MAX);
 }
 
 /* The requests were written for an earlier connection, whose daemon had the lattice format. */
@@ -207,7 +170,7 @@ static void finish_connection(TerrainClient *client, Reply *hello, const Value *
 {
     const TerrainInfo *info = (void *)hello->result;
     Requests *requests = &client->requests;
-    const int64_t heartbeat_ms = (int64_t)MIN(limit_of(info, "heartbeat_ms", 0), INT32_MAX);
+    const int64_t heartbeat_ms = (int64_t)MIN(settings_limit(info, "heartbeat_ms", 0), INT32_MAX);
     const bool is_new_epoch = !client->info || strcmp(info->epoch, client->info->epoch) != 0;
     requests->revision_seen =
         is_new_epoch ? info->revision : MAX(requests->revision_seen, info->revision);

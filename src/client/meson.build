@@ -44,6 +44,7 @@ client = static_library(
   'reply.c',
   'requests.c',
   'selection.c',
+  'settings.c',
   'shape.c',
   'subscriptions.c',
   'tcp.c',
