@@ -6,6 +6,7 @@
 
 #include "base/endpoint.h"
 #include "base/log.h"
+#include "base/tsan.h"
 #include "server/dispatch.h"
 #include "server/handler.h"
 #include "server/limits.h"
@@ -73,6 +74,7 @@ static bool start_handles(Server *server, Error *error)
 {
     static const int signals[] = {SIGTERM, SIGINT, SIGHUP};
     uv_loop_t *loop = &server->loop;
+    tsan_prepare_signals();
     uv_timer_init(loop, &server->grace);
     uv_timer_init(loop, &server->sweep);
     int status = uv_async_init(loop, &server->work_ended, on_work_ended);
