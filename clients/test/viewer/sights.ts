@@ -91,9 +91,9 @@ export function testSights(browser: Browser) {
       await tab.page.evaluate(() => JSON.stringify([...window.frames45, window.pixels(97)])),
     );
     const changes = frames.slice(1).map((frame, i) => change(frames[i], frame));
-    // A frame shows a tenth of each dissolve, and a few of them may overlap.
+    // A frame shows about a tenth of a dissolve.
     assert.ok(
-      changes.reduce((sum, part) => sum + part) > 0.9 && Math.max(...changes) < 0.45,
+      changes.reduce((sum, part) => sum + part) > 0.9 && Math.max(...changes) < 0.3,
       `${changes}`,
     );
   });
