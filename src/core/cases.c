@@ -13,6 +13,7 @@
 
 enum {
     MAX_EDGES = TRANSITION_EDGES,
+    MAX_FACES = 9,
     MAX_SIDES = 5,
     NO_EDGE = -1,
 };
@@ -26,6 +27,11 @@ typedef struct Face {
     Corner corners[MAX_SIDES]; /* counter-clockwise from outside the cell */
 } Face;
 
+/* A side of a face runs from one corner to the next, each named by its bit in a case. */
+typedef struct Side {
+    int from, to, edge;
+} Side;
+
 typedef struct Cell {
     const Face *faces;
     int face_count;
@@ -34,6 +40,7 @@ typedef struct Cell {
     int edge_count;
     Vec3 middles[MAX_EDGES];
     unsigned faces_of[MAX_EDGES]; /* a bit for each face that the edge borders */
+    Side sides[MAX_FACES][MAX_SIDES];
 } Cell;
 
 /* The table for triangulating a loop at least cost, by dynamic programming. The part of the loop
@@ -79,13 +86,10 @@ static int transition_bit(Corner corner)
     return corner.at[0] + 3 * corner.at[1];
 }
 
-/* Returns the number of the edge along a side of a face. Edges are numbered in order of first
- * use. */
-static int edge_along(Cell *cell, int face, int side)
+/* Returns the number of the edge between two corners of a face. Edges are numbered in order of
+ * first use. */
+static int edge_between(Cell *cell, int face, Corner a, Corner b)
 {
-    const Face *corners = &cell->faces[face];
-    Corner a = corners->corners[side];
-    Corner b = corners->corners[(side + 1) % corners->sides];
     if (cell->corner_bit(a) == cell->corner_bit(b))
         return NO_EDGE;
 
@@ -106,21 +110,33 @@ static int edge_along(Cell *cell, int face, int side)
     return number;
 }
 
-/* Walks around a face, and links each edge where the walk enters solid to the edge where it next
- * leaves. */
-static void join_crossings(Cell *cell, int face, unsigned solid, int next[MAX_EDGES])
+static void find_sides(Cell *cell)
 {
-    const Face *corners = &cell->faces[face];
+    for (int face = 0; face < cell->face_count; face++) {
+        const Face *corners = &cell->faces[face];
+        for (int side = 0; side < corners->sides; side++) {
+            Corner a = corners->corners[side];
+            Corner b = corners->corners[(side + 1) % corners->sides];
+            cell->sides[face][side] =
+                (Side){cell->corner_bit(a), cell->corner_bit(b), edge_between(cell, face, a, b)};
+        }
+    }
+}
+
+/* Walks twice around a face, and links each edge where the walk enters solid to the edge where it
+ * next leaves. */
+static void join_crossings(const Cell *cell, int face, unsigned solid, int next[MAX_EDGES])
+{
+    const Side *first = cell->sides[face], *end = first + cell->faces[face].sides;
     int entered = NO_EDGE;
-    for (int step = 0; step < 2 * corners->sides; step++) {
-        int side = step % corners->sides;
-        bool from = solid >> cell->corner_bit(corners->corners[side]) & 1;
-        bool to = solid >> cell->corner_bit(corners->corners[(side + 1) % corners->sides]) & 1;
-        int edge = edge_along(cell, face, side);
-        if (!from && to)
-            entered = edge;
-        else if (from && !to && entered != NO_EDGE)
-            next[entered] = edge;
+    for (int lap = 0; lap < 2; lap++) {
+        for (const Side *side = first; side < end; side++) {
+            bool from = solid >> side->from & 1, to = solid >> side->to & 1;
+            if (!from && to)
+                entered = side->edge;
+            else if (from && !to && entered != NO_EDGE)
+                next[entered] = side->edge;
+        }
     }
 }
 
@@ -162,7 +178,7 @@ static void emit_triangles(const Triangulation *table, int first, int last, Case
     emit_triangles(table, apex, last, out);
 }
 
-static void derive_case(Cell *cell, unsigned solid, Case *out)
+static void derive_case(const Cell *cell, unsigned solid, Case *out)
 {
     int next[MAX_EDGES];
     memset(next, NO_EDGE, sizeof next);
@@ -191,6 +207,7 @@ void regular_cases_derive(RegularCases *table)
                  .face_count = COUNT_OF(cube_faces),
                  .corner_bit = cube_bit,
                  .edges = table->edges};
+    find_sides(&cube);
     for (unsigned solid = 0; solid < REGULAR_CASES; solid++)
         derive_case(&cube, solid, &table->cases[solid]);
 }
@@ -202,6 +219,7 @@ void transition_cases_derive(TransitionCases *table)
                        .face_count = COUNT_OF(transition_faces),
                        .corner_bit = transition_bit,
                        .edges = table->edges};
+    find_sides(&transition);
     for (unsigned solid = 0; solid < TRANSITION_CASES; solid++)
         derive_case(&transition, solid, &table->cases[solid]);
 }
