@@ -3,6 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# Meson compiles through ccache, which would otherwise preprocess each new file twice.
+export CCACHE_DEPEND=1
+
 build_packages=(
     build-essential meson ninja-build pkg-config
     libuv1-dev libmsgpack-dev liburcu-dev libpng-dev libxxhash-dev libcjson-dev

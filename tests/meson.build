@@ -17,7 +17,10 @@ support = static_library(
 )
 support_dep = declare_dependency(
   link_with: support,
-  link_args: '-Wl,--wrap=_skip,--wrap=_cmocka_run_group_tests',
+  link_args: [
+    '-Wl,--wrap=_skip,--wrap=_cmocka_run_group_tests',
+    cc.get_supported_link_arguments('-fuse-ld=lld'), # it links these many programs faster
+  ],
   include_directories: '.',
   dependencies: [terrain_dep, server_dep, cmocka],
 )
@@ -27,7 +30,9 @@ test_env = {
   'TERRAINCTL': terrainctl.full_path(),
   'SANITIZE': get_option('b_sanitize'),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
-  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'tsan.supp',
+  # The programs join their threads, so there is nothing to wait for at exit.
+  'TSAN_OPTIONS': 'halt_on_error=1:atexit_sleep_ms=0:suppressions='
+  + meson.current_source_dir() / 'tsan.supp',
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 

@@ -20,6 +20,8 @@ TERRAINCTL = os.environ.get("TERRAINCTL", ROOT / "build/terrainctl")
 SANITIZE = os.environ.get("SANITIZE", "none")
 SEED = os.environ.get("TEST_SEED", "")
 PATIENCE_S = 60
+# Meson has malloc fill every buffer, so a larger one would slow each read.
+READ_SIZE = 1 << 15
 PLANE = "[world]\nsource = plane\n[plane]\nheight = 0.5\n"
 
 
@@ -67,7 +69,7 @@ class Client:
     def __init__(self, port, host="127.0.0.1"):
         self.socket = socket.create_connection((host, port), PATIENCE_S)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.unpacker = msgpack.Unpacker()
+        self.unpacker = msgpack.Unpacker(read_size=READ_SIZE)
         self.replies = {}
         self.notifications = collections.deque()
         self.last_id = 0
@@ -81,7 +83,7 @@ class Client:
         return self.last_id
 
     def receive(self):
-        data = self.socket.recv(1 << 20)
+        data = self.socket.recv(READ_SIZE)
         if not data:
             raise ConnectionError("closed")
         self.unpacker.feed(data)

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import psycopg2
-from daemon import PATIENCE_S, ROOT, eventually, free_port
+from daemon import PATIENCE_S, READ_SIZE, ROOT, eventually, free_port
 from tools import tool
 
 PASSWORD = "s3cret;#word"
@@ -197,7 +197,7 @@ class Relay:
 
     def carry(self, source, sink, gate):
         with contextlib.suppress(OSError):
-            while (data := source.recv(1 << 20)) and sink not in self.stranded:
+            while (data := source.recv(READ_SIZE)) and sink not in self.stranded:
                 gate.wait()
                 time.sleep(self.delay)
                 sink.sendall(data)
