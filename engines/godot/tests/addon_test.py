@@ -198,6 +198,10 @@ def test_levels_fade_without_a_crack_and_materials_blend(project: Path, start: S
     play(project, "pixels", given | dict(plane_address=address(plane)), DRAWN)
 
 
+def test_antialiasing_leaves_no_dark_dots(project: Path, start: Start) -> None:
+    play(project, "antialiasing", settings(start(HILLS), radius=700, collision_radius=0), DRAWN)
+
+
 def test_vertices_meet_exactly_with_any_cell_size_and_origin(project: Path, start: Start) -> None:
     daemon = start(HILLS.replace("[noise]", "cell_size = 0.3\n[noise]"))
     origin = dict(origin_x=1e6 + 0.1234, origin_y=0.777, origin_z=-1e6 / 3)

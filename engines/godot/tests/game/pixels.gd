@@ -111,10 +111,3 @@ func settled_picture() -> Image:
 	await frames(2)
 	await until(terrain.is_settled, "the view settles")
 	return await picture()
-
-
-func picture() -> Image:
-	await RenderingServer.frame_post_draw
-	var image := root.get_texture().get_image()
-	image.convert(Image.FORMAT_RGBA8)
-	return image

@@ -65,6 +65,13 @@ func frames(count: int) -> void:
 		await process_frame
 
 
+func picture() -> Image:
+	await RenderingServer.frame_post_draw
+	var image := root.get_texture().get_image()
+	image.convert(Image.FORMAT_RGBA8)
+	return image
+
+
 ## Has the test run one of its functions, and blocks the game until it has.
 func ask(function: String, arguments: Array = []) -> Variant:
 	print("ASK ", JSON.stringify([function, arguments], "", true, true))
