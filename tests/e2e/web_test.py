@@ -1,12 +1,14 @@
 """HTTP and WebSocket on the daemon's one port."""
 
 import struct
+from pathlib import Path
 
 import msgpack
 import pytest
 import websocket
-from daemon import PATIENCE_S, PLANE, eventually, fetch
+from daemon import PATIENCE_S, PLANE, TERRAIND, eventually, fetch
 
+BUNDLE = Path(TERRAIND).parent / "clients"
 ALLOWING = """[server]
 allowed_hosts = terrain.example
 allowed_origins = https://game.example/, http://localhost:3000
@@ -33,6 +35,13 @@ def exchange(daemon, head):
         socket.sendall(head.encode() + b"\r\n\r\n")
         response = socket.makefile("rb").read()
     return int(response.split()[1]), response.split(b"\r\n\r\n", 1)[1]
+
+
+@pytest.mark.skipif(not (BUNDLE / "viewer.js").exists(), reason="this build has no viewer")
+def test_the_daemon_serves_the_viewer_that_was_built_last(start):
+    daemon = start(PLANE)
+    for path, name in ("/", "html"), ("/viewer.js", "js"), ("/viewer.css", "css"):
+        assert fetch(daemon, path) == (200, (BUNDLE / f"viewer.{name}").read_bytes())
 
 
 def test_an_absolute_target_is_served_like_its_path(start):
