@@ -118,6 +118,28 @@ export function testSights(browser: Browser) {
     assert.ok((await tab.page.evaluate(() => window.brightest)) < 150);
   });
 
+  const FLECKED = `${PLANE}[material.grass]\ncolor = 0 0 0\n[material.sand]\ncolor = 60 0 0\n`;
+  test("antialiasing shows no colour brighter than the ground's", FLECKED, async (tab, daemon) => {
+    // From so low, the flecks' triangles are thinner than a pixel.
+    const brushes = Array.from({ length: 200 }, (_, i) => ({
+      op: "paint",
+      kind: "sphere",
+      center: [3 * (i % 20) - 30, 0.5, -6 - 5 * Math.floor(i / 20)],
+      radius: 1,
+      material: "sand",
+    }));
+    await (await daemon.connect("edit")).edit({ brushes });
+    const reddest = async () =>
+      Math.max(...(await tab.pixels(1)).map(([red, green]) => red - green));
+    await tab.visit("at=0,2,0&look=0,0&radius=200&near=64", "read");
+    const plain = await reddest();
+    await tab.page.addInitScript(() => (window.antialias = true));
+    await tab.page.reload();
+    await tab.settle("read");
+    const smoothed = await reddest();
+    assert.ok(plain > 20 && smoothed < 1.2 * plain, `${smoothed} with it, ${plain} without`);
+  });
+
   test("the sight comes back after the graphics are lost", PLANE, async (tab) => {
     await tab.visit(LOOKING_DOWN, "read");
     const before = await tab.pixels();

@@ -15,7 +15,7 @@ export const LOOKING_DOWN = "at=0,30,0&look=0,-90&radius=120&near=32";
 function exposePixels() {
   const { getContext } = HTMLCanvasElement.prototype;
   HTMLCanvasElement.prototype.getContext = function (kind, options) {
-    const cheap = { ...options, preserveDrawingBuffer: true, antialias: false };
+    const cheap = { ...options, preserveDrawingBuffer: true, antialias: window.antialias ?? false };
     return getContext.call(this, kind, cheap);
   };
   window.pixels = (stride = 8) => {

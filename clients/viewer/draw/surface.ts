@@ -5,7 +5,9 @@
 import * as THREE from "three";
 import { light, LIGHT_GLSL } from "./light.js";
 
-const VARYINGS = "varying vec3 place, facing, paint;";
+// Antialiasing shades pixels whose centre is outside the triangle. With `centroid`, their normal and
+// colour still come from inside it. `place` is left alone, since its derivatives are needed.
+const VARYINGS = "varying vec3 place; centroid varying vec3 facing, paint;";
 
 const vertexShader = `
   #include <common>
