@@ -390,7 +390,8 @@ export class Session {
     this.transport?.send(encode([0, this.nextId(), "heartbeat", [args]]));
   }
 
-  private see(body: unknown): void {
+  /** Notes the `revision` of a message or a commit, if it has one. */
+  see(body: unknown): void {
     const revision = (body as { revision?: number } | null)?.revision;
     this.revisionSeen = Math.max(this.revisionSeen, revision ?? 0);
   }

@@ -160,6 +160,8 @@ export class View<F extends Format> implements Subscription {
     const assembly = this.assembler?.take(data) ?? "failed";
     if (assembly === "failed") return this.recover();
     if (assembly === "no commit") return;
+    // The revision is inside the data, where the session cannot find it.
+    this.session.see(assembly);
     const returning = new Set<string>();
     for (const key of assembly.removed) this.staged.set(keyOf(key), null);
     for (const { chunk, isReturning } of assembly.added) {

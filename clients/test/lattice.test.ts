@@ -96,6 +96,20 @@ relayed("a view resumes on another daemon with what it stores", async (scene) =>
   );
 });
 
+for (const format of ["lattice", "packed"] as const) {
+  relayed(`a view in ${format} resumes at the revision that it last showed`, async (scene) => {
+    const { daemon, relay, client, onlooker } = scene;
+    await client.view({ ...VIEW, format }, onlooker);
+    await onlooker.settle(HOME);
+    const brushes = [{ op: "add", kind: "sphere", center: HOME, radius: 3 }] as const;
+    const { revision } = await (await daemon.connect("edit")).edit({ brushes });
+    await onlooker.settle(HOME, revision);
+    relay.greet = (info) => ({ ...info, revision: 0 }); // as a daemon that is behind says
+    await reconnect(scene);
+    assert.equal(relay.sent("view").at(-1).min_revision, revision);
+  });
+}
+
 relayed("a program's own chunks come back as they are, in one commit", async (scene) => {
   const { daemon, client, onlooker } = scene;
   await client.view({ ...VIEW, format: "packed" }, onlooker);
