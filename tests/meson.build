@@ -38,7 +38,6 @@ test_env = {
 
 # About how many seconds each takes. The longest start first, so that none is left to run alone.
 long_tests = {
-  'typescript/viewer': 100,
   'e2e/outages': 50,
   'typescript/game': 45,
   'e2e/replication': 40,
@@ -269,11 +268,11 @@ if has_viewer
       'typescript/' + name,
       report_skips,
       args: [files('../clients/test/run'), name],
-      suite: 'typescript',
+      suite: name == 'viewer' ? 'viewer' : 'typescript',
       env: test_env,
       depends: [terraind, terrainctl],
       priority: long_tests.get('typescript/' + name, 0),
-      timeout: 400,
+      timeout: 240,
     )
   endforeach
   test(

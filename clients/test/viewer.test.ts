@@ -1,4 +1,4 @@
-/** The tests that need Chromium. They share one browser, since it is slow to start. */
+/** The viewer's tests. They share one browser, since it is slow to start. */
 import { after, describe } from "node:test";
 import { launchBrowser } from "./browser.js";
 import { testEdits } from "./viewer/edits.js";
