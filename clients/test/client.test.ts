@@ -93,7 +93,7 @@ test("after a crash, calls are sent again, and a view and a watch resume", () =>
     await until(() => last?.settled && last.revision === 1);
     const firstLoad = client.bytesReceived;
 
-    daemon.signal("SIGSTOP");
+    await daemon.freeze();
     const unanswered = client.edit({ brushes: dig(20) });
     await daemon.kill();
     await until(() => client.state === "reconnecting");

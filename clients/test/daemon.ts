@@ -1,6 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { type Client, connect, type Options } from "../src/node.js";
 
@@ -44,6 +44,15 @@ export class Daemon {
 
   signal(name: NodeJS.Signals) {
     this.process.kill(name);
+  }
+
+  /** Sends SIGSTOP, and waits for every thread, since they stop one by one. */
+  async freeze() {
+    this.signal("SIGSTOP");
+    const threads = `/proc/${this.process.pid}/task`;
+    const isStopped = (id: string) =>
+      /^State:\sT/m.test(readFileSync(`${threads}/${id}/status`, "utf8"));
+    await until(() => readdirSync(threads).every(isStopped));
   }
 
   async kill() {

@@ -57,7 +57,7 @@ test("a frozen daemon is left, and its calls are sent again", () =>
   Daemon.run(PLANE, async (daemon) => {
     const [client, states] = await connectNoting(daemon);
     const [patient] = await connectNoting(daemon, { heartbeatTimeoutMs: Infinity });
-    daemon.signal("SIGSTOP");
+    await daemon.freeze();
     const unanswered = client.ray(down);
     await until(() => client.state === "reconnecting");
     assert.equal(patient.state, "connected");
@@ -129,7 +129,7 @@ test("in a browser, a slow link and a proxy's idle limit pass, and a freeze is n
           },
           [`ws://${daemon.address}/rpc`, heartbeatTimeoutMs],
         );
-        daemon.signal("SIGSTOP");
+        await daemon.freeze();
         await until(() => page.evaluate("client.state === 'reconnecting'"));
         daemon.signal("SIGCONT");
         await until(() => page.evaluate("client.state === 'connected'"));

@@ -2,7 +2,6 @@
 
 import contextlib
 import select
-import signal
 import socket
 import ssl
 import time
@@ -28,14 +27,6 @@ class Member:
     def hellos(self):
         line = b'terraind_requests_total{method="hello"} '
         return int(fetch(self, "/metrics")[1].split(line)[1].split()[0])
-
-    @contextlib.contextmanager
-    def frozen(self):
-        self.daemon.process.send_signal(signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            self.daemon.process.send_signal(signal.SIGCONT)
 
 
 @pytest.fixture
@@ -79,7 +70,7 @@ def test_clients_from_an_outage_leave_a_daemon_that_freezes_or_stays_behind(flee
         time.sleep(1.5)  # until HAProxy has checked each once
         on_a, on_b, on_c = join_each(balancer, fleet)
 
-        with a.frozen():
+        with a.daemon.frozen():
             assert on_a.is_closed()
             assert on_b.call("hello") and on_c.call("hello")
             assert all(join(balancer, [b, c])[1] for _ in range(3))
@@ -90,7 +81,7 @@ def test_clients_from_an_outage_leave_a_daemon_that_freezes_or_stays_behind(flee
         b.relay.heal()
         eventually(lambda: a.is_healthy() and b.is_healthy())
         assert on_a.call("hello")
-        with a.frozen():
+        with a.daemon.frozen():
             assert on_c.is_closed() and on_a.is_closed()
             assert on_b.call("hello")
             assert all(join(balancer, [b, c])[1] is b for _ in range(3))

@@ -6,6 +6,7 @@ import http.client
 import itertools
 import os
 import re
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -208,6 +209,16 @@ class Daemon:
 
     def cpu_seconds(self):
         return cpu_seconds(self.process.pid)
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            # The other threads run on until one of them has taken the signal.
+            assert os.WIFSTOPPED(os.waitpid(self.process.pid, os.WUNTRACED)[1])
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def __enter__(self):
         return self

@@ -143,15 +143,6 @@ def shared(config, address, tokens, world="default"):
     return f"{config}[store]\npostgres = {address}\nworld = {world}\n"
 
 
-@contextlib.contextmanager
-def frozen(daemon):
-    daemon.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        daemon.process.send_signal(signal.SIGCONT)
-
-
 class Relay:
     """Passes bytes to a port. It can delay them, or hold them as a dead network does."""
 

@@ -5,7 +5,7 @@ import random
 import pytest
 from daemon import PLANE, SEED, eventually, random_brush, sphere
 from digging import dig
-from fleet import frozen, shared
+from fleet import shared
 
 BRIEF = PLANE + "[server]\nhistory = 1\n"
 ROWS = "SELECT (SELECT count(*) FROM bricks) + (SELECT count(*) FROM tombstones)"
@@ -92,7 +92,7 @@ def test_a_fleet_frees_bricks_and_a_daemon_that_slept_through_it_drafts_again(
 
     # A coarse brick has no undo record, so only its tombstone can show the conflict.
     coarse, elsewhere = (bytes([1, 0, 0, 0, x]) + bytes(11) for x in (0, 99))
-    with frozen(sleeper):
+    with sleeper.frozen():
         editor.call("edit", **restore(0))
         assert (append(3, coarse), append(3, elsewhere), append(4, coarse)) == (-1, 4, 4)
         eventually(lambda: sql(ROWS) == [(0,)])

@@ -3,10 +3,10 @@
 import json
 import os
 import re
-import signal
 import socket
 import subprocess
 import threading
+import time
 
 import msgpack
 import pytest
@@ -70,8 +70,8 @@ def test_a_stall_shows_in_the_requests_that_it_held_up(start):
     observer = daemon.client()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         eventually(lambda: observer.call("stats")["queries"] > 4096)
-        daemon.process.send_signal(signal.SIGSTOP)
-        threading.Timer(1, daemon.process.send_signal, [signal.SIGCONT]).start()
+        with daemon.frozen():
+            time.sleep(1)
         output, complaint = run.communicate()
     assert run.returncode == 1 and b"--max-p99" in complaint
     assert json.loads(output.splitlines()[0])["latency_ms"]["ray"]["p99"] > 800

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import ssl
 import subprocess
 import threading
@@ -126,11 +125,10 @@ def test_an_older_history_is_never_mixed_with_the_newer(database, join):
         database.start()
 
     # While the daemon is paused, the older history gets its own revision 2, in the same place.
-    running.process.send_signal(signal.SIGSTOP)
-    exchange_histories()
-    unaware = join("unaware")
-    unaware.client("edit").call("edit", brushes=[sphere("add", (5000, 0, 0), 4)])
-    running.process.send_signal(signal.SIGCONT)
+    with running.frozen():
+        exchange_histories()
+        unaware = join("unaware")
+        unaware.client("edit").call("edit", brushes=[sphere("add", (5000, 0, 0), 4)])
     eventually(lambda: b"another history" in fetch(running, "/healthz")[1])
     assert_serves_only_what_it_has(editor)
     assert unaware.client("edit").refusal("edit", **dig(7)).code == "unavailable"

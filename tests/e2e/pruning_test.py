@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from daemon import PLANE, SEED, TERRAIND, eventually, sphere
 from digging import dig, health, whole_log
-from fleet import Postgres, Standby, frozen, shared
+from fleet import Postgres, Standby, shared
 from views import Viewer
 
 BOX = dict(min=[-50, -50, -50], max=[50, 50, 50])
@@ -200,7 +200,7 @@ def test_a_daemon_that_is_behind_a_prune_reloads(join, kept):
     stale = reader.etags()
     assert reader.ground(20, 0) == 0.5
     watcher.call("watch", **BOX)
-    with frozen(behind):
+    with behind.frozen():
         editor.call("edit", **dig(20))
         editor.call("edit", brushes=[sphere("add", (40, 100, 0), 12)])
         editor.call("edit", **dig(9000))
@@ -254,7 +254,7 @@ def test_a_reload_shows_no_edit_that_the_standby_lacks(start, tmp_path):
             config = shared(PLANE, primary.address(), tmp_path)
             ahead, behind = start(config, name="a"), start(config, name="b")
             editor, reader = ahead.client("edit"), behind.client()
-            with frozen(behind):
+            with behind.frozen():
                 editor.call("prune", before=dig_often(editor, 2) + 1)
                 standby.relay.hang()
                 editor.send("edit", **dig(50))

@@ -2,7 +2,6 @@
 
 import json
 import random
-import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -101,12 +100,9 @@ def test_a_view_misses_none_of_the_edits_that_its_daemon_catches_up_on(join):
     viewer.move(0, 2, 0)
     viewer.settle()
     places = [-40] + [9000] * 1100 + [40]  # more than a daemon keeps for its views
-    here.process.send_signal(signal.SIGSTOP)
-    try:
+    with here.frozen():
         sent = [editor.send("edit", brushes=[sphere("subtract", (x, 0, 0), 2)]) for x in places]
         last = [editor.result(each) for each in sent][-1]["revision"]
-    finally:
-        here.process.send_signal(signal.SIGCONT)
     viewer.settle(last)
     assert_current(viewer, editor)
 
@@ -127,12 +123,9 @@ def test_a_slow_daemon_gets_its_turn_and_a_frozen_one_holds_up_nobody(join, post
         sent = [editor.send("edit", brushes=[random_brush(rng, 3)]) for _ in range(200)]
         for _ in range(6):
             time.sleep(rng.uniform(0, 0.03))
-            slow.process.send_signal(signal.SIGSTOP)
-            try:
+            with slow.frozen():
                 for _ in range(5):
                     quick.call("edit", brushes=[random_brush(rng, 3)])
-            finally:
-                slow.process.send_signal(signal.SIGCONT)
         last = max(editor.result(each)["revision"] for each in sent)
         last = max(last, quick.call("hello")["revision"])
         assert quick.etags(min_revision=last) == editor.etags(min_revision=last)

@@ -131,7 +131,7 @@ export function testSessions(browser: Browser) {
     PLANE,
     async (tab, daemon) => {
       await tab.visit(`token=${ticketOf(daemon)}&${LOOKING_DOWN}`, "edit");
-      daemon.signal("SIGSTOP");
+      await daemon.freeze();
       await tab.click();
       await tab.shows("status", /not answering/);
       await tab.shows("alarm", /Not answering/);
